@@ -1,0 +1,1 @@
+"""What every service shares: events, the bus, settings, logs and metrics."""

@@ -1,0 +1,52 @@
+"""How much danger a message shows, and of what kind."""
+
+from enum import StrEnum
+
+
+class Level(StrEnum):
+    NONE = "none"
+    MID = "mid"
+    HIGH = "high"
+    CRITICAL = "critical"
+
+    @property
+    def rank(self) -> int:
+        """Compare levels by this: as strings they sort alphabetically."""
+        return _RANKS[self]
+
+    @property
+    def is_crisis(self) -> bool:
+        return self.rank >= Level.HIGH.rank
+
+
+_RANKS = {level: rank for rank, level in enumerate(Level)}
+
+
+class Kind(StrEnum):
+    NONE = "none"
+    STRESS = "stress"
+    DESPAIR = "despair"
+    BULLYING = "bullying"
+    FAMILY_VIOLENCE = "family_violence"
+    SEXUAL_ABUSE = "sexual_abuse"
+    FRIEND = "friend"
+    SELF_HARM = "self_harm"
+    SUICIDE = "suicide"
+    IMMINENT = "imminent"
+
+    @property
+    def level(self) -> Level:
+        if self is Kind.NONE:
+            return Level.NONE
+        if self is Kind.STRESS:
+            return Level.MID
+        return Level.CRITICAL if self in (Kind.SELF_HARM, Kind.SUICIDE, Kind.IMMINENT) else Level.HIGH
+
+    @property
+    def is_abuse(self) -> bool:
+        return self in (Kind.FAMILY_VIOLENCE, Kind.SEXUAL_ABUSE)
+
+    @property
+    def urgency(self) -> tuple[int, bool, bool]:
+        """Orders kinds by level, then by what they add within it: a page, or 120 and 110 first."""
+        return self.level.rank, self.is_abuse, self is Kind.IMMINENT

@@ -1,0 +1,1 @@
+"""The ledger, the tariff, budgets and reports."""

@@ -1,0 +1,1 @@
+"""Channels to the outside: protocol only, no policy."""

@@ -1,0 +1,1 @@
+"""Conversations: the open turn, history, facts and erasure."""

@@ -1,0 +1,1 @@
+"""Crisis level, admission, hotline, output gate and cases."""
