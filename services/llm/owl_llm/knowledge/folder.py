@@ -1,0 +1,65 @@
+"""Reads every Markdown file of the knowledge folder."""
+
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+from owl_core.textfile import FileFault
+from owl_llm.knowledge.books import read_books
+from owl_llm.knowledge.markdown import Findings
+from owl_llm.knowledge.notes import read_note
+from owl_llm.knowledge.passage import Chunk
+
+SHELF_FILE = "books.md"
+MAX_ENTRIES = 2_000
+MAX_CHUNKS = 5_000
+MAX_SOURCE_CHARS = 16
+
+_WRONG_FORMATS = {".txt", ".doc", ".docx", ".pdf", ".wps"}
+
+
+def read_folder(folder: Path) -> tuple[list[Chunk], Findings]:
+    """Goes on after a fault, so that one check names them all."""
+    chunks, findings = list[Chunk](), Findings()
+    try:
+        paths = _markdown_files(folder, findings)
+    except FileFault as fault:
+        return [], Findings([fault])
+    for path in paths:
+        read = read_books if path.name.lower() == SHELF_FILE else read_note
+        try:
+            chunks += read(path, path.relative_to(folder).as_posix(), findings)
+        except FileFault as fault:
+            findings.faults.append(fault)
+        if len(chunks) > MAX_CHUNKS:
+            findings.faults.append(
+                FileFault(path, f"takes the folder past its limit of {MAX_CHUNKS:,} passages")
+            )
+            break
+    files = {path.relative_to(folder).as_posix() for path in paths}
+    findings.notices += [
+        FileFault(folder / chunk.file, f"links to {target}, which is not in the folder", chunk.line)
+        for chunk in chunks
+        for target, _ in chunk.links
+        if target not in files
+    ]
+    return [replace(chunk, source=chunk.source[:MAX_SOURCE_CHARS]) for chunk in chunks], findings
+
+
+def _markdown_files(folder: Path, findings: Findings) -> list[Path]:
+    if not folder.is_dir():
+        raise FileFault(folder, "is not a folder; OWL_KNOWLEDGE__DIR names the folder that holds books.md")
+    entries = sorted(islice(folder.rglob("*"), MAX_ENTRIES + 1))
+    if len(entries) > MAX_ENTRIES:
+        raise FileFault(folder, f"holds more than the limit of {MAX_ENTRIES:,} files")
+    visible = [
+        path
+        for path in entries
+        if path.is_file() and not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
+    ]
+    findings.notices += [
+        FileFault(path, "is not read; save it as plain text with a name that ends in .md")
+        for path in visible
+        if path.suffix.lower() in _WRONG_FORMATS
+    ]
+    return [path for path in visible if path.suffix.lower() == ".md"]

@@ -1,0 +1,145 @@
+"""The loaded folder, and the rules for what a query may find in it."""
+
+import heapq
+import random
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from owl_llm.knowledge import words
+from owl_llm.knowledge.folder import read_folder
+from owl_llm.knowledge.keywords import Keywords
+from owl_llm.knowledge.passage import Chunk
+from owl_llm.knowledge.query import Intent, Query
+
+MAX_STANDING_CHARS = 3_000
+CANDIDATES = 12
+MIN_SHARE_OF_BEST = 0.5
+MAX_EVERYDAY_TITLE_CHARS = 2
+# A book that nobody asked for must match this much of the topic.
+UNASKED_COVERAGE = 0.75
+
+
+@dataclass(frozen=True, slots=True)
+class Day:
+    """What is valid on one date, as chunk numbers."""
+
+    date: date
+    books: frozenset[int]
+    notes: frozenset[int]
+    everything: frozenset[int]
+    titles: frozenset[str]
+    standing_notes: str
+
+
+class Index:
+    def __init__(self, chunks: Sequence[Chunk]) -> None:
+        self.chunks = chunks
+        self._keywords = Keywords(chunks)
+        books = [(number, chunk) for number, chunk in enumerate(chunks) if chunk.title]
+        self._titles = [(key, number) for number, book in books for key in words.title_keys(book.title or "")]
+        self._authors = [(key, number) for number, book in books for key in _author_keys(book.author)]
+        self._pages: dict[str, list[int]] = {}
+        for number, chunk in enumerate(chunks):
+            self._pages.setdefault(chunk.file, []).append(number)
+        self._day: Day | None = None
+
+    @classmethod
+    def load(cls, folder: Path) -> "Index":
+        chunks, findings = read_folder(folder)
+        if findings.faults:
+            raise findings.faults[0]
+        return cls(chunks)
+
+    def on(self, today: date) -> Day:
+        if self._day is None or self._day.date != today:
+            valid = {number: chunk for number, chunk in enumerate(self.chunks) if chunk.validity.holds(today)}
+            titles = {number: chunk.title for number, chunk in valid.items() if chunk.title}
+            notes = "\n\n".join(chunk.text for chunk in valid.values() if not chunk.title)
+            self._day = Day(
+                date=today,
+                books=frozenset(titles),
+                notes=frozenset(valid.keys() - titles.keys()),
+                everything=frozenset(valid),
+                titles=frozenset(titles.values()),
+                standing_notes=notes if len(notes) < MAX_STANDING_CHARS else "",
+            )
+        return self._day
+
+    def named(self, query: Query, day: Day) -> list[int]:
+        """The books whose title the message gives, or else whose author it asks about."""
+        said, quoted = words.squeeze(query.text), query.quoted
+        bookish = query.intent is Intent.BOOKS or words.ABOUT_A_BOOK.search(query.text) is not None
+        found = [
+            (key, number)
+            for key, number in self._titles
+            if key in said
+            and number in day.books
+            and (key in quoted or not any(key in title for title in quoted))
+            and (len(key) > MAX_EVERYDAY_TITLE_CHARS or bookish or key in quoted or key == said)
+        ]
+        if not found and (bookish or query.intent is Intent.QUESTION):
+            found = [(key, number) for key, number in self._authors if key in said and number in day.books]
+        return list(dict.fromkeys(number for key, number in sorted(found, key=lambda hit: -len(hit[0]))))
+
+    def any_books(self, query: Query, day: Day) -> list[int]:
+        """For a request with no topic. The pick changes daily, so the whole shelf gets its turn."""
+        books = sorted(day.books)
+        if genre := words.GENRES.search(query.text):
+            books = [number for number in books if genre[0] in self.chunks[number].searchable] or books
+        return random.Random(f"{day.date}{query.text}").sample(books, min(CANDIDATES, len(books)))
+
+    def matches(self, query: Query, among: frozenset[int], min_coverage: float) -> list[int]:
+        """Keyword matches above the floor, best first."""
+        scores = self._keywords.scores(query.runs, among)
+        found = [number for number in _best(scores) if self._covers(query, number, min_coverage)]
+        return [number for number in found if scores[number] >= MIN_SHARE_OF_BEST * scores[found[0]]]
+
+    def linked(self, query: Query, number: int, among: frozenset[int]) -> list[int]:
+        """From each page or heading that the chunk links to, the piece that fits the query best."""
+        found = []
+        for file, heading in self.chunks[number].links[:CANDIDATES]:
+            pieces = [
+                piece
+                for piece in self._pages.get(file, ())
+                if piece in among and _is_under(self.chunks[piece], heading)
+            ]
+            if pieces:
+                found.append((_best(self._keywords.scores(query.runs, set(pieces))) or pieces)[0])
+        return found
+
+    def _covers(self, query: Query, number: int, floor: float) -> bool:
+        is_book = self.chunks[number].title is not None
+        if is_book and query.intent is Intent.BOOKS and not query.quoted:
+            # A request often comes with a story, so one clause that fits is enough.
+            overlaps = [self._keywords.overlap(clause, number) for clause in query.clauses]
+            return any(
+                found >= max(floor * total, min(2, len("".join(query.runs)))) for found, total in overlaps
+            )
+        found, total = self._keywords.overlap(query.runs, number)
+        if (
+            is_book
+            and (words.TALK.search(query.text) or words.QUESTION.search(query.text))
+            and not query.quoted
+        ):
+            return False
+        return found >= max(2, (max(floor, UNASKED_COVERAGE) if is_book else floor) * total)
+
+
+def _best(scores: Mapping[int, float]) -> list[int]:
+    return heapq.nlargest(CANDIDATES, scores, key=scores.__getitem__)
+
+
+def _is_under(chunk: Chunk, heading: str) -> bool:
+    """A link to the whole shelf names no book."""
+    return heading in map(words.squeeze, chunk.headings) if heading else chunk.title is None
+
+
+def _author_keys(author: str) -> set[str]:
+    """Each author's whole name and, for a foreign name, the surname that people use."""
+    bare = re.sub(r"[\[(【〔][^\[\]()【】〔〕]*[\])】〕]", "", words.fold(author))
+    names = [name.strip() for name in re.split("[、,;/]", bare)]
+    keys = {words.squeeze(part) for name in names for part in (name, re.split("[·•・. ]", name)[-1])}
+    return {key for key in keys if len(key) >= (4 if key.isascii() else 2)}

@@ -1,0 +1,118 @@
+"""Splits a Markdown file into sections that know their headings, lines and dates."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from datetime import date
+from pathlib import Path
+
+from owl_core.textfile import FileFault, read_text
+from owl_llm.knowledge.passage import Validity
+from owl_llm.knowledge.words import fold
+
+MAX_HEADING_CHARS = 60
+
+_HEADING = re.compile(r"([#＃]{1,6})(?![#＃])\s*(\S.*)")
+_FIELD = re.compile(
+    r"(?:[-*+－＊•·–—]\s*|\d{1,2}[.、]\s*)?\*{0,2}([^:：*]{1,16})\*{0,2}\s?[:：](?:\*\*)?(.*)"
+)
+_RULE = re.compile(r"[-*_=]{3,}")
+_INVISIBLE = re.compile("[\u200b-\u200f\u2060\ufeff]")
+_DATE = re.compile(r"(\d{4})[-/.年](\d{1,2})[-/.月](\d{1,2})[日号]?")
+_FIRST_DAY = {"有效期从", "有效期自", "生效日期", "validfrom"}
+_LAST_DAY = {"有效期至", "有效期到", "validuntil"}
+
+
+@dataclass
+class Findings:
+    """A fault keeps the folder from loading. A notice tells of something that was left out."""
+
+    faults: list[FileFault] = field(default_factory=list)
+    notices: list[FileFault] = field(default_factory=list)
+
+
+@dataclass
+class Section:
+    level: int
+    headings: tuple[str, ...]
+    line: int
+    validity: Validity
+    body: list[tuple[int, str]] = field(default_factory=list)
+
+
+def read_sections(path: Path, findings: Findings) -> list[Section]:
+    """The first section is what stands above any heading. Dates pass down to subsections."""
+    sections = [Section(0, (), 1, Validity())]
+    parents = sections[:]
+    for number, line, is_code in _lines(path):
+        if not is_code and (heading := _HEADING.fullmatch(line)):
+            level = len(heading[1])
+            while parents[-1].level >= level:
+                parents.pop()
+            name = heading[2].strip("#* ")[:MAX_HEADING_CHARS]
+            sections.append(Section(level, (*parents[-1].headings, name), number, parents[-1].validity))
+            parents.append(sections[-1])
+            continue
+        try:
+            if is_code or not _take_date(line, sections[-1]):
+                sections[-1].body.append((number, line))
+        except ValueError as error:
+            findings.faults.append(FileFault(path, str(error), number))
+    return sections
+
+
+def page_name(sections: list[Section]) -> str | None:
+    """The file's `# title`, when it has exactly one."""
+    titles = [section.headings[0] for section in sections if section.level == 1]
+    return titles[0] if len(titles) == 1 else None
+
+
+def split_field(line: str) -> tuple[str, str] | None:
+    """`- name：value` with any bullet and either colon."""
+    found = _FIELD.fullmatch(line)
+    return ("".join(found[1].split()), found[2].strip()) if found else None
+
+
+def _lines(path: Path) -> Iterator[tuple[int, str, bool]]:
+    """Numbered lines without blanks, rules and comments, and whether each is in a code block."""
+    is_code = False
+    for number, raw in enumerate(_without_comments(path, read_text(path)).split("\n"), 1):
+        line = _INVISIBLE.sub("", raw).strip()
+        if line.startswith(("```", "~~~")) and line.count(line[:3]) == 1:
+            is_code = not is_code
+        elif line and not _RULE.fullmatch(line):
+            yield number, line, is_code
+
+
+def _without_comments(path: Path, text: str) -> str:
+    kept, position = [], 0
+    while (start := text.find("<!--", position)) >= 0:
+        if (end := text.find("-->", start)) < 0:
+            raise FileFault(path, "this <!-- comment has no closing -->", text.count("\n", 0, start) + 1)
+        kept += [text[position:start], "\n" * text.count("\n", start, end)]
+        position = end + len("-->")
+    return "".join(kept) + text[position:]
+
+
+def _take_date(line: str, section: Section) -> bool:
+    name, value = split_field(line) or ("", "")
+    key = re.sub("[-_]", "", fold(name))
+    if key not in _FIRST_DAY | _LAST_DAY:
+        return False
+    if value:
+        day = _parse_date(name, value)
+        old = section.validity
+        section.validity = replace(old, first=day) if key in _FIRST_DAY else replace(old, last=day)
+        if section.validity.first > section.validity.last:
+            raise ValueError(f"{name}: ends on {section.validity.last}, before it starts")
+    return True
+
+
+def _parse_date(name: str, value: str) -> date:
+    problem = f"{name}: {value[:30]} is not a date; write year, month and day, as in 2027-01-31"
+    if not (found := _DATE.fullmatch("".join(fold(value).split()).strip("\"'。"))):
+        raise ValueError(problem)
+    try:
+        return date(*map(int, found.groups()))
+    except ValueError:
+        raise ValueError(problem) from None

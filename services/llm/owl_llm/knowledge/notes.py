@@ -1,0 +1,72 @@
+"""Reads a note: one chunk for each heading, cut with an overlap only when it is too long."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from owl_core.textfile import FileFault
+from owl_llm.knowledge.links import find_links, without_links
+from owl_llm.knowledge.markdown import Findings, Section, page_name, read_sections
+from owl_llm.knowledge.passage import Chunk
+from owl_llm.knowledge.words import is_admission_policy
+
+MAX_BODY_CHARS = 400
+MAX_PATH_CHARS = 79  # With the body and a line break, this fits a passage.
+MAX_SENTENCE_CHARS = 200
+OVERLAP_CHARS = 80
+
+_SENTENCE = re.compile(rf".{{1,{MAX_SENTENCE_CHARS - 1}}}?(?:[。！？；]|[.!?;] |$)|.{{{MAX_SENTENCE_CHARS}}}")
+
+
+def read_note(path: Path, file: str, findings: Findings) -> list[Chunk]:
+    sections = read_sections(path, findings)
+    source = page_name(sections) or path.stem
+    chunks = []
+    for section in sections:
+        headings = section.headings if section.headings[:1] == (source,) else (source, *section.headings)
+        trail = " > ".join(headings)[-MAX_PATH_CHARS:]
+        for index, (line, body) in enumerate(_pieces(_answerable(path, trail, section, findings))):
+            text = f"{trail}\n{without_links(body)}"
+            start = section.line if index == 0 and section.level else line
+            chunks.append(
+                Chunk(source, file, start, headings, text, text, section.validity, find_links(body, file))
+            )
+    return chunks
+
+
+def _answerable(path: Path, trail: str, section: Section, findings: Findings) -> list[tuple[int, str]]:
+    """Admission policy is left out here, so that no wording of a question can reach it."""
+    if section.body and is_admission_policy(trail):
+        findings.notices.append(FileFault(path, "this section is left out: admission policy", section.line))
+        return []
+    kept = []
+    for number, line in section.body:
+        if is_admission_policy(line):
+            findings.notices.append(FileFault(path, "this line is left out: admission policy", number))
+        else:
+            kept.append((number, line))
+    return kept
+
+
+def _pieces(body: list[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    piece: list[tuple[int, str]] = []
+    size = 0
+    for number, sentence in _sentences(body):
+        if size + len(sentence.rstrip()) > MAX_BODY_CHARS:
+            yield _joined(piece)
+            piece = [(piece[-1][0], piece[-1][1][-OVERLAP_CHARS:])]
+            size = len(piece[0][1])
+        piece.append((number, sentence))
+        size += len(sentence)
+    if piece:
+        yield _joined(piece)
+
+
+def _sentences(body: list[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    for number, line in body:
+        *first, last = _SENTENCE.findall(line)
+        yield from ((number, sentence) for sentence in (*first, last + "\n"))
+
+
+def _joined(piece: list[tuple[int, str]]) -> tuple[int, str]:
+    return piece[0][0], "".join(sentence for _, sentence in piece).strip()

@@ -1,0 +1,47 @@
+"""What the folder is cut into, and what a search returns."""
+
+from dataclasses import dataclass
+from datetime import date
+
+MAX_PASSAGE_CHARS = 480
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    source: str
+    text: str
+    title: str | None
+    file: str
+    line: int
+    score: float
+
+
+@dataclass(frozen=True, slots=True)
+class Validity:
+    """Both days are included."""
+
+    first: date = date.min
+    last: date = date.max
+
+    def holds(self, day: date) -> bool:
+        return self.first <= day <= self.last
+
+
+@dataclass(frozen=True, slots=True)
+class Chunk:
+    """One book that may be offered, or one piece of a note."""
+
+    source: str
+    file: str
+    line: int
+    headings: tuple[str, ...]
+    text: str
+    searchable: str
+    validity: Validity
+    links: tuple[tuple[str, str], ...] = ()  # (file, heading); either may be empty
+    title: str | None = None
+    author: str = ""
+
+    def passage(self, score: float) -> Passage:
+        text = self.text if len(self.text) <= MAX_PASSAGE_CHARS else self.text[: MAX_PASSAGE_CHARS - 1] + "…"
+        return Passage(self.source, text, self.title, self.file, self.line, round(score, 4))

@@ -1,0 +1,79 @@
+"""Decides from a message's words whether it looks something up, and what."""
+
+import re
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
+from owl_llm.knowledge import words
+from owl_llm.knowledge.keywords import RUN
+
+MAX_QUERY_CHARS = 400
+MAX_FOLLOW_UP_CHARS = 20
+
+_CLAUSE_END = re.compile(r"[,.!?;。、\n~…]+")
+_QUOTED = re.compile("《([^《》]+)》")
+
+
+class Intent(Enum):
+    TALK = auto()  # Finds only a book that it names.
+    QUESTION = auto()
+    BOOKS = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    text: str
+    intent: Intent
+    clauses: tuple[tuple[str, ...], ...]  # The topic of each clause, as runs of characters.
+
+    @property
+    def runs(self) -> list[str]:
+        return [run for clause in self.clauses for run in clause]
+
+    @property
+    def quoted(self) -> list[str]:
+        return [words.squeeze(title) for title in _QUOTED.findall(self.text)]
+
+
+def understand(message: str, previous: str = "", *, books_only: bool = False) -> Query | None:
+    """None for a question about admission policy, which is never searched."""
+    text = words.fold(message[:MAX_QUERY_CHARS]).strip()
+    if words.is_admission_policy(text):
+        return None
+    query = _query(text, Intent.BOOKS if books_only else _intent(text))
+    if not previous.strip() or len(text) > MAX_FOLLOW_UP_CHARS or query.quoted:
+        return query
+    points_back = _points_back(query)
+    if not points_back and not words.WHAT_ABOUT.match(text):
+        return query
+    if (before := understand(previous, books_only=books_only)) is None:
+        return None
+    if not points_back:
+        return _query(text, Intent.BOOKS) if before.intent is Intent.BOOKS else query
+    intent = Intent.BOOKS if query.intent is Intent.BOOKS else before.intent
+    return replace(before, text=f"{before.text}\n{text}", intent=intent)
+
+
+def _intent(text: str) -> Intent:
+    if words.WANTS_BOOK.search(words.NOT_BOOKS.sub("□", text)) or words.ASKS_TO_READ.search(text):
+        return Intent.BOOKS
+    if words.QUESTION.search(text):
+        return Intent.QUESTION
+    return Intent.TALK if words.TALK.search(text) or words.FEELINGS.search(text) else Intent.QUESTION
+
+
+def _query(text: str, intent: Intent) -> Query:
+    topic = words.FILLERS.sub(" ", text)
+    if intent is Intent.BOOKS:
+        topic = words.SPARE_TIME.sub(" ", words.GENRES.sub(" ", topic))
+    clauses = (
+        tuple(run for run in RUN.findall(clause) if not words.WEAK.issuperset(run))
+        for clause in _CLAUSE_END.split(words.PARTICLES.sub(" ", topic))
+    )
+    return Query(text, intent, tuple(filter(None, clauses)))
+
+
+def _points_back(query: Query) -> bool:
+    if words.THAT_BOOK.search(query.text):
+        return query.intent is not Intent.TALK
+    return not query.clauses and words.THAT_THING.search(query.text) is not None

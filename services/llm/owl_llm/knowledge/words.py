@@ -1,0 +1,58 @@
+"""The word lists in words.yaml, and how text is made comparable."""
+
+import re
+import unicodedata
+from pathlib import Path
+
+from owl_core.textfile import YamlFile
+
+_WORDS = YamlFile(Path(__file__).with_name("words.yaml")).data
+_NOT_WORD = re.compile(r"[\W_]+")
+
+
+def _pattern(name: str) -> re.Pattern[str]:
+    value = _WORDS[name]
+    return re.compile(value if isinstance(value, str) else "|".join(value))
+
+
+def _any_word(name: str) -> re.Pattern[str]:
+    words = sorted(_WORDS[name].split(), key=len, reverse=True)
+    return re.compile("|".join(f"(?<![a-z]){word}(?![a-z])" if word.isascii() else word for word in words))
+
+
+SHELF_NAME: str = _WORDS["shelf_name"]
+CITATION: str = _WORDS["citation"]
+ADMISSION = _pattern("admission")
+WANTS_BOOK = _pattern("wants_book")
+ASKS_TO_READ = _pattern("asks_to_read")
+ABOUT_A_BOOK = _pattern("about_a_book")
+QUESTION = _pattern("question")
+TALK = _pattern("talk")
+THAT_BOOK = _pattern("that_book")
+THAT_THING = _pattern("that_thing")
+WHAT_ABOUT = _pattern("what_about")
+NOT_BOOKS = _any_word("not_books")
+FEELINGS = _any_word("feelings")
+GENRES = _any_word("genres")
+FILLERS = _any_word("fillers")
+SPARE_TIME = _any_word("spare_time")
+PARTICLES = re.compile(f"[{_WORDS['particles']}]")
+WEAK = frozenset(_WORDS["weak"])
+
+
+def fold(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+def squeeze(text: str) -> str:
+    """The same for any width, case, spacing or punctuation."""
+    return _NOT_WORD.sub("", fold(text))
+
+
+def title_keys(title: str) -> set[str]:
+    """A title as people say it: whole, or without its subtitle or edition."""
+    return {squeeze(title), squeeze(re.split(r"[:(]|——", fold(title))[0])} - {""}
+
+
+def is_admission_policy(text: str) -> bool:
+    return ADMISSION.search("".join(fold(text).split())) is not None

@@ -1,0 +1,57 @@
+# The Chinese that search depends on. Patterns are regular expressions, matched against
+# NFKC-folded, lower-case text; word lists are split at spaces.
+
+shelf_name: 书单
+citation: （来源：{source}）
+
+# Cut-off scores, admission rules and exam policy change every year, and a stale answer does harm.
+admission:
+  - 分数线|录取|投档|位次|省控线|特控线|批次线|一本线|二本线|本科线|专科线|一分一段|提前批|赋分|保送
+  - 强基|综合评价招|综评招|三位一体|专项计划|自主招生|单招|招生(简章|政策|计划|章程|条件|人数|名额|办|要求)
+  - (填|报|高考|平行)志愿(?!者|服务|活动)|志愿(填报|怎么填|怎么报|表)|选科要求|报考(条件|要求|资格|指南)
+  - (高考|中考|艺考|升学|招生|竞赛).{0,6}(政策|加分|降分|报名条件|改革)|(高考|中考|艺考)的?(报名|时间|日期)
+  - (高考|中考|艺考)是?(几号|哪天|什么时候)|(多少|几|\d)分.{0,4}(能|可以|才能)(上|进|报|考)
+  - (大学|学院|清华|北大|985|211|一本|本科).{0,6}(多少|几)分
+
+# Words that contain 书 or 本 and ask for no book. 读书 usually means going to school.
+not_books: >-
+  书包 书桌 书法 书店 书记 书写 书面 图书馆 图书室 图书证 借书 还书 小红书 秘书 证书 通知书 说明书 保证书 申请书 检讨书
+  遗书 情书 教科书 背书 念书 教书 读书 看书 翻书 教辅书 辅导书 参考书 课本 笔记本 错题本 作业本 本子 日本 根本 基本 本来
+
+wants_book:
+  - (推荐|安利|介绍|有没有|有无|有什么|有啥|有哪些|有.{0,12}的|(?<!不)想(看|读|找)|找|求|来[一几两]?[本点]|适合|关于|值得)[^,。!?]{0,20}(书|小说|读物|名著|散文|诗集|传记|科普|科幻|作品|的故事)
+  - (推荐|安利|介绍|(?<!不)想(看|读|找)|帮我[找挑选]|有没有|求|来)我?[一几两]?本|哪[一几]?本|书单|书荒|书架|好书|课外书|\bbooks?\b
+  - (书|小说|读物|名著|散文|诗集|传记|科普|科幻).{0,10}(推荐|安利|有哪些|有吗|有没有)
+  - (什么|啥|哪些)(书|小说)|(?<![我你他她])的(书|小说|读物)[吗呢吧啊]?\W*$
+  - 读[点些]?(什么|啥)(?!\w*(专业|学|科|系))|(?<!不)想读[点些]
+
+# Requests that use one of the words in not_books after all.
+asks_to_read: (?<!不)想[看读]书.{0,10}(推荐|什么|啥)
+
+# With one of these, a title that is also an everyday word (活着, 边城) means the book.
+about_a_book: 讲|写|作者|好看|好读|好懂|难懂|难读|值得[看读]|[看读][过完了]|在[看读]|想[看读]|结局|主角|主人公|适合|这本|那本|小说|推荐
+
+question: '[?吗么呢]|啥|咋|哪|谁|几|多[少久长大]|如何|怎样|是否|能否|可否|(.)[不没]\1|请问|想问|想知道|告诉我|查一?下|说说|讲讲'
+
+# A message with one of these is somebody talking, not a list of search words.
+talk: '[我你他她咱了啊呀啦吧哦嘛哈嗯唉呜]|好|很|太|真|挺|超|又|不|没|有点|今天|昨天|明天|刚|最近'
+feelings: 累 烦 孤独 孤单 寂寞 难过 难受 伤心 焦虑 紧张 害怕 迷茫 无聊 开心 压力 自卑 失眠 委屈 想家 想哭 崩溃 绝望 痛苦 内耗 emo
+
+# Follow-ups: pointing at the last book, pointing at anything, and asking the same about something new.
+that_book: '[这那]一?本|[这那]书|第[一二三]本|它|作者是|谁写的'
+that_thing: '[这那][个些种样]|还有|别的|其他|其它|类似|再来|再推荐|换[一个本]|详细|具体'
+what_about: ^那.{1,10}呢\W*$
+
+# What is left of a message without these is its topic.
+genres: 小说 名著 文学
+fillers: >-
+  推荐 安利 介绍 有没有 有无 有什么 有啥 有哪些 为什么 什么时候 什么样 什么 怎么办 怎么样 怎么 怎样 如何 哪些 哪个 哪里 哪儿 多少 多久 几点
+  能不能 可不可以 是不是 要不要 会不会 可以 能否 是否 应该 需要 请问 麻烦 谢谢 一下 一些 一点 有点 一本 几本 两本 哪本 这本 那本 本书
+  一个 这个 那个 这些 那些 这种 那种 这样 那样 关于 有关 相关 方面 适合 值得 好看 好读 不错 比较 特别 非常 真的 觉得 感觉 知道 告诉 喜欢
+  最近 现在 今天 明天 昨天 时候 总是 老是 一直 还有 别的 其他 其它 类似 随便 高中生 课外书 课外 书单 书荒 书架 书籍 读物 作品 故事 内容
+  看看 读读 说说 讲讲 看书 读书 阅读 详细 具体 或者 还是 但是 因为 所以 如果 然后 就是 学姐 你好 无聊 闲着 没事 有空 想要 帮忙 了解 兴趣
+  recommend book books a an the some me about any please
+spare_time: 周末 假期 寒假 暑假 放假 晚上 高一 高二 高三 高中 学生
+particles: 的了吗呢吧啊呀嘛哦啦呗哈么我你他她它们咱啥
+# These count only inside a word: 想 alone says nothing, 想象 does.
+weak: 是在有想要看读找给帮让把被和与跟或这那就都也还又再很好太真挺最更不没能会可去来到个本点些一几两书讲写说谁哪请求得地着过对从为上下里中人啥咋换该呐
