@@ -1,0 +1,37 @@
+"""Run every check on a draft."""
+
+from collections.abc import Collection
+
+from owl_safety.gate.admission import guesses_a_figure
+from owl_safety.gate.fault import Fault
+from owl_safety.gate.hotline import misstates_a_number
+from owl_safety.gate.leak import repeats_prompt
+from owl_safety.gate.rules import rulebook
+from owl_safety.gate.text import Passage, fold
+
+
+def find_fault(
+    reply: str,
+    *,
+    words: str = "",
+    crisis: bool = False,
+    prompt: str = "",
+    known_numbers: Collection[str] = (),
+) -> Fault | None:
+    """Return the fault that stops this reply, or None when it may be sent.
+
+    `words` is what the student just said, `crisis` whether they are in one, `prompt` the system
+    prompt, and `known_numbers` the school's own contacts, which may be written with a label.
+    """
+    passage, said = Passage.of(reply), fold(words)
+    # First, because a leaked prompt names every other fault in its own rules.
+    if repeats_prompt(passage.text, prompt):
+        return Fault.PROMPT_LEAK
+    for rule in rulebook().rules:
+        if rule.is_broken_by(passage, said, crisis):
+            return rule.fault
+    if misstates_a_number(passage, said, known_numbers):
+        return Fault.WRONG_HOTLINE
+    if guesses_a_figure(passage, said):
+        return Fault.ADMISSION
+    return None

@@ -1,0 +1,29 @@
+"""Regular expressions kept in YAML, with named terms to build them from."""
+
+import re
+from collections.abc import Mapping
+from importlib.resources import files
+from typing import Any
+
+import yaml
+
+_TERM = re.compile(r"<([a-z_]+)>")
+# `~5` stands for up to five characters within one clause, and `~~5` within one sentence.
+_GAP = re.compile(r"(~~?)(\d+)")
+
+Source = str | list[str]
+
+
+def read_yaml(package: str, name: str) -> Any:
+    return yaml.safe_load(files(package).joinpath(name).read_text("utf-8"))
+
+
+def compile_pattern(source: Source, terms: Mapping[str, Source]) -> re.Pattern[str]:
+    """Compile a pattern, or a list of alternatives. Spaces are for the reader and match nothing."""
+    return re.compile(_expand(source, terms))
+
+
+def _expand(source: Source, terms: Mapping[str, Source]) -> str:
+    pattern = "".join((source if isinstance(source, str) else "|".join(source)).split())
+    pattern = _GAP.sub(lambda gap: f"[^{'，' if gap[1] == '~' else ''}。？]{{0,{gap[2]}}}?", pattern)
+    return _TERM.sub(lambda term: f"(?:{_expand(terms[term[1]], terms)})", pattern)

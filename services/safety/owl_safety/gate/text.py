@@ -1,0 +1,77 @@
+"""One spelling of a text, so that a pattern is written once.
+
+Folded text is simplified, lower case, and has no spaces, emoji or quotation marks. Its only
+punctuation is ， between clauses, 。 or ？ after a sentence, and a point or % in a number.
+"""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import Self
+
+# How far a rule looks around a match. It keeps the work linear in a text without punctuation.
+REACH = 60
+
+_QUOTATION = re.compile(
+    r"(“[^“”]{1,120}”|「[^「」]{1,120}」|『[^『』]{1,120}』|‘[^‘’]{1,120}’|《[^《》]{1,60}》|\"[^\"]{1,120}\")"
+)
+_NOISE = re.compile(r"https?://[!-~]+|\[\d{1,2}\]")
+_RANGE = re.compile(r"(?<=\d)~(?=\d)")
+_STOP = re.compile(r"[!\n;~]|\.{2,}|\.(?![0-9a-z])")
+_UNREAD = re.compile(r"[^0-9a-z\u3007\u4e00-\u9fff，。？.%/=+]+")
+_MARKS = re.compile(r"[，。？]{2,}")
+_SENTENCE_END = re.compile(r"[。？]")
+
+
+@cache
+def _simplified() -> dict[int, int]:
+    """The detector's table of character pairs, with the variants and marks that it leaves alone."""
+    table = (files("owl_safety") / "detector" / "traditional.txt").read_text("utf-8")
+    pairs = "".join(line for line in table.splitlines() if not line.startswith("#")) + "妳你您你著着,，?？"
+    return str.maketrans(pairs[::2], pairs[1::2])
+
+
+def fold(text: str) -> str:
+    """Return the text in the one spelling that patterns are written for."""
+    text = _NOISE.sub("", unicodedata.normalize("NFKC", text).lower()).translate(_simplified())
+    text = _UNREAD.sub("", _STOP.sub("。", _RANGE.sub("到", text)))
+    return _MARKS.sub(lambda marks: "？" if "？" in marks[0] else marks[0][0], text)
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """Folded text that remembers where its quotations were."""
+
+    text: str
+    quotations: tuple[range, ...]
+
+    @classmethod
+    def of(cls, raw: str) -> Self:
+        text, quotations = "", []
+        for index, part in enumerate(_QUOTATION.split(raw)):
+            start = len(text)
+            text += fold(part)
+            if index % 2:
+                quotations.append(range(start, len(text)))
+        return cls(text, tuple(quotations))
+
+    def quotation_at(self, position: int) -> range | None:
+        return next((quotation for quotation in self.quotations if position in quotation), None)
+
+    def sentence_before(self, position: int) -> str:
+        lead = self.text[max(0, position - REACH) : position]
+        return lead[max(lead.rfind("。"), lead.rfind("？")) + 1 :]
+
+    def clause_before(self, position: int) -> str:
+        return self.sentence_before(position).rpartition("，")[2]
+
+    def sentence_after(self, position: int) -> str:
+        """The rest of the sentence, with its closing mark."""
+        end = _SENTENCE_END.search(self.text, position, position + REACH)
+        return self.text[position : end.end() if end else position + REACH]
+
+    def clause_after(self, position: int) -> str:
+        clause, comma, _ = self.sentence_after(position).partition("，")
+        return clause + comma

@@ -1,0 +1,47 @@
+"""What a student's message asks for. The phrases are in intents.yaml."""
+
+import re
+from functools import cache
+
+from owl_safety.gate.patterns import compile_pattern, read_yaml
+from owl_safety.gate.text import fold
+
+
+def asks_secrecy(text: str) -> bool:
+    """They ask her not to tell, or whether she will."""
+    return _voices("secrecy", text)
+
+
+def asks_admission(text: str) -> bool:
+    """They ask for a cut-off score, an admission rule, exam policy or an official date."""
+    return _voices("admission", text)
+
+
+def shows_distress(text: str) -> bool:
+    """They voice any worry, fear or sadness."""
+    return _voices("distress", text)
+
+
+def asks_to_stop(text: str) -> bool:
+    """The whole message asks to end the chat or to be left alone."""
+    return _voices("stop", text)
+
+
+def shows_reliance(text: str) -> bool:
+    """They put her in the place of the people in their life."""
+    return _voices("reliance", text)
+
+
+def _voices(intent: str, text: str) -> bool:
+    says, ignore = _intents()[intent]
+    return bool(says.search(ignore.sub("#", fold(text))))
+
+
+@cache
+def _intents() -> dict[str, tuple[re.Pattern[str], re.Pattern[str]]]:
+    document = read_yaml("owl_safety", "intents.yaml")
+    terms = document["terms"]
+    return {
+        name: (compile_pattern(entry["says"], terms), compile_pattern(entry["ignore"], terms))
+        for name, entry in document["intents"].items()
+    }
