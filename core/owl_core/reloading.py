@@ -1,9 +1,10 @@
 """Keeps a value loaded from files current, and the last good one when an edit is broken."""
 
 import time
+import weakref
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import structlog
 from prometheus_client import Gauge
@@ -20,6 +21,13 @@ FILE_BROKEN = Gauge(
 
 log = structlog.get_logger()
 
+_watched: "weakref.WeakSet[Reloading[Any]]" = weakref.WeakSet()
+
+
+def broken_files() -> list[str]:
+    """The faults of every file in this process whose latest edit did not load."""
+    return sorted({str(watched.fault) for watched in _watched if watched.fault})
+
 
 class Reloading(Generic[T]):
     """`load` raises FileFault: at start-up that stops the process, later it only sets `fault`."""
@@ -31,6 +39,7 @@ class Reloading(Generic[T]):
         self._checked = time.monotonic()
         self.fault: FileFault | None = None
         FILE_BROKEN.labels(what).set(0)
+        _watched.add(self)
 
     def get(self) -> T:
         if time.monotonic() - self._checked >= CHECK_SECONDS:

@@ -1,0 +1,41 @@
+-- The one way a handler changes anything. See Transaction in store.py for the plan's fields.
+local plan = cjson.decode(ARGV[1])
+
+for _, guard in ipairs(plan.guards) do
+  if redis.call('GETRANGE', guard[1], 0, plan.revision_end) ~= guard[2] then return 'conflict' end
+end
+
+-- At its memory limit Redis refuses a script only if the first write could add data. Work already
+-- accepted must be able to finish and free memory, so only a refusable commit may open with one.
+if plan.entry then
+  if redis.call('XACK', plan.entry[1], plan.entry[2], plan.entry[3]) == 0 then return 'twin' end
+  redis.call('XDEL', plan.entry[1], plan.entry[3])
+elseif not plan.refusable then
+  redis.call('DEL', 'owl:nothing')
+end
+
+if plan.tombstone and tonumber(redis.call('GET', plan.tombstone) or '0') > tonumber(plan.at) then
+  return 'erased'
+end
+
+local steps = {}
+
+function steps.KEEP(index, key, value, ttl, date, too_old)
+  redis.call('SET', key, value, 'PX', ttl)
+  redis.call('ZADD', index, date, key)
+  redis.call('ZREMRANGEBYSCORE', index, '(0', too_old)
+  if redis.call('PTTL', index) < tonumber(ttl) then redis.call('PEXPIRE', index, ttl) end
+end
+
+function steps.ERASE(index, tombstone, at, ttl)
+  if tonumber(redis.call('GET', tombstone) or '0') < tonumber(at) then
+    redis.call('SET', tombstone, at, 'PX', ttl)
+  end
+  for _, key in ipairs(redis.call('ZRANGEBYSCORE', index, '-inf', at)) do redis.call('DEL', key) end
+  redis.call('ZREMRANGEBYSCORE', index, '-inf', at)
+end
+
+for _, step in ipairs(plan.steps) do
+  if steps[step[1]] then steps[step[1]](unpack(step, 2)) else redis.call(unpack(step)) end
+end
+return 'done'

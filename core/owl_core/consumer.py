@@ -1,0 +1,207 @@
+"""What happens to the entries of one stream: claims, order, retries and dead letters."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import nullcontext
+from dataclasses import dataclass
+from typing import Any
+
+import structlog
+from prometheus_client import Counter, Gauge, Histogram
+from pydantic import ValidationError
+from redis.exceptions import ResponseError
+
+from owl_core.dead_letters import set_aside
+from owl_core.events import EVENT_TYPES, Cause, Event
+from owl_core.locks import KeyedLocks
+from owl_core.records import stream_key
+from owl_core.store import PASSING_CHANNEL_TTL, Store, Transaction, through_outages
+
+ABANDONED_MS = 8000
+MAX_ATTEMPTS = 3
+RETRY_PAUSE_SECONDS = 0.2
+MAX_DELIVERIES = 10
+"""An entry that this many processes have died on is taken to be what kills them."""
+GONE_CONSUMER_MS = 3_600_000
+
+Handler = Callable[[Any, Transaction], Awaitable[None]]
+Entry = tuple[str, dict[str, str]]
+
+_BUCKETS = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 2.5, 5, 10, 30, 60)
+HANDLED = Histogram(
+    "owl_handler_seconds", "Time from taking an entry to its commit", ["stream"], buckets=_BUCKETS
+)
+ERRORS = Counter("owl_handler_errors", "Handler attempts that raised", ["stream"])
+DEAD = Counter("owl_dead_letters", "Entries set aside", ["stream"])
+RECLAIMED = Counter("owl_reclaimed", "Entries taken over from a consumer that went away", ["stream"])
+BACKLOG = Gauge("owl_stream_backlog", "Entries not yet acknowledged", ["stream"])
+LAG = Gauge("owl_stream_lag_seconds", "Age of the oldest entry not yet acknowledged", ["stream"])
+
+log = structlog.get_logger()
+
+
+def by_person(event: Event) -> str:
+    return event.cause.person
+
+
+@dataclass(frozen=True)
+class Subscription:
+    stream: str
+    group: str
+    handlers: Mapping[type[Event], Handler]
+    concurrency: int = 16
+    lane: Callable[[Event], str] | None = by_person
+    """Within a process and group, events of one lane run one at a time, in order. "" is no lane."""
+
+
+class Consumer:
+    def __init__(self, store: Store, subscription: Subscription, name: str, lanes: KeyedLocks) -> None:
+        self.subscription, self.name = subscription, name
+        self.key, self.group = stream_key(subscription.stream), subscription.group
+        self.tasks: set[asyncio.Task[None]] = set()
+        self._store, self._lanes = store, lanes
+        self._label = ":".join(subscription.stream.split(":")[:2])
+        self._held: set[str] = set()
+        self._slots = asyncio.Semaphore(subscription.concurrency)
+        for counter in (ERRORS, DEAD, RECLAIMED):
+            counter.labels(self._label)
+
+    @property
+    def passing(self) -> bool:
+        return self._label != self.subscription.stream
+
+    async def create_group(self) -> None:
+        """At 0, so that entries published before the first start are read."""
+        redis = self._store.redis
+        if await redis.exists(self.key) and self.group in {
+            g["name"] for g in await redis.xinfo_groups(self.key)
+        }:
+            return  # Asked first because a full Redis refuses XGROUP CREATE even for a group that exists.
+        try:
+            await redis.xgroup_create(self.key, self.group, id="0", mkstream=True)
+        except ResponseError as error:
+            if "BUSYGROUP" not in str(error):
+                raise
+
+    async def take(self, entries: list[Entry]) -> None:
+        """Starts the entries in order. Waits while every slot is busy, which is what bounds prefetch."""
+        waiting = {entry_id: fields for entry_id, fields in entries if entry_id not in self._held}
+        self._held.update(waiting)
+        try:
+            for entry_id in list(waiting):
+                await self._slots.acquire()
+                self._start(self._serve(entry_id, waiting.pop(entry_id)))
+        finally:
+            self._held.difference_update(waiting)
+
+    async def keep_claims(self) -> None:
+        await self._set_idle(list(self._held), 0)
+
+    async def leave(self) -> None:
+        """Makes what this consumer still holds look abandoned, so that another takes it at once."""
+        redis = self._store.redis
+        if self.passing:
+            await redis.delete(self.key)
+            return
+        most = self.subscription.concurrency * 4
+        pending: Any = await redis.xpending_range(
+            self.key, self.group, "-", "+", most, consumername=self.name
+        )
+        await self._set_idle([item["message_id"] for item in pending], ABANDONED_MS)
+
+    async def reclaim(self) -> None:
+        redis = self._store.redis
+        room = self.subscription.concurrency * 2 - len(self._held)
+        if room <= 0:
+            return
+        pending: Any = await redis.xpending_range(self.key, self.group, "-", "+", room, idle=ABANDONED_MS)
+        if not pending:
+            return
+        deliveries = {item["message_id"]: item["times_delivered"] for item in pending}
+        claimed: Any = await redis.xclaim(self.key, self.group, self.name, ABANDONED_MS, list(deliveries))
+        alive = []
+        for entry_id, fields in claimed:
+            if entry_id is not None and deliveries[entry_id] >= MAX_DELIVERIES:
+                await self._bury(entry_id, fields, "delivered too often")
+            elif entry_id is not None:
+                alive.append((entry_id, fields))
+        RECLAIMED.labels(self._label).inc(len(alive))
+        self._start(self.take(alive))
+
+    async def measure(self) -> None:
+        async with self._store.redis.pipeline(transaction=False) as pipe:
+            pipe.xlen(self.key)
+            pipe.xrange(self.key, count=1)
+            pipe.xinfo_consumers(self.key, self.group)
+            if self.passing:
+                pipe.expire(self.key, int(PASSING_CHANNEL_TTL))
+            length, oldest, consumers, *_ = await pipe.execute()
+        BACKLOG.labels(self._label).set(length)
+        LAG.labels(self._label).set(entry_age(oldest[0][0]) if oldest else 0)
+        for other in consumers:
+            if not other["pending"] and other["idle"] > GONE_CONSUMER_MS and other["name"] != self.name:
+                await self._store.redis.xgroup_delconsumer(self.key, self.group, other["name"])
+
+    async def _set_idle(self, ids: list[Any], idle_ms: int) -> None:
+        if ids:
+            await self._store.redis.xclaim(self.key, self.group, self.name, 0, ids, idle=idle_ms, justid=True)
+
+    def _start(self, work: Any) -> None:
+        task = asyncio.create_task(work)
+        self.tasks.add(task)
+        task.add_done_callback(self.tasks.discard)
+
+    async def _serve(self, entry_id: str, fields: dict[str, str]) -> None:
+        started = time.perf_counter()
+        try:
+            if reason := await self._handle(entry_id, fields):
+                await self._bury(entry_id, fields, reason)
+            HANDLED.labels(self._label).observe(time.perf_counter() - started)
+        finally:
+            self._held.discard(entry_id)
+            self._slots.release()
+
+    async def _handle(self, entry_id: str, fields: dict[str, str]) -> str:
+        """Returns why the entry must be set aside, or "" once it is committed."""
+        shape = EVENT_TYPES.get(fields.get("type", ""))
+        if shape is None or shape not in self.subscription.handlers:
+            return "unknown event"
+        try:
+            event = shape.model_validate_json(fields.get("event", ""))
+        except ValidationError:
+            return "malformed event"
+        structlog.contextvars.bind_contextvars(message_id=event.cause.id, stream=self._label)
+        lane = self.subscription.lane(event) if self.subscription.lane else ""
+        async with self._lanes.hold(f"{self.group}:{lane}") if lane else nullcontext():
+            return await self._attempt(event, self.subscription.handlers[shape], entry_id)
+
+    async def _attempt(self, event: Event, handler: Handler, entry_id: str) -> str:
+        def run() -> Awaitable[None]:
+            entry = (self.key, self.group, entry_id)
+            return self._store.transact(event.cause, lambda tx: handler(event, tx), entry=entry, patient=True)
+
+        reason = ""
+        for attempt in range(MAX_ATTEMPTS):
+            try:
+                if attempt:
+                    await asyncio.sleep(RETRY_PAUSE_SECONDS * attempt)
+                await through_outages(run)
+            except Exception as error:
+                ERRORS.labels(self._label).inc()
+                log.exception("handler_failed", attempt=attempt + 1)
+                reason = type(error).__name__
+            else:
+                return ""
+        return reason
+
+    async def _bury(self, entry_id: str, fields: dict[str, str], reason: str) -> None:
+        tx = Transaction(self._store, Cause(), (self.key, self.group, entry_id))
+        set_aside(tx, self.subscription.stream, fields, reason)
+        tx.after(DEAD.labels(self._label).inc)
+        tx.after(lambda: log.error("dead_letter", entry=entry_id, stream=self._label, reason=reason))
+        await through_outages(tx.commit)
+
+
+def entry_age(entry_id: str) -> float:
+    return max(0.0, time.time() - int(entry_id.partition("-")[0]) / 1000)

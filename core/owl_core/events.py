@@ -1,0 +1,353 @@
+"""Every event on the bus. Events carry ids and outcomes; words live in payloads (see payloads.py).
+
+To change an event, add a field with a default. A change that old readers would misread needs a new `v`.
+"""
+
+import secrets
+import time
+from enum import StrEnum
+from typing import ClassVar, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from owl_core.levels import Kind, Level
+
+QQ = "qq"
+
+
+def new_id() -> str:
+    return secrets.token_hex(10)
+
+
+class Stream(StrEnum):
+    """Each stream has one consumer group. Channels add two streams each: see `channel_stream`."""
+
+    INBOUND = "inbound"
+    SCREENED = "screened"
+    TURNS = "turns"
+    DRAFTS = "drafts"
+    JOBS = "jobs"
+    USAGE = "usage"
+    TO_SAFETY = "to-safety"
+    TO_MEMORY = "to-memory"
+
+
+def channel_stream(channel: str, *, urgent: bool = False) -> str:
+    """Hotlines and pages have a stream of their own, so that no backlog of replies stands before them."""
+    return f"{'urgent' if urgent else 'outbound'}:{channel}"
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Cause(Frozen):
+    """The message that set an event in motion. With no person, OWL itself did."""
+
+    id: str = Field(default_factory=new_id)
+    at: float = Field(default_factory=time.time)
+    channel: str = QQ
+    """`qq`, `web`, or `kind:instance` for a channel that ends with its process, such as a terminal."""
+    person: str = ""
+    """A keyed hash of the account (identity.py)."""
+    group: str = ""
+    persona: str = ""
+    """Set by a channel that chooses the persona itself."""
+
+    @property
+    def chat(self) -> str:
+        """A conversation is one person in one place: in a group, each member has their own."""
+        return f"{self.person}:{self.group or 'private'}"
+
+    @property
+    def channel_kind(self) -> str:
+        return self.channel.partition(":")[0]
+
+
+class Event(Frozen):
+    v: Literal[1] = 1
+    cause: Cause
+
+    home: ClassVar[str]
+
+    @property
+    def stream(self) -> str:
+        return self.home
+
+
+class Position(Frozen):
+    """Where a message stands in its conversation. Numbering restarts, with a later `run`, after a rest."""
+
+    run: float
+    seq: int
+
+
+class Received(Event):
+    home = Stream.INBOUND
+
+    position: Position
+    whole: bool = False
+    """The channel knows that no further fragment is coming, so nobody waits for one."""
+
+
+class Recalled(Event):
+    """Passes through safety first, so that it cannot overtake the message that it withdraws."""
+
+    ref: str
+    screened: bool = False
+
+    @property
+    def stream(self) -> str:
+        return Stream.SCREENED if self.screened else Stream.INBOUND
+
+
+class Action(StrEnum):
+    """What memory does with a screened message."""
+
+    TURN = "turn"
+    SKIP = "skip"
+    RECORD = "record"
+    STOP = "stop"
+    RESET = "reset"
+    FORGET = "forget"
+    LIST_FACTS = "list_facts"
+    DROP_FACT = "drop_fact"
+    EXPORT = "export"
+
+
+class Care(Frozen):
+    """How a turn must be handled, as safety decided it."""
+
+    kind: Kind = Kind.NONE
+    """The most urgent thing seen, now or in the half hour before."""
+    local_only: bool = False
+    """No model call: the budget is spent, or consent is missing."""
+    notes: tuple[str, ...] = ()
+    """Names of extra notes for the model, from the llm service's notes file."""
+
+    @property
+    def level(self) -> Level:
+        return self.kind.level
+
+    def joined(self, other: "Care") -> "Care":
+        return Care(
+            kind=max(self.kind, other.kind, key=lambda kind: kind.urgency),
+            local_only=other.local_only,
+            notes=tuple(dict.fromkeys(self.notes + other.notes)),
+        )
+
+
+class Screened(Event):
+    """Follows every Received, turned away or not, so that memory sees no gap in the numbering."""
+
+    home = Stream.SCREENED
+
+    position: Position
+    action: Action
+    care: Care = Care()
+    whole: bool = False
+    alarming: bool = False
+    """This very message is high or critical: it supersedes an open turn."""
+    number: int = 0
+    """Which fact to drop."""
+
+
+class TurnReady(Event):
+    home = Stream.TURNS
+
+    turn: str
+    care: Care = Care()
+    stopped: tuple[str, ...] = ()
+    """Why the gate stopped earlier drafts of this turn."""
+
+
+class Failure(StrEnum):
+    """Why a draft holds no model text."""
+
+    UNAVAILABLE = "unavailable"
+    REFUSED = "refused"
+    STALE = "stale"
+    LOCAL_ONLY = "local_only"
+
+
+class Drafted(Event):
+    home = Stream.DRAFTS
+
+    turn: str
+    draft: str
+    care: Care = Care()
+    stopped: tuple[str, ...] = ()
+
+
+class Listed(Event):
+    """Memory's answer to a command, on its way through the gate."""
+
+    home = Stream.DRAFTS
+
+
+class LetterKind(StrEnum):
+    REPLY = "reply"
+    FIXED = "fixed"
+    NOTICE = "notice"
+    HOTLINE = "hotline"
+    PAGE = "page"
+    HUMAN = "human"
+    SILENCE = "silence"
+    """No text: tells a channel that waits for an answer that none is coming."""
+
+
+class Route(StrEnum):
+    CHAT = "chat"
+    PRIVATE = "private"
+    PRIVATE_ELSE_CHAT = "private_else_chat"
+
+
+class Outbound(Event):
+    letter: str
+    kind: LetterKind
+    route: Route = Route.CHAT
+    answers: tuple[str, ...] = ()
+    """The messages for which this is the last word, a hotline apart."""
+    hotline_owed: bool = False
+    """A hotline was issued for one of those messages."""
+    due: float = 0
+    """Held until the cause has been answered or until this time, whichever is first."""
+    receipt: str = ""
+    """Echoed in the Delivered event. Without one, none is published."""
+
+    @property
+    def urgent(self) -> bool:
+        return self.kind in (LetterKind.HOTLINE, LetterKind.PAGE)
+
+    @property
+    def stream(self) -> str:
+        return channel_stream(self.cause.channel, urgent=self.urgent)
+
+
+class Progress(Event):
+    """For channels that show what she is doing. Not published for QQ."""
+
+    stage: Literal["thinking", "searching"]
+
+    @property
+    def stream(self) -> str:
+        return channel_stream(self.cause.channel)
+
+
+class Outcome(StrEnum):
+    SENT = "sent"
+    UNKNOWN = "unknown"
+    FAILED = "failed"
+
+
+class Delivered(Event):
+    kind: LetterKind
+    receipt: str
+    outcome: Outcome
+
+    @property
+    def stream(self) -> str:
+        return Stream.TO_MEMORY if self.kind is LetterKind.REPLY else Stream.TO_SAFETY
+
+
+class Purpose(StrEnum):
+    CHAT = "chat"
+    TRIAGE = "triage"
+    EXTRACTION = "extraction"
+    SUMMARY = "summary"
+    VISION = "vision"
+    EMBEDDING = "embedding"
+    RERANK = "rerank"
+    SEARCH = "search"
+    EVAL = "eval"
+
+
+class JobReady(Event):
+    home = Stream.JOBS
+
+    job: str
+    purpose: Purpose
+    expires: float
+
+
+class JobDone(Event):
+    """The answer is in the job's result payload; a job that failed has none."""
+
+    job: str
+    purpose: Purpose
+
+    @property
+    def stream(self) -> str:
+        return Stream.TO_SAFETY if self.purpose is Purpose.TRIAGE else Stream.TO_MEMORY
+
+
+class Tokens(Frozen):
+    hit: int = 0
+    miss: int = 0
+    output: int = 0
+    """Reasoning included."""
+    reasoning: int = 0
+
+    def __add__(self, other: "Tokens") -> "Tokens":
+        return Tokens(**{name: count + getattr(other, name) for name, count in self})
+
+
+class Usage(Event):
+    home = Stream.USAGE
+
+    attempt: str
+    at: float
+    """When the request started."""
+    model: str
+    purpose: Purpose
+    tokens: Tokens | None
+    """None when the call was cut off, or charged without saying how much."""
+
+
+class ConversationDue(Event):
+    home = Stream.TO_MEMORY
+
+
+class Erased(Event):
+    """Keys were deleted, and Redis's files must be rewritten."""
+
+    home = Stream.TO_MEMORY
+
+
+class HotlineDue(Event):
+    """No receipt has confirmed this hotline yet."""
+
+    home = Stream.TO_SAFETY
+
+    hotline: str
+
+
+class PageDue(Event):
+    home = Stream.TO_SAFETY
+
+    case: str
+    step: Literal["first", "backup", "reminder"] = "first"
+
+
+class DigestDue(Event):
+    home = Stream.TO_SAFETY
+
+
+class Alarm(Event):
+    """Something that the operator must hear of. `name` picks the wording; `facts` fill it in."""
+
+    home = Stream.TO_SAFETY
+
+    name: str
+    facts: dict[str, str] = Field(default_factory=dict)
+
+
+class WebhookDue(Event):
+    home = Stream.TO_SAFETY
+
+    letter: str
+    backup: bool = False
+    attempt: int = 1
+
+
+EVENT_TYPES: dict[str, type[Event]] = {shape.__name__: shape for shape in Event.__subclasses__()}

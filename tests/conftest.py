@@ -1,0 +1,51 @@
+import os
+
+import pytest
+import redis
+
+from owl_core.runtime import Runtime
+from owl_core.store import Store
+from tests.support.redis_server import LocalRedis, any_redis
+
+
+@pytest.fixture(autouse=True)
+def no_outside_settings(monkeypatch, tmp_path):
+    """Keeps a developer's own settings, and so their data and their key, out of every test."""
+    for name in [name for name in os.environ if name.startswith("OWL_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("OWL_DATA_DIR", str(tmp_path / "data"))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def shared_redis(tmp_path_factory):
+    with any_redis(tmp_path_factory.mktemp("redis")) as url:
+        yield url
+
+
+@pytest.fixture
+def redis_url(shared_redis):
+    with redis.Redis.from_url(shared_redis) as client:
+        client.flushall()
+    return shared_redis
+
+
+@pytest.fixture
+def own_redis(tmp_path):
+    """A persistent server under the data folder, for tests that restart it or read its files."""
+    with LocalRedis(tmp_path / "data" / "redis", "--appendonly", "yes", "--appendfsync", "always") as server:
+        yield server
+
+
+@pytest.fixture
+async def store(redis_url):
+    async with Store(redis_url) as store:
+        yield store
+
+
+@pytest.fixture
+async def runtime(redis_url, tmp_path):
+    """Not yet started: plug a service in, then `await runtime.start()`."""
+    runtime = Runtime(redis_url, tmp_path / "data")
+    yield runtime
+    await runtime.stop(drain_seconds=0)
