@@ -1,0 +1,20 @@
+"""The BILLING section."""
+
+from decimal import Decimal
+from pathlib import Path
+
+from pydantic import Field
+
+from owl_core.settings import Section
+
+
+class BillingSettings(Section):
+    daily_budget_cny: Decimal = Field(
+        Decimal(10), ge=0, description="The most to spend in one Beijing day, in CNY; 0 is unlimited"
+    )
+    monthly_budget_cny: Decimal = Field(
+        Decimal(150), ge=0, description="The most to spend in one calendar month, in CNY; 0 is unlimited"
+    )
+    prices_file: Path | None = Field(
+        None, description="A YAML file of prices that add to or correct the bundled ones; reloaded on change"
+    )
