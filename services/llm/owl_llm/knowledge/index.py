@@ -18,8 +18,8 @@ MAX_STANDING_CHARS = 3_000
 CANDIDATES = 12
 MIN_SHARE_OF_BEST = 0.5
 MAX_EVERYDAY_TITLE_CHARS = 2
-# A book that nobody asked for must match this much of the topic.
-UNASKED_COVERAGE = 0.75
+# What a note needs when the message asked for a book or spoke of a feeling.
+CLOSE_COVERAGE = 0.75
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,21 +111,20 @@ class Index:
         return found
 
     def _covers(self, query: Query, number: int, floor: float) -> bool:
-        is_book = self.chunks[number].title is not None
-        if is_book and query.intent is Intent.BOOKS and not query.quoted:
+        chunk = self.chunks[number]
+        if chunk.title and query.intent is Intent.BOOKS and not query.quoted:
             # A request often comes with a story, so one clause that fits is enough.
-            overlaps = [self._keywords.overlap(clause, number) for clause in query.clauses]
-            return any(
-                found >= max(floor * total, min(2, len("".join(query.runs)))) for found, total in overlaps
-            )
-        found, total = self._keywords.overlap(query.runs, number)
-        if (
-            is_book
-            and (words.TALK.search(query.text) or words.QUESTION.search(query.text))
-            and not query.quoted
+            clauses = [runs for runs in query.clauses if len("".join(runs)) > 1] or query.clauses
+            return any(self._keywords.coverage(runs, number) >= floor for runs in clauses)
+        if chunk.title and (
+            query.quoted or words.TALK.search(query.text) or words.QUESTION.search(query.text)
         ):
-            return False
-        return found >= max(2, (max(floor, UNASKED_COVERAGE) if is_book else floor) * total)
+            return False  # Only a bare list of search words finds a book that nobody asked for.
+        if query.intent is Intent.BOOKS or query.is_personal:
+            floor = max(floor, CLOSE_COVERAGE)
+        elif words.fold(chunk.headings[-1]) in query.text:
+            floor /= 2
+        return self._keywords.coverage(query.runs, number) >= floor
 
 
 def _best(scores: Mapping[int, float]) -> list[int]:

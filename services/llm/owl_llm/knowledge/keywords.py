@@ -7,9 +7,10 @@ from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
 
 from owl_llm.knowledge.passage import Chunk
-from owl_llm.knowledge.words import WEAK, fold
+from owl_llm.knowledge.words import HAS_RELATED, RELATED, WEAK, fold
 
 K1, B = 1.2, 0.75
+RELATED_WEIGHT = 0.6
 # The rarest terms are scored first, and common ones say little, so a long message can stop here.
 MAX_POSTINGS = 20_000
 
@@ -31,49 +32,48 @@ class Keywords:
         mean = sum(map(len, self._texts)) / len(chunks) if chunks else 1
         self._damping = [K1 * (1 - B + B * len(text) / mean) for text in self._texts]
 
-    def scores(self, runs: Iterable[str], among: Container[int]) -> dict[int, float]:
-        terms = dict.fromkeys(term for run in runs for term in _query_terms(run))
+    def scores(self, runs: Sequence[str], among: Container[int]) -> dict[int, float]:
+        related = [other for run in runs for word in HAS_RELATED.findall(run) for other in RELATED[word]]
+        weights = dict.fromkeys(_query_terms(related), RELATED_WEIGHT) | dict.fromkeys(
+            _query_terms(runs), 1.0
+        )
         scores: dict[int, float] = defaultdict(float)
         budget = MAX_POSTINGS
-        for postings in sorted(filter(None, map(self._postings.get, terms)), key=len):
-            counts = Counter(postings)
+        for term in sorted(filter(self._postings.get, weights), key=lambda term: len(self._postings[term])):
+            counts = Counter(self._postings[term])
             rarity = math.log(1 + (len(self._texts) - len(counts) + 0.5) / (len(counts) + 0.5))
+            weight = weights[term] * rarity * (K1 + 1)
             for number, count in counts.items():
                 if number in among:
-                    scores[number] += rarity * count * (K1 + 1) / (count + self._damping[number])
-            if (budget := budget - len(postings)) < 0:
+                    scores[number] += weight * count / (count + self._damping[number])
+            if (budget := budget - len(self._postings[term])) < 0:
                 break
         return scores
 
-    def overlap(self, runs: Iterable[str], number: int) -> tuple[int, int]:
-        """How many of the topic's characters the chunk has in the same words, and out of how many."""
+    def coverage(self, runs: Iterable[str], number: int) -> float:
+        """The share of the topic's characters that the chunk has, in the same words or related ones."""
+        marks = [mark for run in runs for mark in self._marks(run, number)]
+        # One shared character among several is chance.
+        return sum(marks) / len(marks) if sum(marks) >= 2 or marks == [True] else 0
+
+    def _marks(self, run: str, number: int) -> list[bool]:
+        if run.isascii():  # A Latin word or a number weighs as much as a two-character word.
+            return [number in self._postings.get(run, ())] * 2
         text = self._texts[number]
-        found = total = 0
-        for run in runs:
-            if run.isascii():  # A Latin word or a number weighs as much as a two-character word.
-                found, total = found + 2 * (number in self._postings.get(run, ())), total + 2
-                continue
-            hit = {
-                at + step
-                for at, term in enumerate(_terms(run))
-                if _says_much(term) and term in text
-                for step in (0, 1)
-            }
-            counted = [at in hit for at, character in enumerate(run) if at in hit or character not in WEAK]
-            found, total = found + sum(counted), total + len(counted)
-        return found, total
+        hit = {at + step for at, term in enumerate(_terms(run)) if term in text for step in (0, 1)}
+        for word in HAS_RELATED.finditer(run):
+            if any(other in text for other in RELATED[word[0]]):
+                hit.update(range(*word.span()))
+        return [at in hit for at, character in enumerate(run) if character not in WEAK]
 
 
-def _terms(run: str) -> Iterator[str]:
-    if run.isascii() or len(run) == 1:
-        yield run
-    else:
-        yield from map(str.__add__, run, run[1:])
+def _terms(run: str) -> Iterable[str]:
+    return (run,) if run.isascii() or len(run) == 1 else map(str.__add__, run, run[1:])
 
 
-def _says_much(term: str) -> bool:
-    return not WEAK.issuperset(term)
-
-
-def _query_terms(run: str) -> Iterator[str]:
-    return filter(_says_much, _terms(run))
+def _query_terms(runs: Iterable[str]) -> Iterator[str]:
+    for run in runs:
+        strong = [character for character in run if character not in WEAK]
+        yield from (term for term in _terms(run) if not WEAK.issuperset(term))
+        if len(strong) == 1:
+            yield strong[0]

@@ -1,17 +1,24 @@
 """The one door to the operator's books and notes."""
 
 import asyncio
+import contextlib
+from collections.abc import Sequence
 from datetime import date, datetime, timedelta, timezone
 from pathlib import Path
 
-from owl_core.reloading import Reloading
-from owl_llm.knowledge.index import Index
+from owl_core.reloading import CHECK_SECONDS, Reloading
+from owl_llm.knowledge.endpoints import Endpoint, EndpointDown
+from owl_llm.knowledge.index import CANDIDATES, Day, Index
 from owl_llm.knowledge.passage import Passage
-from owl_llm.knowledge.query import Intent, understand
+from owl_llm.knowledge.query import Intent, Query, understand
 from owl_llm.knowledge.settings import KnowledgeSettings
+from owl_llm.metering import Meter
 
 __all__ = ["Library", "Passage"]
 
+MAX_PASSAGES = 5
+FUSION_K = 60
+MIN_SHARE_OF_NEAREST = 0.85
 BEIJING = timezone(timedelta(hours=8))
 
 
@@ -19,10 +26,30 @@ def today() -> date:
     return datetime.now(BEIJING).date()
 
 
+def fuse(*rankings: Sequence[int]) -> dict[int, float]:
+    """Reciprocal rank fusion, best first. First place in every ranking scores 1."""
+    scores: dict[int, float] = {}
+    for ranking in rankings:
+        for rank, number in enumerate(ranking):
+            scores[number] = scores.get(number, 0) + FUSION_K / (FUSION_K + rank) / len(rankings)
+    return _best_first(scores)
+
+
 class Library:
+    """Raises FileFault for a faulty folder at start; after that the last good version answers."""
+
     def __init__(self, settings: KnowledgeSettings, cache_dir: Path) -> None:
         self._settings = settings
         self._files = Reloading("knowledge", [settings.folder], lambda: Index.load(settings.folder))
+        self._kept: Index | None = None  # Set while keep_indexed does the reloading.
+        self._vectors = self._reranker = None
+        if url := settings.embeddings_base_url:
+            from owl_llm.knowledge.vectors import Vectors  # numpy costs memory that keywords don't need.
+
+            endpoint = Endpoint(url, settings.embeddings_model, settings.embeddings_api_key)
+            self._vectors = Vectors(endpoint, cache_dir)
+        if url := settings.rerank_base_url:
+            self._reranker = Endpoint(url, settings.rerank_model, settings.rerank_api_key)
 
     async def search(
         self,
@@ -32,33 +59,117 @@ class Library:
         limit: int = 3,
         books_only: bool = False,
         with_standing_notes: bool = False,
-        meter: object | None = None,
+        meter: Meter | None = None,
     ) -> list[Passage]:
-        asked = understand(query, previous, books_only=books_only)
-        if asked is None:
+        """The passages that fit, often none. Without a meter nothing is paid for: keywords answer.
+
+        `books_only` also says that books were asked for, so `query` may be a bare topic.
+        """
+        if (asked := understand(query, previous, books_only=books_only)) is None:
             return []
-        index = self._files.get()
+        index = self._index()
         day = index.on(today())
-        skip_notes = books_only or (day.standing_notes and not with_standing_notes)
-        found = index.named(asked, day)
-        if not found and asked.intent is Intent.BOOKS and not asked.clauses:
-            found = index.any_books(asked, day)
-        elif not found and asked.intent is not Intent.TALK:
-            found = index.matches(
-                asked, day.books if skip_notes else day.everything, self._settings.min_coverage
-            )
-        return [index.chunks[number].passage(1 / rank) for rank, number in enumerate(found[:limit], 1)]
+        without_notes = books_only or (day.standing_notes and not with_standing_notes)
+        among = day.books if without_notes else day.everything
+        found = await self._find(asked, index, day, among, meter)
+        chosen = dict(list(found.items())[: min(max(limit, 1), MAX_PASSAGES)])
+        for number, score in list(chosen.items()):
+            for linked in index.linked(asked, number, among):
+                if len(chosen) < min(limit, MAX_PASSAGES):
+                    chosen.setdefault(linked, score / 2)
+        return [index.chunks[number].passage(score) for number, score in chosen.items()]
 
     def standing_notes(self) -> str:
-        return self._files.get().on(today()).standing_notes
+        """Today's notes when they are short enough for the cached prompt, else nothing."""
+        return self._index().on(today()).standing_notes
 
     def titles(self) -> frozenset[str]:
-        return self._files.get().on(today()).titles
+        """The books that may be offered today."""
+        return self._index().on(today()).titles
 
-    async def keep_indexed(self, meter: object) -> None:
-        while True:
-            await asyncio.to_thread(self._files.get)
-            await asyncio.sleep(1)
+    async def build_vectors(self, meter: Meter) -> None:
+        """Embeds whatever the cache lacks. Raises EndpointDown."""
+        index = self._index()
+        if self._vectors and not self._vectors.cover(index):
+            await self._vectors.build(index, meter)
+
+    async def keep_indexed(self, meter: Meter) -> None:
+        """Reloads edits and builds their vectors until cancelled, so that no turn waits for either."""
+        building: asyncio.Task[None] | None = None
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                while True:
+                    self._kept = await asyncio.to_thread(self._files.get)
+                    if self._wants_vectors(self._kept) and (building is None or building.done()):
+                        building = tasks.create_task(self._try_building(meter))
+                    await asyncio.sleep(CHECK_SECONDS)
+        finally:
+            self._kept = None
 
     async def close(self) -> None:
-        """Keyword search holds no connection."""
+        if self._vectors:
+            await self._vectors.endpoint.close()
+        if self._reranker:
+            await self._reranker.close()
+
+    def _index(self) -> Index:
+        return self._kept or self._files.get()
+
+    def _wants_vectors(self, index: Index) -> bool:
+        return bool(
+            self._vectors and not self._vectors.cover(index) and not self._vectors.endpoint.is_resting
+        )
+
+    async def _try_building(self, meter: Meter) -> None:
+        with contextlib.suppress(EndpointDown):
+            await self.build_vectors(meter)
+
+    async def _find(
+        self, query: Query, index: Index, day: Day, among: frozenset[int], meter: Meter | None
+    ) -> dict[int, float]:
+        if named := index.named(query, day):
+            return fuse(named)
+        if query.intent is Intent.TALK:
+            return {}
+        if not query.clauses:
+            return fuse(index.any_books(query, day)) if query.intent is Intent.BOOKS else {}
+        by_words = index.matches(query, among, self._settings.min_coverage)
+        if meter is None or query.is_personal:
+            return fuse(by_words)
+        by_meaning = await self._near(query, index, day, among, meter)
+        return await self._reranked(query, index, fuse(*filter(None, (by_words, by_meaning))), meter)
+
+    async def _near(
+        self, query: Query, index: Index, day: Day, among: frozenset[int], meter: Meter
+    ) -> list[int]:
+        if query.intent is Intent.BOOKS:
+            # A title that is not on the shelf has no stand-in.
+            among, floor = frozenset() if query.quoted else day.books, self._settings.min_book_similarity
+        else:
+            among, floor = among & day.notes, self._settings.min_note_similarity
+        if not (among and self._vectors and self._vectors.cover(index)) or self._vectors.endpoint.is_resting:
+            return []
+        try:
+            cosines = await self._vectors.similar(query.meaning, among, meter, self._settings.timeout_seconds)
+        except EndpointDown:
+            return []
+        floor = max(floor, MIN_SHARE_OF_NEAREST * max(cosines.values(), default=0))
+        return [number for number, cosine in cosines.items() if cosine >= floor]
+
+    async def _reranked(
+        self, query: Query, index: Index, found: dict[int, float], meter: Meter
+    ) -> dict[int, float]:
+        if not found or not self._reranker or self._reranker.is_resting:
+            return found
+        numbers = list(found)[:CANDIDATES]
+        texts = [index.chunks[number].searchable for number in numbers]
+        try:
+            scores = await self._reranker.rerank(query.text, texts, meter, self._settings.timeout_seconds)
+        except EndpointDown:
+            return found
+        floor = self._settings.min_rerank_score
+        return _best_first({numbers[at]: score for at, score in scores.items() if score >= floor})
+
+
+def _best_first(scores: dict[int, float]) -> dict[int, float]:
+    return dict(sorted(scores.items(), key=lambda item: -item[1]))

@@ -25,10 +25,16 @@ class Query:
     text: str
     intent: Intent
     clauses: tuple[tuple[str, ...], ...]  # The topic of each clause, as runs of characters.
+    is_personal: bool = False  # About a feeling only: it needs a close match and stays off other servers.
 
     @property
     def runs(self) -> list[str]:
         return [run for clause in self.clauses for run in clause]
+
+    @property
+    def meaning(self) -> str:
+        """What is embedded. "Is there a book about" resembles every book, so only its topic is used."""
+        return " ".join(self.runs) if self.intent is Intent.BOOKS else self.text
 
     @property
     def quoted(self) -> list[str]:
@@ -63,14 +69,21 @@ def _intent(text: str) -> Intent:
 
 
 def _query(text: str, intent: Intent) -> Query:
-    topic = words.FILLERS.sub(" ", text)
+    topics = {clause: runs for clause in _CLAUSE_END.split(text) if (runs := _topic(clause, intent))}
+    if intent is Intent.BOOKS:
+        return Query(text, intent, tuple(topics.values()))
+    # In 我好焦虑，心理老师在哪 the feeling is not what is being looked up.
+    plain = tuple(runs for clause, runs in topics.items() if not words.FEELINGS.search(clause))
+    return Query(text, intent, plain or tuple(topics.values()), is_personal=not plain)
+
+
+def _topic(clause: str, intent: Intent) -> tuple[str, ...]:
+    topic = words.FILLERS.sub(" ", clause)
     if intent is Intent.BOOKS:
         topic = words.SPARE_TIME.sub(" ", words.GENRES.sub(" ", topic))
-    clauses = (
-        tuple(run for run in RUN.findall(clause) if not words.WEAK.issuperset(run))
-        for clause in _CLAUSE_END.split(words.PARTICLES.sub(" ", topic))
+    return tuple(
+        run for run in RUN.findall(words.PARTICLES.sub(" ", topic)) if not words.WEAK.issuperset(run)
     )
-    return Query(text, intent, tuple(filter(None, clauses)))
 
 
 def _points_back(query: Query) -> bool:

@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import Field, SecretStr, model_validator
 
-from owl_core.settings import Section
+from owl_core.settings import HttpUrl, Section
 
 EXAMPLE_DIR = Path(__file__).parent / "example"
 
@@ -15,20 +15,22 @@ class KnowledgeSettings(Section):
         default=None, description="Folder of books.md and other Markdown notes; unset = the bundled example"
     )
     min_coverage: float = Field(
-        default=0.4, gt=0, le=1, description="Share of a question's topic that a keyword match must contain"
+        default=0.5, gt=0, le=1, description="Share of a question's topic that a keyword match must contain"
     )
-    embeddings_base_url: str = Field(
-        default="", description="OpenAI-compatible base URL that serves /embeddings; unset = keywords only"
+    embeddings_base_url: HttpUrl | None = Field(
+        default=None, description="OpenAI-compatible base URL that serves /embeddings; unset = keywords only"
     )
     embeddings_model: str = Field(default="", description="Embedding model; changing it rebuilds the index")
     embeddings_api_key: SecretStr | None = Field(default=None, description="Key for the embeddings endpoint")
-    min_similarity: float = Field(
-        default=0.5,
-        ge=0,
-        le=1,
-        description="Cosine similarity that a vector match needs; depends on the model",
+    min_book_similarity: float = Field(
+        default=0.36, ge=0, le=1, description="Cosine that a book needs to match; depends on the model"
     )
-    rerank_base_url: str = Field(default="", description="Base URL that serves /rerank; unset = no reranking")
+    min_note_similarity: float = Field(
+        default=0.48, ge=0, le=1, description="Cosine that a note needs to match; depends on the model"
+    )
+    rerank_base_url: HttpUrl | None = Field(
+        default=None, description="Base URL that serves /rerank; unset = no reranking"
+    )
     rerank_model: str = Field(default="", description="Rerank model")
     rerank_api_key: SecretStr | None = Field(default=None, description="Key for the rerank endpoint")
     min_rerank_score: float = Field(
@@ -50,6 +52,4 @@ class KnowledgeSettings(Section):
         ):
             if bool(url) != bool(model):
                 raise ValueError(f"set both {name}_base_url and {name}_model, or neither")
-            if url and not url.startswith(("http://", "https://")):
-                raise ValueError(f"{name}_base_url must start with http:// or https://")
         return self

@@ -15,8 +15,8 @@ def _pattern(name: str) -> re.Pattern[str]:
     return re.compile(value if isinstance(value, str) else "|".join(value))
 
 
-def _any_word(name: str) -> re.Pattern[str]:
-    words = sorted(_WORDS[name].split(), key=len, reverse=True)
+def _any_word(listed: str) -> re.Pattern[str]:
+    words = sorted(listed.split(), key=len, reverse=True)
     return re.compile("|".join(f"(?<![a-z]){word}(?![a-z])" if word.isascii() else word for word in words))
 
 
@@ -31,12 +31,14 @@ TALK = _pattern("talk")
 THAT_BOOK = _pattern("that_book")
 THAT_THING = _pattern("that_thing")
 WHAT_ABOUT = _pattern("what_about")
-NOT_BOOKS = _any_word("not_books")
-FEELINGS = _any_word("feelings")
-GENRES = _any_word("genres")
-FILLERS = _any_word("fillers")
-SPARE_TIME = _any_word("spare_time")
+NOT_BOOKS = _any_word(_WORDS["not_books"])
+FEELINGS = _any_word(_WORDS["feelings"])
+GENRES = _any_word(_WORDS["genres"])
+FILLERS = _any_word(_WORDS["fillers"])
+SPARE_TIME = _any_word(_WORDS["spare_time"])
 PARTICLES = re.compile(f"[{_WORDS['particles']}]")
+RELATED: dict[str, list[str]] = {word: line.split() for line in _WORDS["related"] for word in line.split()}
+HAS_RELATED = _any_word(" ".join(RELATED))
 WEAK = frozenset(_WORDS["weak"])
 
 

@@ -1,0 +1,54 @@
+"""Retrieval over the example shelf and school/. Run with `-m models -s` to see the figures."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from owl_core.events import Cause
+from owl_llm.knowledge.evaluation import evaluate, read_cases
+from owl_llm.knowledge.folder import read_folder
+from owl_llm.knowledge.library import Library
+from owl_llm.knowledge.settings import EXAMPLE_DIR, KnowledgeSettings
+from owl_llm.metering import Meter
+from tests.knowledge.provider import Provider
+
+HERE = Path(__file__).parent
+
+
+@pytest.fixture
+def folder(tmp_path):
+    shutil.copytree(HERE / "school", tmp_path / "kb")
+    shutil.copy(EXAMPLE_DIR / "books.md", tmp_path / "kb")
+    return tmp_path / "kb"
+
+
+async def measure(folder, queries, meter=None, **settings):
+    chunks, _ = read_folder(folder)
+    library = Library(KnowledgeSettings(dir=folder, **settings), folder.parent / "cache")
+    try:
+        report = await evaluate(library, chunks, read_cases(HERE / queries, chunks), meter)
+    finally:
+        await library.close()
+    print(f"\n{queries}, {'hybrid' if meter else 'keywords'}: found {report.found}, silent {report.silent}")
+    for outcome in report.outcomes:
+        if not outcome.is_right:
+            print(" ", outcome.case.query, [passage.text.split("\n")[0] for passage in outcome.passages])
+    return report
+
+
+@pytest.mark.models
+@pytest.mark.timeout(900)
+@pytest.mark.parametrize("queries", ["tuning.yaml"])
+async def test_the_real_model_reaches_the_target_and_beats_keywords(folder, store, queries):
+    from tests.knowledge.minilm import MODEL, MiniLM
+
+    async with Provider(MiniLM()).serving() as provider:
+        hybrid = await measure(
+            folder, queries, Meter(store, Cause()), embeddings_base_url=provider.url, embeddings_model=MODEL
+        )
+    keywords = await measure(folder, queries)
+
+    assert hybrid.found.meets_target
+    assert hybrid.silent.meets_target
+    assert hybrid.found.right > keywords.found.right
