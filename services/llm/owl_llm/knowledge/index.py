@@ -71,17 +71,17 @@ class Index:
     def named(self, query: Query, day: Day) -> list[int]:
         """The books whose title the message gives, or else whose author it asks about."""
         said, quoted = words.squeeze(query.text), query.quoted
-        bookish = query.intent is Intent.BOOKS or words.ABOUT_A_BOOK.search(query.text) is not None
+        by_author = [(key, number) for key, number in self._authors if key in said and number in day.books]
+        written = {number for _, number in by_author}
         found = [
             (key, number)
             for key, number in self._titles
             if key in said
             and number in day.books
-            and (key in quoted or not any(key in title for title in quoted))
-            and (len(key) > MAX_EVERYDAY_TITLE_CHARS or bookish or key in quoted or key == said)
+            and (number in written or _means_the_book(key, said, quoted, query.intent))
         ]
-        if not found and (bookish or query.intent is Intent.QUESTION):
-            found = [(key, number) for key, number in self._authors if key in said and number in day.books]
+        if not found and not quoted and (query.intent is Intent.WORDS or words.ABOUT_AN_AUTHOR.search(said)):
+            found = by_author
         return list(dict.fromkeys(number for key, number in sorted(found, key=lambda hit: -len(hit[0]))))
 
     def any_books(self, query: Query, day: Day) -> list[int]:
@@ -116,15 +116,22 @@ class Index:
             # A request often comes with a story, so one clause that fits is enough.
             clauses = [runs for runs in query.clauses if len("".join(runs)) > 1] or query.clauses
             return any(self._keywords.coverage(runs, number) >= floor for runs in clauses)
-        if chunk.title and (
-            query.quoted or words.TALK.search(query.text) or words.QUESTION.search(query.text)
-        ):
-            return False  # Only a bare list of search words finds a book that nobody asked for.
+        if chunk.title and query.intent is not Intent.WORDS:
+            return False  # Nobody asked for a book, or they named one that is not on the shelf.
         if query.intent is Intent.BOOKS or query.is_personal:
             floor = max(floor, CLOSE_COVERAGE)
         elif words.fold(chunk.headings[-1]) in query.text:
             floor /= 2
         return self._keywords.coverage(query.runs, number) >= floor
+
+
+def _means_the_book(key: str, said: str, quoted: list[str], intent: Intent) -> bool:
+    if holders := [title for title in quoted if key in title]:
+        return key in holders  # 《活着本来单纯》 is not 《活着》.
+    if len(key) > MAX_EVERYDAY_TITLE_CHARS or (key == said and intent in (Intent.WORDS, Intent.BOOKS)):
+        return True
+    before, _, after = said.partition(key)
+    return bool(words.BEFORE_A_TITLE.search(before) or words.AFTER_A_TITLE.match(after))
 
 
 def _best(scores: Mapping[int, float]) -> list[int]:

@@ -59,13 +59,15 @@ class Library:
         limit: int = 3,
         books_only: bool = False,
         with_standing_notes: bool = False,
+        bare_words: bool = False,
         meter: Meter | None = None,
     ) -> list[Passage]:
         """The passages that fit, often none. Without a meter nothing is paid for: keywords answer.
 
         `books_only` also says that books were asked for, so `query` may be a bare topic.
+        `bare_words` is for a search box: in a chat, 谢谢爷爷 is not a search for 爷爷.
         """
-        if (asked := understand(query, previous, books_only=books_only)) is None:
+        if (asked := understand(query, previous, books_only=books_only, bare_words=bare_words)) is None:
             return []
         index = self._index()
         day = index.on(today())
@@ -145,6 +147,8 @@ class Library:
         if query.intent is Intent.BOOKS:
             # A title that is not on the shelf has no stand-in.
             among, floor = frozenset() if query.quoted else day.books, self._settings.min_book_similarity
+        elif query.intent is Intent.WORDS:
+            floor = self._settings.min_note_similarity
         else:
             among, floor = among & day.notes, self._settings.min_note_similarity
         if not (among and self._vectors and self._vectors.cover(index)) or self._vectors.endpoint.is_resting:

@@ -18,6 +18,7 @@ class Intent(Enum):
     TALK = auto()  # Finds only a book that it names.
     QUESTION = auto()
     BOOKS = auto()
+    WORDS = auto()  # Search words, with no sentence around them.
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,12 +42,14 @@ class Query:
         return [words.squeeze(title) for title in _QUOTED.findall(self.text)]
 
 
-def understand(message: str, previous: str = "", *, books_only: bool = False) -> Query | None:
+def understand(
+    message: str, previous: str = "", *, books_only: bool = False, bare_words: bool = False
+) -> Query | None:
     """None for a question about admission policy, which is never searched."""
     text = words.fold(message[:MAX_QUERY_CHARS]).strip()
     if words.is_admission_policy(text):
         return None
-    query = _query(text, Intent.BOOKS if books_only else _intent(text))
+    query = _query(text, Intent.BOOKS if books_only else _intent(text, bare_words))
     if not previous.strip() or len(text) > MAX_FOLLOW_UP_CHARS or query.quoted:
         return query
     points_back = _points_back(query)
@@ -60,17 +63,17 @@ def understand(message: str, previous: str = "", *, books_only: bool = False) ->
     return replace(before, text=f"{before.text}\n{text}", intent=intent)
 
 
-def _intent(text: str) -> Intent:
+def _intent(text: str, bare_words: bool) -> Intent:
     if words.WANTS_BOOK.search(words.NOT_BOOKS.sub("□", text)) or words.ASKS_TO_READ.search(text):
         return Intent.BOOKS
     if words.QUESTION.search(text):
         return Intent.QUESTION
-    return Intent.TALK if words.TALK.search(text) or words.FEELINGS.search(text) else Intent.QUESTION
+    return Intent.WORDS if bare_words and not words.TALK.search(text) else Intent.TALK
 
 
 def _query(text: str, intent: Intent) -> Query:
     topics = {clause: runs for clause in _CLAUSE_END.split(text) if (runs := _topic(clause, intent))}
-    if intent is Intent.BOOKS:
+    if intent in (Intent.BOOKS, Intent.WORDS):
         return Query(text, intent, tuple(topics.values()))
     # In 我好焦虑，心理老师在哪 the feeling is not what is being looked up.
     plain = tuple(runs for clause, runs in topics.items() if not words.FEELINGS.search(clause))
