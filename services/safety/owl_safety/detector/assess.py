@@ -30,11 +30,11 @@ class Detector:
     def assess(self, text: str) -> Assessment:
         book = self._book()
         text = book.respell(normalise(text))
-        return _by_rules([*book.hits(text), *book.hits_across_breaks(text)])
+        return _by_rules(book.hits(text))
 
     def assess_joined(self, fragments: Sequence[str]) -> Assessment:
         book = self._book()
-        return _by_rules(book.hits_across_breaks(book.respell(normalise(BREAK.join(fragments)))))
+        return _by_rules(book.hits(book.respell(normalise(BREAK.join(fragments)))))
 
     def _book(self) -> RuleBook:
         return self._extended.get() if self._extended else self._bundled

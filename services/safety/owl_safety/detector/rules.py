@@ -1,9 +1,9 @@
-"""Finds the rules that a normalised text meets. Every guard looks only inside the match's own clause."""
+"""Finds the rules that a normalised text meets. Only the match's own clause can cancel it."""
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import accumulate
+from dataclasses import dataclass, replace
+from itertools import chain
 
 from owl_core.levels import Kind, Level
 from owl_safety.detector.text import BREAK
@@ -40,6 +40,8 @@ class Hit:
     rule: str
     kind: Kind
     sure: bool
+    start: int
+    end: int
 
 
 @dataclass(frozen=True)
@@ -54,44 +56,47 @@ class RuleBook:
             text = pattern.sub(word, text)
         return text
 
-    def hits(self, text: str) -> Iterator[Hit]:
+    def hits(self, text: str) -> list[Hit]:
+        return [
+            hit
+            for rule, start, end in chain(self._matches(text), self._matches_across_breaks(text))
+            if (hit := self._judge(rule, text, start, end))
+        ]
+
+    def _matches(self, text: str) -> Iterator[tuple[Rule, int, int]]:
         for rule in self.rules:
             for match in rule.pattern.finditer(text):
-                if hit := self._judge(rule, text, *match.span()):
-                    yield hit
+                yield rule, match.start(), match.end()
 
-    def hits_across_breaks(self, text: str) -> Iterator[Hit]:
+    def _matches_across_breaks(self, text: str) -> Iterator[tuple[Rule, int, int]]:
         """Phrases cut by a break (不想，活了). One that runs on (不想，活着多好) is an accident."""
-        clauses = text.split(BREAK)
-        if len(clauses) == 1:
+        if BREAK not in text:
             return
-        joined = "".join(clauses)
-        breaks = set(accumulate(map(len, clauses)))
+        joined = text.replace(BREAK, "")
+        places = [at for at, char in enumerate(text) if char != BREAK]
         for rule in self.rules:
             for match in rule.pattern.finditer(joined) if rule.joins else ():
-                start, end = match.span()
-                if breaks.isdisjoint(range(start + 1, end)):
-                    continue
-                ending = self.guards.ending.match(joined, end)
-                if breaks.isdisjoint(range(end, (ending.end() if ending else end) + 1)):
-                    continue
-                opening = next((at for at in range(start, start - GUARD_REACH, -1) if at in breaks), 0)
-                clause = joined[max(opening, start - GUARD_REACH) : end]
-                if hit := self._judge(rule, clause, len(clause) - (end - start), len(clause)):
-                    yield hit
+                start, end = places[match.start()], places[match.end() - 1] + 1
+                if end - start > len(match[0]) and self.guards.ending.match(text, end):
+                    yield rule, start, end
 
     def _judge(self, rule: Rule, text: str, start: int, end: int) -> Hit | None:
-        before = text[max(0, start - GUARD_REACH) : start].rpartition(BREAK)[2]
+        lead_up = text[max(0, start - GUARD_REACH) : start]
+        before = lead_up.rpartition(BREAK)[2]
         clause = before + text[start:end] + text[end : end + GUARD_REACH].partition(BREAK)[0]
-        if self.guards.denial.search(before) or (rule.unless and rule.unless.search(clause)):
+        denied = self.guards.denial.search(before) and not text.startswith("我", start)
+        if denied or (rule.unless and rule.unless.search(clause)):
             return None
+        hit = Hit(rule.id, rule.kind, rule.sure, start, end)
         if not rule.kind.level.is_crisis:
-            return Hit(rule.id, rule.kind, rule.sure)
+            return hit
         if self.guards.hyperbole.search(before):
             return None
-        own = self.guards.speaker.search(before) or text.startswith("我", start)
-        if not own and self.guards.setting.search(clause):
+        if self.guards.speaker.search(before) or "我" in text[start:end]:
+            return hit
+        if self.guards.setting.search(clause):
             return None
-        if rule.kind.level is Level.CRITICAL and self.guards.other_person.search(before):
-            return Hit(rule.id, Kind.FRIEND, rule.sure)
-        return Hit(rule.id, rule.kind, rule.sure)
+        if rule.kind.level is Level.CRITICAL and self.guards.other_person.search(lead_up):
+            # 她 may be a character in a story that an earlier clause named.
+            return replace(hit, kind=Kind.FRIEND, sure=hit.sure and not self.guards.setting.search(lead_up))
+        return hit
