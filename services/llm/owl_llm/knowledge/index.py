@@ -1,9 +1,8 @@
 """The loaded folder, and the rules for what a query may find in it."""
 
-import heapq
 import random
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -13,9 +12,9 @@ from owl_llm.knowledge.folder import read_folder
 from owl_llm.knowledge.keywords import Keywords
 from owl_llm.knowledge.passage import Chunk
 from owl_llm.knowledge.query import Intent, Query
+from owl_llm.knowledge.ranking import CANDIDATES, best
 
 MAX_STANDING_CHARS = 3_000
-CANDIDATES = 12
 MIN_SHARE_OF_BEST = 0.5
 MAX_EVERYDAY_TITLE_CHARS = 2
 # What a note needs when the message asked for a book or spoke of a feeling.
@@ -94,8 +93,12 @@ class Index:
     def matches(self, query: Query, among: frozenset[int], min_coverage: float) -> list[int]:
         """Keyword matches above the floor, best first."""
         scores = self._keywords.scores(query.runs, among)
-        found = [number for number in _best(scores) if self._covers(query, number, min_coverage)]
+        found = [number for number in best(scores) if self._covers(query, number, min_coverage)]
         return [number for number in found if scores[number] >= MIN_SHARE_OF_BEST * scores[found[0]]]
+
+    def is_sure(self, query: Query, number: int) -> bool:
+        """Whether a keyword match is too good for a low cosine to cast doubt on it."""
+        return _names_heading(query, self.chunks[number]) or self._keywords.coverage(query.runs, number) == 1
 
     def linked(self, query: Query, number: int, among: frozenset[int]) -> list[int]:
         """From each page or heading that the chunk links to, the piece that fits the query best."""
@@ -107,7 +110,7 @@ class Index:
                 if piece in among and _is_under(self.chunks[piece], heading)
             ]
             if pieces:
-                found.append((_best(self._keywords.scores(query.runs, set(pieces))) or pieces)[0])
+                found.append((best(self._keywords.scores(query.runs, set(pieces))) or pieces)[0])
         return found
 
     def _covers(self, query: Query, number: int, floor: float) -> bool:
@@ -120,7 +123,7 @@ class Index:
             return False  # Nobody asked for a book, or they named one that is not on the shelf.
         if query.intent is Intent.BOOKS or query.is_personal:
             floor = max(floor, CLOSE_COVERAGE)
-        elif words.fold(chunk.headings[-1]) in query.text:
+        elif _names_heading(query, chunk):
             floor /= 2
         return self._keywords.coverage(query.runs, number) >= floor
 
@@ -134,8 +137,8 @@ def _means_the_book(key: str, said: str, quoted: list[str], intent: Intent) -> b
     return bool(words.BEFORE_A_TITLE.search(before) or words.AFTER_A_TITLE.match(after))
 
 
-def _best(scores: Mapping[int, float]) -> list[int]:
-    return heapq.nlargest(CANDIDATES, scores, key=scores.__getitem__)
+def _names_heading(query: Query, chunk: Chunk) -> bool:
+    return words.fold(chunk.headings[-1]) in query.text
 
 
 def _is_under(chunk: Chunk, heading: str) -> bool:

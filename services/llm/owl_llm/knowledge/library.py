@@ -2,37 +2,28 @@
 
 import asyncio
 import contextlib
-from collections.abc import Sequence
 from datetime import date, datetime, timedelta, timezone
 from pathlib import Path
 
 from owl_core.reloading import CHECK_SECONDS, Reloading
 from owl_llm.knowledge.endpoints import Endpoint, EndpointDown
-from owl_llm.knowledge.index import CANDIDATES, Day, Index
+from owl_llm.knowledge.index import Day, Index
 from owl_llm.knowledge.passage import Passage
 from owl_llm.knowledge.query import Intent, Query, understand
+from owl_llm.knowledge.ranking import best_first, fuse, standing_out
 from owl_llm.knowledge.settings import KnowledgeSettings
 from owl_llm.metering import Meter
 
 __all__ = ["Library", "Passage"]
 
 MAX_PASSAGES = 5
-FUSION_K = 60
-MIN_SHARE_OF_NEAREST = 0.85
+# A note that shares only some of a question's words needs this part of `min_similarity` too.
+DOUBT = 0.7
 BEIJING = timezone(timedelta(hours=8))
 
 
 def today() -> date:
     return datetime.now(BEIJING).date()
-
-
-def fuse(*rankings: Sequence[int]) -> dict[int, float]:
-    """Reciprocal rank fusion, best first. First place in every ranking scores 1."""
-    scores: dict[int, float] = {}
-    for ranking in rankings:
-        for rank, number in enumerate(ranking):
-            scores[number] = scores.get(number, 0) + FUSION_K / (FUSION_K + rank) / len(rankings)
-    return _best_first(scores)
 
 
 class Library:
@@ -138,42 +129,42 @@ class Library:
         by_words = index.matches(query, among, self._settings.min_coverage)
         if meter is None or query.is_personal:
             return fuse(by_words)
-        by_meaning = await self._near(query, index, day, among, meter)
+        by_meaning: list[int] = []
+        pool, lead = self._pool(query, day, among)
+        if cosines := await self._cosines(query, index, meter) if pool else []:
+            floor = self._settings.min_similarity
+            by_meaning = standing_out({number: cosines[number] for number in pool}, floor, lead)
+            by_words = [
+                number
+                for number in by_words
+                if number in day.books or cosines[number] >= DOUBT * floor or index.is_sure(query, number)
+            ]
         return await self._reranked(query, index, fuse(*filter(None, (by_words, by_meaning))), meter)
 
-    async def _near(
-        self, query: Query, index: Index, day: Day, among: frozenset[int], meter: Meter
-    ) -> list[int]:
+    def _pool(self, query: Query, day: Day, among: frozenset[int]) -> tuple[frozenset[int], float]:
+        """The chunks that may match by meaning, and the lead over the rest that one needs."""
+        if query.quoted:
+            return frozenset(), 0  # A title that is not on the shelf has no stand-in.
         if query.intent is Intent.BOOKS:
-            # A title that is not on the shelf has no stand-in.
-            among, floor = frozenset() if query.quoted else day.books, self._settings.min_book_similarity
-        elif query.intent is Intent.WORDS:
-            floor = self._settings.min_note_similarity
-        else:
-            among, floor = among & day.notes, self._settings.min_note_similarity
-        if not (among and self._vectors and self._vectors.cover(index)) or self._vectors.endpoint.is_resting:
-            return []
-        try:
-            cosines = await self._vectors.similar(query.meaning, among, meter, self._settings.timeout_seconds)
-        except EndpointDown:
-            return []
-        floor = max(floor, MIN_SHARE_OF_NEAREST * max(cosines.values(), default=0))
-        return [number for number, cosine in cosines.items() if cosine >= floor]
+            return day.books, self._settings.min_book_lead
+        return among if query.intent is Intent.WORDS else among & day.notes, self._settings.min_note_lead
+
+    async def _cosines(self, query: Query, index: Index, meter: Meter) -> list[float]:
+        if self._vectors and self._vectors.cover(index) and not self._vectors.endpoint.is_resting:
+            with contextlib.suppress(EndpointDown):
+                return await self._vectors.cosines(query.meaning, meter, self._settings.timeout_seconds)
+        return []
 
     async def _reranked(
         self, query: Query, index: Index, found: dict[int, float], meter: Meter
     ) -> dict[int, float]:
         if not found or not self._reranker or self._reranker.is_resting:
             return found
-        numbers = list(found)[:CANDIDATES]
+        numbers = list(found)
         texts = [index.chunks[number].searchable for number in numbers]
         try:
             scores = await self._reranker.rerank(query.text, texts, meter, self._settings.timeout_seconds)
         except EndpointDown:
             return found
         floor = self._settings.min_rerank_score
-        return _best_first({numbers[at]: score for at, score in scores.items() if score >= floor})
-
-
-def _best_first(scores: dict[int, float]) -> dict[int, float]:
-    return dict(sorted(scores.items(), key=lambda item: -item[1]))
+        return best_first({numbers[at]: score for at, score in scores.items() if score >= floor})

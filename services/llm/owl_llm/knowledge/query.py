@@ -66,7 +66,7 @@ def understand(
 def _intent(text: str, bare_words: bool) -> Intent:
     if words.WANTS_BOOK.search(words.NOT_BOOKS.sub("□", text)) or words.ASKS_TO_READ.search(text):
         return Intent.BOOKS
-    if words.QUESTION.search(text):
+    if words.QUESTION.search(text) and not words.ABOUT_HER.match(text):
         return Intent.QUESTION
     return Intent.WORDS if bare_words and not words.TALK.search(text) else Intent.TALK
 

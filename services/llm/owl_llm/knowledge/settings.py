@@ -22,11 +22,14 @@ class KnowledgeSettings(Section):
     )
     embeddings_model: str = Field(default="", description="Embedding model; changing it rebuilds the index")
     embeddings_api_key: SecretStr | None = Field(default=None, description="Key for the embeddings endpoint")
-    min_book_similarity: float = Field(
-        default=0.36, ge=0, le=1, description="Cosine that a book needs to match; depends on the model"
+    min_similarity: float = Field(
+        default=0.35, ge=0, le=1, description="Cosine that a match by meaning needs; depends on the model"
     )
-    min_note_similarity: float = Field(
-        default=0.48, ge=0, le=1, description="Cosine that a note needs to match; depends on the model"
+    min_book_lead: float = Field(
+        default=0.18, ge=0, le=1, description="How far a book's cosine must exceed the other books' mean"
+    )
+    min_note_lead: float = Field(
+        default=0.27, ge=0, le=1, description="How far a note's cosine must exceed the other notes' mean"
     )
     rerank_base_url: HttpUrl | None = Field(
         default=None, description="Base URL that serves /rerank; unset = no reranking"

@@ -12,7 +12,7 @@ import structlog
 from numpy.typing import NDArray
 
 from owl_llm.knowledge.endpoints import Endpoint, EndpointDown
-from owl_llm.knowledge.index import CANDIDATES, Index
+from owl_llm.knowledge.index import Index
 from owl_llm.metering import Meter
 
 CACHE_FILE = "knowledge-vectors.npz"
@@ -58,18 +58,15 @@ class Vectors:
         self._rows = dict(zip(keys, self._matrix, strict=True))  # Views, so each vector is held once.
         self._index = index
 
-    async def similar(
-        self, text: str, among: frozenset[int], meter: Meter, timeout: float
-    ) -> dict[int, float]:
-        """The nearest chunks with their cosines, best first. The text's own vector is not kept."""
+    async def cosines(self, text: str, meter: Meter, timeout: float) -> list[float]:
+        """The text's similarity to each chunk. Its own vector is not kept."""
         matrix = self._matrix  # A rebuild may replace it during the call.
         (vector,) = await self.endpoint.embed([text], meter, timeout)
         self._refuse_other_width(len(vector))
         if len(vector) != matrix.shape[1]:
-            return {}
-        numbers = np.fromiter(among, np.intp)
-        cosines = (matrix @ _unit(vector))[numbers]
-        return {int(numbers[at]): float(cosines[at]) for at in np.argsort(-cosines)[:CANDIDATES]}
+            raise EndpointDown("the index is being rebuilt")
+        cosines: list[float] = (matrix @ _unit(vector)).tolist()
+        return cosines
 
     def _refuse_other_width(self, width: int) -> None:
         """Another model now answers to the same name, so the old vectors are useless."""
