@@ -1,0 +1,159 @@
+"""Accepting a message: one commit that de-duplicates, numbers, stores and publishes it."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+import structlog
+
+from owl_core.connection import is_outage
+from owl_core.events import Cause, Position, Recalled, Received, new_id
+from owl_core.payloads import PAYLOAD_TTL, Aside, Fragment, Picture, Said, said_key, unscreened_key
+from owl_core.runtime import Runtime
+from owl_core.store import OUTAGE_PAUSE_SECONDS, Transaction
+from owl_gateway.metrics import MESSAGES
+from owl_gateway.outage import OutageWatch
+from owl_gateway.storage import (
+    Mark,
+    Numbering,
+    Unanswered,
+    numbering_key,
+    reference,
+    seen_key,
+    unanswered_key,
+)
+from owl_gateway.text import MAX_MESSAGE_CHARS, MAX_NICKNAME_CHARS, storable
+
+ACCEPT_SECONDS = 3.0
+MAX_UNSCREENED = 10_000
+TICK = 1e-6
+
+T = TypeVar("T")
+
+log = structlog.get_logger()
+
+
+class Clock:
+    """Arrival times that never tie or step back, because erasure tells before from after by them."""
+
+    def __init__(self) -> None:
+        self._last = 0.0
+
+    def stamp(self, ticks: int = 1) -> float:
+        """The first of `ticks` times, one TICK apart, that all come before the next stamp."""
+        first = max(time.time(), self._last + TICK)
+        self._last = first + (ticks - 1) * TICK
+        return first
+
+
+clock = Clock()
+
+
+@dataclass(frozen=True, slots=True)
+class Arrival:
+    account: str
+    text: str
+    group: str = ""
+    nickname: str = ""
+    persona: str = ""
+    native_id: str = ""
+    """The channel's own id for the message, if it can arrive twice or be recalled."""
+    asides: tuple[Aside, ...] = ()
+    pictures: tuple[Picture, ...] = ()
+    whole: bool = False
+    id: str = field(default_factory=new_id)
+    at: float = field(default_factory=clock.stamp)
+
+
+class Intake:
+    def __init__(self, runtime: Runtime, channel: str, watch: OutageWatch) -> None:
+        self._store, self._identities = runtime.store, runtime.identities
+        self._channel, self._watch = channel, watch
+
+    async def accept(self, arrival: Arrival) -> bool:
+        """False for a repeat, and for a message that could not be stored, which gets the outage line."""
+        try:
+            accepted = await _promptly(lambda: self._store_once(arrival))
+        except Exception as error:
+            log.error("message_refused", message_id=arrival.id, exc_info=error)
+            self.refuse(arrival)
+            return False
+        MESSAGES.labels(("group" if arrival.group else "private") if accepted else "duplicate").inc()
+        return accepted
+
+    def refuse(self, arrival: Arrival) -> None:
+        MESSAGES.labels("refused").inc()
+        self._watch.answered((arrival.id,))
+        self._watch.apologise(self._cause(arrival, person=""), arrival.account, "refused")
+
+    async def recall(self, account: str, group: str, native_id: str) -> None:
+        """Withdraws a message, if it is one that was accepted."""
+
+        async def publish() -> None:
+            person = await self._identities.person(self._channel, account)
+            cause = Cause(at=clock.stamp(), channel=self._channel, person=person, group=group)
+            ref = reference(cause, native_id)
+            if await self._store.read(seen_key(ref)):
+                await self._store.publish(Recalled(cause=cause, ref=ref))
+                MESSAGES.labels("recall").inc()
+
+        await _promptly(publish)
+
+    def _cause(self, arrival: Arrival, person: str) -> Cause:
+        return Cause(
+            id=arrival.id,
+            at=arrival.at,
+            channel=self._channel,
+            person=person,
+            group=arrival.group,
+            persona=arrival.persona,
+        )
+
+    async def _store_once(self, arrival: Arrival) -> bool:
+        cause = self._cause(arrival, await self._identities.person(self._channel, arrival.account))
+        # Expected first, because the answer can be read before this commit's own reply is.
+        self._watch.expect(cause, arrival.account)
+        if accepted := await self._store.transact(cause, lambda tx: _plan(arrival, tx)):
+            return accepted
+        self._watch.answered((cause.id,))
+        return False
+
+
+async def _plan(arrival: Arrival, tx: Transaction) -> bool:
+    cause, now = tx.cause, time.time()
+    ref = reference(cause, arrival.native_id or arrival.id)
+    await tx.fetch(seen_key(ref), numbering_key(cause))
+    if seen := tx.get(seen_key(ref)):
+        return seen.by == cause.id
+    last = tx.get(numbering_key(cause)) or Numbering(run=now)
+    position = Position(run=last.run, seq=last.seq + 1)
+    text, nickname = storable(arrival.text, MAX_MESSAGE_CHARS), storable(arrival.nickname, MAX_NICKNAME_CHARS)
+    fragment = Fragment(id=cause.id, text=text, ref=ref, asides=arrival.asides, pictures=arrival.pictures)
+    unscreened = unscreened_key(cause.channel)
+
+    tx.refusable = True
+    tx.put(seen_key(ref), Mark(by=cause.id))
+    tx.put(numbering_key(cause), Numbering(run=position.run, seq=position.seq))
+    tx.put(said_key(cause), Said(account=arrival.account, nickname=nickname, fragment=fragment))
+    tx.put(unanswered_key(cause.id), Unanswered(cause=cause))
+    tx.command("ZADD", unscreened, now, cause.id)
+    tx.command("ZREMRANGEBYRANK", unscreened, 0, -MAX_UNSCREENED - 1)
+    tx.expire(unscreened, PAYLOAD_TTL)
+    tx.publish(Received(cause=cause, position=position, whole=arrival.whole))
+    return True
+
+
+async def _promptly(request: Callable[[], Awaitable[T]]) -> T:
+    """Rides out a blink of Redis, but raises soon enough for the student to be told."""
+    deadline = time.monotonic() + ACCEPT_SECONDS
+    async with asyncio.timeout(ACCEPT_SECONDS):
+        while True:
+            try:
+                return await request()
+            except Exception as error:
+                # The deadline is checked here too, because a Redis client call can swallow a cancellation.
+                if not is_outage(error) or time.monotonic() >= deadline:
+                    raise
+            await asyncio.sleep(OUTAGE_PAUSE_SECONDS)

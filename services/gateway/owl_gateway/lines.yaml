@@ -1,0 +1,22 @@
+# Sent when a message cannot be screened or answered. Nobody has read that message, so this line must
+# suit a student in danger as well as one who asked about homework.
+outage: |
+  抱歉，我这边出了点故障，现在没法好好回你，过一会儿再来找我好吗？
+  如果你此刻很难受，别一个人扛着：找身边信得过的大人，或者打心理援助热线 12356、青少年服务热线 12355。有紧急危险，请马上打 110 或 120。
+
+# What stands in a message for the parts that are not text.
+picture: "[图片]"
+sticker: "[表情]"
+voice: "[语音]"
+video: "[视频]"
+file: "[文件]"
+card: "[分享]"
+forward: "[聊天记录]"
+location: "[位置]"
+poke: "[戳一戳]"
+mention: "[@别人]"
+unknown: "[无法显示的消息]"
+# A message that holds nothing but an @ or a quote.
+called: "[叫了你一声]"
+# Stands for the middle of a message that is too long to keep.
+omitted: "[……]"

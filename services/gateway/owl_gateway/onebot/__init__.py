@@ -1,0 +1,1 @@
+"""QQ, through OneBot v11."""

@@ -1,0 +1,120 @@
+"""What a OneBot message says, whether it comes as an array of segments or as a CQ string."""
+
+import re
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from owl_gateway.text import lines
+
+MAX_PICTURES = 3
+MAX_URL_CHARS = 2048
+
+_CODE = re.compile(r"\[CQ:([\w.-]+)((?:,[^\[\],]*+)*+)\]")
+_ESCAPED = re.compile("&(?:amp|#91|#93|#44);")
+_PLAIN = {"&amp;": "&", "&#91;": "[", "&#93;": "]", "&#44;": ","}
+_URL = re.compile(rf"https?://[!-~]{{1,{MAX_URL_CHARS}}}")
+_ID = re.compile("-?[0-9]{1,20}")
+_PLACEHOLDERS = {
+    **dict.fromkeys(("face", "mface", "bface", "dice", "rps"), "sticker"),
+    **dict.fromkeys(("json", "xml", "share", "music", "contact", "miniapp", "markdown"), "card"),
+    **dict.fromkeys(("poke", "shake"), "poke"),
+    **{name: name for name in ("video", "file", "forward", "location")},
+    "record": "voice",
+    "image": "picture",
+    "at": "mention",
+}
+
+
+class Segment(NamedTuple):
+    type: str
+    data: dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Content:
+    text: str
+    calls_bot: bool
+    calls_others: bool
+    quote: str
+    """The id of the message that it quotes."""
+    voice: bool
+    pictures: tuple[str, ...]
+
+
+def as_id(value: object) -> str:
+    """Ids come as integers or as strings, and some implementations' are negative. "" for anything else."""
+    return str(value) if type(value) in (int, str) and _ID.fullmatch(str(value)) else ""
+
+
+def as_text(value: object) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def as_object(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def as_list(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def parse_cq(string: str) -> list[Segment]:
+    """A code that is broken stays text."""
+    segments, start = [], 0
+    for code in _CODE.finditer(string):
+        segments += _text_between(string, start, code.start())
+        pairs = (pair.partition("=") for pair in code[2].split(",")[1:])
+        segments.append(Segment(code[1], {name: _unescape(value) for name, _, value in pairs}))
+        start = code.end()
+    return segments + _text_between(string, start, len(string))
+
+
+def segments_of(message: object) -> list[Segment]:
+    if isinstance(message, str):
+        return parse_cq(message)
+    items = map(as_object, [message] if isinstance(message, dict) else as_list(message))
+    return [Segment(as_text(item.get("type")), as_object(item.get("data"))) for item in items]
+
+
+def read(message: object, bot: str) -> Content:
+    segments = segments_of(message)
+    called = {as_id(data.get("qq")) or "all" for kind, data in segments if kind == "at"}
+    quotes = (as_id(data.get("id")) for kind, data in segments if kind == "reply")
+    pictures = (_picture_url(segment) for segment in segments if segment.type == "image")
+    return Content(
+        text="".join(_words(segment, bot) for segment in segments).strip(),
+        calls_bot=bot in called,
+        calls_others=bool(called - {bot}),
+        quote=next(quotes, ""),
+        voice=any(segment.type == "record" for segment in segments),
+        pictures=tuple(filter(None, pictures))[:MAX_PICTURES],
+    )
+
+
+def _words(segment: Segment, bot: str) -> str:
+    kind, data = segment
+    if kind == "text":
+        return as_text(data.get("text"))
+    if kind == "reply" or (kind == "at" and bot and as_id(data.get("qq")) == bot):
+        return ""
+    return lines("sticker" if _is_sticker(segment) else _PLACEHOLDERS.get(kind, "unknown"))
+
+
+def _is_sticker(segment: Segment) -> bool:
+    """Store stickers carry an emoji id; those that people save themselves have a sub-type."""
+    kind, data = segment
+    sub_type = as_id(data.get("sub_type", data.get("subType")))
+    return kind == "image" and (bool(data.get("emoji_id")) or sub_type not in ("", "0"))
+
+
+def _picture_url(segment: Segment) -> str:
+    url = as_text(segment.data.get("url"))
+    return url if _URL.fullmatch(url) and not _is_sticker(segment) else ""
+
+
+def _text_between(string: str, start: int, end: int) -> list[Segment]:
+    return [Segment("text", {"text": _unescape(string[start:end])})] if end > start else []
+
+
+def _unescape(text: str) -> str:
+    return _ESCAPED.sub(lambda found: _PLAIN[found[0]], text)

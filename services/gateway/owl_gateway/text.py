@@ -1,0 +1,36 @@
+"""The gateway's fixed lines, and the rules for text on its way in and out."""
+
+import re
+from pathlib import Path
+
+from owl_core.wording import Wording
+
+MAX_MESSAGE_CHARS = 20_000
+MAX_QUOTE_CHARS = 500
+MAX_NICKNAME_CHARS = 40
+
+lines = Wording(Path(__file__).with_name("lines.yaml"))
+
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_BREAKS = ("\n", "。", "！", "？", "；", "，", " ")
+
+
+def storable(text: str, limit: int) -> str:
+    """Valid UTF-8 within `limit`. Both ends are kept, since what matters most often comes last."""
+    text = _UNSTORABLE.sub("", text).strip()
+    if len(text) <= limit:
+        return text
+    gap = lines("omitted")
+    half = (limit - len(gap)) // 2
+    return text[:half] + gap + text[-half:]
+
+
+def split(text: str, limit: int) -> list[str]:
+    """Parts within `limit` that join to `text`, cut at the strongest break in the second half of each."""
+    parts, start = [], 0
+    while len(text) - start > limit:
+        breaks = (text.rfind(mark, start + limit // 2, start + limit) for mark in _BREAKS)
+        end = next((found + 1 for found in breaks if found >= 0), start + limit)
+        parts.append(text[start:end])
+        start = end
+    return [*parts, text[start:]]

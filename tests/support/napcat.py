@@ -1,0 +1,324 @@
+"""A simulated NapCat on real sockets, with the habits of the real one that can hurt a bot."""
+
+import asyncio
+import contextlib
+import inspect
+import itertools
+import json
+import random
+import time
+from dataclasses import dataclass
+
+import aiohttp
+from aiohttp import web
+
+from tests.support.waiting import eventually
+
+BOT = 20260001
+TEMPORARY_CHAT_GROUP = 284840486
+
+
+def segment(kind, **data):
+    return {"type": kind, "data": data}
+
+
+def text(words):
+    return segment("text", text=words)
+
+
+def mention(account=BOT):
+    return segment("at", qq=str(account))
+
+
+def quote(event):
+    return segment("reply", id=str(event["message_id"]))
+
+
+def ok(data=None):
+    return {"status": "ok", "retcode": 0, "data": data}
+
+
+def failed(message="EventChecker Failed", retcode=1200):
+    return {"status": "failed", "retcode": retcode, "data": None, "message": message, "wording": message}
+
+
+TIMED_OUT = failed("Timeout: NTEvent serviceAndMethod:NodeIKernelMsgService/sendMsg")
+"""The message is delivered all the same."""
+NO_ANSWER = {}
+"""The action is carried out, and never confirmed."""
+
+
+@dataclass(frozen=True)
+class Sent:
+    """A message that reached QQ. In a group, `user` is whoever it mentions."""
+
+    user: int | None
+    group: int | None
+    text: str
+    at: float
+    """By time.time()."""
+    params: dict
+
+
+class NapCat:
+    """Dials `url` and redials when dropped. With no `url` it is a forward server, found at `self.url`."""
+
+    def __init__(self, url=None, token="", *, heartbeat=5.0, wait=True):
+        self.url, self.token, self.heartbeat = url, token, heartbeat
+        self.sent = []
+        self.actions = []
+        """Every (action, params) asked for, whatever came of it."""
+        self.history = []
+        self.transcripts = {}
+        """Message id to what a voice note says."""
+        self.logged_in = True
+        self.connections = 0
+        self._wait = wait and url is not None
+        self._ids = itertools.count(random.randrange(1, 2**30))
+        self._scripts = {}
+        self._socket = None
+        self._plugged = asyncio.Event()
+        self._plugged.set()
+        self._tasks = set()
+        self._closing = contextlib.AsyncExitStack()
+
+    async def __aenter__(self):
+        if self.url:
+            self._start(self._dial())
+        else:
+            await self._listen()
+        if self._wait:
+            try:
+                await self.connected()
+            except BaseException:
+                await self.__aexit__()
+                raise
+        return self
+
+    async def __aexit__(self, *_):
+        await self.unplug()
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await self._closing.aclose()
+
+    def message(self, user, content, group=None, at=True, nickname="同学", **fields):
+        """An event that is in QQ's history but has not been reported."""
+        segments = [text(content)] if isinstance(content, str) else list(content)
+        event = {
+            "post_type": "message",
+            "message_type": "group" if group else "private",
+            "sub_type": "normal" if group else "friend",
+            "message_id": next(self._ids),
+            "user_id": int(user),
+            "time": int(time.time()),
+            "self_id": BOT,
+            "sender": {"user_id": int(user), "nickname": nickname, "card": ""},
+            "message": [mention(), text(" "), *segments] if group and at else segments,
+            **({"group_id": int(group)} if group else {}),
+            **fields,
+        }
+        self.history.append(event)
+        return event
+
+    async def say(self, user, content, group=None, at=True, nickname="同学", **fields):
+        """While unplugged, the message goes only into history, as with the real one."""
+        event = self.message(user, content, group, at, nickname, **fields)
+        if self._plugged.is_set():
+            await self.push(event)
+        return event
+
+    async def recall(self, event):
+        kind = "group_recall" if event["message_type"] == "group" else "friend_recall"
+        ids = {name: event[name] for name in ("user_id", "group_id", "message_id") if name in event}
+        event["message"] = []
+        if self._plugged.is_set():
+            await self.push({"post_type": "notice", "notice_type": kind, "self_id": BOT, **ids})
+
+    async def push(self, frame):
+        """An event, or a raw frame as str or bytes."""
+        socket = await self.connected()
+        if isinstance(frame, bytes):
+            await socket.send_bytes(frame)
+        else:
+            await socket.send_str(frame if isinstance(frame, str) else json.dumps(frame))
+
+    def script(self, action, *results, always=None):
+        """The next results of an action, then `always` or else the usual one.
+
+        Each is a result, or a function of the params (async or not) that gives one, or None for the usual.
+        """
+        self._scripts[action] = itertools.chain(results, itertools.repeat(always))
+
+    def texts(self, user=None, group=None):
+        return [sent.text for sent in self._sent_to(user, group)]
+
+    def asked(self, action):
+        return [params for name, params in self.actions if name == action]
+
+    async def wait_for(self, needle="", user=None, group=None, timeout=20):
+        """The first message that holds `needle`. `user` alone means their private chat."""
+        try:
+            return await eventually(
+                lambda: next((sent for sent in self._sent_to(user, group) if needle in sent.text), None),
+                timeout,
+            )
+        except AssertionError:
+            raise AssertionError(f"{needle!r} is not in {self.texts(user, group)}") from None
+
+    async def connected(self, timeout=20):
+        await eventually(lambda: self._socket is not None and not self._socket.closed, timeout)
+        return self._socket
+
+    async def drop(self):
+        """Closes the socket; a new one follows at once."""
+        if self._socket is not None:
+            socket, self._socket = self._socket, None
+            await socket.close()
+
+    async def unplug(self):
+        """Closes the socket, and stays away until `plug`."""
+        self._plugged.clear()
+        await self.drop()
+
+    async def plug(self):
+        self._plugged.set()
+        await self.connected()
+
+    async def offline(self):
+        """QQ has logged the account out, while the socket stays up."""
+        self.logged_in = False
+        await self.push(self._heartbeat())
+
+    async def online(self):
+        self.logged_in = True
+        await self.push(self._heartbeat())
+
+    def _sent_to(self, user, group):
+        if group:
+            return [s for s in self.sent if s.group == int(group) and (not user or s.user == int(user))]
+        return [s for s in self.sent if not user or (s.user == int(user) and not s.group)]
+
+    def _start(self, work):
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+    async def _dial(self):
+        headers = {
+            "Authorization": f"Bearer {self.token}",
+            "X-Self-ID": str(BOT),
+            "X-Client-Role": "Universal",
+        }
+        async with aiohttp.ClientSession(headers=headers) as session:
+            while await self._plugged.wait():
+                with contextlib.suppress(aiohttp.ClientError, OSError):
+                    async with session.ws_connect(self.url) as socket:
+                        await self._serve(socket)
+                await asyncio.sleep(0.05)
+
+    async def _listen(self):
+        async def accept(request):
+            if not self._plugged.is_set():
+                raise web.HTTPServiceUnavailable
+            socket = web.WebSocketResponse()
+            await socket.prepare(request)
+            if request.headers.get("Authorization") == f"Bearer {self.token}":
+                await self._serve(socket)
+            else:
+                await socket.send_json(failed("token验证失败", 1403) | {"echo": None})
+                await asyncio.sleep(0.05)
+            await socket.close()
+            return socket
+
+        app = web.Application()
+        app.router.add_get("/", accept)
+        runner = web.AppRunner(app, shutdown_timeout=0.1)
+        await runner.setup()
+        self._closing.push_async_callback(runner.cleanup)
+        await web.TCPSite(runner, "127.0.0.1", 0).start()
+        self.url = f"ws://127.0.0.1:{runner.addresses[0][1]}/"
+
+    async def _serve(self, socket):
+        await socket.send_json(self._meta("lifecycle", sub_type="connect"))
+        self._socket = socket
+        self.connections += 1
+        beating = self._start(self._beat(socket))
+        try:
+            async for frame in socket:
+                if frame.type is aiohttp.WSMsgType.TEXT:
+                    self._start(self._answer(socket, json.loads(frame.data)))
+        finally:
+            beating.cancel()
+
+    async def _beat(self, socket):
+        with contextlib.suppress(OSError):
+            while self.heartbeat:
+                await asyncio.sleep(self.heartbeat)
+                await socket.send_json(self._heartbeat())
+
+    def _heartbeat(self):
+        status = {"online": self.logged_in, "good": True}
+        return self._meta("heartbeat", interval=int(self.heartbeat * 1000), status=status)
+
+    def _meta(self, kind, **fields):
+        return {"post_type": "meta_event", "meta_event_type": kind, "self_id": BOT, **fields}
+
+    async def _answer(self, socket, request):
+        action, params = request["action"], request["params"]
+        self.actions.append((action, params))
+        result = next(self._scripts.get(action, iter(())), None)
+        result = result(params) if callable(result) else result
+        result = await result if inspect.isawaitable(result) else result
+        if result is None or result is TIMED_OUT or result is NO_ANSWER:
+            usual = self._carry_out(action, params)
+            result = usual if result is None else result
+        if result is not NO_ANSWER:
+            with contextlib.suppress(OSError):
+                await socket.send_json(result | {"echo": request.get("echo")})
+
+    def _carry_out(self, action, params):
+        match action:
+            case "send_private_msg" | "send_group_msg":
+                return self._deliver(params) if self.logged_in else failed()
+            case "get_msg":
+                found = [event for event in self.history if event["message_id"] == int(params["message_id"])]
+                return ok(found[0]) if found else failed("消息不存在")
+            case "fetch_ptt_text":
+                heard = self.transcripts.get(int(params["message_id"]))
+                return ok({"text": heard}) if heard else failed("获取语音转文字结果失败")
+            case "get_recent_contact":
+                return ok(self._contacts()[: int(params["count"])])
+            case "get_friend_msg_history":
+                chat = [event for event in self.history if _peer(event) == (1, int(params["user_id"]))]
+                return ok({"messages": chat[-int(params["count"]) :]})
+            case "get_status":
+                return ok({"online": self.logged_in, "good": True})
+            case "set_input_status" | "set_friend_add_request":
+                return ok()
+        return failed("不支持的Api", 1404)
+
+    def _deliver(self, params):
+        """A send that names a group lands in that group, whichever action it was."""
+        segments, group = params["message"], params.get("group_id")
+        mentioned = next((part["data"]["qq"] for part in segments if part["type"] == "at"), None)
+        user = params.get("user_id", mentioned)
+        words = "".join(part["data"]["text"] for part in segments if part["type"] == "text")
+        words = words.removeprefix(" ") if mentioned else words
+        self.sent.append(Sent(user and int(user), group and int(group), words, time.time(), params))
+        event = self.message(BOT, segments, group, at=False, post_type="message_sent", target_id=user)
+        return ok({"message_id": event["message_id"]})
+
+    def _contacts(self):
+        latest = {_peer(event): event["time"] for event in self.history}
+        newest_first = sorted(latest.items(), key=lambda item: -item[1])
+        return [
+            {"chatType": kind, "peerUin": str(peer), "msgTime": str(at)} for (kind, peer), at in newest_first
+        ]
+
+
+def _peer(event):
+    if event["message_type"] == "group":
+        return 2, event["group_id"]
+    return 1, int(event.get("target_id") or event["user_id"])
