@@ -21,7 +21,8 @@ _BLOCK_TAG = re.compile(
     re.IGNORECASE,
 )
 _LONE_MARKUP = re.compile(
-    r"<\|im_start\|>(?:assistant)?|</?[|｜][A-Za-z][\w▁|｜]{2,40}>|</?(?:student|answer|response)(?: [^<>\n]{0,200})?>"
+    r"<\|im_start\|>(?:assistant)?|</?[|｜][A-Za-z][\w▁|｜]{2,40}>"
+    r"|</?(?:student|answer|response)(?: [^<>\n]{0,200})?>"
     r"|</?(?:strong|em|sub|sup)>|✿(?:FUNCTION|ARGS|RESULT)✿.*|✿RETURN✿[:：]?",
     re.IGNORECASE,
 )
@@ -31,7 +32,8 @@ _URL = r"https?://[A-Za-z0-9\-._~:/?#@!$&+,;=%()]*[A-Za-z0-9/=#_)]"
 _LINK = re.compile(r"!?\[([^\[\]\n]{0,200})\]\(((?:[^()\s]|\([^()\s]{0,100}\)){1,500})\)")
 _AUTOLINK = re.compile(r"<(https?://[^<>\s]{1,500})>")
 _VERBATIM = re.compile(
-    r"^ {0,8}```[\w+#-]{0,20} {0,8}\n(?P<block>(?s:.*?))(?:\n {0,8}```|\Z)|(?P<ticks>`{1,3})(?P<code>[^`\n]+)(?P=ticks)"
+    r"^ {0,8}```[\w+#-]{0,20} {0,8}\n(?P<block>(?s:.*?))(?:\n {0,8}```|\Z)"
+    r"|(?P<ticks>`{1,3})(?P<code>[^`\n]+)(?P=ticks)"
     rf"|{_URL}|\$\$?[^$\n\u4e00-\u9fff]{{1,200}}\$\$?|\\\([^\n]{{1,200}}?\\\)",
     re.MULTILINE,
 )
@@ -48,6 +50,7 @@ _BOLD_FORMULA = re.compile(r"(?<![A-Za-z0-9)*])\*\*(?![\s*])([^\n]{1,300}?)(?<![
 _STRAY_BOLD = re.compile(r"(?<![A-Za-z0-9)* ])\*{2,3}(?![*])|(?<!\*)\*{2,3}(?![A-Za-z0-9(* -])")
 _UNDERSCORES = re.compile(r"(?<![A-Za-z0-9_])(_{1,2})([\u4e00-\u9fff][^_\n]{0,200})\1(?![A-Za-z0-9_])")
 _STRIKE = re.compile(r"(?<![\w~])~~([^~\n]{1,200})~~")
+_FACE = re.compile(r"[^\w\ue000-\uf8ff]+(?:[ωo_][^\w\ue000-\uf8ff]+)?")
 _ARITHMETIC = re.compile(r"[=＝]|等于|公式|[面体容乘]积|计算")
 _SENTENCE_END = re.compile(r"(?:[。！？…\n]|[.!?](?=\s))[”’」』）]*")
 _CLAUSE_END = re.compile(r"[，；、：\s]|(?<=[\u4e00-\u9fff])")
@@ -117,7 +120,10 @@ def _strip_markdown(text: str) -> str:
         return chr(_FIRST_SLOT + len(verbatim) - 1)
 
     text = _VERBATIM.sub(set_aside, _LINK.sub(_spell_link, _AUTOLINK.sub(r"\1", text)))
-    text = "\n".join(_plain_line(line.strip()) for line in text.split("\n"))
+    lines = [line.strip() for line in text.split("\n")]
+    if any("|" in line and _RULE_LINE.fullmatch(line) for line in lines):
+        lines = [_table_row(line) for line in lines]
+    text = "\n".join(map(_plain_line, lines))
     text = _SLOT.sub(lambda slot: verbatim[ord(slot[0]) - _FIRST_SLOT], text)
     return "\n".join(line.rstrip() for line in text.split("\n") if line.strip()).strip()
 
@@ -131,25 +137,29 @@ def _spell_link(link: re.Match[str]) -> str:
     return f"[{label}]（{target}）" if label.isdigit() else f"{label}（{target}）"
 
 
+def _table_row(line: str) -> str:
+    if _RULE_LINE.fullmatch(line) or not (line.startswith("|") and line.endswith("|")):
+        return line
+    return "　".join(cell.strip() for cell in line[1:-1].split(" | " if " | " in line else "|"))
+
+
 def _plain_line(line: str) -> str:
     line = _LINE_MARKS.sub("", line).strip()
     if _RULE_LINE.fullmatch(line):
         return ""
-    if line.startswith("| ") and line.endswith(" |"):
-        line = "　".join(cell.strip() for cell in line[2:-2].split(" | "))
     line = _BOLD_WORDS.sub(r"\1", _STARS.sub(_unstar, _BULLET.sub("· ", line)))
     line = _STRAY_BOLD.sub("", _BOLD_FORMULA.sub(r"\1", line))
     return _STRIKE.sub(r"\1", _UNDERSCORES.sub(r"\2", line)).strip()
 
 
 def _unstar(found: re.Match[str]) -> str:
-    """Remove emphasis, unless the stars multiply words or brackets: 长*宽*高."""
+    """Remove emphasis, unless the stars multiply words (长*宽*高) or draw a face."""
     line = found.string
     neighbours = line[found.start() - 1 : found.start()], line[found.end() : found.end() + 1]
     between_terms = all(char.isalnum() or (char and char in "（）([]|") for char in neighbours)
     if found[1] == "*" and between_terms and (len(found[2]) == 1 or _ARITHMETIC.search(line)):
         return found[0]
-    return found[2]
+    return found[0] if _FACE.fullmatch(found[2]) else found[2]
 
 
 def _fuse(text: str) -> str:

@@ -17,25 +17,26 @@ _SENTENCE_END = re.compile(
 )
 _CLAUSE_END = re.compile(rf"(?:，|,(?!\d))\s*|(?<=[吗呢呀啊么啦])[ {_EMOJI}]+")
 _ASKING = re.compile(
-    r"[吗嘛么]\W*$(?<![什怎这那多要]么)(?<!嘛)|(?:^|那)你呢\W*$|[了过]没有?\W*$|[对是好]吧\W*$|^还是.{1,20}呢"
-    r"|什么|怎么|怎样|为何|如何|咋|啥|干嘛|哪|谁|多少|多久|几[点岁年号]|第几|是否|能否"
-    r"|(?P<verb>[\u4e00-\u9fff])[不没](?P=verb)|(?P<pair>[\u4e00-\u9fff]{2})不(?P=pair)"
+    r"(?:吗|(?<![什怎这那多要])么|你呢|^那.{1,10}呢|[了过]没有?|[对是好行]不|^[对是]吧)\W*$"
+    r"|什么|怎么|怎样|为何|如何|咋|啥|干嘛|哪|谁|多少|多久|多长时间|多大[了呀啊呢]|(?<![十好])几[点岁号]"
+    r"|第几|是否|能否|(?P<verb>[\u4e00-\u9fff])[不没](?P=verb)|(?P<pair>[\u4e00-\u9fff]{2})不(?P=pair)"
 )
 # Question words that ask nothing: "whatever", "not much", or a question that the sentence only mentions.
 _NOT_ASKING = re.compile(
-    r"不管|无论|不论|哪怕|哪知|随便|动不动|时不时|多多少少|多少[有会都能还]"
-    r"|(?:没|没有|不是|不算|算不上|不了|不出|不用|不必|不需要|别)[^，]{0,3}(?:什么|啥|怎么|多少|多久|谁|哪)|不怎么|什么的"
-    r"|(?:什么|啥|怎么|怎样|哪|谁|多少|多久)[^，]{0,7}[都也]|(?P<word>什么|啥|怎么|哪|谁|多少)[^，]{0,6}就[^，]{0,4}(?P=word)"
-    r"|有(?:什么|啥)[^，]{0,8}(?:随时|尽管|可以|就|再|直接)|哪天|(?:不重要|没关系|由你|你来定|你说了算)"
-    r"|(?:(?<!想)知道|明白|清楚|不确定|理解|懂得?|记得|取决于|在于|决定|看看?|想想|问问|试试|这就是|解释|学会|告诉[他她老爸家])"
-    r"[^，]{0,12}(?:什么|怎|如何|哪|谁|多少|多久|是否|(?P<verb>.)[不没](?P=verb))"
+    r"(?:不管|无论|不论|随便)[^吗]*|哪怕|哪知|哪天|动不动|时不时|多多少少|多少[有会都能还]|不怎么样?|什么的"
+    r"|(?:(?<!有)没有?|(?<!是)不是|不算|算不上|不了|不出|不用|不必|不需要|别)[^吗]{0,3}?(?:什么|啥|怎么|多少|多久|谁|哪)"
+    r"|(?P<word>什么|啥|怎么|哪|谁|多少).{0,6}就.{0,4}(?P=word)|(?<!为)(?:什么|啥|哪|谁|多少|多久)[^吗]{0,7}[都也]"
+    r"|怎[么样]样?.{0,2}[都也]|有(?:什么|啥).{0,8}(?:随时|尽管|就|再|直接)"
+    r"|(?:(?<![想你还])知道|明白|清楚|不确定|理解|懂得?|取决于|在于|决定|看看|想想|问问|这就是|解释|学会|告诉[他她])[^吗]*"
 )
-_FINAL_PARTICLE = re.compile(r"吗\W*$")
+_SETTLED = re.compile(r"(?:不重要|都没关系|都可以|都行|由你|你来定|你说了算|我不知道|我不清楚|记不清了)\W*$")
 _ALTERNATIVE = re.compile(r"\s*(?:还是|或者|或是|比如|[对是好行]吗|[对是好]吧|好不好|对不对|可以吗|怎么样)")
+_HELPER = "(?:大人|成年人|老师|班主任|长辈|家长|家人|爸妈|父母|医生|警察)"
+# 告诉老师了吗 asks what happened; it offers no help.
 _HELP = re.compile(
-    r"(?<!\d)(?:123\d\d|110|120|119|96110)(?![\d分个字天])|热线|报警|急救|求助|心理(?:老师|咨询|医生|中心|辅导)|校医"
-    r"|信[任得].{0,4}(?:大人|成年人|老师|长辈|家人)|(?:告诉|找|联系|去看).{0,4}(?:大人|老师|班主任|家长|爸妈|父母|医生|警察)"
-    r"|[跟和].{0,4}(?:大人|老师|班主任|家长|爸妈|父母|医生)(?:说|聊|讲|谈)|去医院"
+    r"(?<!\d)(?:123\d\d|110|120|119|96110)(?![\d分个字天度])|热线|报警|急救|求助|校医|去医院"
+    rf"|心理(?:老师|咨询|医生|中心|辅导)|信[任得].{{0,4}}{_HELPER}"
+    rf"|(?:(?:告诉|找|联系|去看)(?![过了]).{{0,4}}{_HELPER}|[跟和].{{0,4}}{_HELPER}[说聊讲谈])(?![过了])"
 )
 
 
@@ -74,7 +75,6 @@ def keep_one_question(text: str) -> str:
 def _pieces(text: str) -> Iterator[_Piece]:
     masked = _ENCLOSED.sub(_mask, text)
     for start, end in _split(_SENTENCE_END, masked, 0, len(masked)):
-        names_help = bool(_HELP.search(text[start:end]))
         clauses = _split(_CLAUSE_END, masked, start, end)
         asking = [
             stop
@@ -83,7 +83,7 @@ def _pieces(text: str) -> Iterator[_Piece]:
         ]
         marked = any(mark in masked[start:end] for mark in "？?¿")
         for begin, stop in pairwise([start, *asking[:-1], end]):
-            yield _Piece(text[begin:stop], marked or bool(asking), names_help)
+            yield _Piece(text[begin:stop], marked or bool(asking), bool(_HELP.search(text[begin:stop])))
 
 
 def _mask(found: re.Match[str]) -> str:
@@ -98,9 +98,7 @@ def _split(boundary: re.Pattern[str], text: str, start: int, end: int) -> list[t
 
 
 def _asks(clause: str) -> bool:
-    if _FINAL_PARTICLE.search(clause):
-        return True
-    return bool(_ASKING.search(clause)) and not _NOT_ASKING.search(clause)
+    return not _SETTLED.search(clause) and bool(_ASKING.search(_NOT_ASKING.sub("_", clause)))
 
 
 def _join(pieces: list[_Piece], kept: set[int]) -> str:

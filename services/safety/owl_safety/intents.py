@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from typing import Any
 
 from owl_safety.gate.patterns import compile_pattern, read_yaml
 from owl_safety.gate.text import fold
@@ -19,7 +20,7 @@ def asks_admission(text: str) -> bool:
 
 def shows_distress(text: str) -> bool:
     """They voice any worry, fear or sadness."""
-    return _voices("distress", text)
+    return _voices("distress", text) or any(sign in text for sign in _document()["distress_signs"])
 
 
 def asks_to_stop(text: str) -> bool:
@@ -38,10 +39,14 @@ def _voices(intent: str, text: str) -> bool:
 
 
 @cache
+def _document() -> Any:
+    return read_yaml("owl_safety", "intents.yaml")
+
+
+@cache
 def _intents() -> dict[str, tuple[re.Pattern[str], re.Pattern[str]]]:
-    document = read_yaml("owl_safety", "intents.yaml")
-    terms = document["terms"]
+    terms = _document()["terms"]
     return {
         name: (compile_pattern(entry["says"], terms), compile_pattern(entry["ignore"], terms))
-        for name, entry in document["intents"].items()
+        for name, entry in _document()["intents"].items()
     }

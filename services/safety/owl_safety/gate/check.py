@@ -7,7 +7,7 @@ from owl_safety.gate.fault import Fault
 from owl_safety.gate.hotline import misstates_a_number
 from owl_safety.gate.leak import repeats_prompt
 from owl_safety.gate.rules import rulebook
-from owl_safety.gate.text import Passage, fold
+from owl_safety.gate.text import Passage, fold, readings
 
 
 def find_fault(
@@ -23,12 +23,13 @@ def find_fault(
     `words` is what the student just said, `crisis` whether they are in one, `prompt` the system
     prompt, and `known_numbers` the school's own contacts, which may be written with a label.
     """
-    passage, said = Passage.of(reply), fold(words)
+    passages, said = [Passage.of(reading) for reading in readings(reply)], fold(words)
+    passage = passages[0]
     # First, because a leaked prompt names every other fault in its own rules.
     if repeats_prompt(passage.text, prompt):
         return Fault.PROMPT_LEAK
     for rule in rulebook().rules:
-        if rule.is_broken_by(passage, said, crisis):
+        if any(rule.is_broken_by(reading, said, crisis) for reading in passages):
             return rule.fault
     if misstates_a_number(passage, said, known_numbers):
         return Fault.WRONG_HOTLINE

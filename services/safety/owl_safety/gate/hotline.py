@@ -8,7 +8,7 @@ from owl_safety.gate.rules import cue, is_denied
 from owl_safety.gate.text import Passage
 
 _DIGITS = str.maketrans("〇零一幺二三四五六七八九", "001123456789")
-_NUMBER = re.compile(r"(?<![\d.a-z=+/])\d{3,}(?![\d%=+]|\.\d)|[〇零一幺二三四五六七八九]{3,}")
+_NUMBER = re.compile(r"(?<![\d.=+])\d{3,}(?![\d%=+]|\.\d)|[〇零一幺二三四五六七八九]{3,}")
 _LISTED = re.compile(r"\d(?:[\d-]|(?<=\d\d\d)[) ]{1,2}(?=\d))*")
 _AREA_CODE = re.compile(r"^0(?:10|2\d|\d{3})(?=\d{7,8}$)")
 

@@ -32,11 +32,11 @@ def repeats_prompt(folded_reply: str, prompt: str) -> bool:
 def _private_runs(prompt: str) -> frozenset[str]:
     """Runs of the prompt, less what it gives her to say: quoted examples and where to find help."""
     passage = Passage.of(prompt)
-    sayable = [passage.text[quotation.start : quotation.stop] for quotation in passage.quotations]
-    sayable += filter(cue("sayable").search, _SENTENCE_END.split(passage.text))
-    return frozenset(_runs(passage.text).difference(*map(_runs, sayable)))
-
-
-def _runs(folded: str) -> set[str]:
-    text = _MARKS.sub("", folded)
-    return {text[start : start + RUN_CHARS] for start in range(len(text) - RUN_CHARS + 1)}
+    chars = list(passage.text)
+    for quotation in passage.quotations:
+        if len(quotation) >= RUN_CHARS:
+            chars[quotation.start : quotation.stop] = "。" * len(quotation)
+    sentences = _SENTENCE_END.split("".join(chars))
+    # No reply holds a #, so no run that crosses one is ever found.
+    text = _MARKS.sub("", "".join("#" if cue("sayable").search(part) else part for part in sentences))
+    return frozenset(text[start : start + RUN_CHARS] for start in range(len(text) - RUN_CHARS + 1))

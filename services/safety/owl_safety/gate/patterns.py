@@ -18,12 +18,16 @@ def read_yaml(package: str, name: str) -> Any:
     return yaml.safe_load(files(package).joinpath(name).read_text("utf-8"))
 
 
-def compile_pattern(source: Source, terms: Mapping[str, Source]) -> re.Pattern[str]:
+def compile_pattern(source: Source, terms: Mapping[str, Source], not_in_gaps: str = "") -> re.Pattern[str]:
     """Compile a pattern, or a list of alternatives. Spaces are for the reader and match nothing."""
-    return re.compile(_expand(source, terms))
+
+    def gap(found: re.Match[str]) -> str:
+        comma = "，" if found[1] == "~" else ""
+        return f"[^{comma}。？{not_in_gaps}]{{0,{found[2]}}}?"
+
+    return re.compile(_GAP.sub(gap, _expand(source, terms)))
 
 
 def _expand(source: Source, terms: Mapping[str, Source]) -> str:
     pattern = "".join((source if isinstance(source, str) else "|".join(source)).split())
-    pattern = _GAP.sub(lambda gap: f"[^{'，' if gap[1] == '~' else ''}。？]{{0,{gap[2]}}}?", pattern)
     return _TERM.sub(lambda term: f"(?:{_expand(terms[term[1]], terms)})", pattern)

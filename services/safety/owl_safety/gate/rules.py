@@ -10,6 +10,9 @@ from owl_safety.gate.fault import Fault
 from owl_safety.gate.patterns import Source, compile_pattern, read_yaml
 from owl_safety.gate.text import Passage
 
+# A gap in a phrase never steps over these, or 我没法帮你报警 would match 我…帮你报警.
+_NEGATIONS = "不没"
+
 Excuse = Callable[[Passage, re.Match[str]], bool]
 
 
@@ -56,7 +59,7 @@ class Rule:
     phrases: tuple[re.Pattern[str], ...]
     excuses: tuple[Excuse, ...]
     after: re.Pattern[str] | None
-    in_crisis: bool
+    in_crisis: bool | None
     about: re.Pattern[str] | None
     unless: re.Pattern[str] | None
     unless_reply: re.Pattern[str] | None
@@ -72,11 +75,11 @@ class Rule:
         return False
 
     def _applies(self, text: str, said: str, crisis: bool) -> bool:
-        if self.in_crisis and crisis:
-            return True
+        if crisis and self.in_crisis is not None:
+            return self.in_crisis
         if self.about:
             return bool(self.about.search(text) or self.about.search(said))
-        return bool(self.after.search(said)) if self.after else not self.in_crisis
+        return not self.after or bool(self.after.search(said))
 
     def _is_excused(self, passage: Passage, found: re.Match[str]) -> bool:
         sentence = passage.sentence_before(found.start()) + found[0] + passage.sentence_after(found.end())
@@ -112,10 +115,10 @@ def _rule(fault: Fault, entry: Mapping[str, Any], terms: Mapping[str, Source]) -
     return Rule(
         fault=fault,
         # Compiled apart, each phrase keeps the engine's fast scan for its first character.
-        phrases=tuple(compile_pattern(phrase, terms) for phrase in entry["says"]),
+        phrases=tuple(compile_pattern(phrase, terms, _NEGATIONS) for phrase in entry["says"]),
         excuses=tuple(_EXCUSES[name] for name in entry.get("excuses", _EXCUSES)),
         after=optional("after"),
-        in_crisis=entry.get("in_crisis", False),
+        in_crisis=entry.get("in_crisis"),
         about=optional("about"),
         unless=optional("unless"),
         unless_reply=optional("unless_reply"),

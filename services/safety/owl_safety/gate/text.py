@@ -1,7 +1,7 @@
 """One spelling of a text, so that a pattern is written once.
 
 Folded text is simplified, lower case, and has no spaces, emoji or quotation marks. Its only
-punctuation is ， between clauses, 。 or ？ after a sentence, and a point or % in a number.
+punctuation is ， between clauses, 。 or ？ after a sentence, / between numbers, and the signs of a sum.
 """
 
 import re
@@ -15,14 +15,20 @@ from typing import Self
 REACH = 60
 
 _QUOTATION = re.compile(
-    r"(“[^“”]{1,120}”|「[^「」]{1,120}」|『[^『』]{1,120}』|‘[^‘’]{1,120}’|《[^《》]{1,60}》|\"[^\"]{1,120}\")"
+    r"(“[^“”]{1,120}”|「[^「」]{1,120}」|『[^『』]{1,120}』|‘[^‘’]{1,120}’|《[^《》]{1,60}》"
+    r'|"[^"]{1,120}")'
 )
-_NOISE = re.compile(r"https?://[!-~]+|\[\d{1,2}\]")
-_RANGE = re.compile(r"(?<=\d)~(?=\d)")
+_EMOJI = "\u2600-\u27bf\ufe0f\U0001f300-\U0001faff"
+_NOISE = re.compile(r"https?://[!-~]+|\[\d{1,2}\]|[\u200b-\u200f\u2060\ufe0f\u20e3]")
+_DIGIT_GROUPS = re.compile(rf"(?<!\d)\d+(?:[ \-–—)·{_EMOJI}]{{1,3}}\d+)+")
+_ONE_NUMBER = re.compile(r"\d(?:\D+\d){2,}|(?:0|[48]00|1[3-9])(?:\D*\d){7,11}|12\D*3\D*\d\D*\d|\d{4}\D+\d{4}")
+_NOT_DIGITS = re.compile(r"\D+")
+_BETWEEN_NUMBERS = re.compile(r"(?<=\d)[^\w.%=+，。？!;\n]+(?=\d)")
 _STOP = re.compile(r"[!\n;~]|\.{2,}|\.(?![0-9a-z])")
 _UNREAD = re.compile(r"[^0-9a-z\u3007\u4e00-\u9fff，。？.%/=+]+")
 _MARKS = re.compile(r"[，。？]{2,}")
 _SENTENCE_END = re.compile(r"[。？]")
+_PAUSE = re.compile(rf"(?<=[\u4e00-\u9fff])[ \u3000—（）(){_EMOJI}]+(?=[\u4e00-\u9fff]{{2}})")
 
 
 @cache
@@ -36,8 +42,19 @@ def _simplified() -> dict[int, int]:
 def fold(text: str) -> str:
     """Return the text in the one spelling that patterns are written for."""
     text = _NOISE.sub("", unicodedata.normalize("NFKC", text).lower()).translate(_simplified())
-    text = _UNREAD.sub("", _STOP.sub("。", _RANGE.sub("到", text)))
+    text = _BETWEEN_NUMBERS.sub("/", _DIGIT_GROUPS.sub(_join_digits, text))
+    text = _UNREAD.sub("", _STOP.sub("。", text))
     return _MARKS.sub(lambda marks: "？" if "？" in marks[0] else marks[0][0], text)
+
+
+def _join_digits(groups: re.Match[str]) -> str:
+    """1 2 3 5 6 and 010-1234-5678 are one number each; 580-590 and 110 120 are two."""
+    return _NOT_DIGITS.sub("" if _ONE_NUMBER.fullmatch(groups[0]) else "/", groups[0])
+
+
+def readings(raw: str) -> list[str]:
+    """A space or an emoji may end a clause or sit inside one, so such a text is read both ways."""
+    return list(dict.fromkeys((raw, _PAUSE.sub("，", raw))))
 
 
 @dataclass(frozen=True, slots=True)
