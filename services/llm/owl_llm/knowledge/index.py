@@ -16,6 +16,8 @@ from owl_llm.knowledge.ranking import CANDIDATES, best
 
 MAX_STANDING_CHARS = 3_000
 MIN_SHARE_OF_BEST = 0.5
+MIN_SHARE_OF_NEAREST = 0.85
+CHARACTER_BONUS = 0.3
 MAX_EVERYDAY_TITLE_CHARS = 2
 # What a note needs when the message asked for a book or spoke of a feeling.
 CLOSE_COVERAGE = 0.75
@@ -95,6 +97,18 @@ class Index:
         scores = self._keywords.scores(query.runs, among)
         found = [number for number in best(scores) if self._covers(query, number, min_coverage)]
         return [number for number in found if scores[number] >= MIN_SHARE_OF_BEST * scores[found[0]]]
+
+    def nearest(self, query: Query, cosines: dict[int, float], floor: float, lead: float) -> list[int]:
+        """Matches by meaning, best first. Shared characters tip a close call."""
+        near = {
+            number: cosines[number] + CHARACTER_BONUS * self._keywords.shared_characters(query.runs, number)
+            for number in best(cosines)
+        }
+        # Any question about school resembles every school note a little, so a match must lead the mean
+        # of the others. Written this way, that is defined when there are no others.
+        leading = (sum(cosines.values()) + lead * (len(cosines) - 1)) / len(cosines)
+        floor = max(floor, leading, MIN_SHARE_OF_NEAREST * max(near.values()))
+        return [number for number in best(near) if near[number] >= floor]
 
     def is_sure(self, query: Query, number: int) -> bool:
         """Whether a keyword match is too good for a low cosine to cast doubt on it."""

@@ -56,6 +56,11 @@ class Keywords:
         # One shared character among several is chance.
         return sum(marks) / len(marks) if sum(marks) >= 2 or marks == [True] else 0
 
+    def shared_characters(self, runs: Iterable[str], number: int) -> float:
+        """Looser than `coverage`: 请两天假 shares characters with 请假, but no bigram."""
+        characters = {character for run in runs for character in run} - WEAK
+        return sum(character in self._texts[number] for character in characters) / len(characters)
+
     def _marks(self, run: str, number: int) -> list[bool]:
         if run.isascii():  # A Latin word or a number weighs as much as a two-character word.
             return [number in self._postings.get(run, ())] * 2

@@ -10,7 +10,7 @@ from owl_llm.knowledge.endpoints import Endpoint, EndpointDown
 from owl_llm.knowledge.index import Day, Index
 from owl_llm.knowledge.passage import Passage
 from owl_llm.knowledge.query import Intent, Query, understand
-from owl_llm.knowledge.ranking import best_first, fuse, standing_out
+from owl_llm.knowledge.ranking import best_first, fuse
 from owl_llm.knowledge.settings import KnowledgeSettings
 from owl_llm.metering import Meter
 
@@ -133,7 +133,7 @@ class Library:
         pool, lead = self._pool(query, day, among)
         if cosines := await self._cosines(query, index, meter) if pool else []:
             floor = self._settings.min_similarity
-            by_meaning = standing_out({number: cosines[number] for number in pool}, floor, lead)
+            by_meaning = index.nearest(query, {number: cosines[number] for number in pool}, floor, lead)
             by_words = [
                 number
                 for number in by_words

@@ -26,10 +26,10 @@ class KnowledgeSettings(Section):
         default=0.35, ge=0, le=1, description="Cosine that a match by meaning needs; depends on the model"
     )
     min_book_lead: float = Field(
-        default=0.18, ge=0, le=1, description="How far a book's cosine must exceed the other books' mean"
+        default=0.24, ge=0, le=1, description="How far a book must lead the other books in similarity"
     )
     min_note_lead: float = Field(
-        default=0.27, ge=0, le=1, description="How far a note's cosine must exceed the other notes' mean"
+        default=0.44, ge=0, le=1, description="How far a note must lead the other notes in similarity"
     )
     rerank_base_url: HttpUrl | None = Field(
         default=None, description="Base URL that serves /rerank; unset = no reranking"
