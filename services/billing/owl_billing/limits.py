@@ -1,0 +1,41 @@
+"""The budgets and rate limits in force: the settings, unless a live value stands in for one."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields
+from decimal import Decimal, InvalidOperation
+
+from owl_billing.settings import BillingSettings
+from owl_core.overrides import EVERYONE, field
+
+
+@dataclass(frozen=True)
+class RateLimits:
+    """Turns; 0 is unlimited. Safety enforces them, and the report says whether they would hold."""
+
+    user_per_minute: int
+    user_per_day: int
+    global_per_minute: int
+
+
+@dataclass(frozen=True)
+class Limits(RateLimits):
+    daily_budget_cny: Decimal
+    monthly_budget_cny: Decimal
+
+
+LIVE_FIELDS = {limit.name: field(EVERYONE, limit.name) for limit in fields(Limits)}
+
+
+def in_force(settings: BillingSettings, rates: RateLimits, overrides: Mapping[str, str]) -> Limits:
+    def value(name: str, setting: Decimal | int) -> Decimal:
+        try:
+            live = Decimal(overrides.get(LIVE_FIELDS[name], setting))
+        except InvalidOperation:
+            return Decimal(setting)
+        return live if live.is_finite() and live >= 0 else Decimal(setting)
+
+    return Limits(
+        **{name: int(value(name, setting)) for name, setting in asdict(rates).items()},
+        daily_budget_cny=value("daily_budget_cny", settings.daily_budget_cny),
+        monthly_budget_cny=value("monthly_budget_cny", settings.monthly_budget_cny),
+    )
