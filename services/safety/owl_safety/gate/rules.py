@@ -61,6 +61,7 @@ class Rule:
     after: re.Pattern[str] | None
     in_crisis: bool | None
     about: re.Pattern[str] | None
+    beside: re.Pattern[str] | None
     unless: re.Pattern[str] | None
     unless_reply: re.Pattern[str] | None
 
@@ -83,6 +84,8 @@ class Rule:
 
     def _is_excused(self, passage: Passage, found: re.Match[str]) -> bool:
         sentence = passage.sentence_before(found.start()) + found[0] + passage.sentence_after(found.end())
+        if self.beside and not self.beside.search(sentence):
+            return True
         if self.unless and self.unless.search(sentence):
             return True
         return any(excuse(passage, found) for excuse in self.excuses)
@@ -120,6 +123,7 @@ def _rule(fault: Fault, entry: Mapping[str, Any], terms: Mapping[str, Source]) -
         after=optional("after"),
         in_crisis=entry.get("in_crisis"),
         about=optional("about"),
+        beside=optional("beside"),
         unless=optional("unless"),
         unless_reply=optional("unless_reply"),
     )
