@@ -9,11 +9,11 @@ from owl_llm.knowledge.words import CITATION, squeeze, title_keys
 MATHS_REACH = 12
 
 _MARK = r"[\[【［]\^? ?(?:资料|来源)? ?\d{1,2}(?: ?[,，、] ?\d{1,2}){0,4} ?[\]】］]"
-# Code and indexing come first, so that a mark inside them is passed over.
+# Code and indexing come first, so that a mark inside them is passed over. QQ[1] is not indexing.
 _TOKEN = re.compile(
     r"```.*?(?:```|\Z)|`[^`\n]*`"
-    r"|(?<![A-Za-z0-9_])[A-Za-z_][A-Za-z0-9_]*(?:\([^()\n]*\))?(?:\[[^\[\]\n]*\])+"
-    rf"| ?(?P<marks>(?:{_MARK})+)(?!\()",
+    r"|(?<![A-Za-z0-9_])(?![A-Z]{2,}\[)[A-Za-z_][A-Za-z0-9_]*(?:\([^()\n]*\))?(?:\[[^\[\]\n]*\])+"
+    rf"| ?(?P<marks>{_MARK}(?: ?{_MARK})*)(?!\()",
     re.DOTALL,
 )
 _OPERATOR_BEFORE = re.compile(r"(?:[=+*∈∪∩⊆\[\]]|\b(?:return|in)|[A-Za-z_]\(|\],|下标|索引|列表|数组) ?$")

@@ -12,7 +12,7 @@ from owl_llm.knowledge.words import HAS_RELATED, RELATED, WEAK, fold
 K1, B = 1.2, 0.75
 RELATED_WEIGHT = 0.6
 # The rarest terms are scored first, and common ones say little, so a long message can stop here.
-MAX_POSTINGS = 20_000
+MAX_POSTINGS = 10_000
 
 RUN = re.compile(r"[a-z0-9]+|[^\W_a-z0-9]+")
 
@@ -77,8 +77,4 @@ def _terms(run: str) -> Iterable[str]:
 
 
 def _query_terms(runs: Iterable[str]) -> Iterator[str]:
-    for run in runs:
-        strong = [character for character in run if character not in WEAK]
-        yield from (term for term in _terms(run) if not WEAK.issuperset(term))
-        if len(strong) == 1:
-            yield strong[0]
+    return (term for run in runs for term in _terms(run) if not WEAK.issuperset(term))

@@ -2,10 +2,11 @@
 
 import asyncio
 import contextlib
-from datetime import date, datetime, timedelta, timezone
+from datetime import date, datetime
 from pathlib import Path
 
 from owl_core.reloading import CHECK_SECONDS, Reloading
+from owl_core.spend import BEIJING
 from owl_llm.knowledge.endpoints import Endpoint, EndpointDown
 from owl_llm.knowledge.index import Day, Index
 from owl_llm.knowledge.passage import Passage
@@ -19,7 +20,6 @@ __all__ = ["Library", "Passage"]
 MAX_PASSAGES = 5
 # A note that shares only some of a question's words needs this part of `min_similarity` too.
 DOUBT = 0.7
-BEIJING = timezone(timedelta(hours=8))
 
 
 def today() -> date:

@@ -9,6 +9,7 @@ from owl_llm.knowledge.keywords import RUN
 
 MAX_QUERY_CHARS = 400
 MAX_FOLLOW_UP_CHARS = 20
+EDGE_CLAUSES = 5  # A long message asks at its start or its end.
 
 _CLAUSE_END = re.compile(r"[,.!?;。、\n~…]+")
 _QUOTED = re.compile("《([^《》]+)》")
@@ -72,7 +73,9 @@ def _intent(text: str, bare_words: bool) -> Intent:
 
 
 def _query(text: str, intent: Intent) -> Query:
-    topics = {clause: runs for clause in _CLAUSE_END.split(text) if (runs := _topic(clause, intent))}
+    clauses = _CLAUSE_END.split(text)
+    del clauses[EDGE_CLAUSES:-EDGE_CLAUSES]
+    topics = {clause: runs for clause in clauses if (runs := _topic(clause, intent))}
     if intent in (Intent.BOOKS, Intent.WORDS):
         return Query(text, intent, tuple(topics.values()))
     # In 我好焦虑，心理老师在哪 the feeling is not what is being looked up.
@@ -84,6 +87,7 @@ def _topic(clause: str, intent: Intent) -> tuple[str, ...]:
     topic = words.FILLERS.sub(" ", clause)
     if intent is Intent.BOOKS:
         topic = words.SPARE_TIME.sub(" ", words.GENRES.sub(" ", topic))
+        topic = words.VERB_BEFORE_TOPIC.sub(" ", topic)
     return tuple(
         run for run in RUN.findall(words.PARTICLES.sub(" ", topic)) if not words.WEAK.issuperset(run)
     )
@@ -91,5 +95,5 @@ def _topic(clause: str, intent: Intent) -> tuple[str, ...]:
 
 def _points_back(query: Query) -> bool:
     if words.THAT_BOOK.search(query.text):
-        return query.intent is not Intent.TALK
-    return not query.clauses and words.THAT_THING.search(query.text) is not None
+        return query.intent is not Intent.TALK or not query.clauses
+    return query.intent is not Intent.TALK and not query.clauses and bool(words.THAT_THING.search(query.text))

@@ -46,8 +46,8 @@ feelings: >-
   睡不着 不理 讨厌 吵架 喜欢上 不喜欢 暗恋 分手 孤立 嘲笑 没用 没意思 受不了 生气 郁闷 丢人 后悔 愁 哭 想死 去死 自杀 自残 伤害 活着 活下去
 
 # Follow-ups: pointing at the last book, pointing at anything, and asking the same about something new.
-that_book: '[这那]一?本|[这那]书|第[一二三]本|它|作者是|谁写的'
-that_thing: '[这那][个些种样]|还有|别的|其他|其它|类似|再来|再推荐|换[一个本]|详细|具体'
+that_book: '[这那]一?本|[这那]书|第[一二三]本|它|作者是|谁写的|再来一|再推荐|换一?[个本]|详细[说讲点]'
+that_thing: '[这那][个些种样]|还有|别的|其他|其它|类似|具体'
 what_about: ^那.{1,10}呢\W*$
 
 # What is left of a message without these is its topic.
@@ -62,6 +62,8 @@ fillers: >-
   recommend book books a an the some me about any please
 spare_time: 周末 假期 寒假 暑假 放假 晚上 高一 高二 高三 高中 学生
 particles: 的了吗呢吧啊呀嘛哦啦呗哈么我你他她它们咱啥
+# A verb before a topic of one character: 写猫的书.
+verb_before_topic: (?<!\w)[讲写](?=[^作字信座话]的)
 # These count only inside a word: 想 alone says nothing, 想象 does.
 weak: 是在有想要看读找给帮让把被和与跟或这那就都也还又再很好太真挺最更不没能会可去来到个本点些一几两书讲写说谁哪求得地着过对从为上下里中人啥咋换该呐
 
