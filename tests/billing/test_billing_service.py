@@ -36,6 +36,7 @@ def _brisk(monkeypatch):
     for module, name in [
         (service, "PUBLISH_SECONDS"),
         (service, "GAUGE_SECONDS"),
+        (bookkeeper, "GATHER_SECONDS"),
         (bookkeeper, "LOCK_WAIT_SECONDS"),
         (bookkeeper, "RETRY_PAUSE_SECONDS"),
         (overrides, "REFRESH_SECONDS"),
@@ -221,6 +222,14 @@ async def test_stopping_does_not_wait_for_a_locked_ledger(start, store, data):
     await start()
     await drained(store)
     await month_reaches(store, "0.2", person_scope("p"))
+
+
+async def test_a_busy_group_does_not_wait_for_a_batch_once_per_call(start, store, monkeypatch):
+    monkeypatch.setattr(bookkeeper, "GATHER_SECONDS", 0.4)
+    await publish(store, *(costing("0.01", person=f"p{number}", group="g") for number in range(100)))
+    await start()
+    await drained(store, timeout=20)
+    await month_reaches(store, "1", group_scope("g"))
 
 
 async def test_a_file_that_is_no_ledger_stops_start_up(start, data):

@@ -96,6 +96,12 @@ def test_a_new_price_applies_from_its_moment_and_to_aliases(own):
     assert prices.price("deepseek-v4-flash", NIGHT, MILLION_EACH).cny == 11
 
 
+@pytest.mark.parametrize("day", ["2026-12-01", "2026/12/1", "2026.12.1", "2026年12月1日"])
+def test_a_date_with_the_year_first_means_midnight_in_beijing(own, day):
+    prices, midnight = own(f"models: {{m: [{{from: {day}, per_request: 1}}]}}"), beijing("2026-12-01")
+    assert [prices.price("m", at, Tokens()).priced for at in (midnight - 1, midnight)] == [False, True]
+
+
 def test_an_undated_price_is_not_hidden_by_a_dated_bundled_one(own):
     prices = own("models: {deepseek-flash: [{miss: 3, output: 5}]}")
     assert prices.price("deepseek-flash", MORNING, MILLION_EACH).cny == 11

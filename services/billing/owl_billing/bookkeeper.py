@@ -10,7 +10,10 @@ import structlog
 
 from owl_billing.calls import Call
 from owl_billing.ledger import LEDGER_FILE, Ledger, LedgerError, LedgerUnavailable, connect, explained
+from owl_core.consumer import entry_age
 
+GATHER_SECONDS = 0.25
+"""Calls share an fsync until the first is this old. Counted from publication, so a backlog never waits."""
 LOCK_WAIT_SECONDS = 1.0
 RETRY_PAUSE_SECONDS = 0.25
 
@@ -26,7 +29,7 @@ class Bookkeeper:
         self._thread = ThreadPoolExecutor(1, "ledger")
         self._ledger: Ledger | None = None
         self._waiting: list[tuple[Call, str, asyncio.Future[int]]] = []
-        self._arrived = asyncio.Event()
+        self._due = asyncio.Event()
         self._stuck = 0
 
     def healthy(self) -> bool:
@@ -64,16 +67,21 @@ class Bookkeeper:
 
     async def record(self, call: Call, entry: str) -> int:
         """Returns once the call is on disk, with what this entry added (see Ledger.record)."""
-        written: asyncio.Future[int] = asyncio.get_running_loop().create_future()
+        loop = asyncio.get_running_loop()
+        written: asyncio.Future[int] = loop.create_future()
         self._waiting.append((call, entry, written))
-        self._arrived.set()
-        return await written
+        deadline = loop.call_later(max(0.0, GATHER_SECONDS - entry_age(entry)), self._due.set)
+        try:
+            return await written
+        finally:
+            deadline.cancel()
 
     async def run(self) -> None:
         while True:
-            await self._arrived.wait()
-            self._arrived.clear()
-            await self._write_waiting()
+            await self._due.wait()
+            self._due.clear()
+            if self._waiting:
+                await self._write_waiting()
 
     async def _write_waiting(self) -> None:
         batch, self._waiting = self._waiting, []

@@ -1,5 +1,6 @@
 """The shape of a price file, bundled or the operator's."""
 
+import re
 import unicodedata
 from collections import Counter
 from datetime import date, datetime, time
@@ -23,6 +24,8 @@ MAX_PRICE = 10_000
 PRICE_PLACES = 6
 """Per million tokens, this makes every cost a whole number of the ledger's units."""
 
+_YEAR_FIRST = re.compile(r"^(\d{4})[-/.年](\d{1,2})[-/.月](\d{1,2})日?")
+
 
 def _narrow(value: Any) -> Any:
     return unicodedata.normalize("NFKC", value).strip() if isinstance(value, str) else value
@@ -35,8 +38,9 @@ def _model_name(name: str) -> str:
 def _moment(value: Any) -> datetime:
     if isinstance(value, date) and not isinstance(value, datetime):
         return datetime.combine(value, time(), BEIJING)
+    text = _YEAR_FIRST.sub(lambda day: f"{day[1]}-{day[2]:0>2}-{day[3]:0>2}", _narrow(str(value)))
     try:
-        moment = datetime.fromisoformat(_narrow(str(value)))
+        moment = datetime.fromisoformat(text)
     except ValueError:
         raise ValueError("write it as 2027-01-31, or as 2027-01-31 12:00 in Beijing time") from None
     return moment if moment.tzinfo else moment.replace(tzinfo=BEIJING)
