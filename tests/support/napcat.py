@@ -72,7 +72,7 @@ class NapCat:
         self.transcripts = {}
         """Message id to what a voice note says."""
         self.logged_in = True
-        self.connections = 0
+        self.connections = self.refusals = 0
         self._wait = wait and url is not None
         self._ids = itertools.count(random.randrange(1, 2**30))
         self._scripts = {}
@@ -229,6 +229,7 @@ class NapCat:
             else:
                 await socket.send_json(failed("token验证失败", 1403) | {"echo": None})
                 await asyncio.sleep(0.05)
+                self.refusals += 1
             await socket.close()
             return socket
 

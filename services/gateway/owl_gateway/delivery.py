@@ -34,6 +34,8 @@ class Delivery:
         self._store, self._stopping = runtime.store, runtime.stopping
         self._channel, self._watch = channel, watch
         self._answered: Recent[asyncio.Event] = Recent(STALE_SECONDS, MAX_REMEMBERED)
+        self._already = asyncio.Event()
+        self._already.set()
         self._waiting: set[asyncio.Task[Any]] = set()
         ordinary, urgent = channel_stream(channel.name), channel_stream(channel.name, urgent=True)
         handlers: dict[type[Event], Handler] = {Outbound: self._deliver, Progress: self._show}
@@ -52,7 +54,7 @@ class Delivery:
             outcome = await (self._send_urgent(event) if event.urgent else self._send_once(event))
             _record(event, outcome, tx)
         for message in event.answers:
-            self._answer_to(message).set()
+            self._release(message)
             tx.delete(unanswered_key(message))
         self._watch.answered(event.answers)
         self._channel.observe(event)
@@ -66,7 +68,7 @@ class Delivery:
             await tx.fetch(letter, marker)
             if not tx.get(letter):
                 return None
-            if tx.get(marker) not in (None, attempt):
+            if (earlier := tx.get(marker)) and earlier.by != attempt.by:
                 return Outcome.UNKNOWN
             tx.put(marker, attempt)
             return tx.get(letter)
@@ -105,7 +107,7 @@ class Delivery:
             except Exception as error:
                 log.warning("urgent_letter_unchecked", error=type(error).__name__)
             with contextlib.suppress(Away):
-                return letter and await self._send(event, letter, Priority.URGENT)
+                return await self._send(event, letter, Priority.URGENT) if letter else None
         return None
 
     async def _send(self, event: Outbound, letter: Letter, priority: Priority) -> Outcome:
@@ -121,6 +123,12 @@ class Delivery:
                     async with asyncio.timeout(held):
                         await self._answer_to(event.cause.id).wait()
             await self._channel.turn(priority)
+
+    def _release(self, message: str) -> None:
+        """Remembered, because a reply can be sent before its hotline is even read."""
+        if held := self._answered.get(message):
+            held.set()
+        self._answered.put(message, self._already)
 
     def _answer_to(self, message: str) -> asyncio.Event:
         if not (answer := self._answered.get(message)):

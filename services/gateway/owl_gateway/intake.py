@@ -27,6 +27,8 @@ from owl_gateway.storage import (
 from owl_gateway.text import MAX_MESSAGE_CHARS, MAX_NICKNAME_CHARS, storable
 
 ACCEPT_SECONDS = 3.0
+ACCEPTS_AT_ONCE = 8
+"""Half of the store's requests, so that a flood of messages leaves room for letters."""
 MAX_UNSCREENED = 10_000
 TICK = 1e-6
 
@@ -71,11 +73,13 @@ class Intake:
     def __init__(self, runtime: Runtime, channel: str, watch: OutageWatch) -> None:
         self._store, self._identities = runtime.store, runtime.identities
         self._channel, self._watch = channel, watch
+        self._slots = asyncio.Semaphore(ACCEPTS_AT_ONCE)
+        self._succeeded = 0.0
 
     async def accept(self, arrival: Arrival) -> bool:
         """False for a repeat, and for a message that could not be stored, which gets the outage line."""
         try:
-            accepted = await _promptly(lambda: self._store_once(arrival))
+            accepted = await self._promptly(lambda: self._store_once(arrival))
         except Exception as error:
             log.error("message_refused", message_id=arrival.id, exc_info=error)
             self.refuse(arrival)
@@ -99,7 +103,18 @@ class Intake:
                 await self._store.publish(Recalled(cause=cause, ref=ref))
                 MESSAGES.labels("recall").inc()
 
-        await _promptly(publish)
+        await self._promptly(publish)
+
+    async def _promptly(self, request: Callable[[], Awaitable[T]]) -> T:
+        """Rides out a blink of Redis, but raises soon enough for the student to be told.
+
+        Time spent in a queue that is moving does not count.
+        """
+        asked = time.monotonic()
+        async with self._slots:
+            value = await _within(max(asked, self._succeeded) + ACCEPT_SECONDS - time.monotonic(), request)
+        self._succeeded = time.monotonic()
+        return value
 
     def _cause(self, arrival: Arrival, person: str) -> Cause:
         return Cause(
@@ -115,8 +130,8 @@ class Intake:
         cause = self._cause(arrival, await self._identities.person(self._channel, arrival.account))
         # Expected first, because the answer can be read before this commit's own reply is.
         self._watch.expect(cause, arrival.account)
-        if accepted := await self._store.transact(cause, lambda tx: _plan(arrival, tx)):
-            return accepted
+        if await self._store.transact(cause, lambda tx: _plan(arrival, tx)):
+            return True
         self._watch.answered((cause.id,))
         return False
 
@@ -145,15 +160,13 @@ async def _plan(arrival: Arrival, tx: Transaction) -> bool:
     return True
 
 
-async def _promptly(request: Callable[[], Awaitable[T]]) -> T:
-    """Rides out a blink of Redis, but raises soon enough for the student to be told."""
-    deadline = time.monotonic() + ACCEPT_SECONDS
-    async with asyncio.timeout(ACCEPT_SECONDS):
-        while True:
+async def _within(seconds: float, request: Callable[[], Awaitable[T]]) -> T:
+    async with asyncio.timeout(seconds) as limit:
+        while not limit.expired():  # Asked because a Redis client call can swallow the cancellation.
             try:
                 return await request()
             except Exception as error:
-                # The deadline is checked here too, because a Redis client call can swallow a cancellation.
-                if not is_outage(error) or time.monotonic() >= deadline:
+                if not is_outage(error):
                     raise
             await asyncio.sleep(OUTAGE_PAUSE_SECONDS)
+    raise TimeoutError

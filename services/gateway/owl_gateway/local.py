@@ -87,6 +87,8 @@ class LocalChannel:
                 post.put_nowait(event)
 
     def _keep(self, account: str, incoming: Incoming) -> None:
+        if incoming.outage:
+            return  # It speaks of this moment, and would mislead whoever read it later.
         inbox = self._inboxes.get(account) or deque(maxlen=MAX_UNREAD)
         inbox.append(incoming)
         self._inboxes.put(account, inbox)

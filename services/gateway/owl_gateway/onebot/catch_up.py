@@ -19,6 +19,7 @@ from owl_gateway.onebot.frames import BadFrame, Message, parse_message
 from owl_gateway.onebot.lookups import Lookups, plain_arrival
 from owl_gateway.onebot.presence import Presence
 from owl_gateway.onebot.segments import as_id, as_list, as_object
+from owl_gateway.recent import Recent
 from owl_gateway.storage import HEARD, Heard, reference, seen_key
 
 MAX_CONTACTS = 100
@@ -42,6 +43,7 @@ class _Round:
     """Missed messages are dated before every live one, so that a live /忘记 covers them."""
     listed: asyncio.Event = field(default_factory=asyncio.Event)
     chats: dict[str, asyncio.Event] = field(default_factory=dict)
+    live: Recent[bool] = field(default_factory=lambda: Recent(OVERLAP_SECONDS, MAX_CONTACTS * MAX_MESSAGES))
 
 
 class CatchUp:
@@ -58,6 +60,11 @@ class CatchUp:
     def begin(self) -> None:
         self._round = _Round()
         self._wanted.set()
+
+    def saw_live(self, message: Message) -> None:
+        """It is in history too, but must keep its own arrival time."""
+        if self._round:
+            self._round.live.put(f"{message.account}:{message.id}", True)
 
     async def let_older_ones_pass(self, account: str) -> None:
         if not (round_ := self._round) or (left := round_.at + HEAD_START_SECONDS - time.time()) <= 0:
@@ -115,7 +122,7 @@ class CatchUp:
         # Read once, so that a /忘记 among these messages does not take those after it.
         erased = await erased_at(self._store, chat.person)
         for index, message in enumerate(missed):
-            if message.sent < since or message.sent <= erased:
+            if message.sent < since or message.sent <= erased or round_.live.get(f"{account}:{message.id}"):
                 continue
             if not await self._store.read(seen_key(reference(chat, message.id))):
                 arrival = plain_arrival(message, round_.at + index * TICK)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 import structlog
-from aiohttp import ClientConnectionResetError, ClientWebSocketResponse, WSMsgType, web
+from aiohttp import ClientConnectionResetError, ClientWebSocketResponse, WSCloseCode, WSMsgType, web
 
 from owl_core.events import Outcome
 from owl_gateway.channel import Away
@@ -19,6 +19,7 @@ USUAL_HEARTBEAT_SECONDS = 30.0
 LONGEST_HEARTBEAT_SECONDS = 300.0
 MISSED_HEARTBEATS = 3
 SHORTEST_SILENCE_SECONDS = 1.0
+GREETING_SECONDS = 1.0
 CLOSE_SECONDS = 1.0
 
 Socket = web.WebSocketResponse | ClientWebSocketResponse
@@ -33,13 +34,14 @@ class Link:
         self._echoes = itertools.count(1)
         self._calls: dict[str, asyncio.Future[Response]] = {}
         self._heartbeat = USUAL_HEARTBEAT_SECONDS
+        self._greeting: str | bytes | None = None
 
     async def call(self, action: str, params: dict[str, Any], seconds: float) -> Response:
         """Raises Away if nothing was written. With no answer in time, the outcome is unknown."""
         if not self.open:
             raise Away
         echo = str(next(self._echoes))
-        answer = self._calls[echo] = asyncio.get_running_loop().create_future()
+        answer = self._calls[echo] = asyncio.Future[Response]()
         try:
             async with asyncio.timeout(seconds):
                 await self._socket.send_str(json.dumps({"action": action, "params": params, "echo": echo}))
@@ -56,9 +58,22 @@ class Link:
     def open(self) -> bool:
         return self._open and not self._socket.closed
 
+    async def welcomed(self) -> bool:
+        """NapCat accepts a socket with a wrong token, and refuses it only in its first frame."""
+        try:
+            async with asyncio.timeout(GREETING_SECONDS):
+                self._greeting = await self._next_frame()
+        except TimeoutError:
+            return True
+        with contextlib.suppress(BadFrame):
+            return self._greeting is not None and not isinstance(parse(self._greeting), Response)
+        return True
+
     async def read(self, report: Callable[[Report], None]) -> None:
         """Returns when the socket ends or falls silent. `report` cannot wait, since answers come this way."""
         try:
+            if self._greeting:
+                self._take(self._greeting, report)
             while (raw := await self._next_frame()) is not None:
                 self._take(raw, report)
         finally:
@@ -79,7 +94,7 @@ class Link:
             log.warning("qq_socket_silent")
             return None
         if frame.type is WSMsgType.ERROR:
-            too_big = getattr(frame.data, "code", None) == 1009
+            too_big = getattr(frame.data, "code", None) == WSCloseCode.MESSAGE_TOO_BIG
             BAD_FRAMES.labels("oversize" if too_big else "malformed").inc()
         return frame.data if frame.type in (WSMsgType.TEXT, WSMsgType.BINARY) else None
 

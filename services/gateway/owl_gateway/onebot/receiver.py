@@ -10,7 +10,7 @@ from owl_gateway.intake import Arrival, Intake, clock
 from owl_gateway.metrics import MESSAGES
 from owl_gateway.onebot.catch_up import CatchUp
 from owl_gateway.onebot.frames import FriendRequest, Message, Recall, Report, Status
-from owl_gateway.onebot.link import Link, Socket
+from owl_gateway.onebot.link import Link
 from owl_gateway.onebot.lookups import Lookups, plain_arrival
 from owl_gateway.onebot.presence import Presence
 from owl_gateway.settings import OneBotSettings
@@ -36,9 +36,9 @@ class Receiver:
         self._chats = KeyedLocks()
         self._messages, self._errands = Tasks(MAX_IN_FLIGHT), Tasks(MAX_ERRANDS)
 
-    async def serve(self, socket: Socket) -> None:
+    async def serve(self, link: Link) -> None:
         """Until the socket ends."""
-        link, presence = Link(socket), self._presence
+        presence = self._presence
         for oldest in presence.links[: 1 - MAX_LINKS]:
             self._errands.start(oldest.close())
         presence.join(link)
@@ -57,6 +57,7 @@ class Receiver:
     def _take(self, report: Report) -> None:
         match report:
             case Message() if self._may_be_addressed(report):
+                self._catch_up.saw_live(report)
                 arrival = plain_arrival(report, clock.stamp())
                 if not self._messages.start(self._accept(report, arrival)) and _surely_addressed(report):
                     self._intake.refuse(arrival)

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from owl_gateway.text import lines
+from owl_gateway.text import MAX_MESSAGE_CHARS, lines, storable
 
 MAX_PICTURES = 3
 MAX_URL_CHARS = 2048
@@ -82,7 +82,7 @@ def read(message: object, bot: str) -> Content:
     quotes = (as_id(data.get("id")) for kind, data in segments if kind == "reply")
     pictures = (_picture_url(segment) for segment in segments if segment.type == "image")
     return Content(
-        text="".join(_words(segment, bot) for segment in segments).strip(),
+        text=storable("".join(_words(segment, bot) for segment in segments), MAX_MESSAGE_CHARS),
         calls_bot=bot in called,
         calls_others=bool(called - {bot}),
         quote=next(quotes, ""),

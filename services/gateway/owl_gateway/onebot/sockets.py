@@ -11,7 +11,7 @@ import structlog
 from aiohttp import web
 
 from owl_gateway.onebot.frames import MAX_FRAME_BYTES
-from owl_gateway.onebot.link import Socket
+from owl_gateway.onebot.link import Link
 from owl_gateway.settings import REVERSE_PATH
 
 MAX_READ_BYTES = 8 * MAX_FRAME_BYTES
@@ -19,9 +19,8 @@ MAX_READ_BYTES = 8 * MAX_FRAME_BYTES
 HANDSHAKE_SECONDS = 5.0
 FIRST_REDIAL_SECONDS = 0.25
 LONGEST_REDIAL_SECONDS = 5.0
-TOKEN_REFUSED = 1403
 
-Serve = Callable[[Socket], Awaitable[None]]
+Serve = Callable[[Link], Awaitable[None]]
 
 log = structlog.get_logger()
 
@@ -41,7 +40,7 @@ def reverse_app(token: str, serve: Serve) -> web.Application:
         accounts[account] += 1
         try:
             await socket.prepare(request)
-            await serve(socket)
+            await serve(Link(socket))
         finally:
             accounts[account] -= 1
             if not accounts[account]:
@@ -62,7 +61,7 @@ async def keep_dialling(url: str, token: str, serve: Serve) -> None:
             started = time.monotonic()
             try:
                 async with session.ws_connect(url, headers=headers, max_msg_size=MAX_READ_BYTES) as socket:
-                    await _serve_if_welcome(socket, serve)
+                    await _serve_if_welcome(Link(socket), serve)
             except (aiohttp.ClientError, OSError) as error:
                 log.warning("qq_dial_failed", error=type(error).__name__)
             lasted = time.monotonic() - started > LONGEST_REDIAL_SECONDS
@@ -70,8 +69,11 @@ async def keep_dialling(url: str, token: str, serve: Serve) -> None:
             await asyncio.sleep(pause)
 
 
-async def _serve_if_welcome(socket: aiohttp.ClientWebSocketResponse, serve: Serve) -> None:
-    await serve(socket)
+async def _serve_if_welcome(link: Link, serve: Serve) -> None:
+    if await link.welcomed():
+        await serve(link)
+    else:
+        log.warning("qq_dial_refused", reason="NapCat's token differs from OWL_ONEBOT__ACCESS_TOKEN")
 
 
 def _token_of(request: web.Request) -> str:
