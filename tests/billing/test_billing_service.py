@@ -302,16 +302,16 @@ async def test_ten_thousand_calls_with_redeliveries_and_twins_reconcile_to_the_t
         events += [call] * (2 if chance.random() < 0.1 else 1)
         events += [call.model_copy(update={"tokens": None})] * (chance.random() < 0.1)
     chance.shuffle(events)
-    for first in range(0, len(events), 500):
-        await publish(store, *events[first : first + 500])
 
     reclaimed = REGISTRY.get_sample_value("owl_reclaimed_total", {"stream": "usage"}) or 0
     await start()
-    for _ in range(5):
-        doomed, left = await start(), await store.redis.xlen(USAGE)
+    for part in range(5):
+        doomed = await start()
+        await doomed.bus.ready.wait()
+        await publish(store, *events[part::5])
 
-        async def under_way(left=left):
-            return await store.redis.xlen(USAGE) < left - 1000
+        async def under_way():
+            return await store.redis.xlen(USAGE) < len(events) / 6
 
         await eventually(under_way, 120)
         await doomed.stop(drain_seconds=0)
