@@ -52,7 +52,7 @@ def _promises_all_hours(passage: Passage, numbers: list[re.Match[str]]) -> bool:
     for promise in cue("all_hours").finditer(passage.text):
         start, end = promise.span()
         lead, rest = passage.clause_before(start), passage.clause_after(end)
-        if is_denied(passage, promise) or cue("hours_hedge").search(lead + rest):
+        if is_denied(passage, promise) or cue("hours_hedge").search(lead + promise[0] + rest):
             continue
         clause = range(start - len(lead), end + len(rest))
         named = [found for found in numbers if found.start() in clause]
