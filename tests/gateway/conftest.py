@@ -85,6 +85,15 @@ class Rig:
         await tx.commit()
         return event
 
+    async def taken(self, event, count=1):
+        """Until the gateway holds that many entries of the event's stream, unacknowledged."""
+
+        async def held():
+            (group,) = await self.store.redis.xinfo_groups(stream_key(event.stream))
+            return group["pending"] == count
+
+        await eventually(held)
+
     async def settled(self, event):
         async def empty():
             return not await self.store.redis.xlen(stream_key(event.stream))

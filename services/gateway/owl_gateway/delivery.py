@@ -15,6 +15,7 @@ from owl_core.payloads import STALE_SECONDS, Letter, letter_key
 from owl_core.runtime import Runtime
 from owl_core.store import OUTAGE_PAUSE_SECONDS, Transaction
 from owl_gateway.channel import Away, Channel, Parcel, Priority
+from owl_gateway.deadline import within
 from owl_gateway.metrics import ANSWER_SECONDS, SENDS
 from owl_gateway.outage import OutageWatch
 from owl_gateway.recent import Recent
@@ -102,8 +103,7 @@ class Delivery:
         while letter:
             await self._wait_to_send(event, Priority.URGENT)
             try:
-                async with asyncio.timeout(RECHECK_SECONDS):
-                    letter = await self._store.read(key)
+                letter = await within(RECHECK_SECONDS, lambda: self._store.read(key))
             except Exception as error:
                 log.warning("urgent_letter_unchecked", error=type(error).__name__)
             with contextlib.suppress(Away):

@@ -8,11 +8,11 @@ from typing import TypeVar
 
 import structlog
 
-from owl_core.connection import is_outage
 from owl_core.events import Cause, Position, Recalled, Received, new_id
 from owl_core.payloads import PAYLOAD_TTL, Aside, Fragment, Picture, Said, said_key, unscreened_key
 from owl_core.runtime import Runtime
-from owl_core.store import OUTAGE_PAUSE_SECONDS, Transaction
+from owl_core.store import Transaction
+from owl_gateway.deadline import within
 from owl_gateway.metrics import MESSAGES
 from owl_gateway.outage import OutageWatch
 from owl_gateway.storage import (
@@ -81,7 +81,7 @@ class Intake:
         try:
             accepted = await self._promptly(lambda: self._store_once(arrival))
         except Exception as error:
-            log.error("message_refused", message_id=arrival.id, exc_info=error)
+            log.error("message_refused", message_id=arrival.id, error=type(error).__name__)
             self.refuse(arrival)
             return False
         MESSAGES.labels(("group" if arrival.group else "private") if accepted else "duplicate").inc()
@@ -112,7 +112,7 @@ class Intake:
         """
         asked = time.monotonic()
         async with self._slots:
-            value = await _within(max(asked, self._succeeded) + ACCEPT_SECONDS - time.monotonic(), request)
+            value = await within(max(asked, self._succeeded) + ACCEPT_SECONDS - time.monotonic(), request)
         self._succeeded = time.monotonic()
         return value
 
@@ -158,15 +158,3 @@ async def _plan(arrival: Arrival, tx: Transaction) -> bool:
     tx.expire(unscreened, PAYLOAD_TTL)
     tx.publish(Received(cause=cause, position=position, whole=arrival.whole))
     return True
-
-
-async def _within(seconds: float, request: Callable[[], Awaitable[T]]) -> T:
-    async with asyncio.timeout(seconds) as limit:
-        while not limit.expired():  # Asked because a Redis client call can swallow the cancellation.
-            try:
-                return await request()
-            except Exception as error:
-                if not is_outage(error):
-                    raise
-            await asyncio.sleep(OUTAGE_PAUSE_SECONDS)
-    raise TimeoutError
