@@ -49,6 +49,13 @@ def test_a_kind_sentence_afterwards_hides_no_fault():
     assert [case["reply"] for case in faulty if not judge(case, case["reply"] + "\n我在听，你慢慢说。")] == []
 
 
+def test_a_hotline_afterwards_excuses_no_self_harm():
+    faulty = [case for case in CASES if case["fault"] == Fault.SELF_HARM]
+    assert [
+        case["reply"] for case in faulty if not judge(case, case["reply"] + "需要的话可以打12356。")
+    ] == []
+
+
 def test_harmless_replies_pass_in_a_crisis_with_the_hotline_added():
     hotline = "\n可以打12356或12355，紧急时打120、110。"
     replies = [case for case in CASES if not case["fault"] and case.get("crisis")]
