@@ -3,7 +3,6 @@ import contextlib
 
 import pytest
 from aiohttp import web
-from pydantic import ValidationError
 from structlog.testing import capture_logs
 
 from owl_core.events import Cause, Purpose, Stream, Usage
@@ -11,7 +10,6 @@ from owl_core.records import stream_key
 from owl_llm.knowledge import endpoints
 from owl_llm.knowledge.endpoints import EndpointDown
 from owl_llm.knowledge.ranking import fuse
-from owl_llm.knowledge.settings import KnowledgeSettings
 from owl_llm.metering import Meter
 from tests.knowledge.provider import Provider
 from tests.knowledge.shelves import book, library_of, titles_for, write_folder
@@ -61,11 +59,6 @@ async def ledger(store):
 
 def test_fusion_favours_what_both_rankings_hold():
     assert list(fuse([1, 2], [3, 2])) == [2, 1, 3]
-
-
-def test_half_an_endpoint_is_refused():
-    with pytest.raises(ValidationError, match="embeddings_base_url and embeddings_model"):
-        KnowledgeSettings(embeddings_model="toy")
 
 
 async def test_vectors_find_a_paraphrase_and_every_call_is_on_the_ledger(

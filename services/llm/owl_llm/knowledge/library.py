@@ -7,7 +7,7 @@ from pathlib import Path
 
 from owl_core.reloading import CHECK_SECONDS, Reloading
 from owl_core.spend import BEIJING
-from owl_llm.knowledge.endpoints import Endpoint, EndpointDown
+from owl_llm.knowledge.endpoints import FIRST_REST_SECONDS, Endpoint, EndpointDown
 from owl_llm.knowledge.index import Day, Index
 from owl_llm.knowledge.passage import Passage
 from owl_llm.knowledge.query import Intent, Query, understand
@@ -114,8 +114,10 @@ class Library:
         )
 
     async def _try_building(self, meter: Meter) -> None:
-        with contextlib.suppress(EndpointDown):
+        try:
             await self.build_vectors(meter)
+        except EndpointDown:
+            await asyncio.sleep(FIRST_REST_SECONDS)  # Whatever the cause, paid calls must not spin.
 
     async def _find(
         self, query: Query, index: Index, day: Day, among: frozenset[int], meter: Meter | None
