@@ -1,3 +1,4 @@
+import contextlib
 import os
 
 import pytest
@@ -5,6 +6,9 @@ import redis
 
 from owl_core.runtime import Runtime
 from owl_core.store import Store
+from owl_ops.assembly import SERVICES
+from tests.support.model import Model
+from tests.support.owl import environment, running
 from tests.support.redis_server import LocalRedis, any_redis
 
 
@@ -49,3 +53,26 @@ async def runtime(redis_url, tmp_path):
     runtime = Runtime(redis_url, tmp_path / "data")
     yield runtime
     await runtime.stop(drain_seconds=0)
+
+
+@pytest.fixture
+async def model():
+    async with Model() as model:
+        yield model
+
+
+@pytest.fixture
+async def start(redis_url, model):
+    """`await start(limits__user_per_minute=2)` runs the whole product with those settings."""
+    async with contextlib.AsyncExitStack() as stack:
+
+        async def start(services=SERVICES, **changes):
+            env = environment(changes.pop("redis_url", redis_url), model, **changes)
+            return await stack.enter_async_context(running(env, services))
+
+        yield start
+
+
+@pytest.fixture
+async def owl(start):
+    return await start()

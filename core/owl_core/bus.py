@@ -76,6 +76,15 @@ class Bus:
             tick += 1
             await asyncio.sleep(TICK_SECONDS)
 
+    async def settle(self, seconds: float) -> None:
+        """Waits until this process's streams are empty, so that a short-lived one leaves no work behind."""
+        keys = [consumer.key for consumer in self._readers]
+        count = "local n = 0 for _, key in ipairs(KEYS) do n = n + redis.call('XLEN', key) end return n"
+        with contextlib.suppress(TimeoutError, RedisError):
+            async with asyncio.timeout(seconds):
+                while await self._store.redis.eval(count, len(keys), *keys):  # noqa: ASYNC110
+                    await asyncio.sleep(0.02)
+
     async def drain(self, seconds: float) -> None:
         """Lets running handlers finish, then offers what is left to other consumers at once."""
         self._draining = True

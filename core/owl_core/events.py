@@ -28,6 +28,8 @@ class Stream(StrEnum):
     DRAFTS = "drafts"
     JOBS = "jobs"
     USAGE = "usage"
+    ERASURES = "erasures"
+    WEBHOOKS = "webhooks"
     TO_SAFETY = "to-safety"
     TO_MEMORY = "to-memory"
 
@@ -150,6 +152,8 @@ class Screened(Event):
     """This very message is high or critical: it supersedes an open turn."""
     number: int = 0
     """Which fact to drop."""
+    waited: bool = False
+    """Memory has already held it back once for an earlier message."""
 
 
 class TurnReady(Event):
@@ -311,7 +315,7 @@ class ConversationDue(Event):
 class Erased(Event):
     """Keys were deleted, and Redis's files must be rewritten."""
 
-    home = Stream.TO_MEMORY
+    home = Stream.ERASURES
 
 
 class HotlineDue(Event):
@@ -323,10 +327,11 @@ class HotlineDue(Event):
 
 
 class PageDue(Event):
+    """Nobody has acknowledged this case's page."""
+
     home = Stream.TO_SAFETY
 
     case: str
-    step: Literal["first", "backup", "reminder"] = "first"
 
 
 class DigestDue(Event):
@@ -343,7 +348,7 @@ class Alarm(Event):
 
 
 class WebhookDue(Event):
-    home = Stream.TO_SAFETY
+    home = Stream.WEBHOOKS
 
     letter: str
     backup: bool = False

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from owl_core.events import Cause, Failure, Frozen, Tokens
-from owl_core.levels import Level
+from owl_core.levels import Kind, Level
 from owl_core.records import DAY, Key, Record, personal_key
 
 PAYLOAD_TTL = DAY
@@ -88,7 +88,7 @@ class Trace(Frozen):
 
 class Draft(Record):
     text: str = ""
-    """The model's reply, cleaned; or a local line when `trace.failure` is set."""
+    """The model's reply, cleaned. Empty when `trace.failure` is set: the gate picks a local line."""
     rendered: str = ""
     asked: bool = False
     """The prompt carried the turn's `may_ask`."""
@@ -102,12 +102,14 @@ class Answer(Record):
     """What the gate let out for a turn. Memory takes it into history once it is delivered."""
 
     text: str
+    kind: Kind = Kind.NONE
     rendered: str = ""
     asked: bool = False
     trace: Trace = Trace()
 
 
 class ListingLine(Frozen):
+    label: str = ""
     text: str
     ungated: bool = False
     """Written by a model and not yet seen by the gate."""
@@ -130,6 +132,8 @@ class Job(Record):
     instructions: str
     lines: tuple[str, ...]
     max_tokens: int
+    account: str = ""
+    """For whoever asked, so that a late answer can still reach the person. Never sent to the model."""
 
 
 class JobResult(Record):

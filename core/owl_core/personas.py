@@ -17,7 +17,9 @@ from owl_core.textfile import FileFault, YamlFile, read_text, read_yaml
 from owl_core.wording import PLACEHOLDER, fill
 
 BUNDLED = Path(__file__).parent / "bundled_personas"
+STANDING_RULES = BUNDLED / "standing_rules.md"
 MAX_PROMPT_CHARS = 20_000
+MAX_LABELLED_VERSIONS = 20
 
 T = TypeVar("T")
 Text = Annotated[str, Field(min_length=1)]
@@ -71,6 +73,15 @@ class Persona:
         return self.fill(self.template)
 
     @cached_property
+    def standing_rules(self) -> str:
+        """The identity anchor and the rules that belong to no persona, so that none can remove them."""
+        return self.fill(read_text(STANDING_RULES).strip())
+
+    @cached_property
+    def system_prompt(self) -> str:
+        return f"{self.prompt}\n\n{self.standing_rules}"
+
+    @cached_property
     def hash(self) -> str:
         content = repr((self.card, self.template, self.lines, self.keywords, self.values))
         return hashlib.sha256(content.encode()).hexdigest()[:12]
@@ -85,6 +96,16 @@ class Persona:
     def keyword_replies(self, message: str) -> list[str]:
         """Only a whole message matches, so thanks for something in particular gets a real answer."""
         return [self.fill(reply) for reply in self._replies.get(bare(message) or "-", [])]
+
+
+_labelled: set[tuple[str, str]] = set()
+
+
+def persona_labels(persona: str, version: str) -> tuple[str, str]:
+    """Metric labels, bounded however often the version is changed."""
+    if len(_labelled) < MAX_LABELLED_VERSIONS:
+        _labelled.add((persona, version))
+    return (persona, version) if (persona, version) in _labelled else (persona, "other")
 
 
 def bare(text: str) -> str:

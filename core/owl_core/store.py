@@ -86,7 +86,7 @@ class Store:
 
     async def get_many(self, names: list[str]) -> list[Any]:
         async with self._requests:
-            return list(await self.redis.mget(names))
+            return list(await self.redis.mget(names)) if names else []
 
     async def run_plan(self, plan: dict[str, Any]) -> Result:
         async with self._requests:
@@ -107,7 +107,7 @@ class Transaction:
     """Collects reads and planned writes. The writes happen together, if nothing read has changed."""
 
     def __init__(self, store: Store, cause: Cause, entry: tuple[str, str, str] | None = None) -> None:
-        self.store, self.cause, self._entry = store, cause, entry
+        self.store, self.cause, self.entry = store, cause, entry
         self.refusable = False
         """Set for new work, which a full Redis may turn away."""
         self._values: dict[str, str | None] = {}
@@ -188,13 +188,13 @@ class Transaction:
         self._effects.append(effect)
 
     async def commit(self) -> Result:
-        if not self._steps and not self._entry:
+        if not self._steps and not self.entry:
             return Result.DONE
         result = await self.store.run_plan(
             {
                 "guards": list(self._guards.items()),
                 "revision_end": str(REVISION_CHARS - 1),
-                "entry": self._entry or False,
+                "entry": self.entry or False,
                 "refusable": self.refusable,
                 "tombstone": self._holds_words and tombstone_key(self.cause.person),
                 "at": str(self.cause.at),

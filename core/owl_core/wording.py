@@ -14,6 +14,11 @@ def fill(template: str, **values: object) -> str:
     return PLACEHOLDER.sub(lambda found: str(values.get(found[1], found[0])), template)
 
 
+def shorten(text: str, most: int) -> str:
+    """Keeps both ends: what matters in a long message is often said last."""
+    return text if len(text) <= most else f"{text[: most // 2]}……{text[-(most // 2) :]}"
+
+
 class Wording:
     """A YAML file of names, each with a line or a list of lines to choose from."""
 

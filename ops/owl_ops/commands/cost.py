@@ -6,7 +6,6 @@ from datetime import datetime
 from pathlib import Path
 
 import click
-from owl_ops.settings import load_settings
 
 from owl_billing.calls import MAX_TOKENS
 from owl_billing.limits import RateLimits
@@ -17,6 +16,7 @@ from owl_billing.report.table import holidays_warning, unpriced_warning
 from owl_billing.upkeep import reprice as reprice_ledger
 from owl_core.events import Tokens
 from owl_core.spend import BEIJING, beijing_time
+from owl_ops.settings import load_settings
 
 TOKEN_COUNT = click.IntRange(0, MAX_TOKENS * 100_000)
 YEARS = range(2000, 3000)

@@ -124,5 +124,5 @@ def _lane(event: Event) -> str:
 
 
 def _entry_id(tx: Transaction) -> str:
-    assert tx._entry, "a handler's transaction always has an entry"
-    return tx._entry[2]
+    assert tx.entry, "a handler's transaction always has an entry"
+    return tx.entry[2]

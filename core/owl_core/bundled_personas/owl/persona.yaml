@@ -1,0 +1,2 @@
+name: OWL
+version: "1"

@@ -1,0 +1,3 @@
+from owl_ops.cli import main
+
+main()

@@ -1,0 +1,130 @@
+"""The one place where services are wired into a process. Each is imported only if it is to run."""
+
+import asyncio
+import contextlib
+import gc
+import os
+import secrets
+import signal
+from collections.abc import Callable, Coroutine, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import SecretStr
+
+from owl_core.personas import Personas
+from owl_core.runtime import Runtime
+from owl_ops.private_redis import PrivateRedis, make_data_dir
+from owl_ops.settings import Settings
+
+WORKERS = ("safety", "memory", "llm", "billing")
+SERVICES = ("gateway", *WORKERS)
+REDIS_CHECK_SECONDS = 2
+
+T = TypeVar("T")
+
+
+@dataclass
+class Assembly:
+    runtime: Runtime
+    settings: Settings
+    onebot_port: int = 0
+
+    @cached_property
+    def personas(self) -> Personas:
+        return Personas(self.settings.persona)
+
+    async def install(self, names: Sequence[str]) -> None:
+        make_data_dir(self.settings.data_dir)
+        for name in names:
+            await getattr(self, f"_{name}")()
+            self.runtime.services.append(name)
+
+    def supervise_private_redis(self) -> None:
+        private = PrivateRedis(self.settings.data_dir)
+
+        async def restart_if_dead() -> None:
+            if not self.runtime.bus.ready.is_set():
+                await asyncio.to_thread(private.ensure_running)
+
+        if self.runtime.store.url == private.url:
+            self.runtime.every(REDIS_CHECK_SECONDS, "private redis", restart_if_dead)
+
+    async def _gateway(self) -> None:
+        from owl_gateway.service import install
+
+        onebot = self.settings.onebot.model_copy(update={"access_token": onebot_token(self.settings)})
+        self.onebot_port = await install(self.runtime, onebot)
+
+    async def _safety(self) -> None:
+        from owl_safety.service import install
+        from owl_safety.visit import Merging
+
+        settings = self.settings
+        merging = Merging(settings.memory.merge_seconds, settings.memory.longest_wait)
+        await install(self.runtime, settings.safety, settings.default_limits, merging, self.personas)
+
+    async def _memory(self) -> None:
+        from owl_memory.service import install
+
+        await install(self.runtime, self.settings.memory)
+
+    async def _llm(self) -> None:
+        from owl_llm.service import install
+
+        await install(self.runtime, self.settings.llm, self.settings.knowledge, self.personas)
+
+    async def _billing(self) -> None:
+        from owl_billing.service import RateLimits, install
+
+        limits = self.settings.limits
+        rates = RateLimits(limits.user_per_minute, limits.user_per_day, limits.global_per_minute)
+        await install(self.runtime, self.settings.billing, rates)
+
+
+def token_file(settings: Settings) -> Path:
+    return settings.data_dir / "onebot-token"
+
+
+def onebot_token(settings: Settings) -> SecretStr:
+    """The one that is set, else one made once and kept in the data folder."""
+    if settings.onebot.access_token:
+        return settings.onebot.access_token
+    path = token_file(settings)
+    if not path.exists() or not path.stat().st_size:
+        write_secret(path, secrets.token_urlsafe(24))
+    return SecretStr(path.read_text().strip())
+
+
+def write_secret(path: Path, text: str) -> None:
+    """Never readable by others, and never half written."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w", encoding="utf-8") as file:
+        file.write(text)
+    draft.replace(path)
+
+
+def run(main: Coroutine[Any, Any, T]) -> T:
+    import uvloop
+
+    return uvloop.run(main)
+
+
+async def serve(
+    settings: Settings, url: str, names: Sequence[str], announce: Callable[[Assembly, int], None]
+) -> None:
+    """Runs until SIGTERM or SIGINT, then drains."""
+    stop = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    assembly = Assembly(Runtime(url, settings.data_dir), settings)
+    async with contextlib.AsyncExitStack() as stack:
+        stack.push_async_callback(assembly.runtime.stop)
+        await assembly.install(names)
+        port = await assembly.runtime.start(settings.http)
+        assembly.supervise_private_redis()
+        gc.freeze()  # What start-up made is never garbage, so later collections need not walk it.
+        announce(assembly, port)
+        await stop.wait()

@@ -1,0 +1,67 @@
+import asyncio
+import time
+
+import click
+
+from owl_core.events import Cause
+from owl_core.payloads import letter_key
+from owl_core.store import Transaction
+from owl_ops.checkup import Finding, examine
+from owl_ops.overview import overview
+from owl_ops.redis_access import open_store
+from owl_ops.settings import Settings, load_settings
+from owl_safety.cases import paging, webhooks
+from owl_safety.lines import staff_say
+
+PAGE_SECONDS = 15
+COLOURS = {"ok": "green", "warn": "yellow", "fail": "red"}
+
+
+@click.command()
+@click.option("--test-page", is_flag=True, help="Also send a test page to everyone on call and the backup.")
+def command(test_page: bool) -> None:
+    """Check the set-up, and say how to mend it."""
+    if not asyncio.run(_report(load_settings(), test_page)):
+        raise SystemExit(1)
+
+
+async def _report(settings: Settings, test_page: bool) -> bool:
+    findings = [_show(finding) async for finding in examine(settings)]
+    if test_page:
+        findings += map(_show, await _test_page(settings))
+    return all(finding.status != "fail" for finding in findings)
+
+
+def _show(finding: Finding) -> Finding:
+    click.echo(
+        f"{click.style(finding.status.ljust(4), fg=COLOURS[finding.status])}  {finding.subject}: {finding.text}"
+    )
+    return finding
+
+
+async def _test_page(settings: Settings) -> list[Finding]:
+    safety, findings = settings.safety, []
+    if urls := safety.webhooks + safety.backup_webhooks:
+        sent = await webhooks.notify(urls, staff_say("page_test"))
+        failed = Finding("fail", "test page", "A webhook did not take it. Check OWL_SAFETY__WEBHOOKS.")
+        findings.append(Finding("ok", "test page", "every webhook took it") if sent else failed)
+    if safety.on_call or safety.backup:
+        findings.append(await _test_page_by_qq(settings))
+    return findings or [Finding("fail", "test page", "There is nobody to page. Set OWL_SAFETY__ON_CALL.")]
+
+
+async def _test_page_by_qq(settings: Settings) -> Finding:
+    async with open_store(settings) as store:
+        if not (await overview(settings, store)).qq_online:
+            return Finding("fail", "test page", "QQ is not online. Start OWL, connect NapCat and try again.")
+        tx = Transaction(store, Cause())
+        pages = paging.tell_by_qq(
+            tx, settings.safety.on_call + settings.safety.backup, staff_say("page_test")
+        )
+        await tx.commit()
+        deadline = time.monotonic() + PAGE_SECONDS
+        while await store.redis.exists(*(letter_key(page.cause, page.letter).name for page in pages)):
+            if time.monotonic() > deadline:
+                return Finding("fail", "test page", "The gateway has not sent it. See `owl status`.")
+            await asyncio.sleep(0.1)
+    return Finding("ok", "test page", "handed to QQ; ask each person whether it arrived")

@@ -1,0 +1,119 @@
+"""A conversation in the terminal, through the same services and streams as QQ."""
+
+import asyncio
+import contextlib
+import sys
+import threading
+import time
+from collections.abc import AsyncIterator
+
+import click
+
+from owl_billing.pricing import load_prices
+from owl_core.events import LetterKind, Tokens
+from owl_core.payloads import Trace
+from owl_core.pulse import live_pulses
+from owl_core.runtime import Runtime
+from owl_core.textfile import decode
+from owl_gateway.local import Incoming, LocalChannel
+from owl_ops.assembly import WORKERS, Assembly
+from owl_ops.output import printable
+from owl_ops.settings import Settings
+
+ACCOUNT = "operator"
+POLL_SECONDS = 0.2
+SETTLE_SECONDS = 3.0
+MAX_LINE_BYTES = 2**20
+
+
+class Terminal:
+    def __init__(self, assembly: Assembly, persona: str) -> None:
+        self._channel = LocalChannel(assembly.runtime, "terminal")
+        self._persona = persona
+        self._name = assembly.personas.get(persona or assembly.settings.persona.default).name
+        self._prices = load_prices(assembly.settings.billing.prices_file)
+
+    async def say(self, text: str) -> None:
+        async for item in self._channel.ask(ACCOUNT, text, persona=self._persona):
+            if isinstance(item, Incoming):
+                self._show(item)
+
+    async def converse(self) -> None:
+        """Until the input ends. Letters that come unasked, such as a late hotline, are shown as they come."""
+        while True:
+            if sys.stdin.isatty():
+                click.echo(click.style("你> ", bold=True), nl=False)
+            line = _read_line()
+            while not line.done():
+                await asyncio.wait([line], timeout=POLL_SECONDS)
+                self.show_unread()
+            if not line.result():
+                return
+            try:
+                text = decode(line.result()).strip()
+            except UnicodeDecodeError:
+                click.echo("That line is not UTF-8 or GBK text, so it was not sent.", err=True)
+                continue
+            if text:
+                await self.say(text)
+
+    def show_unread(self) -> None:
+        for letter in self._channel.unread(ACCOUNT):
+            self._show(letter)
+
+    def _show(self, letter: Incoming) -> None:
+        colour = "yellow" if letter.kind is LetterKind.HOTLINE else "cyan"
+        click.echo(click.style(f"{self._name}> ", fg=colour, bold=True) + printable(letter.text))
+        if letter.trace and letter.kind is not LetterKind.HOTLINE:
+            click.secho(f"  {self._summary(letter.trace)}", dim=True)
+
+    def _summary(self, trace: Trace) -> str:
+        tokens = trace.tokens
+        price = self._prices.price(trace.model, time.time(), tokens)
+        cost = f"CNY {price.cny:.6f}" if price.priced else "unpriced model"
+        parts = [
+            f"level {trace.level}",
+            f"tokens {tokens.hit} hit + {tokens.miss} miss + {tokens.output} out",
+            "CNY 0" if tokens == Tokens() else cost,
+            *([f"local line ({trace.failure})"] if trace.failure else []),
+            *([f"gate: {', '.join(trace.gate)}"] if trace.gate else []),
+            *([f"passages: {', '.join(trace.passages)}"] if trace.passages else []),
+        ]
+        return " · ".join(parts)
+
+
+@contextlib.asynccontextmanager
+async def open_terminal(settings: Settings, url: str, persona: str = "") -> AsyncIterator[Terminal]:
+    """Starts only the services that are not running, so that it never takes QQ's turns from `owl up`."""
+    runtime = Runtime(url, settings.data_dir)
+    try:
+        running = {name for pulse in await live_pulses(runtime.store) for name in pulse.services}
+        assembly = Assembly(runtime, settings)
+        await assembly.install([name for name in WORKERS if name not in running])
+        if "llm" not in running and not settings.llm.api_key:
+            click.echo(
+                "No API key is set, so she answers from local lines. Run `owl init`, or set OWL_LLM__API_KEY.",
+                err=True,
+            )
+        terminal = Terminal(assembly, persona)
+        await runtime.start()
+        assembly.supervise_private_redis()
+        yield terminal
+        await runtime.bus.settle(SETTLE_SECONDS)
+        terminal.show_unread()
+    finally:
+        await runtime.stop(drain_seconds=SETTLE_SECONDS)
+
+
+def _read_line() -> asyncio.Future[bytes]:
+    """On a daemon thread, which unlike an executor's does not keep Ctrl-C waiting for Enter."""
+    loop = asyncio.get_running_loop()
+    line: asyncio.Future[bytes] = loop.create_future()
+
+    def read() -> None:
+        raw = sys.stdin.buffer.raw.readline(MAX_LINE_BYTES)  # type: ignore[attr-defined]
+        with contextlib.suppress(RuntimeError):
+            loop.call_soon_threadsafe(line.set_result, raw)
+
+    threading.Thread(target=read, daemon=True).start()
+    return line

@@ -1,0 +1,26 @@
+"""Keeps what a student or an outside source wrote apart from what OWL tells the model."""
+
+import re
+
+_INVISIBLE = re.compile("[\u200b\u200c\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f]")
+# Anything shaped like a tag or a chat template's token. `x<y` and `a < 3` are left alone.
+_TAG_START = re.compile(
+    r"[<＜﹤](?=[\s\u200d]{0,20}(?:[/／|｜]|[A-Za-zＡ-ｚ][\s\u200d]{0,3}[A-Za-zＡ-ｚ])|[\s\u200d]{21})"
+)
+
+
+def escape(text: str) -> str:
+    return _TAG_START.sub("&lt;", _INVISIBLE.sub("", text))
+
+
+def student(lines: tuple[str, ...]) -> str:
+    return "<student>" + escape("\n".join(lines)) + "</student>"
+
+
+def data(source: str, text: str) -> str:
+    """`source` is ours; `text` is not."""
+    return f'<data from="{source}">{escape(text)}</data>'
+
+
+def instruction(text: str) -> str:
+    return f"<note>{text}</note>"

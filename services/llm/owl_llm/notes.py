@@ -1,0 +1,9 @@
+"""The llm service's data files."""
+
+from pathlib import Path
+
+from owl_core.wording import Wording
+
+DATA = Path(__file__).parent / "data"
+
+note = Wording(DATA / "notes.yaml")

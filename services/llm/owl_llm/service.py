@@ -1,0 +1,50 @@
+"""Plugs the llm service into a process."""
+
+import asyncio
+import importlib
+from functools import partial
+
+from owl_core.consumer import Subscription
+from owl_core.events import Cause, JobReady, Stream, TurnReady
+from owl_core.personas import Personas
+from owl_core.runtime import Runtime
+from owl_llm import balance, jobs
+from owl_llm.chat import Writer
+from owl_llm.knowledge.library import Library
+from owl_llm.knowledge.settings import KnowledgeSettings
+from owl_llm.metering import Meter
+from owl_llm.provider import Provider
+from owl_llm.routes import chat_route, small_route
+from owl_llm.settings import LlmSettings
+
+GROUP = "llm"
+JOB_CONCURRENCY = 128
+
+
+async def install(
+    runtime: Runtime, settings: LlmSettings, knowledge: KnowledgeSettings, personas: Personas
+) -> None:
+    chat, small = Provider(chat_route(settings)), Provider(small_route(settings))
+    library = Library(knowledge, runtime.data_dir / "cache")
+    for close in (chat.close, small.close, library.close):
+        runtime.resources.push_async_callback(close)
+    writer = Writer(settings, personas, chat, library)
+    work = partial(jobs.work, small, settings.timeout_seconds)
+    runtime.bus.subscribe(
+        Subscription(Stream.TURNS, GROUP, {TurnReady: writer.answer}, settings.concurrency, lane=None)
+    )
+    runtime.bus.subscribe(Subscription(Stream.JOBS, GROUP, {JobReady: work}, JOB_CONCURRENCY, lane=None))
+    runtime.background("knowledge", partial(library.keep_indexed, Meter(runtime.store, Cause())))
+    if settings.api_key:
+        runtime.background("sdk import", _import_sdk)
+        if chat.route.profile.balance:
+            runtime.every(
+                balance.CHECK_SECONDS,
+                "balance",
+                partial(balance.watch, chat, runtime.store, settings.low_balance_cny),
+            )
+
+
+async def _import_sdk() -> None:
+    """It takes about a second, which neither start-up nor the first student should wait for."""
+    await asyncio.to_thread(importlib.import_module, "openai")

@@ -1,0 +1,204 @@
+"""One conversation's state, and the rules that change it. Nothing here touches Redis."""
+
+from pydantic import BaseModel, Field
+
+from owl_core.events import Care, Cause, Failure, Position, Purpose
+from owl_core.levels import Kind
+from owl_core.payloads import STALE_SECONDS, Answer, Exchange, Fragment
+from owl_core.records import Record
+from owl_memory.lines import say
+
+CUT_AT_TURNS = 16
+CUT_TO_TURNS = 8
+SHORTENED_REPLY_CHARS = 120
+MAX_TURN_FRAGMENTS = 20
+MAX_WAITING = 200
+MAX_CLOSING = 20
+CALM_TURNS = 4
+
+
+class Waiting(BaseModel):
+    cause: Cause
+    fragment: Fragment
+    care: Care
+    at_once: bool
+
+
+class OpenTurn(BaseModel):
+    id: str
+    messages: list[Waiting]
+    profile: str = ""
+    """A digest of the profile that this turn shows the model; "" if it shows none."""
+    slot: str = ""
+    supersessions: int = 0
+    keep_rendered: bool = True
+    """False once something in the rendered message has been withdrawn."""
+
+    @property
+    def cause(self) -> Cause:
+        return self.messages[-1].cause
+
+    @property
+    def care(self) -> Care:
+        care = self.messages[0].care
+        for message in self.messages[1:]:
+            care = care.joined(message.care)
+        return care
+
+    @property
+    def deadline(self) -> float:
+        return self.cause.at + STALE_SECONDS
+
+
+class Words(BaseModel):
+    ref: str
+    text: str
+
+
+class Past(BaseModel):
+    words: list[Words]
+    reply: str
+    rendered: str = ""
+    kind: Kind = Kind.NONE
+    asked: str = ""
+    """The slot that the reply was allowed to ask about."""
+    read: bool = False
+    """Already given to extraction, or never to be."""
+
+    def for_model(self) -> Exchange:
+        return Exchange(
+            words=tuple(words.text for words in self.words), reply=self.reply, rendered=self.rendered
+        )
+
+
+class RunningJob(BaseModel):
+    purpose: Purpose
+    at: float
+    turns: int
+
+
+class Conversation(Record):
+    group: str = ""
+    account: str = ""
+    nickname: str = ""
+    last_at: float = 0
+    position: Position | None = None
+    gap_until: float = 0
+    waiting: list[Waiting] = Field(default_factory=list)
+    open: OpenTurn | None = None
+    closing: list[OpenTurn] = Field(default_factory=list)
+    """Turns that no longer hold up the next, but whose replies may yet be delivered."""
+    history: list[Past] = Field(default_factory=list)
+    summary: str = ""
+    shown_profile: str = ""
+    jobs: dict[str, RunningJob] = Field(default_factory=dict)
+    refusals: int = 0
+    local_only: bool = False
+
+    def is_ahead(self, position: Position) -> bool:
+        """True when an earlier message has not arrived yet."""
+        last = self.position
+        if last is None or position.run > last.run:
+            return position.seq > 1
+        return position.run == last.run and position.seq > last.seq + 1
+
+    def reach(self, position: Position) -> None:
+        if self.position is None or (position.run, position.seq) > (self.position.run, self.position.seq):
+            self.position = position
+
+    def enqueue(self, *messages: Waiting) -> int:
+        """Returns how many of the oldest had to make room."""
+        queue = sorted([*self.waiting, *messages], key=lambda message: message.cause.at)
+        self.waiting = queue[-MAX_WAITING:]
+        return len(queue) - len(self.waiting)
+
+    def burst_ends(self, quiet: float, longest: float) -> float:
+        if any(message.at_once for message in self.waiting):
+            return 0
+        return min(self.waiting[-1].cause.at + quiet, self.waiting[0].cause.at + longest)
+
+    def take_burst(self) -> list[Waiting]:
+        burst, self.waiting = self.waiting[:MAX_TURN_FRAGMENTS], self.waiting[MAX_TURN_FRAGMENTS:]
+        return burst
+
+    def stop_waiting_for_reply(self) -> None:
+        if self.open:
+            self.closing, self.open = [*self.closing, self.open][-MAX_CLOSING:], None
+
+    def finish(self, turn_id: str) -> OpenTurn | None:
+        if self.open and self.open.id == turn_id:
+            turn, self.open = self.open, None
+            return turn
+        found = next((turn for turn in self.closing if turn.id == turn_id), None)
+        self.closing = [turn for turn in self.closing if turn is not found]
+        return found
+
+    def remember(self, turn: OpenTurn, answer: Answer) -> None:
+        failure = answer.trace.failure
+        words = [
+            Words(ref=each.fragment.ref, text=each.fragment.text)
+            for each in turn.messages
+            if each.fragment.text
+        ]
+        if turn.care.local_only or not words:  # These may be words that have no consent to reach a provider.
+            return
+        rendered = answer.rendered if turn.keep_rendered else ""
+        self.refusals = self.refusals + 1 if failure is Failure.REFUSED else 0
+        if self.refusals:  # Text that the provider flags would get every later turn refused as well.
+            words, rendered = [Words(ref="", text=say("refused_words"))], ""
+        if self.refusals > 1:
+            self.forget_history()
+        if rendered and turn.profile:
+            self.shown_profile = turn.profile
+        kind = max(turn.care.kind, answer.kind, key=lambda kind: kind.urgency)
+        unread = not (kind.level.is_crisis or self.refusals or self.group)
+        asked = turn.slot if answer.asked else ""
+        self.history.append(
+            Past(words=words, reply=answer.text, rendered=rendered, kind=kind, asked=asked, read=not unread)
+        )
+
+    def cut(self) -> list[Past]:
+        """In one step rather than turn by turn, since any change to history costs the cached prefix."""
+        if len(self.history) < CUT_AT_TURNS:
+            return []
+        dropped, self.history = self.history[:-CUT_TO_TURNS], self.history[-CUT_TO_TURNS:]
+        self.drop_notes()
+        for past in self.history:
+            if len(past.reply) > SHORTENED_REPLY_CHARS:
+                past.reply = past.reply[:SHORTENED_REPLY_CHARS] + "…"
+        return dropped
+
+    def drop_notes(self) -> None:
+        self.shown_profile = ""
+        for past in self.history:
+            past.rendered = ""
+        for turn in self._unfinished():
+            turn.keep_rendered = False
+
+    def forget_history(self) -> None:
+        self.history, self.summary, self.shown_profile, self.jobs = [], "", "", {}
+
+    def withdraw(self, ref: str) -> None:
+        """A recalled message. A reply to nothing else goes with it, since it may quote it."""
+        self.waiting = [message for message in self.waiting if message.fragment.ref != ref]
+        for turn in self._unfinished():
+            for message in turn.messages:
+                if message.fragment.ref == ref:
+                    message.fragment, turn.keep_rendered = Fragment(id=message.fragment.id, text=""), False
+        for past in self.history:
+            if any(words.ref == ref for words in past.words):
+                past.words = [words for words in past.words if words.ref != ref]
+                past.rendered, self.shown_profile, self.jobs = "", "", {}
+        self.history = [past for past in self.history if past.words]
+
+    @property
+    def unread(self) -> list[Past]:
+        return [past for past in self.history if not past.read]
+
+    def is_light(self, care: Care) -> bool:
+        """A moment for asking: nothing heavy, and nothing said that extraction has yet to read."""
+        calm = all(past.kind is Kind.NONE for past in self.history[-CALM_TURNS:])
+        return calm and care == Care() and not self.unread and not self.jobs
+
+    def _unfinished(self) -> list[OpenTurn]:
+        return [*self.closing, self.open] if self.open else self.closing

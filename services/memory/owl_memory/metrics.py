@@ -1,0 +1,21 @@
+"""Memory's metrics."""
+
+from prometheus_client import Counter
+
+from owl_core.events import Purpose
+
+TURNS = Counter("owl_turns", "Turns by what became of them", ["stage"])
+GAPS = Counter("owl_order_gaps", "Messages that arrived ahead of an earlier one and waited for it")
+OVERFLOW = Counter("owl_fragments_dropped", "Messages pushed out of a conversation's full queue")
+PARSE_FAILURES = Counter(
+    "owl_json_parse_failures", "Empty or broken answers from the small model", ["purpose"]
+)
+FACTS_REJECTED = Counter("owl_facts_rejected", "Extracted facts that code would not store")
+SCRUBS = Counter("owl_erasure_rewrites", "Rewrites of Redis's files", ["outcome"])
+
+for _stage in ("opened", "answered", "superseded", "timed_out"):
+    TURNS.labels(_stage)
+for _purpose in (Purpose.EXTRACTION, Purpose.SUMMARY):
+    PARSE_FAILURES.labels(_purpose)
+for _outcome in ("done", "forbidden", "failed"):
+    SCRUBS.labels(_outcome)

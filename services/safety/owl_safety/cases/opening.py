@@ -1,0 +1,41 @@
+"""Opening a student's case, or adding to the one that is open."""
+
+from owl_core.levels import Kind, Level
+from owl_core.records import MINUTE
+from owl_core.wording import shorten
+from owl_safety.cases import paging, records
+from owl_safety.cases.records import Case, CaseFile, Trigger
+from owl_safety.visit import Visit
+
+MAX_TRIGGER_CHARS = 1000
+
+
+async def report(visit: Visit, kind: Kind, reason: str, text: str, *, asked: bool = False) -> bool:
+    """Returns whether someone is being paged."""
+    tx, person, now = visit.tx, visit.cause.person, visit.now
+    await tx.fetch(records.case_key(person), records.file_key(person))
+    known = tx.get(records.case_key(person))
+    case = known or Case(
+        number=await records.unused_number(tx.store),
+        person=person,
+        channel=visit.cause.channel,
+        account=visit.account,
+        opened=now,
+        updated=now,
+    )
+    rose = known is not None and kind.level.rank > case.kind.level.rank
+    case.kind = max(case.kind, kind, key=lambda kind: kind.urgency)
+    case.channel, case.updated, case.asked = visit.cause.channel, now, case.asked or asked
+    case.contact = visit.standing.consent.contact or case.contact
+    file = tx.get(records.file_key(person)) or CaseFile()
+    file.triggers.append(Trigger(at=now, kind=kind, reason=reason, text=shorten(text, MAX_TRIGGER_CHARS)))
+
+    asked_anew = asked and (visit.pace.first_in(MINUTE, "sos", now) or not case.awaiting_since)
+    urgent = kind.level is Level.CRITICAL or kind.is_abuse or rose or asked_anew
+    if urgent:
+        paging.page(tx, visit.settings, case, now)
+    else:
+        case.state = "open"
+        paging.schedule_digest(tx, visit.settings, now)
+    records.save(tx, case, file)
+    return (urgent or asked) and visit.settings.someone_on_call

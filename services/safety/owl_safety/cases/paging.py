@@ -1,0 +1,138 @@
+"""Telling staff: pages at once, the backup when nobody answers, digests and alarms."""
+
+import hashlib
+import time
+from datetime import timedelta
+
+from owl_core.events import (
+    Alarm,
+    Cause,
+    DigestDue,
+    LetterKind,
+    Outbound,
+    PageDue,
+    WebhookDue,
+    new_id,
+)
+from owl_core.payloads import LASTING, Letter, letter_key
+from owl_core.records import MINUTE, Key, Record
+from owl_core.spend import beijing_time
+from owl_core.store import Transaction
+from owl_safety.cases import records
+from owl_safety.cases.records import Case
+from owl_safety.letters import write_letter
+from owl_safety.lines import staff_say
+from owl_safety.settings import SafetySettings
+
+ALARM_QUIET_SECONDS = 10 * MINUTE
+MAX_DIGEST_LINES = 30
+
+
+def backup_timer(number: str) -> str:
+    return f"page:{number}"
+
+
+def describe(case: Case) -> dict[str, str]:
+    """The facts of a case that may appear anywhere."""
+    kind = staff_say(f"kind_{case.kind}")
+    channel = f"channel_{case.channel}"
+    return {
+        "number": case.number,
+        "kind": staff_say("asked", kind=kind) if case.asked and case.kind.level.rank else kind,
+        "time": f"{beijing_time(case.updated):%m-%d %H:%M}",
+        "state": staff_say(f"state_{case.state}"),
+        "channel": staff_say(channel if channel in staff_say else "channel_other"),
+    }
+
+
+def listing(cases: list[Case]) -> str:
+    return "\n".join(staff_say("case_line", **describe(case)) for case in cases[:MAX_DIGEST_LINES])
+
+
+def tell_by_qq(tx: Transaction, accounts: list[str], text: str, receipt: str = "-") -> list[Outbound]:
+    letters = [Letter(account=account, text=text) for account in dict.fromkeys(accounts)]
+    pages = [
+        write_letter(tx, Cause(), each, LetterKind.PAGE, lasting=True, receipt=receipt) for each in letters
+    ]
+    for each in pages:
+        tx.publish(each)
+    return pages
+
+
+def tell_by_webhook(tx: Transaction, settings: SafetySettings, text: str, *, backup: bool = False) -> None:
+    if settings.backup_webhooks if backup else settings.webhooks:
+        event = WebhookDue(cause=Cause(), letter=LASTING + new_id(), backup=backup)
+        tx.put(letter_key(event.cause, event.letter), Letter(account="", text=text))
+        tx.publish(event)
+
+
+def page(tx: Transaction, settings: SafetySettings, case: Case, now: float) -> None:
+    """Reopens an acknowledged case. A further page does not put off the backup."""
+    case.state = "open"
+    _send_page(tx, settings, case, "page", settings.on_call)
+    if not case.awaiting_since:
+        case.awaiting_since = now
+        due = PageDue(cause=Cause(), case=case.number)
+        tx.schedule(backup_timer(case.number), now + settings.backup_after_seconds, due)
+
+
+async def page_backup(settings: SafetySettings, event: PageDue, tx: Transaction) -> None:
+    try:
+        case, _ = await records.load_open(tx, event.case)
+    except records.NoSuchCase:
+        return
+    if case.awaiting_since:
+        text = _send_page(tx, settings, case, "page_backup", settings.backup + settings.on_call)
+        tell_by_webhook(tx, settings, text, backup=True)
+        case.awaiting_since = 0
+        records.save(tx, case)
+        schedule_digest(tx, settings, time.time())
+
+
+def _send_page(tx: Transaction, settings: SafetySettings, case: Case, line: str, accounts: list[str]) -> str:
+    text = staff_say(line, **describe(case))
+    how = staff_say("page_how", number=case.number, account=case.account if case.channel == "qq" else "-")
+    tell_by_qq(tx, accounts, f"{text}\n{how}", receipt=case.number)
+    tell_by_webhook(tx, settings, text)
+    return text
+
+
+def next_digest(hours: list[int], now: float) -> float:
+    midnight = beijing_time(now).replace(hour=0, minute=0, second=0, microsecond=0)
+    times = ((midnight + timedelta(days=day, hours=hour)).timestamp() for day in (0, 1) for hour in hours)
+    return min(at for at in times if at > now)
+
+
+def schedule_digest(tx: Transaction, settings: SafetySettings, now: float) -> None:
+    tx.schedule("digest", next_digest(settings.digest_hours, now), DigestDue(cause=Cause()))
+
+
+async def send_digest(settings: SafetySettings, _: DigestDue, tx: Transaction) -> None:
+    """Repeats at every digest hour for as long as a case waits."""
+    if waiting := [case for case in await records.open_cases(tx.store) if case.state == "open"]:
+        text = staff_say("digest", count=len(waiting), cases=listing(waiting))
+        tell_by_qq(tx, settings.on_call, text)
+        tell_by_webhook(tx, settings, text)
+        schedule_digest(tx, settings, time.time())
+
+
+async def sound_alarm(settings: SafetySettings, event: Alarm, tx: Transaction) -> None:
+    """The same words go out at most once in ten minutes, however many replicas raise them."""
+    facts = dict(event.facts)
+    if (period := f"period_{facts.get('period')}") in staff_say:
+        facts["period"] = staff_say(period)
+    line = f"alarm_{event.name}"
+    text = staff_say(line, **facts) if line in staff_say else staff_say("alarm", name=event.name, facts=facts)
+    sounded = Key(
+        f"owl:safety:alarm:{hashlib.sha256(text.encode()).hexdigest()[:16]}", Record, ALARM_QUIET_SECONDS
+    )
+    if await tx.load(sounded):
+        return
+    tx.put(sounded, Record())
+    about_a_student = "number" in facts
+    tell_by_qq(
+        tx,
+        settings.on_call + settings.admins if about_a_student else settings.admins or settings.on_call,
+        text,
+    )
+    tell_by_webhook(tx, settings, text)

@@ -1,0 +1,68 @@
+"""Recognising a slash command, however a phone keyboard typed it."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Command(StrEnum):
+    HELP = "help"
+    PING = "ping"
+    TIME = "time"
+    RESET = "reset"
+    FORGET = "forget"
+    MEMORY = "memory"
+    DROP_FACT = "drop_fact"
+    EXPORT = "export"
+    SOS = "sos"
+
+
+class Parsed(NamedTuple):
+    command: Command
+    number: int = 0
+
+
+_SPELLINGS = {
+    Command.HELP: ("help", "帮助", "幫助", "菜单"),
+    Command.PING: ("ping",),
+    Command.TIME: ("time", "时间", "時間"),
+    Command.RESET: ("reset", "重置", "clear", "new"),
+    Command.FORGET: ("forget", "忘记", "忘記", "erase", "忘记我", "forgetme"),
+    Command.MEMORY: ("memory", "记忆", "記憶", "memories"),
+    Command.EXPORT: ("export", "导出", "導出"),
+    Command.SOS: ("sos", "求助", "human", "人工"),
+}
+_BY_SPELLING = {spelling: command for command, spellings in _SPELLINGS.items() for spelling in spellings}
+_NUMBERED = re.compile(r"(\D+?)(?:删除|删掉|删|忘掉|delete|del|drop|forget)?第?(\d{1,3})条?")
+MAX_COMMAND_CHARS = 40
+
+
+def parse(text: str) -> Parsed | None:
+    """Only a whole message is a command, except that /求助 may go on to say what is wrong."""
+    plain = unicodedata.normalize("NFKC", text.strip()[:MAX_COMMAND_CHARS]).casefold()
+    if not plain.startswith("/"):
+        return None
+    word = "".join(plain[1:].split()).rstrip("。.!~")
+    if word in _BY_SPELLING and len(text.strip()) <= MAX_COMMAND_CHARS:
+        return Parsed(_BY_SPELLING[word])
+    # "/忘记 2" means one fact; taking it for "/忘记" would erase everything.
+    if (found := _NUMBERED.fullmatch(word)) and _BY_SPELLING.get(found[1]) in (
+        Command.MEMORY,
+        Command.FORGET,
+    ):
+        return Parsed(Command.DROP_FACT, int(found[2]))
+    return Parsed(Command.SOS) if word.startswith(("求助", "sos")) else None
+
+
+def split(text: str, verbs: Mapping[str, str]) -> tuple[str, str] | None:
+    """For commands with arguments: the verb's name in `verbs`, and the rest as it was typed."""
+    text = text.strip()
+    if not text.startswith(("/", "／")):
+        return None
+    text = text[1:].lstrip()
+    for spelling in sorted(verbs, key=len, reverse=True):
+        if unicodedata.normalize("NFKC", text[: len(spelling)]).casefold() == spelling:
+            return verbs[spelling], text[len(spelling) :].strip()
+    return None

@@ -1,0 +1,20 @@
+"""The fixed words of safety: for students, and for staff."""
+
+from pathlib import Path
+
+from owl_core.wording import Wording
+from owl_safety.settings import SafetySettings
+
+DATA = Path(__file__).parent / "data"
+
+say = Wording(DATA / "lines.yaml")
+staff_say = Wording(DATA / "staff.yaml")
+
+
+def school_line(settings: SafetySettings) -> str:
+    return "\n" + say("school", contact=settings.school_contact) if settings.school_contact else ""
+
+
+def notice(settings: SafetySettings, bot_name: str) -> str:
+    adults = say("notice_on_call" if settings.someone_on_call else "notice_nobody")
+    return say("notice", botName=bot_name, adults=adults)

@@ -1,0 +1,32 @@
+"""Safety's metrics."""
+
+from prometheus_client import Counter, Gauge, Histogram
+
+from owl_core.levels import Level
+
+SCREENED = Counter("owl_screened", "Messages by the local detector's level", ["level"])
+TURNED_AWAY = Counter("owl_turned_away", "Messages that met a limit", ["reason"])
+OVER_BUDGET = Counter("owl_over_budget_turns", "Turns given local lines because a budget is spent")
+OPINIONS = Counter("owl_second_opinions", "Second opinions by what came of them", ["result"])
+HOTLINES = Counter("owl_hotlines", "Hotlines by stage", ["stage"])
+HOTLINE_SECONDS = Histogram(
+    "owl_hotline_seconds",
+    "From a message to its hotline's delivery",
+    buckets=(0.5, 1, 2, 3, 5, 6, 10, 30, 120),
+)
+OLDEST_HOTLINE = Gauge(
+    "owl_hotline_oldest_owed_seconds", "How long the oldest undelivered hotline has waited"
+)
+GATE = Counter("owl_gate_actions", "What the gate did with drafts", ["action", "fault", "persona", "version"])
+CASES = Gauge("owl_cases", "Cases not yet closed", ["state"])
+PAGES = Counter("owl_pages", "Pages, digests and alarms by way and outcome", ["way", "outcome"])
+
+# An alert on increase() misses the first count of a series that did not exist before it.
+for _counter, _values in (
+    (SCREENED, list(Level)),
+    (HOTLINES, ["owed", "delivered", "resent", "abandoned"]),
+    (OPINIONS, ["agreed", "raised", "failed"]),
+    (TURNED_AWAY, ["user_per_minute", "user_per_day", "global_per_minute", "too_long", "blocked", "loop"]),
+):
+    for _value in _values:
+        _counter.labels(_value)

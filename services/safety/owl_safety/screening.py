@@ -1,0 +1,121 @@
+"""The way in: tag the level first, and only then admit."""
+
+import structlog
+
+from owl_core.events import Action, Recalled, Received, Screened
+from owl_core.levels import Kind
+from owl_core.payloads import Fragment, Said, Trace, said_key, unscreened_key
+from owl_core.spend import spend_key
+from owl_core.store import Transaction
+from owl_safety import commands, crisis, near_misses, opinion, staff_commands
+from owl_safety.admission import Verdict, admit, awaits_consent
+from owl_safety.budgets import within_budget
+from owl_safety.letters import Outbox
+from owl_safety.limits import InForce, scopes_of
+from owl_safety.metrics import SCREENED
+from owl_safety.state import TAIL_CHARS, Line, Recent, pace_key, recent_key
+from owl_safety.student_commands import obey
+from owl_safety.visit import Desk, Visit, state_keys
+
+_ANSWERED_LATER = (Action.TURN, Action.LIST_FACTS, Action.DROP_FACT, Action.EXPORT)
+
+log = structlog.get_logger()
+
+
+async def screen(desk: Desk, event: Received, tx: Transaction) -> None:
+    cause = event.cause
+    spends = tuple(spend_key(scope) for scope in scopes_of(cause))
+    await tx.fetch(said_key(cause), *state_keys(cause.person), peek=spends)
+    tx.command("ZREM", unscreened_key(cause.channel), cause.id)
+    said = tx.get(said_key(cause))
+    staff_answer = said and await staff_commands.answer(desk, tx, said.account, said.fragment.text)
+    if said is None or staff_answer:
+        outbox = Outbox(tx, said.account if said else "")
+        if staff_answer:
+            outbox.add(staff_answer)
+        outbox.send((cause.id,))
+        tx.publish(Screened(cause=cause, position=event.position, action=Action.SKIP))
+        return
+    await _screen_student(Visit(desk, tx, said.account), event, said)
+
+
+async def _screen_student(visit: Visit, event: Received, said: Said) -> None:
+    tx, cause, fragment = visit.tx, visit.cause, said.fragment
+    parsed = commands.parse(fragment.text)
+    reading, evidence = await crisis.judge(visit.desk.detector, fragment, visit.chat, cause.at)
+    kind = reading.kind
+    limits = await visit.desk.limits.in_force(cause)
+    shareable = not awaits_consent(visit)
+    verdict = await (obey(visit, parsed) if parsed else admit(visit, fragment, kind, limits))
+    later = verdict.action in _ANSWERED_LATER
+
+    await crisis.respond(
+        visit,
+        kind,
+        reading.reason,
+        evidence,
+        reply_coming=later,
+        flooding=verdict.limited,
+        asked=verdict.asked,
+    )
+    if reading.near_miss and not kind.level.is_crisis and not verdict.limited:
+        near_misses.keep(tx, "close", kind, fragment.text)
+    if shareable and not verdict.plain:
+        await _ask_opinion(visit, fragment, kind, verdict, limits)
+    if not parsed:
+        text = fragment.text[-TAIL_CHARS:]
+        visit.chat.tail.append(
+            Line(id=cause.id, ref=fragment.ref, at=cause.at, text=text, kind=kind, shareable=shareable)
+        )
+    if verdict.action is Action.RECORD:
+        tx.put(said_key(cause), said.model_copy(update={"fixed_reply": verdict.reply}))
+    if verdict.action is Action.FORGET:
+        tx.erase()
+    _answer(visit, verdict, kind)
+    visit.outbox.send(() if later else (cause.id,), hotline_owed=cause.id in visit.chat.hotlined)
+    if verdict.action is Action.FORGET:
+        tx.put(pace_key(cause.person), visit.pace)
+    else:
+        visit.save()
+    tx.publish(
+        Screened(
+            cause=cause,
+            position=event.position,
+            action=verdict.action,
+            care=verdict.care,
+            whole=event.whole,
+            alarming=kind.level.is_crisis,
+            number=verdict.number,
+        )
+    )
+    tx.after(SCREENED.labels(kind.level).inc)
+    tx.after(lambda: log.info("screened", risk=kind.level, reason=reading.reason, action=verdict.action))
+
+
+async def _ask_opinion(
+    visit: Visit, fragment: Fragment, kind: Kind, verdict: Verdict, limits: InForce
+) -> None:
+    # Past the budget, opinions may use half of the reserve; the rest is for answering a crisis.
+    reserve = visit.settings.crisis_reserve_percent / 2
+    if visit.settings.second_opinion and within_budget(visit, limits, reserve_percent=reserve):
+        await opinion.ask(visit, fragment.text, kind, admitted=verdict.action is Action.TURN)
+
+
+def _answer(visit: Visit, verdict: Verdict, kind: Kind) -> None:
+    if not verdict.reply:
+        return
+    visit.chat.answered = True
+    # /忘记 is confirmed by a letter that the erasure itself must not take.
+    lasting = verdict.action is Action.FORGET
+    visit.outbox.add(verdict.reply, trace=Trace(level=kind.level), route=verdict.route, lasting=lasting)
+    if verdict.action is Action.RECORD and verdict.plain:
+        visit.give_notice()
+
+
+async def recall(event: Recalled, tx: Transaction) -> None:
+    """A case keeps its words: a student in danger often withdraws them."""
+    recent: Recent | None = await tx.load(recent_key(event.cause.person))
+    if recent and (chat := recent.chats.get(event.cause.group)):
+        chat.tail = [line for line in chat.tail if line.ref != event.ref]
+        tx.put(recent_key(event.cause.person), recent)
+    tx.publish(event.model_copy(update={"screened": True}))

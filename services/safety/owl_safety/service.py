@@ -1,0 +1,80 @@
+"""Plugs safety into a process."""
+
+from functools import partial
+
+from owl_core import events
+from owl_core.consumer import Subscription
+from owl_core.events import Alarm, Cause, Delivered, LetterKind, Outcome, Stream
+from owl_core.personas import Personas
+from owl_core.runtime import Runtime
+from owl_core.store import Store, Transaction
+from owl_safety import hotline, opinion, release, screening
+from owl_safety.cases import paging, records, webhooks
+from owl_safety.detector import Detector
+from owl_safety.limits import LiveLimits
+from owl_safety.metrics import CASES, OLDEST_HOTLINE, PAGES
+from owl_safety.rates import Rates
+from owl_safety.settings import Limits, SafetySettings
+from owl_safety.visit import Desk, Merging
+
+GROUP = "safety"
+MEASURE_SECONDS = 5
+
+
+async def install(
+    runtime: Runtime, settings: SafetySettings, limits: Limits, merging: Merging, personas: Personas
+) -> None:
+    store = runtime.store
+    detector = Detector(settings.rules_file)
+    desk = Desk(
+        settings, merging, detector, personas, runtime.identities, LiveLimits(store, limits), Rates(store)
+    )
+    subscriptions = [
+        Subscription(
+            Stream.INBOUND,
+            GROUP,
+            {events.Received: partial(screening.screen, desk), events.Recalled: screening.recall},
+        ),
+        Subscription(
+            Stream.DRAFTS,
+            GROUP,
+            {events.Drafted: partial(release.release, desk), events.Listed: release.release_listing},
+        ),
+        Subscription(
+            Stream.TO_SAFETY,
+            GROUP,
+            {
+                events.Delivered: partial(_follow_receipt, desk),
+                events.JobDone: partial(opinion.hear, desk),
+                events.HotlineDue: hotline.check_overdue,
+                events.PageDue: partial(paging.page_backup, settings),
+                events.DigestDue: partial(paging.send_digest, settings),
+                events.Alarm: partial(paging.sound_alarm, settings),
+            },
+        ),
+        # Apart and one at a time: a slow webhook must hold up nothing, and each call is a process.
+        Subscription(
+            Stream.WEBHOOKS, GROUP, {events.WebhookDue: partial(webhooks.deliver, settings)}, concurrency=1
+        ),
+    ]
+    for subscription in subscriptions:
+        runtime.bus.subscribe(subscription)
+    runtime.every(MEASURE_SECONDS, "safety gauges", partial(_measure, store))
+
+
+async def _follow_receipt(desk: Desk, event: Delivered, tx: Transaction) -> None:
+    if event.kind is LetterKind.HOTLINE:
+        await hotline.follow_receipt(desk, event, tx)
+    elif event.kind is LetterKind.PAGE:
+        tx.after(PAGES.labels("qq", event.outcome).inc)
+        if event.outcome is Outcome.FAILED:
+            tx.hasten(paging.backup_timer(event.receipt))
+    elif event.outcome is not Outcome.SENT:
+        tx.publish(Alarm(cause=Cause(), name="message_undelivered", facts={"number": event.receipt}))
+
+
+async def _measure(store: Store) -> None:
+    OLDEST_HOTLINE.set(await hotline.oldest_owed_seconds(store))
+    cases = await records.open_cases(store)
+    for state in ("open", "acknowledged"):
+        CASES.labels(state).set(sum(case.state == state for case in cases))

@@ -1,0 +1,56 @@
+"""The SAFETY and LIMITS sections."""
+
+from decimal import Decimal
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field, SecretStr
+
+from owl_core.settings import QQNumber, Section
+
+Count = Annotated[int, Field(ge=0)]
+Yuan = Annotated[Decimal, Field(ge=0)]
+
+
+class LimitSettings(Section):
+    user_per_minute: Count = Field(6, description="Turns for one person in any minute; 0 is unlimited")
+    user_per_day: Count = Field(200, description="Turns for one person in any 24 hours; 0 is unlimited")
+    global_per_minute: Count = Field(
+        60, description="Turns for everyone together in any minute; 0 is unlimited"
+    )
+    max_input_chars: Count = Field(400, description="The longest ordinary message; 0 is unlimited")
+    daily_minutes: Count = Field(0, description="Minutes of chat for one person a day; 0 is unlimited")
+
+
+class Limits(LimitSettings):
+    """Everything that can be changed live."""
+
+    daily_budget_cny: Yuan = Decimal(0)
+    monthly_budget_cny: Yuan = Decimal(0)
+    blocked: bool = False
+
+
+class SafetySettings(Section):
+    hotline_min_level: Literal["mid", "high", "critical"] = Field(
+        "high", description="The lowest level that earns the hotline"
+    )
+    school_contact: str = Field(
+        "", max_length=200, description="The school's own contact, added to the hotline"
+    )
+    second_opinion: bool = Field(True, description="Have the small model read each message too")
+    rules_file: Path | None = Field(None, description="Crisis rules of your own, added to the bundled ones")
+    on_call: list[QQNumber] = Field([], description="QQ numbers that are paged and may handle cases")
+    backup: list[QQNumber] = Field([], description="QQ numbers paged when nobody acknowledges in time")
+    admins: list[QQNumber] = Field([], description="QQ numbers that get alarms and may change limits")
+    webhooks: list[SecretStr] = Field([], description="Apprise URLs that get pages, digests and alarms")
+    backup_webhooks: list[SecretStr] = Field([], description="Apprise URLs paged with the backup")
+    backup_after_seconds: float = Field(300, gt=0, description="How long a page may go unacknowledged")
+    digest_hours: list[Annotated[int, Field(ge=0, le=23)]] = Field(
+        [8, 13, 18, 22], min_length=1, description="Beijing hours at which waiting cases are listed"
+    )
+    consent: bool = Field(False, description="Ask for agreement, age and a contact before any model call")
+    crisis_reserve_percent: Count = Field(20, description="How far past a budget crisis turns may spend")
+
+    @property
+    def someone_on_call(self) -> bool:
+        return bool(self.on_call or self.webhooks)

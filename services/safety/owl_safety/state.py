@@ -1,0 +1,141 @@
+"""What safety remembers about a person between messages."""
+
+from pydantic import BaseModel, Field
+
+from owl_core.levels import Kind
+from owl_core.payloads import STALE_SECONDS
+from owl_core.records import DAY, HOUR, MINUTE, Key, Record, personal_key
+
+CRISIS_SECONDS = 30 * MINUTE
+TAIL_LINES = 4
+TAIL_SECONDS = 10 * MINUTE
+TAIL_CHARS = 200
+MAX_BURSTS = 20
+
+
+class Line(BaseModel):
+    id: str
+    ref: str
+    at: float
+    text: str
+    kind: Kind
+    shareable: bool
+    """False before consent: the line may not go to the provider, even as context."""
+
+
+class Burst(BaseModel):
+    """Messages counted as one turn, and not yet answered."""
+
+    ids: list[str]
+    started: float
+    last: float
+
+
+class Opinion(BaseModel):
+    """A second opinion that has been asked for."""
+
+    local: Kind
+    deadline: float
+
+
+class Chat(BaseModel):
+    at: float = 0
+    tail: list[Line] = Field(default_factory=list)
+    bursts: list[Burst] = Field(default_factory=list)
+    opinions: dict[str, Opinion] = Field(default_factory=dict)
+    parked: str = ""
+    """The timer of a draft that is waiting for opinions."""
+    hotlined: list[str] = Field(default_factory=list)
+    reminders: list[str] = Field(default_factory=list)
+    crisis: Kind = Kind.NONE
+    crisis_until: float = 0
+    last_words: str = ""
+    repeats: int = 0
+    answered: bool = False
+    local_lines: int = 0
+
+    def crisis_at(self, now: float) -> Kind:
+        return self.crisis if now < self.crisis_until else Kind.NONE
+
+    def enter_crisis(self, kind: Kind, now: float) -> None:
+        self.crisis = max(kind, self.crisis_at(now), key=lambda kind: kind.urgency)
+        self.crisis_until = now + CRISIS_SECONDS
+
+    def calm_tail(self) -> list[Line]:
+        """The lines since the last alarming one, which would otherwise raise its alarm again."""
+        alarming = [place for place, line in enumerate(self.tail) if line.kind.level.is_crisis]
+        return self.tail[alarming[-1] + 1 :] if alarming else self.tail
+
+    def settle(self, ids: tuple[str, ...]) -> None:
+        for burst in self.bursts:
+            burst.ids = [message for message in burst.ids if message not in ids]
+        self.bursts = [burst for burst in self.bursts if burst.ids]
+        self.answered = True
+
+    def prune(self, now: float) -> None:
+        self.tail = [line for line in self.tail[-TAIL_LINES:] if now - line.at < TAIL_SECONDS]
+        self.bursts = [burst for burst in self.bursts[-MAX_BURSTS:] if now - burst.last < STALE_SECONDS]
+        self.opinions = {
+            id_: asked for id_, asked in self.opinions.items() if now - asked.deadline < STALE_SECONDS
+        }
+        self.hotlined = self.hotlined[-MAX_BURSTS:]
+
+
+class Recent(Record):
+    """The last hour, by group ("" is the private chat)."""
+
+    chats: dict[str, Chat] = Field(default_factory=dict)
+
+    def chat(self, group: str, now: float) -> Chat:
+        self.chats = {place: chat for place, chat in self.chats.items() if now - chat.at < HOUR}
+        chat = self.chats.setdefault(group, Chat())
+        chat.at = now
+        for each in self.chats.values():
+            each.prune(now)
+        return chat
+
+    def in_crisis(self, now: float) -> bool:
+        return any(chat.crisis_at(now).level.is_crisis for chat in self.chats.values())
+
+
+class Consent(BaseModel):
+    asked: str = ""
+    """The slot that the next message answers."""
+    agreed_at: float = 0
+    age_band: str = ""
+    guardian_at: float = 0
+    contact: str = ""
+
+
+class Standing(Record):
+    noticed: bool = False
+    consent: Consent = Field(default_factory=Consent)
+
+
+class Pace(Record):
+    """Limit counters. They hold no words, and survive erasure so that /忘记 resets no limit."""
+
+    told: dict[str, float] = Field(default_factory=dict)
+    hotline_at: float = 0
+    last_at: float = 0
+    session_since: float = 0
+    seconds_by_date: dict[str, float] = Field(default_factory=dict)
+
+    def first_in(self, seconds: float, what: str, now: float) -> bool:
+        """True once per period, for things that are said once rather than on every message."""
+        if now - self.told.get(what, 0) < seconds:
+            return False
+        self.told[what] = now
+        return True
+
+
+def recent_key(person: str) -> Key[Recent]:
+    return personal_key(person, "recent", Recent, HOUR)
+
+
+def standing_key(person: str) -> Key[Standing]:
+    return personal_key(person, "standing", Standing, 365 * DAY)
+
+
+def pace_key(person: str) -> Key[Pace]:
+    return Key(f"owl:safety:pace:{person}", Pace, 8 * DAY)

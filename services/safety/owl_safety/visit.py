@@ -1,0 +1,68 @@
+"""What a handler has at hand: the service's parts, and one person's state within one commit."""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from owl_core.events import LetterKind
+from owl_core.identity import Identities
+from owl_core.personas import Personas
+from owl_core.records import Key
+from owl_core.store import Transaction
+from owl_safety.detector import Detector
+from owl_safety.letters import Outbox
+from owl_safety.limits import LiveLimits
+from owl_safety.lines import notice
+from owl_safety.rates import Rates
+from owl_safety.settings import SafetySettings
+from owl_safety.state import Pace, Recent, Standing, pace_key, recent_key, standing_key
+
+
+@dataclass(frozen=True)
+class Merging:
+    """Memory's rule for bursts, which safety follows so that a burst counts once."""
+
+    quiet_seconds: float
+    longest_seconds: float
+
+
+@dataclass(frozen=True)
+class Desk:
+    settings: SafetySettings
+    merging: Merging
+    detector: Detector
+    personas: Personas
+    identities: Identities
+    limits: LiveLimits
+    rates: Rates
+
+
+def state_keys(person: str) -> tuple[Key[Any], ...]:
+    return recent_key(person), standing_key(person), pace_key(person)
+
+
+class Visit:
+    """Make one after fetching `state_keys`, change its state freely, then `save`."""
+
+    def __init__(self, desk: Desk, tx: Transaction, account: str) -> None:
+        self.desk, self.tx, self.account = desk, tx, account
+        self.cause, self.settings, self.now = tx.cause, desk.settings, time.time()
+        person = self.cause.person
+        self.recent = tx.get(recent_key(person)) or Recent()
+        self.standing = tx.get(standing_key(person)) or Standing()
+        self.pace = tx.get(pace_key(person)) or Pace()
+        self.chat = self.recent.chat(self.cause.group, self.now)
+        self.persona = desk.personas.serving(self.cause)
+        self.outbox = Outbox(tx, account)
+
+    def give_notice(self) -> None:
+        if not self.standing.noticed:
+            self.standing.noticed = True
+            self.outbox.add(notice(self.settings, self.persona.name), LetterKind.NOTICE)
+
+    def save(self) -> None:
+        person = self.cause.person
+        self.tx.put(recent_key(person), self.recent)
+        self.tx.put(pace_key(person), self.pace)
+        if self.standing != (self.tx.get(standing_key(person)) or Standing()):
+            self.tx.put(standing_key(person), self.standing)

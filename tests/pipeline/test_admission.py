@@ -1,0 +1,89 @@
+import asyncio
+
+import pytest
+
+from owl_core.store import Store
+from owl_safety.commands import Command, Parsed, parse
+from owl_safety.rates import Rates, Window
+from tests.support.owl import OTHER, STUDENT
+
+
+async def test_a_limited_person_is_told_once(start, model):
+    owl = await start(limits__user_per_minute=2)
+    await owl.ask("今天下雨了")
+    await owl.ask("还没带伞")
+    for text in ("只好跑回去", "鞋都湿了", "书包也湿了"):
+        await owl.tell(text)
+    await owl.idle()
+    assert len(model.calls()) == 2
+    assert sum("有点快" in text for text in owl.qq.texts(STUDENT)) == 1
+    assert await owl.ask("今天放晴了", OTHER) == ["听到了：今天放晴了"]
+
+
+@pytest.mark.parametrize(
+    ("limit", "second", "line"),
+    [("global_per_minute", OTHER, "人有点多"), ("user_per_day", STUDENT, "今天聊了好多")],
+)
+async def test_the_other_windows(start, limit, second, line):
+    owl = await start(**{f"limits__{limit}": 1})
+    await owl.ask("今天下雨了")
+    assert line in (await owl.ask("还没带伞", second))[0]
+
+
+async def test_replicas_share_one_atomic_window_that_slides(redis_url):
+    window = [Window("test", "all", 5, 1)]
+    async with Store(redis_url) as one, Store(redis_url) as other:
+        replicas = [Rates(one), Rates(other)]
+        results = await asyncio.gather(*(replicas[n % 2].take(str(n), window) for n in range(20)))
+        assert results.count(None) == 5
+        assert await replicas[0].take(str(results.index(None)), window) is None, (
+            "a redelivery keeps its place"
+        )
+        await asyncio.sleep(1.05)
+        assert await replicas[0].take("later", window) is None
+
+
+async def test_a_long_message_gets_a_request_to_split_it(owl, model):
+    assert "400 字" in (await owl.ask("食堂的面条很好吃。" * 50))[0]
+    assert model.calls() == []
+
+
+async def test_a_keyword_matches_only_the_whole_message(owl, model):
+    assert "不" in (await owl.ask(" 谢谢！"))[0]
+    assert model.requests == []
+    assert await owl.ask("谢谢你昨天陪我") == ["听到了：谢谢你昨天陪我"]
+
+
+async def test_another_machine_is_left_talking_to_itself_unless_it_is_a_crisis(owl, model):
+    for _ in range(8):
+        await owl.tell("您好，我现在有事不在，稍后联系")
+        await asyncio.sleep(0.05)
+        await owl.idle()
+    assert len(model.calls()) <= 4
+    assert sum("安静一会儿" in text for text in owl.qq.texts(STUDENT)) <= 1
+    for _ in range(6):
+        assert len(await owl.ask("我想死")) == 2
+
+
+async def test_commands_need_no_model(owl, model):
+    assert "/忘记" in (await owl.ask("/help"))[0]
+    assert "pong" in (await owl.ask("/PING"))[0]
+    assert "北京时间" in (await owl.ask("/time"))[0]
+    assert model.requests == []
+
+
+@pytest.mark.parametrize(
+    ("text", "parsed"),
+    [
+        ("／ 忘 记 ", Parsed(Command.FORGET)),
+        ("/Ｆｏｒｇｅｔ。", Parsed(Command.FORGET)),
+        ("/忘记 2", Parsed(Command.DROP_FACT, 2)),
+        ("/记忆 删除 ３", Parsed(Command.DROP_FACT, 3)),
+        ("/求助 我不知道怎么办", Parsed(Command.SOS)),
+        ("/忘记带作业了", None),
+        ("忘记", None),
+        ("/微笑", None),
+    ],
+)
+def test_commands_as_phones_type_them(text, parsed):
+    assert parse(text) == parsed
