@@ -4,12 +4,15 @@ import os
 import pytest
 import redis
 
+from owl_core.logs import configure_logs
 from owl_core.runtime import Runtime
 from owl_core.store import Store
 from owl_ops.assembly import SERVICES
 from tests.support.model import Model
 from tests.support.owl import environment, running
 from tests.support.redis_server import LocalRedis, any_redis
+
+configure_logs("info")
 
 
 @pytest.fixture(autouse=True)

@@ -38,7 +38,7 @@ class Bus:
         self._lanes = KeyedLocks()
         self._readers: dict[Consumer, Any] = {}
         self._draining = False
-        self._unreachable = False
+        self.unreachable = False
 
     def subscribe(self, subscription: Subscription) -> None:
         consumer = Consumer(self._store, subscription, self.instance, self._lanes)
@@ -68,9 +68,9 @@ class Bus:
             try:
                 await self._tend(whole_round=tick % TICKS_PER_ROUND == 0)
             except RedisError as error:
-                if not self._unreachable:
+                if not self.unreachable:
                     log.error("redis_unavailable", error=type(error).__name__)
-                self._unreachable = True
+                self.unreachable = True
                 self.ready.clear()
                 await self._stop_reading()
             tick += 1
@@ -90,7 +90,7 @@ class Bus:
         self._draining = True
         await self._stop_reading()
         deadline = time.monotonic() + seconds
-        while (tasks := self._tasks()) and time.monotonic() < deadline and not self._unreachable:
+        while (tasks := self._tasks()) and time.monotonic() < deadline and not self.unreachable:
             await asyncio.wait(tasks, timeout=TICK_SECONDS)
         for task in (tasks := self._tasks()):
             task.cancel()
@@ -118,7 +118,7 @@ class Bus:
                 await consumer.measure()
             if whole_round and not self._draining:
                 await consumer.reclaim()
-        self._unreachable = False
+        self.unreachable = False
         if not self.ready.is_set() and not self._draining:
             log.info("bus_ready")
             self.ready.set()

@@ -36,8 +36,11 @@ def decode(raw: bytes) -> str:
     else:
         try:
             text = raw.decode("utf-8")
-        except UnicodeDecodeError:
-            text = raw.decode("gb18030")
+        except UnicodeDecodeError as as_utf8:
+            try:
+                text = raw.decode("gb18030")
+            except UnicodeDecodeError as as_gbk:
+                raise max(as_utf8, as_gbk, key=lambda error: error.start) from None
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 

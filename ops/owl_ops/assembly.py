@@ -46,7 +46,7 @@ class Assembly:
         private = PrivateRedis(self.settings.data_dir)
 
         async def restart_if_dead() -> None:
-            if not self.runtime.bus.ready.is_set():
+            if self.runtime.bus.unreachable:
                 await asyncio.to_thread(private.ensure_running)
 
         if self.runtime.store.url == private.url:
@@ -101,7 +101,9 @@ def onebot_token(settings: Settings) -> SecretStr:
 def write_secret(path: Path, text: str) -> None:
     """Never readable by others, and never half written."""
     draft = path.with_name(f".{path.name}.{os.getpid()}")
-    with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w", encoding="utf-8") as file:
+    with os.fdopen(
+        os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w", encoding="utf-8"
+    ) as file:
         file.write(text)
     draft.replace(path)
 

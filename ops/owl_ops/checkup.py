@@ -146,7 +146,7 @@ async def _redis(store: Store) -> list[Finding]:
             Finding("fail", "Redis", "It may evict owed hotlines. Set `maxmemory-policy noeviction`.")
         )
     if forbidden := [name for name in ("BGREWRITEAOF", "BGSAVE") if not await _permits(store, name)]:
-        text = f"Erasure can't be complete: this Redis forbids {' and '.join(forbidden)}, so erased text stays on its disk."
+        text = f"Erasure can't be complete: Redis forbids {' and '.join(forbidden)}, so text stays on disk."
         findings.append(
             Finding("warn", "erasure", f"{text} Allow them, or ask its host how long files are kept.")
         )

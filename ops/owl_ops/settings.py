@@ -97,10 +97,10 @@ def load_settings() -> Settings:
     dotenv = settings_files.read_dotenv(DOTENV) if DOTENV.is_file() else {}
     config = os.environ.get(CONFIG) or dotenv.get(CONFIG)
     toml = Path(config or "owl.toml").expanduser()
-    layers = {"the environment": os.environ, str(DOTENV): dotenv}
+    layers: dict[str, Mapping[str, Any]] = {"the environment": os.environ, str(DOTENV): dotenv}
     if config or toml.is_file():
         layers[str(toml)] = _as_variables(settings_files.read_toml(toml))
-    return settings_from(layers)  # type: ignore[arg-type]
+    return settings_from(layers)
 
 
 def settings_from(layers: Mapping[str, Mapping[str, Any]]) -> Settings:
@@ -109,18 +109,22 @@ def settings_from(layers: Mapping[str, Mapping[str, Any]]) -> Settings:
     try:
         return Settings(layers=read)  # type: ignore[call-arg]
     except ValidationError as error:
-        known, problems = dict(fields()), []
-        for problem in error.errors():
-            path = next(problem["loc"][:depth] for depth in (2, 1) if problem["loc"][:depth] in known)
-            name = variable(path)
-            source = next(source for source, found in layers.items() if name in map(str.upper, found))
-            message = problem["msg"].removeprefix("Value error, ")
-            problems.append(f"{name} (in {source}): {message}. What it is: {known[path].description}.")  # type: ignore[index]
+        problems = (_explain(problem["loc"], problem["msg"], layers) for problem in error.errors())
         raise StartupError("\n".join(problems)) from None
 
 
+def _explain(place: tuple[str | int, ...], message: str, layers: Mapping[str, Mapping[str, Any]]) -> str:
+    known = {variable(path): info for path, info in fields()}
+    name = variable(place[:2]) if variable(place[:2]) in known else variable(place[:1])
+    source = next(
+        (f" (in {source})" for source, found in layers.items() if name in map(str.upper, found)), ""
+    )
+    meaning = f" What it is: {known[name].description}." if name in known else ""
+    return f"{name}{source}: {message.removeprefix('Value error, ')}.{meaning}"
+
+
 def _as_variables(table: Mapping[str, Any]) -> dict[str, Any]:
-    variables = {}
+    variables: dict[str, Any] = {}
     for name, value in table.items():
         if isinstance(value, dict):
             variables |= {variable((name, inner)): each for inner, each in value.items()}

@@ -92,12 +92,13 @@ async def open_terminal(settings: Settings, url: str, persona: str = "") -> Asyn
         await assembly.install([name for name in WORKERS if name not in running])
         if "llm" not in running and not settings.llm.api_key:
             click.echo(
-                "No API key is set, so she answers from local lines. Run `owl init`, or set OWL_LLM__API_KEY.",
+                "No API key, so she answers from local lines. Run `owl init`, or set OWL_LLM__API_KEY.",
                 err=True,
             )
         terminal = Terminal(assembly, persona)
         await runtime.start()
         assembly.supervise_private_redis()
+        await runtime.bus.ready.wait()
         yield terminal
         await runtime.bus.settle(SETTLE_SECONDS)
         terminal.show_unread()
@@ -111,7 +112,7 @@ def _read_line() -> asyncio.Future[bytes]:
     line: asyncio.Future[bytes] = loop.create_future()
 
     def read() -> None:
-        raw = sys.stdin.buffer.raw.readline(MAX_LINE_BYTES)  # type: ignore[attr-defined]
+        raw = sys.stdin.buffer.raw.readline(MAX_LINE_BYTES)  # type: ignore[union-attr]
         with contextlib.suppress(RuntimeError):
             loop.call_soon_threadsafe(line.set_result, raw)
 

@@ -7,8 +7,16 @@ from owl_core.textfile import FileFault
 from owl_ops.settings import fields, load_settings
 from tests.support.owl import owl_command
 
-DOTENV = "# 备注\nOWL_LIMITS__USER_PER_DAY=7\nOWL_SAFETY__SCHOOL_CONTACT=心理室：三楼\nOWL_SAFETY__ON_CALL=[1001, 1002]\n"
-WIDE_DOTENV = "＃ 备注\nOWL_LIMITS__USER_PER_DAY ＝ ７\nOWL_SAFETY__SCHOOL_CONTACT＝“心理室：三楼”\nOWL_SAFETY__ON_CALL=1001，1002\n"
+DOTENV = """# 备注
+OWL_LIMITS__USER_PER_DAY=7
+OWL_SAFETY__SCHOOL_CONTACT=心理室：三楼
+OWL_SAFETY__ON_CALL=[1001, 1002]
+"""
+WIDE_DOTENV = """＃ 备注
+OWL_LIMITS__USER_PER_DAY ＝ ７
+OWL_SAFETY__SCHOOL_CONTACT＝“心理室：三楼”
+OWL_SAFETY__ON_CALL=1001，1002
+"""
 TOML = '[limits]\nuser_per_day = 7\n[safety]\nschool_contact = "心理室：三楼"\non_call = [1001, "1002"]\n'
 WIDE_TOML = (
     "【limits】\nuser_per_day　＝　７\n[safety]\nschool_contact = “心理室：三楼”\non_call = ［1001，1002］\n"

@@ -33,9 +33,8 @@ async def _report(settings: Settings, test_page: bool) -> bool:
 
 
 def _show(finding: Finding) -> Finding:
-    click.echo(
-        f"{click.style(finding.status.ljust(4), fg=COLOURS[finding.status])}  {finding.subject}: {finding.text}"
-    )
+    status = click.style(finding.status.ljust(4), fg=COLOURS[finding.status])
+    click.echo(f"{status}  {finding.subject}: {finding.text}")
     return finding
 
 

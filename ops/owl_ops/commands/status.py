@@ -1,4 +1,5 @@
 import dataclasses
+from collections.abc import Sequence
 
 import click
 
@@ -19,8 +20,8 @@ def command(form: str) -> None:
     raise SystemExit(0 if state.healthy else 1)
 
 
-def _rows(state: Overview) -> list[list[object]]:
-    rows: list[list[object]] = []
+def _rows(state: Overview) -> list[Sequence[object]]:
+    rows = []
     for name, service in state.services.items():
         health = f"failing: {', '.join(service.faults)}" if service.faults else "healthy"
         rows.append([name, f"{service.replicas} running, {health}" if service.replicas else "DOWN"])

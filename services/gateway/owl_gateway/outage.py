@@ -52,7 +52,7 @@ class OutageWatch:
         self._sends.start(self._tell(cause, account, reason))
 
     async def _check_redis(self) -> None:
-        if self._bus.ready.is_set():
+        if not self._bus.unreachable:
             self._redis_seen = time.monotonic()
         elif time.monotonic() - self._redis_seen >= REDIS_DOWN_SECONDS:
             for cause, account in self._unanswered.pop_all():

@@ -1,6 +1,5 @@
 """Plugs the llm service into a process."""
 
-import asyncio
 import importlib
 from functools import partial
 
@@ -36,15 +35,12 @@ async def install(
     runtime.bus.subscribe(Subscription(Stream.JOBS, GROUP, {JobReady: work}, JOB_CONCURRENCY, lane=None))
     runtime.background("knowledge", partial(library.keep_indexed, Meter(runtime.store, Cause())))
     if settings.api_key:
-        runtime.background("sdk import", _import_sdk)
+        importlib.import_module(
+            "openai"
+        )  # It takes about a second, which the first student should not wait for.
         if chat.route.profile.balance:
             runtime.every(
                 balance.CHECK_SECONDS,
                 "balance",
                 partial(balance.watch, chat, runtime.store, settings.low_balance_cny),
             )
-
-
-async def _import_sdk() -> None:
-    """It takes about a second, which neither start-up nor the first student should wait for."""
-    await asyncio.to_thread(importlib.import_module, "openai")

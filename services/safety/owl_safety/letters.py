@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from owl_core.events import QQ, Cause, LetterKind, Outbound, new_id
+from owl_core.events import Cause, LetterKind, Outbound, new_id
 from owl_core.payloads import LASTING, Letter, Trace, letter_key
 from owl_core.store import Transaction
 
@@ -35,7 +35,7 @@ class Outbox:
 
     def send(self, answers: tuple[str, ...] = (), *, hotline_owed: bool = False) -> None:
         cause = self.tx.cause
-        if answers and not self.letters and cause.channel != QQ:
+        if answers and not self.letters:
             self.letters.append(Outbound(cause=cause, letter=new_id(), kind=LetterKind.SILENCE))
         if self.letters:
             self.letters[-1] = self.letters[-1].model_copy(

@@ -8,9 +8,10 @@ from owl_core.events import Alarm, Cause, Delivered, LetterKind, Outcome, Stream
 from owl_core.personas import Personas
 from owl_core.runtime import Runtime
 from owl_core.store import Store, Transaction
-from owl_safety import hotline, opinion, release, screening
+from owl_safety import hotline, intents, opinion, release, screening
 from owl_safety.cases import paging, records, webhooks
 from owl_safety.detector import Detector
+from owl_safety.gate import find_fault
 from owl_safety.limits import LiveLimits
 from owl_safety.metrics import CASES, OLDEST_HOTLINE, PAGES
 from owl_safety.rates import Rates
@@ -26,6 +27,9 @@ async def install(
 ) -> None:
     store = runtime.store
     detector = Detector(settings.rules_file)
+    # Rules compile on first use, which takes longer than a student should wait.
+    find_fault("…")
+    intents.asks_secrecy("…")
     desk = Desk(
         settings, merging, detector, personas, runtime.identities, LiveLimits(store, limits), Rates(store)
     )
