@@ -21,6 +21,7 @@ from owl_ops.settings import Settings
 
 WORKERS = ("safety", "memory", "llm", "billing")
 SERVICES = ("gateway", *WORKERS)
+EVERYTHING = (*SERVICES, "console")
 REDIS_CHECK_SECONDS = 2
 
 T = TypeVar("T")
@@ -82,6 +83,11 @@ class Assembly:
         limits = self.settings.limits
         rates = RateLimits(limits.user_per_minute, limits.user_per_day, limits.global_per_minute)
         await install(self.runtime, self.settings.billing, rates)
+
+    async def _console(self) -> None:
+        from owl_ops.console.service import install
+
+        await install(self.runtime, self.settings, self.personas)
 
 
 def token_file(settings: Settings) -> Path:

@@ -17,10 +17,12 @@ from owl_core.connection import SCHEMES, SentinelAddress
 from owl_core.runtime import StartupError
 from owl_core.settings import HttpSettings, PersonaSettings, Section
 from owl_gateway.settings import OneBotSettings
+from owl_gateway.web.settings import WebChatSettings
 from owl_llm.knowledge.settings import KnowledgeSettings
 from owl_llm.settings import LlmSettings
 from owl_memory.settings import MemorySettings
 from owl_ops import settings_files
+from owl_ops.console.settings import ConsoleSettings
 from owl_safety.settings import Limits, LimitSettings, SafetySettings
 
 PREFIX = "OWL_"
@@ -62,6 +64,8 @@ class Settings(BaseSettings):
     billing: BillingSettings = BillingSettings()
     persona: PersonaSettings = PersonaSettings()
     knowledge: KnowledgeSettings = KnowledgeSettings()
+    web_chat: WebChatSettings = WebChatSettings()
+    console: ConsoleSettings = ConsoleSettings()
 
     @classmethod
     def settings_customise_sources(

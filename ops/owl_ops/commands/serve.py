@@ -8,9 +8,9 @@ from owl_ops.settings import load_settings
 
 
 @click.command()
-@click.argument("service", type=click.Choice(assembly.SERVICES))
+@click.argument("service", type=click.Choice(assembly.EVERYTHING))
 def command(service: str) -> None:
-    """Run one service, as compose does."""
+    """Run one service or the console, as compose does."""
     settings = load_settings()
     configure_logs(settings.log_level)
 

@@ -11,11 +11,11 @@ from owl_ops.settings import load_settings
 
 @click.command()
 def command() -> None:
-    """Run all five services in one process."""
+    """Run all five services and the console in one process."""
     settings = load_settings()
     configure_logs(settings.log_level)
     with redis_url(settings) as url:
-        assembly.run(assembly.serve(settings, url, assembly.SERVICES, _announce))
+        assembly.run(assembly.serve(settings, url, assembly.EVERYTHING, _announce))
 
 
 def _announce(running: assembly.Assembly, port: int) -> None:
@@ -26,13 +26,17 @@ def _announce(running: assembly.Assembly, port: int) -> None:
         token = "(the value of OWL_ONEBOT__ACCESS_TOKEN)"
     else:
         token = f"(the contents of {assembly.token_file(settings)})"
+    http = f"http://{_reachable(settings.http.host)}:{port}"
     lines = [
         "OWL is running. In NapCat's network settings, add a WebSocket client:",
         f"  URL             ws://{_reachable(settings.onebot.host)}:{running.onebot_port}{REVERSE_PATH}",
         f"  Token           {token}",
         "  Message format  array",
-        f"Health: http://{_reachable(settings.http.host)}:{port}/healthz",
+        f"Health: {http}/healthz",
+        f"Console: {http}/console/ (make a login with `owl console user add NAME --role counsellor`)",
     ]
+    if settings.web_chat.enabled:
+        lines.append(f"Web chat: {http}/chat/")
     if not settings.llm.api_key:
         lines.append("No API key is set, so she answers from local lines. Run `owl init` to add one.")
     if not settings.safety.someone_on_call:

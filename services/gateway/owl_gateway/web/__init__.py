@@ -1,0 +1,1 @@
+"""Web chat: a channel for students who are not on QQ."""
