@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import structlog
 from prometheus_client import Counter, Histogram
@@ -80,23 +81,41 @@ class Writer:
             log.exception("turn_failed")
             return _failed(Failure.UNAVAILABLE)
 
-    async def _write(self, event: TurnReady, turn: Turn, persona: Persona, meter: Meter) -> Draft:
-        in_crisis = event.care.level.is_crisis
+    async def preview(
+        self, turn: Turn, care: Care, persona: Persona
+    ) -> tuple[prompts.Prompt, dict[str, Any]]:
+        """The prompt and the request body that the turn would start with. Nothing is called or paid for."""
+        return self._request(turn, care, persona, await self._passages(turn, care, None), ())
+
+    async def _passages(self, turn: Turn, care: Care, meter: Meter | None) -> list[Passage]:
         previous = " ".join(turn.history[-1].words) if turn.history else ""
-        passages = [] if in_crisis else await self.library.search(turn.words, previous=previous, meter=meter)
+        return (
+            []
+            if care.level.is_crisis
+            else await self.library.search(turn.words, previous=previous, meter=meter)
+        )
+
+    def _request(
+        self, turn: Turn, care: Care, persona: Persona, passages: Sequence[Passage], stopped: Sequence[str]
+    ) -> tuple[prompts.Prompt, dict[str, Any]]:
         prompt = prompts.build(
             persona,
             turn,
-            event.care,
+            care,
             context_chars=self.settings.context_chars,
             standing_notes=self.library.standing_notes(),
             passages=passages,
-            stopped=event.stopped,
+            stopped=stopped,
         )
         temperature = GROUNDED_TEMPERATURE if passages else CHAT_TEMPERATURE
-        body = self.provider.route.body(
+        return prompt, self.provider.route.body(
             prompt.messages, self.settings.max_output_tokens, temperature=temperature
         )
+
+    async def _write(self, event: TurnReady, turn: Turn, persona: Persona, meter: Meter) -> Draft:
+        in_crisis = event.care.level.is_crisis
+        passages = await self._passages(turn, event.care, meter)
+        prompt, body = self._request(turn, event.care, persona, passages, event.stopped)
         completion = await self.provider.complete(body, meter, Purpose.CHAT)
         if not (text := resolve_citations(clean(completion.text, persona.name), passages).strip()):
             raise ModelFailure("empty")
