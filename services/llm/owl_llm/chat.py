@@ -10,7 +10,7 @@ from typing import Any
 import structlog
 from prometheus_client import Counter, Histogram
 
-from owl_core.events import QQ, Drafted, Failure, Progress, Purpose, TurnReady, new_id
+from owl_core.events import QQ, Care, Drafted, Failure, Progress, Purpose, TurnReady, new_id
 from owl_core.payloads import STALE_SECONDS, Draft, Trace, Turn, draft_key, turn_key
 from owl_core.personas import Persona, Personas, persona_labels
 from owl_core.store import Transaction, through_outages
