@@ -8,11 +8,15 @@ from owl_safety.cases.records import Case, CaseFile, Trigger
 from owl_safety.visit import Visit
 
 MAX_TRIGGER_CHARS = 1000
+TRIAL = "trial"
+"""The console's try-it page: nobody there is a student."""
 
 
 async def report(visit: Visit, kind: Kind, reason: str, text: str, *, asked: bool = False) -> bool:
     """Returns whether someone is being paged."""
     tx, person, now = visit.tx, visit.cause.person, visit.now
+    if visit.cause.channel_kind == TRIAL:
+        return False
     await tx.fetch(records.case_key(person), records.file_key(person))
     known = tx.get(records.case_key(person))
     case = known or Case(
