@@ -58,6 +58,10 @@ class Assembly:
 
         onebot = self.settings.onebot.model_copy(update={"access_token": onebot_token(self.settings)})
         self.onebot_port = await install(self.runtime, onebot)
+        if self.settings.web_chat.enabled:
+            from owl_gateway.web.service import install as install_web_chat
+
+            await install_web_chat(self.runtime, self.settings.web_chat, self.personas)
 
     async def _safety(self) -> None:
         from owl_safety.service import install

@@ -33,7 +33,7 @@ class Incoming:
     """This is the gateway's own line: the message was not answered."""
 
 
-_Post = asyncio.Queue[Incoming | Progress | Outbound]
+Post = asyncio.Queue[Incoming | Progress | Outbound]
 
 
 class LocalChannel:
@@ -45,7 +45,7 @@ class LocalChannel:
 
     def __init__(self, runtime: Runtime, kind: str) -> None:
         self.name = f"{kind}:{new_id()}"
-        self._asks: dict[str, _Post] = {}
+        self._asks: dict[str, Post] = {}
         self._inboxes: Recent[deque[Incoming]] = Recent(HOUR, MAX_INBOXES)
         self._intake = attach(runtime, self)
 
@@ -54,10 +54,10 @@ class LocalChannel:
     ) -> AsyncIterator[Incoming | Progress]:
         """Everything that answers one message, hotline included, or else the outage line."""
         arrival = Arrival(account, text, group=group, nickname=nickname, persona=persona, whole=True)
-        post = self._asks[arrival.id] = _Post()
+        post = self._asks[arrival.id] = Post()
         try:
             await self._intake.accept(arrival)
-            async for item in _until_answered(post):
+            async for item in until_answered(post):
                 yield item
         finally:
             del self._asks[arrival.id]
@@ -94,7 +94,8 @@ class LocalChannel:
         self._inboxes.put(account, inbox)
 
 
-async def _until_answered(post: _Post) -> AsyncIterator[Incoming | Progress]:
+async def until_answered(post: Post) -> AsyncIterator[Incoming | Progress]:
+    """Ends after the last word on a message and any hotline owed for it, or with the outage line."""
     answer: Outbound | None = None
     hotline_came = False
     while not answer or (answer.hotline_owed and not hotline_came):
