@@ -5,29 +5,37 @@ from functools import partial
 
 from owl_core import events
 from owl_core.consumer import Subscription
-from owl_core.events import Stream
-from owl_core.records import HOUR
+from owl_core.events import Cause, Stream
+from owl_core.records import HOUR, MINUTE, Key, Record
 from owl_core.runtime import Runtime
-from owl_core.store import Transaction
+from owl_core.store import Transaction, through_outages
 from owl_memory import handlers
 from owl_memory.scrubbing import Scrubber
 from owl_memory.settings import MemorySettings
 
 GROUP = "memory"
-ROUTINE_SCRUB_SECONDS = 6 * HOUR
+ROUTINE_CHECK_SECONDS = 10 * MINUTE
+SCRUBBED = Key("owl:memory:scrubbed", Record, 6 * HOUR)
+
+
+async def _ask_for_routine_scrub(tx: Transaction) -> None:
+    if await tx.load(SCRUBBED) is None:
+        tx.put(SCRUBBED, Record())
+        tx.publish(events.Erased(cause=tx.cause))
 
 
 async def install(runtime: Runtime, settings: MemorySettings) -> None:
-    scrubber = Scrubber(runtime.store.redis)
+    scrubber = Scrubber(runtime.store.redis, runtime.data_dir)
 
     async def finish_erasure(_: events.Erased, __: Transaction) -> None:
         """The entry stays pending until the files are clean, so a crash half-way loses nothing."""
         await scrubber.scrub()
 
     async def scrub_expired_text() -> None:
+        """The clock is in Redis, so that restarts do not put it off and replicas do not repeat it."""
         while True:
-            await asyncio.sleep(ROUTINE_SCRUB_SECONDS)
-            await scrubber.scrub()
+            await asyncio.sleep(ROUTINE_CHECK_SECONDS)
+            await through_outages(lambda: runtime.store.transact(Cause(), _ask_for_routine_scrub))
 
     subscriptions = [
         Subscription(

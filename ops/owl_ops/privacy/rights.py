@@ -1,0 +1,106 @@
+"""Export and erasure by QQ number. Both go straight to Redis, so they work with every service down."""
+
+import json
+import time
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from owl_core.events import QQ, Cause
+from owl_core.identity import Identities
+from owl_core.overrides import OVERRIDES, field, person_scope
+from owl_core.records import index_key, personal_prefix
+from owl_core.settings import QQNumber
+from owl_core.spend import beijing_time
+from owl_core.store import Store, Transaction
+from owl_memory.lines import say
+from owl_memory.scrubbing import scrub
+from owl_ops.privacy import keyspace
+from owl_ops.privacy.search import search_keys
+from owl_ops.privacy.survivors import SURVIVORS
+from owl_ops.settings import Settings
+from owl_safety import audit, near_misses
+from owl_safety.cases import records
+
+EXPORT_FORMAT = 1
+
+
+class BadAccount(ValueError):
+    pass
+
+
+async def identify(store: Store, account: str) -> tuple[str, str]:
+    """The number as QQ writes it, and the person's hashed id."""
+    try:
+        number = TypeAdapter[str](QQNumber).validate_python(account)
+    except ValidationError:
+        raise BadAccount("A QQ number is digits only.") from None
+    return number, await Identities(store).person(QQ, number)
+
+
+async def export_person(settings: Settings, store: Store, account: str, by: str) -> dict[str, Any]:
+    """Every key that bears the person's id, so a new kind of record is exported without being listed here."""
+    number, person = await identify(store, account)
+    names = [
+        name for name in await keyspace.names(store.redis, f"owl:*{person}*") if name != index_key(person)
+    ]
+    held = {
+        _label(stored.name, person): {"expires": _date(stored.expires), "value": _readable(stored.value)}
+        async for stored in keyspace.read(store.redis, names)
+    }
+    scope = field(person_scope(person), "")
+    overrides = {str(name): value for name, value in (await store.redis.hgetall(OVERRIDES)).items()}
+    tx = Transaction(store, Cause())
+    audit.record(tx, by, "privacy.export", audit.masked(number))
+    await tx.commit()
+    return {
+        "format": EXPORT_FORMAT,
+        "notice": say("export_head"),
+        "contains_ai_generated_text": True,
+        "account": number,
+        "exported": _date(time.time()),
+        "history_hours": settings.memory.history_hours,
+        "records": held,
+        "limits": {name.removeprefix(scope): value for name, value in overrides.items() if scope in name},
+    }
+
+
+async def erase_person(settings: Settings, store: Store, account: str, by: str) -> dict[str, Any]:
+    """`files` is done, forbidden or failed; `survivors` maps names in SURVIVORS to their meanings."""
+    number, person = await identify(store, account)
+
+    async def erase(tx: Transaction) -> int:
+        names = await keyspace.names(store.redis, personal_prefix(person) + "*")
+        indexed = {index_key(person), *await store.redis.zrange(index_key(person), 0, -1)}
+        tx.erase()
+        for name in set(names) - indexed:
+            tx.command("DEL", name)
+        for listing in (near_misses.INDEX, records.CLOSED):
+            async for member, _ in store.redis.zscan_iter(listing, f"{person}.*"):
+                tx.command("ZREM", listing, member)
+        audit.record(tx, by, "privacy.erase", audit.masked(number))
+        return len(set(names) - {index_key(person)})
+
+    erased = await store.transact(Cause(person=person), erase)
+    files = await scrub(store.redis, settings.data_dir)
+    left = (await search_keys(store, number, person)).survivors
+    return {
+        "account": audit.masked(number),
+        "erased": erased,
+        "files": files,
+        "survivors": {name: each.meaning for name, each in SURVIVORS.items() if name in left},
+    }
+
+
+def _label(name: str, person: str) -> str:
+    return name.removeprefix(personal_prefix(person)).removeprefix("owl:").replace(f":{person}", "")
+
+
+def _readable(value: Any) -> Any:
+    if not (isinstance(value, str) and value.startswith("{")):
+        return value
+    return {name: part for name, part in json.loads(value).items() if name != "rev"}
+
+
+def _date(at: float | None) -> str | None:
+    return beijing_time(at).isoformat(timespec="seconds") if at else None
