@@ -22,11 +22,12 @@ GAP_CHARS = 6
 
 _GAP = re.compile(r"…+|\.{3,}|。{3,}")
 _WORD_NAME = re.compile(r"<([a-z_]+)>")
+_LIST_MARK = re.compile("[、，,；;/]| - ")
 _PATTERN_SYNTAX = re.compile(r"[|*+\\^$\[\]{}]")
 
 
 class _Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+    model_config = ConfigDict(extra="forbid")
 
 
 class _BundledRule(_Strict):
@@ -110,6 +111,8 @@ def _phrase_pattern(phrase: str) -> str:
         raise ValueError(f"a phrase has at most {MAX_PHRASE_CHARS} characters")
     if _PATTERN_SYNTAX.search(phrase):
         raise ValueError("a phrase is plain words, not a regular expression; write … for a gap")
+    if _LIST_MARK.search(phrase):
+        raise ValueError("this looks like several phrases; put each on its own line, after a dash")
     parts = [bundled_rules().respell(normalise(part)) for part in _GAP.split(phrase)]
     if not all(parts) or len("".join(parts)) < 2:
         raise ValueError("a phrase needs at least two characters or letters, and words on both sides of a …")

@@ -1,0 +1,82 @@
+"""A small BERT encoder's forward pass in numpy."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+
+LAYERS = 4
+HEADS = 12
+
+
+class _Dense:
+    """Stored as int8 and widened once: numpy has no fast integer product."""
+
+    def __init__(self, weights: Mapping[str, Array], name: str) -> None:
+        self._matrix = weights[f"{name}.weight"].astype(np.float32)
+        self._matrix *= weights[f"{name}.scale"]
+        self._bias = weights[f"{name}.bias"]
+
+    def __call__(self, x: Array) -> Array:
+        y: Array = x @ self._matrix
+        y += self._bias
+        return y
+
+
+class _Norm:
+    def __init__(self, weights: Mapping[str, Array], name: str) -> None:
+        self._gain, self._bias = weights[f"{name}.weight"], weights[f"{name}.bias"]
+
+    def __call__(self, x: Array) -> Array:
+        width = x.shape[1]
+        y: Array = x - x.sum(axis=1, keepdims=True) / width
+        y /= np.sqrt(np.vecdot(y, y) / width + 1e-12)[:, None]
+        y *= self._gain
+        y += self._bias
+        return y
+
+
+class _Layer:
+    def __init__(self, weights: Mapping[str, Array], name: str) -> None:
+        self._qkv, self._merge, self._up, self._down = (
+            _Dense(weights, f"{name}.{part}") for part in ("qkv", "merge", "up", "down")
+        )
+        self._norm1, self._norm2 = _Norm(weights, f"{name}.norm1"), _Norm(weights, f"{name}.norm2")
+
+    def __call__(self, x: Array) -> Array:
+        query, key, value = self._qkv(x).reshape(len(x), 3, HEADS, -1).transpose(1, 2, 0, 3)
+        attention = softmax(query @ key.transpose(0, 2, 1) * query.shape[-1] ** -0.5)
+        x = self._norm1(x + self._merge((attention @ value).transpose(1, 0, 2).reshape(x.shape)))
+        return self._norm2(x + self._down(_gelu(self._up(x))))
+
+
+class Encoder:
+    def __init__(self, weights: Mapping[str, Array]) -> None:
+        # The token table stays int8, since a message reads only a few of its rows.
+        self._tokens, self._token_scales = weights["tokens.weight"], weights["tokens.scale"]
+        self._positions = weights["positions"]
+        self._norm = _Norm(weights, "norm")
+        self._layers = [_Layer(weights, f"layer{index}") for index in range(LAYERS)]
+        self._head = _Dense(weights, "head")
+
+    def logits(self, ids: Sequence[int]) -> Array:
+        """One logit a kind. Row 0 of the token table opens every text."""
+        rows = [0, *ids]
+        x = self._norm(self._tokens[rows] * self._token_scales[rows] + self._positions[: len(rows)])
+        for layer in self._layers:
+            x = layer(x)
+        return self._head(x.mean(axis=0))
+
+
+def softmax(logits: Array) -> Array:
+    powers: Array = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    powers /= powers.sum(axis=-1, keepdims=True)
+    return powers
+
+
+def _gelu(x: Array) -> Array:
+    y: Array = 0.5 * x * (1 + np.tanh(x * (0.7978846 + 0.0356774 * x * x)))
+    return y
