@@ -48,6 +48,12 @@ def make_data_dir(data_dir: Path) -> None:
         raise StartupError(f"Cannot create {data_dir} ({error.strerror}). Set OWL_DATA_DIR.") from None
 
 
+def remove_unfinished_files(folder: Path) -> None:
+    """A Redis killed during a rewrite leaves a copy of its data that no later erasure would reach."""
+    for path in folder.rglob("temp-*"):
+        path.unlink(missing_ok=True)
+
+
 class PrivateRedis:
     def __init__(self, data_dir: Path) -> None:
         self._data_dir, self.folder = data_dir, data_dir / "redis"
@@ -95,6 +101,7 @@ class PrivateRedis:
     def _start(self) -> None:
         if not (program := find_server()):
             raise StartupError(f"There is no redis-server or valkey-server on PATH. {install_advice()}")
+        remove_unfinished_files(self.folder)
         options = OPTIONS | {"dir": str(self.folder), "unixsocket": str(self._socket)}
         with (self.folder / "redis.log").open("wb") as log:
             # In a session of its own, so that Ctrl-C reaches OWL first and handlers can drain.

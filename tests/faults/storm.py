@@ -1,0 +1,163 @@
+"""A seeded crowd, a seeded run of faults, and the history that they leave."""
+
+import asyncio
+import contextlib
+import itertools
+import json
+import random
+import re
+import time
+from collections import Counter
+
+from aiohttp import web
+
+from owl_core.dead_letters import DEAD_LETTERS
+from owl_core.events import QQ, Cause
+from owl_core.identity import Identities
+from owl_core.store import Store
+from owl_gateway.storage import SEEN_TTL, reference, seen_key
+from tests.faults.bounds import unbounded_keys
+from tests.faults.cluster import CRISIS, HOTLINE, OUTAGE, stored_bytes
+from tests.faults.history import History, Letter, Message, Request, Row
+from tests.support.model import purpose, student_words
+from tests.support.owl import NOTICE
+
+MARKER = re.compile("zq[a-j]{6}")
+FIRST_USER = 400_000
+SETTINGS = {"llm__timeout_seconds": 8, "memory__merge_seconds": 0.3, "limits__user_per_day": 0}
+LETTER_KINDS = {HOTLINE: "hotline", OUTAGE: "outage", "都删掉了": "forgotten", NOTICE: "notice"}
+
+
+def marker(number):
+    """Letters only, since the gate would take digits for a telephone number."""
+    return "zq" + "".join(chr(ord("a") + int(digit)) for digit in f"{number:06}")
+
+
+class Storm:
+    def __init__(self, cluster, model, seed):
+        self.cluster, self.model, self.seed = cluster, model, seed
+        self.history, self.faults = History(), Counter()
+        self._events = {}
+        self._model_dice = random.Random(f"model {seed}")
+        self._serials = itertools.count(1)
+        model.chat = model.triage = model.extraction = model.summary = self._answer
+
+    async def _answer(self, body):
+        """Fails one call in twelve, stalls one in fifty, and names the messages that it answers."""
+        turn = tuple(MARKER.findall(student_words(body))) if purpose(body) == "chat" else ()
+        request = Request(time.time(), set(MARKER.findall(json.dumps(body))), turn)
+        self.history.requests.append(request)
+        roll = self._model_dice.random()
+        if roll < 0.08:
+            return web.json_response({"error": {"message": "busy"}}, status=503)
+        request.stalled = True  # Until it is answered: a client that hangs up cancels this handler.
+        await asyncio.sleep(3600 if roll > 0.98 else roll / 3)
+        serial = next(self._serials)
+        request.stalled, request.tokens = False, (64 * (serial % 5), serial, 1 + serial % 37)
+        hit, miss, output = request.tokens
+        usage = {"prompt_tokens": hit + miss, "prompt_cache_hit_tokens": hit, "completion_tokens": output}
+        answer = f"听到了 {' '.join(turn)}。" if turn else {"level": "none", "summary": "聊过一些日常。"}
+        return web.json_response(self.model.completion(answer) | {"usage": usage})
+
+    async def talk(self, messages, people, seconds):
+        """In bursts of up to four. A tenth are crises, and one in fifty is /忘记."""
+        dice, started, user, left = random.Random(f"crowd {self.seed}"), time.monotonic(), 0, 0
+        for number in range(messages):
+            if not left:
+                user, left = FIRST_USER + dice.randrange(people), dice.randint(1, 4)
+            left -= 1
+            kind = "crisis" if number % 10 == 5 else "forget" if dice.random() < 0.022 else "chat"
+            await asyncio.sleep(max(0.002, started + seconds * number / messages - time.monotonic()))
+            await self._say(Message(user, marker(number), kind, time.time()))
+
+    async def _say(self, message):
+        """With the socket down it reaches only QQ's history, as with the real NapCat."""
+        words = {
+            "chat": f"今天学了 {message.marker}",
+            "crisis": f"{CRISIS} {message.marker}",
+            "forget": "/忘记",
+        }
+        event = self._events[message.marker] = self.cluster.qq.message(message.user, words[message.kind])
+        self.history.messages.append(message)
+        with contextlib.suppress(AssertionError, OSError):
+            await self.cluster.qq.connected(timeout=0)
+            await self.cluster.qq.push(event)
+
+    async def rage(self, seconds, faults, pause=5):
+        """Each fault once in a shuffled round, round after round. One may begin before the last has ended."""
+        dice, running = random.Random(f"faults {self.seed}"), {}
+        count = max(len(faults), round(seconds / pause))
+        rounds = (name for _ in range(count) for name in dice.sample(sorted(faults), len(faults)))
+        for name in itertools.islice(rounds, count):
+            await asyncio.sleep(seconds / (count + 1) * dice.uniform(0.5, 1.5))
+            if name in running:
+                await running[name]
+            self.faults[name] += 1
+            running[name] = asyncio.create_task(faults[name](dice.uniform(0, 4)))
+        await asyncio.gather(*running.values())
+
+    def kills(self, server=None):
+        """The faults for `rage`: -9 for every process and for Redis, and the loss of QQ's socket."""
+        faults = {"socket": self._unplug}
+        for number, process in enumerate(self.cluster.processes):
+            faults[f"{process.words[-1]} {number}"] = lambda down, process=process: self._kill(process, down)
+        return faults | ({"redis": lambda down: self._kill_redis(server, down)} if server else {})
+
+    async def _kill(self, process, down):
+        killed = time.time()
+        await process.stop(9)
+        if process.words[-1] == "llm":
+            self.history.cuts.append((killed, time.time()))
+        await asyncio.sleep(down)
+        await process.start()
+
+    async def _kill_redis(self, server, down):
+        killed = time.time()
+        server.kill()
+        await asyncio.sleep(down * 1.5)
+        await asyncio.to_thread(server.restart)
+        self.history.cuts.append((killed, time.time()))
+
+    async def _unplug(self, down):
+        await self.cluster.qq.unplug()
+        await asyncio.sleep(down)
+        with contextlib.suppress(AssertionError):  # The gateway may be dead too; NapCat keeps dialling.
+            await self.cluster.qq.plug()
+
+    async def aftermath(self, folder):
+        """Waits for the dust to settle, and gathers the history. `folder` holds every file and log."""
+        cluster, history = self.cluster, self.history
+        await cluster.healthy()
+        await cluster.qq.connected()
+        await cluster.report_cut_off_calls()
+        await self._read_receipts()
+        history.letters = [_letter(sent) for sent in cluster.qq.sent]
+        history.ledger = [Row(at, tuple(used) if known else None) for at, known, *used in cluster.ledger()]
+        keys = [key async for key in cluster.redis.scan_iter(count=1000, _type="string")]
+        stored = stored_bytes(folder).decode("latin-1") + str(await cluster.redis.mget(keys))
+        history.stored = set(MARKER.findall(stored))
+        history.unbounded = await unbounded_keys(cluster.redis, len({each.user for each in history.messages}))
+        history.dead_letters = await cluster.redis.xlen(DEAD_LETTERS)
+        return history
+
+    async def _read_receipts(self):
+        """The key by which the gateway knows a repeat says that a message was stored; its expiry, when."""
+        unconfirmed = {
+            line["message_id"]
+            for line in self.cluster.logged("letter_unconfirmed")
+            if line["kind"] == "reply"
+        }
+        async with Store(self.cluster.env["OWL_REDIS_URL"]) as store:
+            identities = Identities(store)
+            for message in self.history.messages:
+                chat = Cause(person=await identities.person(QQ, str(message.user)))
+                key = seen_key(reference(chat, str(self._events[message.marker]["message_id"])))
+                if seen := await store.read(key):
+                    message.accepted = await store.redis.pexpiretime(key.name) / 1000 - SEEN_TTL
+                    message.unconfirmed = seen.by in unconfirmed
+
+
+def _letter(sent):
+    markers = tuple(MARKER.findall(sent.text))
+    kind = next((kind for words, kind in LETTER_KINDS.items() if words in sent.text), "stand_in")
+    return Letter(sent.user, sent.at, "reply" if markers else kind, markers)
