@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import time
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Self
 
 import structlog
 from faststream import AckPolicy
@@ -28,6 +28,12 @@ TICKS_PER_ROUND = 4
 log = structlog.get_logger()
 
 
+class _Unprefixed(StreamSub):
+    def add_prefix(self, prefix: str) -> Self:
+        """faststream deep-copies the subscription here on every read, to add a prefix that we never set."""
+        return self
+
+
 class Bus:
     def __init__(self, store: Store) -> None:
         self.instance = new_id()
@@ -42,7 +48,7 @@ class Bus:
 
     def subscribe(self, subscription: Subscription) -> None:
         consumer = Consumer(self._store, subscription, self.instance, self._lanes)
-        stream = StreamSub(
+        stream = _Unprefixed(
             consumer.key,
             group=consumer.group,
             consumer=consumer.name,

@@ -1,6 +1,7 @@
 """Reads that remember what they saw, and the single conditional commit that ends every handler."""
 
 import asyncio
+import hashlib
 import random
 import time
 from collections.abc import Awaitable, Callable
@@ -10,7 +11,9 @@ from typing import Any, TypeVar
 
 from pydantic_core import to_json
 from redis.asyncio import Redis
+from redis.exceptions import NoScriptError
 
+from owl_core.batching import Batcher
 from owl_core.connection import connect, is_outage
 from owl_core.events import Cause, Erased, Event
 from owl_core.records import DAY, HOUR, REVISION_CHARS, Key, R, index_key, stream_key, tombstone_key
@@ -19,11 +22,13 @@ from owl_core.timers import TIMER_EVENTS, TIMERS, TimerPump
 TOMBSTONE_TTL = 400 * DAY
 LONGEST_DATED_TTL = 31 * DAY
 PASSING_CHANNEL_TTL = HOUR
-MAX_REQUESTS = 16
 MAX_CONFLICTS = 50
 OUTAGE_PAUSE_SECONDS = 0.25
 
 T = TypeVar("T")
+
+_COMMIT = files("owl_core").joinpath("commit.lua").read_bytes()
+_COMMIT_SHA = hashlib.sha1(_COMMIT, usedforsecurity=False).hexdigest()
 
 
 class Result(StrEnum):
@@ -45,8 +50,7 @@ class Store:
         self.url = url
         self.redis: Redis = connect(url)
         self.timers = TimerPump(self.redis)
-        self._commit = self.redis.register_script(files("owl_core").joinpath("commit.lua").read_text("utf-8"))
-        self._requests = asyncio.Semaphore(MAX_REQUESTS)
+        self._batcher = Batcher(self.redis)
 
     async def __aenter__(self) -> "Store":
         return self
@@ -85,12 +89,14 @@ class Store:
         await tx.commit()
 
     async def get_many(self, names: list[str]) -> list[Any]:
-        async with self._requests:
-            return list(await self.redis.mget(names)) if names else []
+        return list(await self._batcher.ask("MGET", *names)) if names else []
 
     async def run_plan(self, plan: dict[str, Any]) -> Result:
-        async with self._requests:
-            return Result(await self._commit(args=[to_json(plan)]))
+        encoded = to_json(plan)
+        try:
+            return Result(await self._batcher.ask("EVALSHA", _COMMIT_SHA, 0, encoded))
+        except NoScriptError:
+            return Result(await self._batcher.ask("EVAL", _COMMIT, 0, encoded))
 
 
 async def through_outages(request: Callable[[], Awaitable[T]]) -> T:
