@@ -4,6 +4,7 @@ import pytest
 
 from owl_core.runtime import StartupError
 from owl_core.textfile import FileFault
+from owl_ops.commands.settings import reference
 from owl_ops.settings import fields, load_settings
 from tests.support.owl import owl_command
 
@@ -91,3 +92,8 @@ async def test_start_up_stops_with_status_2_and_no_traceback():
 
 def test_every_setting_is_described():
     assert [path for path, info in fields() if not info.description] == []
+
+
+def test_the_reference_in_the_docs_is_current():
+    page = Path(__file__).parents[2] / "docs" / "settings.md"
+    assert page.read_text("utf-8").endswith(reference() + "\n")
