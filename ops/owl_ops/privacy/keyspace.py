@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import AsyncIterator, Callable
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from redis.asyncio import Redis
 
@@ -20,7 +20,7 @@ _READS: dict[str, Callable[[Any, str], object]] = {
 
 class Stored(NamedTuple):
     name: str
-    type: str
+    type: Literal["string", "hash", "list", "set", "zset", "stream"]
     value: Any
     """A string, a list, or a dict: of a hash's fields, a sorted set's scores or a stream's entries."""
     expires: float | None

@@ -1,0 +1,177 @@
+"""The backup file: a zip of a manifest, Redis's keys as JSON lines, and the ledger."""
+
+import contextlib
+import json
+import shutil
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, FiniteFloat, TypeAdapter, ValidationError, model_validator
+
+from owl_billing.ledger import LEDGER_FILE, open_backup
+from owl_core.identity import SALT_KEY
+from owl_core.payloads import unscreened_key
+from owl_core.pulse import PULSES
+from owl_core.records import Record, index_key, personal_prefix, stream_key, tombstone_key
+from owl_core.runtime import StartupError
+from owl_core.timers import TIMERS
+from owl_memory.conversation import Conversation
+from owl_memory.facts import Facts
+from owl_memory.storage import conversation_key, facts_key
+from owl_safety import audit
+from owl_safety.cases import records
+from owl_safety.state import Standing, standing_key
+
+FORMAT = 1
+MANIFEST, KEYS = "manifest.json", "redis.jsonl"
+MAX_BYTES = {MANIFEST: 1 << 16, KEYS: 1 << 30, LEDGER_FILE: 8 << 30}
+
+CONVERSATIONS = conversation_key("*", "*").name
+TOMBSTONES = tombstone_key("*")
+_PAYLOADS = ("said", "turn", "draft", "answer", "listing", "job", "result", "letter", "numbering")
+
+LEFT_OUT = (
+    stream_key("*"),
+    f"{TIMERS}*",
+    unscreened_key("*"),
+    PULSES,
+    "owl:letter:*",
+    "owl:gateway:*",  # With an old "heard until", catch-up would answer messages again.
+    "owl:safety:hotline*",
+    "owl:safety:alarm:*",
+    "owl:console:session*",
+    *(f"{personal_prefix('*')}{payload}:*" for payload in _PAYLOADS),
+    # A restore builds these two again from what it puts back.
+    index_key("*"),
+    records.OPEN,
+)
+"""Work in flight. Every other key of OWL's is backed up, so a new one is covered by default."""
+
+_VALUES: dict[str, TypeAdapter[Any]] = {
+    "string": TypeAdapter(str),
+    "hash": TypeAdapter(dict[str, str]),
+    "list": TypeAdapter(list[str]),
+    "set": TypeAdapter(list[str]),
+    "zset": TypeAdapter(dict[str, FiniteFloat]),
+}
+_RECORDS: dict[str, type[Record]] = {
+    CONVERSATIONS: Conversation,
+    facts_key("*").name: Facts,
+    standing_key("*").name: Standing,
+    records.case_key("*").name: records.Case,
+    records.file_key("*").name: records.CaseFile,
+    personal_prefix("*") + "*": Record,
+}
+
+
+def is_durable(name: str) -> bool:
+    return name.startswith("owl:") and not any(fnmatchcase(name, shape) for shape in LEFT_OUT)
+
+
+def owner(name: str) -> str:
+    """Whose erasure deletes the key; "" for nobody's."""
+    return name.split(":")[2] if fnmatchcase(name, personal_prefix("*") + "*") else ""
+
+
+class Manifest(BaseModel):
+    format: Literal[1] = 1
+    taken: FiniteFloat
+    erasures_only: bool
+    keys: int
+
+
+class Entry(BaseModel):
+    name: str
+    type: Literal["string", "hash", "list", "set", "zset"]
+    value: Any
+    expires: FiniteFloat | None = None
+    date: FiniteFloat = 0
+    """A personal key's score in its owner's index."""
+
+    @model_validator(mode="after")
+    def _readable(self) -> "Entry":
+        self.value = _VALUES[self.type].validate_python(self.value)
+        shape = next((shape for name, shape in _RECORDS.items() if fnmatchcase(self.name, name)), None)
+        tombstone = fnmatchcase(self.name, TOMBSTONES)
+        if (shape or tombstone) and (self.type != "string" or not self.expires):
+            raise ValueError("it must be a string that expires")
+        if shape:
+            shape.model_validate_json(self.value)
+        elif tombstone:
+            TypeAdapter(FiniteFloat).validate_python(self.value)
+        elif self.name == SALT_KEY:
+            _VALUES["string"].validate_python(self.value)
+        elif self.name == audit.AUDIT:
+            for text in self.value:
+                audit.AuditEntry.model_validate_json(text)
+        return self
+
+
+@dataclass(frozen=True)
+class Backup:
+    manifest: Manifest
+    ledger: Path | None
+    archive: zipfile.ZipFile
+
+    def entries(self) -> Iterator[Entry]:
+        """What was in flight by this release's reckoning is left out, whatever the file holds."""
+        return (entry for entry in _entries(self.archive) if is_durable(entry.name))
+
+
+@contextlib.contextmanager
+def opened(path: Path) -> Iterator[Backup]:
+    """Reads the whole file before it yields, so that a damaged one changes nothing."""
+    with contextlib.ExitStack() as stack:
+        try:
+            archive = stack.enter_context(zipfile.ZipFile(path))
+            manifest = _manifest(archive)
+            if (count := sum(1 for _ in _entries(archive))) != manifest.keys:
+                raise ValueError(f"it has {count} of its {manifest.keys} keys")
+            ledger = None
+            if not manifest.erasures_only:
+                ledger = Path(stack.enter_context(tempfile.TemporaryDirectory()), LEDGER_FILE)
+                with archive.open(LEDGER_FILE) as source, ledger.open("wb") as target:
+                    shutil.copyfileobj(source, target)
+                stack.enter_context(open_backup(ledger))
+        except (
+            zipfile.BadZipFile,
+            zlib.error,
+            EOFError,
+            KeyError,
+            ValueError,
+            RuntimeError,
+            StartupError,
+        ) as error:
+            reason = str(error.args[0] if error.args else "it is cut short").rstrip(".")
+            raise StartupError(f"{path} cannot be restored: {reason}. Nothing was changed.") from None
+        yield Backup(manifest, ledger, archive)
+
+
+def _manifest(archive: zipfile.ZipFile) -> Manifest:
+    for member in archive.infolist():
+        if member.file_size > (most := MAX_BYTES.get(member.filename, member.file_size)):
+            raise ValueError(f"its {member.filename} is over {most} bytes")
+    try:
+        return Manifest.model_validate_json(text := archive.read(MANIFEST))
+    except ValidationError as error:
+        if any(problem["loc"] == ("format",) for problem in error.errors()):
+            found = json.loads(text)["format"]
+            raise ValueError(
+                f"it is in format {found}, and this OWL reads format {FORMAT}; upgrade OWL"
+            ) from None
+        raise ValueError(f"its {MANIFEST} is damaged") from None
+
+
+def _entries(archive: zipfile.ZipFile) -> Iterator[Entry]:
+    with archive.open(KEYS) as lines:
+        for number, line in enumerate(lines, 1):
+            try:
+                yield Entry.model_validate_json(line)
+            except ValidationError:  # Its message would quote a student.
+                raise ValueError(f"line {number} of {KEYS} is damaged, or from a newer OWL") from None

@@ -1,0 +1,227 @@
+"""Restoring a backup. It only adds what is missing, so it can be run again after an interruption."""
+
+import asyncio
+import time
+from collections import Counter
+from fnmatch import fnmatchcase
+from functools import partial
+from pathlib import Path
+
+from owl_billing.upkeep import restore_ledger
+from owl_core.events import Cause, Erased
+from owl_core.identity import SALT_KEY
+from owl_core.overrides import OVERRIDES, person_scope
+from owl_core.records import Key, Record, index_key, personal_prefix, tombstone_key
+from owl_core.runtime import StartupError
+from owl_core.store import Store, Transaction, erased_at
+from owl_memory.facts import Facts
+from owl_memory.scrubbing import scrub
+from owl_memory.storage import facts_key
+from owl_ops.backup.archive import TOMBSTONES, Backup, Entry, opened, owner
+from owl_ops.backup.removals import Removals, merge_audit
+from owl_ops.privacy import keyspace
+from owl_ops.settings import Settings
+from owl_safety import audit, near_misses
+from owl_safety.cases import paging, records
+from owl_safety.state import standing_key
+
+RESTORE_ACTION = "backup.restore"
+CONSOLE_USER, CONSOLE_USER_REMOVED = "owl:console:user:", "console.user.remove"
+
+RESTORED, LIVE, EXPIRED = "keys restored", "keys already here, and left as they are", "keys expired since"
+ERASED, REMOVED = "keys of people erased since, left out", "keys closed or removed since, left out"
+FORGOTTEN, CALLS = "people erased here, as the file records", "calls added to the ledger"
+
+OTHER_SALT = (
+    "This installation already knows people under ids of its own, which cannot be matched to the backup's. "
+    "Nothing was changed. Restore into an empty data folder, or an empty Redis, before OWL starts there. "
+    "That leaves behind what happened here, erasures and open cases included: see docs/backup.md."
+)
+
+
+async def restore_backup(settings: Settings, store: Store, path: Path, by: str) -> Counter[str]:
+    """Returns how many things met each outcome."""
+    with opened(path) as backup:
+        restore = _Restore(settings, store, backup)
+        await restore.run(by)
+        return +restore.outcomes
+
+
+class _Restore:
+    def __init__(self, settings: Settings, store: Store, backup: Backup) -> None:
+        self._settings, self._store, self._backup = settings, store, backup
+        self._taken = backup.manifest.taken
+        self._tombstones: dict[str, Entry] = {}
+        self._cases: dict[str, records.Case] = {}
+        self.outcomes: Counter[str] = Counter()
+
+    async def run(self, by: str) -> None:
+        salt, trail = self._survey()
+        await self._adopt(salt)
+        await merge_audit(self._store, trail)
+        await self._honour_erasures()
+        tx = Transaction(self._store, Cause())
+        audit.record(
+            tx, by, RESTORE_ACTION, "erasures" if not self._backup.ledger else "all", str(self._taken)
+        )
+        await tx.commit()
+        for entry in self._backup.entries():
+            if entry.name not in (SALT_KEY, audit.AUDIT) and not fnmatchcase(entry.name, TOMBSTONES):
+                cause = Cause(person=owner(entry.name))
+                self.outcomes[await self._store.transact(cause, partial(self._put_back, entry))] += 1
+        if ledger := self._backup.ledger:
+            self.outcomes[CALLS] = await asyncio.to_thread(restore_ledger, self._settings.data_dir, ledger)
+
+    def _survey(self) -> tuple[str, list[str]]:
+        salt, trail = "", []
+        for entry in self._backup.entries():
+            if entry.name == SALT_KEY:
+                salt = entry.value
+            elif entry.name == audit.AUDIT:
+                trail = entry.value
+            elif fnmatchcase(entry.name, TOMBSTONES):
+                self._tombstones[entry.name.removeprefix(tombstone_key(""))] = entry
+            elif fnmatchcase(entry.name, records.case_key("*").name):
+                case = records.Case.model_validate_json(entry.value)
+                self._cases[case.person] = case
+        return salt, trail
+
+    async def _adopt(self, salt: str) -> None:
+        """Ids are one-way hashes. Under two salts a person would be two, and erasure would reach only one."""
+        redis = self._store.redis
+        if not salt or await redis.set(SALT_KEY, salt, nx=True) or await redis.get(SALT_KEY) == salt:
+            return
+        by_id = (personal_prefix("*") + "*", TOMBSTONES, records.case_key("*").name)
+        limited = any(str(name).startswith(person_scope("")) for name in await redis.hkeys(OVERRIDES))
+        if limited or any([await keyspace.names(redis, shape) for shape in by_id]):
+            raise StartupError(OTHER_SALT)
+        await redis.set(SALT_KEY, salt)
+
+    async def _honour_erasures(self) -> None:
+        """Also for someone whom an older backup or snapshot has already brought back."""
+        restores = await audit.entries(self._store, RESTORE_ACTION, audit.MAX_ENTRIES)
+        oldest = min((float(each.detail) for each in restores if each.target == "all"), default=time.time())
+        for person, tombstone in self._tombstones.items():
+            work = partial(self._bury, tombstone, oldest)
+            self.outcomes[FORGOTTEN] += await self._store.transact(Cause(person=person), work)
+        if self.outcomes[FORGOTTEN]:
+            await scrub(self._store.redis, self._settings.data_dir)
+
+    async def _bury(self, tombstone: Entry, oldest_restored: float, tx: Transaction) -> bool:
+        person, at = tx.cause.person, float(tombstone.value)
+        await tx.fetch(_guard(tombstone.name))
+        if _expired(tombstone) or await erased_at(self._store, person) >= at:
+            return False
+        left = _milliseconds_left(tombstone)
+        # Standing is written when someone first talks to her, and hardly ever again.
+        standing = standing_key(person)
+        first_met = time.time() + await self._store.redis.pttl(standing.name) / 1000 - standing.ttl
+        if not await self._store.redis.exists(index_key(person)) or min(first_met, oldest_restored) > at:
+            tx.command("SET", tombstone.name, tombstone.value, "PX", left)
+            return False
+        tx.command("ERASE", index_key(person), tombstone.name, tombstone.value, left)
+        tx.publish(Erased(cause=Cause()))
+        return True
+
+    async def _put_back(self, entry: Entry, tx: Transaction) -> str:
+        if _expired(entry):
+            return EXPIRED
+        if tx.cause.person:
+            return await self._personal(entry, tx)
+        if fnmatchcase(entry.name, records.case_key("*").name):
+            return await self._case(entry, tx)
+        if entry.name.startswith(CONSOLE_USER):
+            removals = await Removals.since(self._store, self._taken)
+            if removals.has(CONSOLE_USER_REMOVED, entry.name.removeprefix(CONSOLE_USER)):
+                return REMOVED
+        elif entry.name == OVERRIDES:
+            entry.value = (await Removals.since(self._store, self._taken)).standing_overrides(entry.value)
+        elif entry.name in (near_misses.INDEX, records.CLOSED):
+            listed = entry.value.items()
+            entry.value = {
+                id_: at for id_, at in listed if not await self._erased_since(id_.partition(".")[0])
+            }
+        return await _add_missing(entry, tx)
+
+    async def _erased_since(self, person: str) -> bool:
+        """By comparing tombstones rather than clocks, which two machines need not share."""
+        known = self._tombstones.get(person)
+        return await erased_at(self._store, person) > (float(known.value) if known else 0)
+
+    async def _personal(self, entry: Entry, tx: Transaction) -> str:
+        person = tx.cause.person
+        await tx.fetch(_guard(entry.name), _guard(tombstone_key(person)), records.case_key(person))
+        if await self._erased_since(person):
+            return ERASED
+        if entry.name == facts_key(person).name and (facts := tx.get(facts_key(person))):
+            if not facts.fill_from(Facts.model_validate_json(entry.value), time.time()):
+                return LIVE
+            tx.put(facts_key(person), facts)
+            return RESTORED
+        if tx.get(_guard(entry.name)):
+            return LIVE
+        if entry.name == records.file_key(person).name and not await self._file_wanted(tx):
+            return REMOVED
+        tx.command(
+            "KEEP", index_key(person), entry.name, entry.value, _milliseconds_left(entry), entry.date, 0
+        )
+        return RESTORED
+
+    async def _file_wanted(self, tx: Transaction) -> bool:
+        case, live = self._cases.get(tx.cause.person), tx.get(records.case_key(tx.cause.person))
+        return case is not None and (live.opened == case.opened if live else not await self._closed(case))
+
+    async def _closed(self, case: records.Case) -> bool:
+        removals = await Removals.since(self._store, min(self._taken, case.updated))
+        return removals.has("case.close", case.number)
+
+    async def _case(self, entry: Entry, tx: Transaction) -> str:
+        """An open case outlives an erasure, so it comes back for an erased person too, without its file."""
+        case = records.Case.model_validate_json(entry.value)
+        if live := await tx.load(records.case_key(case.person)):
+            case = live
+        elif await self._closed(case):
+            return REMOVED
+        else:
+            if await self._store.redis.hget(records.OPEN, case.number) not in (None, case.person):
+                case.number = await records.unused_number(self._store)
+            case.awaiting_since = 0  # The backup page's timer is gone; left set, this would block the next.
+            tx.command("SET", entry.name, case.encode(), "PX", _milliseconds_left(entry))
+        tx.command("HSET", records.OPEN, case.number, case.person)
+        if case.state == "open":
+            paging.schedule_digest(tx, self._settings.safety, time.time())
+        return LIVE if live else RESTORED
+
+
+async def _add_missing(entry: Entry, tx: Transaction) -> str:
+    name, value = entry.name, entry.value
+    live = await tx.store.redis.type(name)
+    if entry.type == "string":
+        tx.command("SET", name, value, "NX", *(("PX", _milliseconds_left(entry)) if entry.expires else ()))
+    elif not value:
+        return REMOVED
+    elif live == "none" or (live == entry.type != "list"):
+        for item in value:
+            match entry.type:
+                case "hash":
+                    tx.command("HSETNX", name, item, value[item])
+                case "zset":
+                    tx.command("ZADD", name, "NX", value[item], item)
+                case _:
+                    tx.command("SADD" if entry.type == "set" else "RPUSH", name, item)
+        if live == "none" and entry.expires:
+            tx.expire(name, entry.expires - time.time())
+    return RESTORED if live == "none" else LIVE
+
+
+def _guard(name: str) -> Key[Record]:
+    """Fetched only so that the commit is run again if the key changes."""
+    return Key(name, Record, 0)
+
+
+def _expired(entry: Entry) -> bool:
+    return entry.expires is not None and entry.expires <= time.time()
+
+
+def _milliseconds_left(entry: Entry) -> int:
+    return max(1, int(((entry.expires or 0) - time.time()) * 1000))

@@ -1,0 +1,98 @@
+"""Taking a backup."""
+
+import asyncio
+import os
+import tempfile
+import time
+import zipfile
+from collections.abc import AsyncIterator
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from owl_billing.ledger import LEDGER_FILE
+from owl_billing.upkeep import backup_ledger, replacing
+from owl_core.events import Cause
+from owl_core.identity import SALT_KEY
+from owl_core.records import index_key
+from owl_core.runtime import StartupError
+from owl_core.store import Store, Transaction
+from owl_memory.conversation import Conversation
+from owl_ops.backup.archive import (
+    CONVERSATIONS,
+    KEYS,
+    MANIFEST,
+    TOMBSTONES,
+    Entry,
+    Manifest,
+    is_durable,
+    owner,
+)
+from owl_ops.privacy import keyspace
+from owl_safety import audit
+
+
+async def take_backup(
+    data_dir: Path, store: Store, target: Path, by: str, *, erasures_only: bool = False
+) -> Manifest:
+    """An erasures-only file holds no words: the salt, the tombstones and the audit trail."""
+    _check_target(target)
+    manifest = Manifest(taken=time.time(), erasures_only=erasures_only, keys=0)
+    with replacing(target) as draft, draft.open("wb") as file:
+        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+            with archive.open(KEYS, "w") as lines:
+                async for entry in _entries(store, erasures_only=erasures_only):
+                    lines.write(entry.model_dump_json(exclude_defaults=True).encode() + b"\n")
+                    manifest.keys += 1
+            if not erasures_only:
+                await asyncio.to_thread(_add_ledger, archive, data_dir)
+            archive.writestr(MANIFEST, manifest.model_dump_json())
+        file.flush()
+        os.fsync(file.fileno())
+    if not erasures_only:  # Those are taken so often that they would push everything else off the trail.
+        tx = Transaction(store, Cause())
+        audit.record(tx, by, "backup.take", target.name)
+        await tx.commit()
+    return manifest
+
+
+def _check_target(target: Path) -> None:
+    if not target.parent.is_dir():
+        raise StartupError(f"There is no folder {target.parent}.")
+    if target.exists() and not _is_backup(target):
+        raise StartupError(f"{target} exists and is not an OWL backup. Choose another name.")
+
+
+def _is_backup(path: Path) -> bool:
+    if not path.is_file() or not zipfile.is_zipfile(path):
+        return False
+    with zipfile.ZipFile(path) as archive:
+        return KEYS in archive.namelist()
+
+
+def _add_ledger(archive: zipfile.ZipFile, data_dir: Path) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        backup_ledger(data_dir, copy := Path(folder, LEDGER_FILE))
+        archive.write(copy, LEDGER_FILE)
+
+
+async def _entries(store: Store, *, erasures_only: bool) -> AsyncIterator[Entry]:
+    """Tombstones come first. Read later, one could vouch for words that were copied just before it."""
+    names = [SALT_KEY, *await keyspace.names(store.redis, TOMBSTONES), audit.AUDIT]
+    if not erasures_only:
+        first = set(names)
+        rest = await keyspace.names(store.redis, "owl:*")
+        names += [
+            name
+            for name in rest
+            if is_durable(name) and name not in first and not fnmatchcase(name, TOMBSTONES)
+        ]
+    async for stored in keyspace.read(store.redis, names):
+        if stored.type == "stream":
+            continue
+        value, person = stored.value, owner(stored.name)
+        if fnmatchcase(stored.name, CONVERSATIONS):
+            value = Conversation.model_validate_json(value).at_rest().encode()
+        date = await store.redis.zscore(index_key(person), stored.name) if person else 0
+        yield Entry.model_construct(
+            name=stored.name, type=stored.type, value=value, expires=stored.expires, date=date or 0
+        )
