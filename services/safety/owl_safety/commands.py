@@ -45,7 +45,9 @@ def parse(text: str) -> Parsed | None:
     if not plain.startswith("/"):
         return None
     word = "".join(plain[1:].split()).rstrip("。.!~")
-    if word in _BY_SPELLING and len(text.strip()) <= MAX_COMMAND_CHARS:
+    if len(text.strip()) > MAX_COMMAND_CHARS:
+        return Parsed(Command.SOS) if word.startswith(("求助", "sos")) else None
+    if word in _BY_SPELLING:
         return Parsed(_BY_SPELLING[word])
     # "/忘记 2" means one fact; taking it for "/忘记" would erase everything.
     if (found := _NUMBERED.fullmatch(word)) and _BY_SPELLING.get(found[1]) in (
