@@ -2,7 +2,9 @@
 
 import re
 
-_INVISIBLE = re.compile("[\u200b\u200c\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f]")
+_INVISIBLE = re.compile(
+    "[\xad\u061c\u180e\u200b\u200c\u200e\u200f\u202a-\u202e\u2060-\u206f\ufeff\ufff9-\ufffb\U000e0000-\U000e007f]"
+)
 # Anything shaped like a tag or a chat template's token. `x<y` and `a < 3` are left alone.
 _TAG_START = re.compile(
     r"[<＜﹤](?=[\s\u200d]{0,20}(?:[/／|｜]|[A-Za-zＡ-ｚ][\s\u200d]{0,3}[A-Za-zＡ-ｚ])|[\s\u200d]{21})"
