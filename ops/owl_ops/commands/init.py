@@ -19,6 +19,7 @@ ADVICE = """\
 Cap spending at the provider too, or keep its balance small: OWL's budget cannot stop a leaked key.
 If the public can reach her, turn on consent mode (`owl init --consent`); docs/safety.md says why.
 A cheaper small model is `owl init --small-preset zhipu` or `dashscope`; that provider then sees messages too.
+Under compose, alerts reach a phone only once an ALERT_ setting is filled in; docs/monitoring.md says how.
 Next: `owl doctor`, then `owl up` or `docker compose up -d`."""
 
 

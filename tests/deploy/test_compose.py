@@ -1,0 +1,86 @@
+"""What each container is given, according to Compose itself."""
+
+import shutil
+
+import pytest
+
+from owl_core.runtime import DRAIN_SECONDS
+from owl_ops.settings import fields, settings_from, variable
+from tests.deploy.deployment import OURS, REQUIRED, ROOT, compose_config, resolved_services, write_dotenv
+from tests.support.owl import owl_command
+
+pytestmark = pytest.mark.deploy
+
+SECRET_SETTINGS = {variable(path) for path, info in fields() if "Secret" in str(info.annotation)}
+OWNERS = {
+    "OWL_LLM": {"llm"},
+    "OWL_KNOWLEDGE": {"llm"},
+    "OWL_TOOLS": {"llm"},
+    "OWL_SAFETY": {"safety"},
+    "OWL_ONEBOT": {"gateway", "napcat"},
+    "OWL_REDIS_URL": set(OURS),
+    "REDIS_PASSWORD": {"redis"},
+    "GRAFANA_ADMIN_PASSWORD": {"grafana"},
+    "NAPCAT_WEBUI_TOKEN": {"napcat"},
+    "ALERT_SMTP_PASSWORD": {"alertmanager"},
+    "ALERT_WEBHOOK_URL": {"alertmanager"},
+    "HEARTBEAT_URL": {"alertmanager"},
+}
+
+
+@pytest.mark.parametrize("from_example", [False, True])
+async def test_what_init_writes_is_enough(tmp_path, from_example):
+    if from_example:
+        shutil.copy(ROOT / ".env.example", tmp_path / ".env")
+    assert (
+        await owl_command("init", "--yes", "--api-key", "sk-a$b#c", "--on-call", "880001，880002")
+    ).code == 0
+    services = resolved_services(tmp_path)
+    settings = {name: settings_from({name: services[name]["environment"]}) for name in OURS}
+    assert settings["llm"].llm.api_key.get_secret_value() == "sk-a$b#c"
+    assert list(map(str, settings["safety"].safety.on_call)) == ["880001", "880002"]
+    password = services["redis"]["environment"]["REDISCLI_AUTH"]
+    assert settings["memory"].redis_url.get_secret_value() == f"redis://:{password}@redis:6379"
+    assert all(int(services[name]["stop_grace_period"].removesuffix("s")) > DRAIN_SECONDS for name in OURS)
+
+
+@pytest.mark.parametrize("name", REQUIRED)
+def test_there_is_no_default_password(tmp_path, name):
+    write_dotenv(tmp_path, **{name: ""})
+    done = compose_config(tmp_path)
+    assert done.returncode != 0
+    assert name in done.stderr
+    assert "owl init" in done.stderr
+
+
+def test_each_secret_reaches_only_its_owners(tmp_path):
+    names = SECRET_SETTINGS | {name for name in OWNERS if not name.startswith("OWL_")}
+    write_dotenv(tmp_path, **{name: f"<{name}>" for name in names})
+    services = resolved_services(tmp_path)
+    holders = {name: {each for each in services if f"<{name}>" in str(services[each])} for name in names}
+    assert holders == {name: OWNERS[name.partition("__")[0]] for name in names}
+
+
+def test_every_other_setting_reaches_every_service_unless_the_container_fixes_it(tmp_path):
+    names = {variable(path) for path, _ in fields()} - SECRET_SETTINGS
+    write_dotenv(tmp_path, **dict.fromkeys(names, "我的 value"))
+    services = resolved_services(tmp_path)
+    fixed = {"OWL_DATA_DIR", "OWL_HTTP__HOST", "OWL_HTTP__PORT", "OWL_ONEBOT__HOST", "OWL_ONEBOT__PORT"}
+    for service in OURS:
+        assert {name for name in names if services[service]["environment"][name] != "我的 value"} == fixed
+
+
+def test_a_dotenv_saved_on_windows_gives_the_same_containers(tmp_path):
+    write_dotenv(tmp_path)
+    plain, dotenv = resolved_services(tmp_path), tmp_path / ".env"
+    dotenv.write_text(dotenv.read_text(), encoding="utf-8-sig", newline="\r\n")
+    assert resolved_services(tmp_path) == plain
+
+
+def test_mirrors_replace_every_download(tmp_path):
+    write_dotenv(tmp_path, IMAGE_MIRROR="images.example", PYPI_MIRROR="https://pypi.example/simple")
+    services = resolved_services(tmp_path)
+    assert all(services[name]["image"].startswith("images.example/") for name in services.keys() - set(OURS))
+    assert {"images.example", "https://pypi.example/simple"} <= {
+        *services["gateway"]["build"]["args"].values()
+    }
