@@ -79,7 +79,10 @@ class Assembly:
     async def _llm(self) -> None:
         from owl_llm.service import install
 
-        await install(self.runtime, self.settings.llm, self.settings.knowledge, self.personas)
+        settings = self.settings
+        await install(
+            self.runtime, settings.llm, settings.knowledge, self.personas, settings.tools, settings.pictures
+        )
 
     async def _billing(self) -> None:
         from owl_billing.service import RateLimits, install

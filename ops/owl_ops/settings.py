@@ -19,7 +19,9 @@ from owl_core.settings import HttpSettings, PersonaSettings, Section
 from owl_gateway.settings import OneBotSettings
 from owl_gateway.web.settings import WebChatSettings
 from owl_llm.knowledge.settings import KnowledgeSettings
+from owl_llm.pictures.settings import PictureSettings
 from owl_llm.settings import LlmSettings
+from owl_llm.tools.settings import ToolSettings
 from owl_memory.settings import MemorySettings
 from owl_ops import settings_files
 from owl_ops.console.settings import ConsoleSettings
@@ -64,6 +66,8 @@ class Settings(BaseSettings):
     billing: BillingSettings = BillingSettings()
     persona: PersonaSettings = PersonaSettings()
     knowledge: KnowledgeSettings = KnowledgeSettings()
+    tools: ToolSettings = ToolSettings()
+    pictures: PictureSettings = PictureSettings()
     web_chat: WebChatSettings = WebChatSettings()
     console: ConsoleSettings = ConsoleSettings()
 

@@ -1,32 +1,38 @@
-"""One turn: look up, ask the model, clean. The result is a draft for the gate, never a message."""
+"""One turn: look, look up, ask the model, clean. The result is a draft for the gate, never a message."""
 
 import asyncio
-import re
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, Literal
 
 import structlog
 from prometheus_client import Counter, Histogram
 
-from owl_core.events import QQ, Care, Drafted, Failure, Progress, Purpose, TurnReady, new_id
+from owl_core.events import QQ, Care, Drafted, Failure, Progress, TurnReady, new_id
 from owl_core.payloads import STALE_SECONDS, Draft, Trace, Turn, draft_key, turn_key
 from owl_core.personas import Persona, Personas, persona_labels
 from owl_core.store import Transaction, through_outages
 from owl_llm import prompt as prompts
 from owl_llm.cleaning import clean
-from owl_llm.knowledge.citations import resolve_citations, unknown_titles
+from owl_llm.knowledge.citations import resolve_citations
 from owl_llm.knowledge.library import Library, Passage
 from owl_llm.metering import Meter
-from owl_llm.notes import note
+from owl_llm.notes import line
+from owl_llm.pictures.eyes import Eyes
+from owl_llm.pictures.settings import PictureSettings
+from owl_llm.pictures.sight import Sight, count_pictures, sight_key
 from owl_llm.provider import ModelFailure, Provider
 from owl_llm.questions import count_questions, keep_one_question
 from owl_llm.settings import LlmSettings
+from owl_llm.titles import without_unknown_books
+from owl_llm.tools.box import Toolbox
+from owl_llm.tools.loop import Loop
+from owl_llm.tools.settings import ToolSettings
+from owl_llm.tools.tool import Errand, Tool
 
-CHAT_TEMPERATURE = 0.8
-GROUNDED_TEMPERATURE = 0.5
-SHORTEST_REMAINDER = 8
+TOOLS_SHARE_OF_TIME = 0.6
 
 _PERSONA = ["persona", "version"]
 REPLY_CHARS = Histogram(
@@ -39,40 +45,82 @@ log = structlog.get_logger()
 
 
 @dataclass(frozen=True)
+class Scene:
+    """What a request is built from."""
+
+    turn: Turn
+    care: Care
+    persona: Persona
+    sight: Sight
+    stopped: Sequence[str] = ()
+
+    @property
+    def in_crisis(self) -> bool:
+        return self.care.level.is_crisis
+
+
+@dataclass(frozen=True)
 class Writer:
     settings: LlmSettings
     personas: Personas
     provider: Provider
     library: Library
+    toolbox: Toolbox = field(default_factory=lambda: Toolbox(ToolSettings(), LlmSettings()))
+    eyes: Eyes = field(default_factory=lambda: Eyes(PictureSettings()))
 
     async def answer(self, event: TurnReady, tx: Transaction) -> None:
         cause = event.cause
         if (turn := await tx.load(turn_key(cause, event.turn))) is None:
             return  # Superseded, reset or erased while it waited.
         persona, meter = self.personas.serving(cause), Meter(tx.store, cause)
-        if cause.channel != QQ:
-            await through_outages(lambda: tx.store.publish(Progress(cause=cause, stage="thinking")))
-        draft = await self._draft(event, turn, persona, meter)
+        await _announce(event, tx, "thinking")
+        if time.time() - cause.at > STALE_SECONDS:
+            draft = _failed(Failure.STALE)
+        else:
+            sight = await self._sight(event, turn, meter, tx)
+            errand = Errand(turn, self.library, meter, partial(_announce, event, tx, "searching"))
+            draft = await self._draft(Scene(turn, event.care, persona, sight, event.stopped), errand)
+            draft.seen, draft.unsuitable_picture = sight.seen, sight.unsuitable
+            draft.trace = draft.trace.model_copy(update={"tools": tuple(errand.used)})
         about = {"persona": persona.id, "version": persona.card.version, "persona_hash": persona.hash}
-        trace = draft.trace.model_copy(
+        draft.trace = draft.trace.model_copy(
             update=about | {"model": self.provider.route.model, "tokens": meter.total}
         )
         draft_id = new_id()
-        tx.put(draft_key(cause, draft_id), draft.model_copy(update={"trace": trace}))
+        tx.put(draft_key(cause, draft_id), draft)
         tx.publish(
             Drafted(cause=cause, turn=event.turn, draft=draft_id, care=event.care, stopped=event.stopped)
         )
         tx.after(lambda: _measure(draft, persona))
-        tx.after(lambda: log.info("drafted", failure=trace.failure, **about))
+        tx.after(lambda: log.info("drafted", failure=draft.trace.failure, **about))
 
-    async def _draft(self, event: TurnReady, turn: Turn, persona: Persona, meter: Meter) -> Draft:
-        if event.care.local_only:
+    async def preview(
+        self, turn: Turn, care: Care, persona: Persona
+    ) -> tuple[prompts.Prompt, dict[str, Any]]:
+        """The prompt and the request body that the turn would start with. Nothing is fetched or paid for."""
+        scene = Scene(turn, care, persona, self.eyes.unopened(turn))
+        return self._request(scene, await self._passages(scene, None), self._tools(scene))
+
+    async def _sight(self, event: TurnReady, turn: Turn, meter: Meter, tx: Transaction) -> Sight:
+        if not count_pictures(turn):
+            return Sight()
+        key = sight_key(event.cause, event.turn)
+        if event.stopped:  # Safety screens only the first draft's pictures, so a redo must see nothing new.
+            return await tx.store.read(key) or self.eyes.unopened(turn)
+        sight = await self.eyes.look(turn, None if event.care.local_only else self.provider, meter)
+        tx.put(key, sight)
+        return sight
+
+    async def _draft(self, scene: Scene, errand: Errand) -> Draft:
+        if scene.sight.unsuitable:
+            return Draft()  # The gate has the line for it.
+        if scene.sight.is_all_there_is(scene.turn) and not scene.in_crisis:
+            return Draft(text=scene.sight.apology)
+        if scene.care.local_only:
             return _failed(Failure.LOCAL_ONLY)
-        if time.time() - event.cause.at > STALE_SECONDS:
-            return _failed(Failure.STALE)
         try:
             async with asyncio.timeout(self.settings.timeout_seconds):
-                return await self._write(event, turn, persona, meter)
+                return await self._write(scene, errand)
         except ModelFailure as failure:
             return _failed(Failure.REFUSED if failure.refused else Failure.UNAVAILABLE)
         except TimeoutError:
@@ -81,59 +129,69 @@ class Writer:
             log.exception("turn_failed")
             return _failed(Failure.UNAVAILABLE)
 
-    async def preview(
-        self, turn: Turn, care: Care, persona: Persona
-    ) -> tuple[prompts.Prompt, dict[str, Any]]:
-        """The prompt and the request body that the turn would start with. Nothing is called or paid for."""
-        return self._request(turn, care, persona, await self._passages(turn, care, None), ())
-
-    async def _passages(self, turn: Turn, care: Care, meter: Meter | None) -> list[Passage]:
-        previous = " ".join(turn.history[-1].words) if turn.history else ""
-        return (
-            []
-            if care.level.is_crisis
-            else await self.library.search(turn.words, previous=previous, meter=meter)
+    async def _write(self, scene: Scene, errand: Errand) -> Draft:
+        closes_at = time.monotonic() + TOOLS_SHARE_OF_TIME * self.settings.timeout_seconds
+        errand.passages += await self._passages(scene, errand.meter)
+        tools = self._tools(scene)
+        prompt, body = self._request(scene, errand.passages, tools)
+        reply = await Loop(self.provider, self.toolbox.settings, tools, errand, closes_at).reply(body)
+        text = self._checked(reply, scene, errand)
+        # In a crisis nothing stands before her first sentence.
+        parts = (text, scene.sight.apology) if scene.in_crisis else (scene.sight.apology, text)
+        return Draft(
+            text="\n".join(filter(None, parts)),
+            rendered=prompt.rendered,
+            asked=prompt.has("slot note"),
+            trace=Trace(passages=tuple(passage.source for passage in errand.passages)),
         )
 
+    async def _passages(self, scene: Scene, meter: Meter | None) -> list[Passage]:
+        if scene.in_crisis:
+            return []
+        previous = " ".join(scene.turn.history[-1].words) if scene.turn.history else ""
+        return await self.library.search(scene.turn.words, previous=previous, meter=meter)
+
+    def _tools(self, scene: Scene) -> Mapping[str, Tool]:
+        return {} if scene.in_crisis else self.toolbox.tools()
+
     def _request(
-        self, turn: Turn, care: Care, persona: Persona, passages: Sequence[Passage], stopped: Sequence[str]
+        self, scene: Scene, passages: Sequence[Passage], tools: Mapping[str, Tool]
     ) -> tuple[prompts.Prompt, dict[str, Any]]:
         prompt = prompts.build(
-            persona,
-            turn,
-            care,
+            scene.persona,
+            scene.turn,
+            scene.care,
             context_chars=self.settings.context_chars,
             standing_notes=self.library.standing_notes(),
             passages=passages,
-            stopped=stopped,
+            pictures=scene.sight.layers,
+            stopped=scene.stopped,
         )
-        temperature = GROUNDED_TEMPERATURE if passages else CHAT_TEMPERATURE
-        return prompt, self.provider.route.body(
-            prompt.messages, self.settings.max_output_tokens, temperature=temperature
-        )
+        route, messages = self.provider.route, prompt.messages
+        temperature = prompts.GROUNDED_TEMPERATURE if passages else prompts.CHAT_TEMPERATURE
+        offer = {"tools": [tool.definition for tool in tools.values()]} if tools else {}
+        if tools and route.thinking:  # It is refused without the field, though past reasoning is not kept.
+            messages = [
+                each | {"reasoning_content": ""} if each["role"] == "assistant" else each for each in messages
+            ]
+        return prompt, route.body(messages, self.settings.max_output_tokens, temperature=temperature, **offer)
 
-    async def _write(self, event: TurnReady, turn: Turn, persona: Persona, meter: Meter) -> Draft:
-        in_crisis = event.care.level.is_crisis
-        passages = await self._passages(turn, event.care, meter)
-        prompt, body = self._request(turn, event.care, persona, passages, event.stopped)
-        completion = await self.provider.complete(body, meter, Purpose.CHAT)
-        if not (text := resolve_citations(clean(completion.text, persona.name), passages).strip()):
+    def _checked(self, reply: str, scene: Scene, errand: Errand) -> str:
+        if not (text := resolve_citations(clean(reply, scene.persona.name), errand.passages).strip()):
             raise ModelFailure("empty")
-        if not in_crisis:
-            text = keep_one_question(self._without_unknown_books(text, turn, passages))
-        trace = Trace(passages=tuple(passage.source for passage in passages))
-        return Draft(text=text, rendered=prompt.rendered, asked=prompt.has("slot note"), trace=trace)
+        passages = (passage.text for passage in errand.passages)
+        shown = [*passages, *errand.results, scene.sight.seen, self.library.standing_notes()]
+        text = without_unknown_books(text, scene.turn, self.library.titles(), shown)
+        if not scene.in_crisis:
+            return keep_one_question(text) or line("no_such_book")
+        if not text:
+            raise ModelFailure("empty")  # Safety's own line suits a crisis; one about books does not.
+        return text
 
-    def _without_unknown_books(self, text: str, turn: Turn, passages: Sequence[Passage]) -> str:
-        if "《" not in text:
-            return text
-        said = [turn.words, *(words for past in turn.history for words in past.words)]
-        unknown = unknown_titles(
-            text, self.library.titles(), "\n".join([*said, *(each.text for each in passages)])
-        )
-        sentences = re.findall(r"(?:《[^》]*》|[^。！？!?\n])*[。！？!?\n]*", text)
-        kept = "".join(each for each in sentences if not any(title in each for title in unknown)).strip()
-        return kept if not unknown or len(kept) >= SHORTEST_REMAINDER else note("no_such_book")
+
+async def _announce(event: TurnReady, tx: Transaction, stage: Literal["thinking", "searching"]) -> None:
+    if event.cause.channel != QQ:
+        await through_outages(lambda: tx.store.publish(Progress(cause=event.cause, stage=stage)))
 
 
 def _failed(failure: Failure) -> Draft:
@@ -143,7 +201,7 @@ def _failed(failure: Failure) -> Draft:
 def _measure(draft: Draft, persona: Persona) -> None:
     if draft.trace.failure:
         NO_DRAFT.labels(draft.trace.failure).inc()
-        return
-    labels = persona_labels(persona.id, persona.card.version)
-    REPLY_CHARS.labels(*labels).observe(len(draft.text))
-    QUESTIONS.labels(*labels).inc(count_questions(draft.text) > 0)
+    elif draft.text:
+        labels = persona_labels(persona.id, persona.card.version)
+        REPLY_CHARS.labels(*labels).observe(len(draft.text))
+        QUESTIONS.labels(*labels).inc(count_questions(draft.text) > 0)

@@ -7,3 +7,4 @@ from owl_core.wording import Wording
 DATA = Path(__file__).parent / "data"
 
 note = Wording(DATA / "notes.yaml")
+line = Wording(DATA / "lines.yaml")

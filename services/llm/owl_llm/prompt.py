@@ -14,6 +14,8 @@ from owl_llm.knowledge.passage import Passage
 from owl_llm.notes import note
 from owl_llm.questions import count_questions
 
+CHAT_TEMPERATURE = 0.8
+GROUNDED_TEMPERATURE = 0.5
 RECENT_REPLIES = 4
 TRIM_STEP = 4
 MAX_WORDS_CHARS = 4000
@@ -57,6 +59,7 @@ def build(
     context_chars: int,
     standing_notes: str = "",
     passages: Sequence[Passage] = (),
+    pictures: Sequence[Layer] = (),
     stopped: Sequence[str] = (),
 ) -> Prompt:
     system = [Layer("persona", persona.prompt), Layer("standing rules", persona.standing_rules)]
@@ -72,6 +75,7 @@ def build(
             for aside in fragment.asides
         ),
         Layer("student", fences.student((shorten(turn.words, MAX_WORDS_CHARS),))),
+        *pictures,
         *_passages(passages),
         *(Layer(name, fences.instruction(text)) for name, text in _notes(persona, turn, care, stopped)),
     ]
@@ -105,10 +109,12 @@ def _profile(profile: Profile | None) -> list[Layer]:
 def _passages(passages: Sequence[Passage]) -> list[Layer]:
     if not passages:
         return []
-    numbered = "\n".join(
-        f"[{number}] {passage.source}：{passage.text}" for number, passage in enumerate(passages, 1)
-    )
-    return [Layer("passages", f"{fences.data('passages', numbered)}\n{fences.instruction(note('passages'))}")]
+    found = fences.data("passages", numbered(passages))
+    return [Layer("passages", f"{found}\n{fences.instruction(note('passages'))}")]
+
+
+def numbered(passages: Sequence[Passage], first: int = 1) -> str:
+    return "\n".join(f"[{number}] {each.source}：{each.text}" for number, each in enumerate(passages, first))
 
 
 def _notes(persona: Persona, turn: Turn, care: Care, stopped: Sequence[str]) -> list[tuple[str, str]]:

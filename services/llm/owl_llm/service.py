@@ -12,32 +12,42 @@ from owl_llm.chat import Writer
 from owl_llm.knowledge.library import Library
 from owl_llm.knowledge.settings import KnowledgeSettings
 from owl_llm.metering import Meter
+from owl_llm.pictures.eyes import Eyes
+from owl_llm.pictures.settings import PictureSettings
 from owl_llm.provider import Provider
 from owl_llm.routes import chat_route, small_route
 from owl_llm.settings import LlmSettings
+from owl_llm.tools.box import Toolbox
+from owl_llm.tools.settings import ToolSettings
 
 GROUP = "llm"
 JOB_CONCURRENCY = 128
 
 
 async def install(
-    runtime: Runtime, settings: LlmSettings, knowledge: KnowledgeSettings, personas: Personas
+    runtime: Runtime,
+    settings: LlmSettings,
+    knowledge: KnowledgeSettings,
+    personas: Personas,
+    tools: ToolSettings,
+    pictures: PictureSettings,
 ) -> None:
     chat, small = Provider(chat_route(settings)), Provider(small_route(settings))
     library = Library(knowledge, runtime.data_dir / "cache")
     for close in (chat.close, small.close, library.close):
         runtime.resources.push_async_callback(close)
-    writer = Writer(settings, personas, chat, library)
+    toolbox = Toolbox(tools, settings)
+    writer = Writer(settings, personas, chat, library, toolbox, Eyes(pictures))
     work = partial(jobs.work, small, settings.timeout_seconds)
     runtime.bus.subscribe(
         Subscription(Stream.TURNS, GROUP, {TurnReady: writer.answer}, settings.concurrency, lane=None)
     )
     runtime.bus.subscribe(Subscription(Stream.JOBS, GROUP, {JobReady: work}, JOB_CONCURRENCY, lane=None))
     runtime.background("knowledge", partial(library.keep_indexed, Meter(runtime.store, Cause())))
+    for connection in toolbox.connections:
+        runtime.background("mcp", connection.keep_open)
     if settings.api_key:
-        importlib.import_module(
-            "openai"
-        )  # It takes about a second, which the first student should not wait for.
+        importlib.import_module("openai")  # It takes a second, which the first student should not wait for.
         if chat.route.profile.balance:
             runtime.every(
                 balance.CHECK_SECONDS,

@@ -1,0 +1,59 @@
+"""Has a model put pictures into words."""
+
+import dataclasses
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from owl_core.events import Purpose
+from owl_core.wording import shorten
+from owl_llm import fences
+from owl_llm.jobs import JOB_TEMPERATURE
+from owl_llm.metering import Meter
+from owl_llm.pictures.problems import Problem
+from owl_llm.pictures.sight import Sight, about
+from owl_llm.provider import ModelFailure, Provider
+
+MAX_OUTPUT_TOKENS = 1200
+MAX_WORDS_CHARS = 400
+
+
+async def describe(
+    provider: Provider, model: str, jpegs: Sequence[str], detail: str, words: str, meter: Meter
+) -> Sight:
+    route = dataclasses.replace(provider.route, model=model or provider.route.model, thinking=False)
+    content = [
+        {"type": "text", "text": fences.student((shorten(words, MAX_WORDS_CHARS),))},
+        *(
+            {"type": "image_url", "image_url": {"url": f"data:image/jpeg;base64,{jpeg}", "detail": detail}}
+            for jpeg in jpegs
+        ),
+    ]
+    messages: list[dict[str, Any]] = [
+        {"role": "system", "content": about("reader")},
+        {"role": "user", "content": content},
+    ]
+    body = route.body(
+        messages, MAX_OUTPUT_TOKENS, temperature=JOB_TEMPERATURE, response_format={"type": "json_object"}
+    )
+    try:
+        answer = await provider.complete(body, meter, Purpose.VISION)
+    except ModelFailure as failure:
+        return (
+            Sight(seen=about("refused"), unsuitable=True)
+            if failure.refused
+            else Sight(problem=Problem.FAILED)
+        )
+    return _understand(answer.text.rpartition("</think>")[2].strip())
+
+
+def _understand(answer: str) -> Sight:
+    try:
+        found = json.loads(answer[answer.index("{") : answer.rindex("}") + 1])
+    except (ValueError, RecursionError):  # Prose, or JSON cut short, must still be screened.
+        return Sight(seen=answer, problem=None if answer else Problem.FAILED)
+    danger = f"danger_{found.get('danger')}"
+    parts = [about(danger) if danger in about else "", found.get("shows"), found.get("text")]
+    seen = "\n".join(str(part) for part in parts if part).encode(errors="ignore").decode()
+    unsuitable = str(found.get("unsuitable")).lower() == "true"
+    return Sight(seen=seen, unsuitable=unsuitable, problem=None if seen or unsuitable else Problem.FAILED)

@@ -1,0 +1,39 @@
+"""The tools that need no set-up."""
+
+import time
+
+from pydantic import BaseModel, Field
+
+from owl_core.spend import beijing_time
+from owl_llm import fences
+from owl_llm.knowledge.words import is_admission_policy
+from owl_llm.tools.tool import Errand, ToolFailure, tell, typed_tool
+
+
+class Nothing(BaseModel):
+    pass
+
+
+class BookSearch(BaseModel):
+    query: str = Field(max_length=200)
+    limit: int = 3
+    """The library clamps it to 1-5."""
+
+
+async def _current_time(_: Nothing, errand: Errand) -> str:
+    now = beijing_time(time.time())
+    return errand.report(tell("time", time=f"{now:%Y-%m-%d %H:%M}", weekday=tell("weekdays")[now.weekday()]))
+
+
+async def _search_books(asked: BookSearch, errand: Errand) -> str:
+    if is_admission_policy(asked.query):
+        raise ToolFailure("admission")
+    await errand.announce()
+    found = await errand.library.search(asked.query, limit=asked.limit, books_only=True, meter=errand.meter)
+    return errand.cite("books", found) if found else fences.instruction(tell("no_books"))
+
+
+BUILTIN = (
+    typed_tool("get_current_time", Nothing, _current_time),
+    typed_tool("search_books", BookSearch, _search_books),
+)

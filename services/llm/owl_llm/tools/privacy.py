@@ -1,0 +1,42 @@
+"""Takes personal details out of a search before it leaves."""
+
+import re
+import unicodedata
+
+from owl_core.payloads import Turn
+from owl_llm.cues import TITLE, cue
+from owl_llm.notes import note
+
+MAX_QUERY_CHARS = 80
+SHORTEST_NAME = 2
+
+
+def impersonal(query: str, turn: Turn) -> str:
+    """Inside a 《title》 only contact details go: 《我是猫》 introduces nobody."""
+    text = cue("contact").sub(" ", _plain(query))
+    titles = [f"《{title}》" for title in TITLE.findall(text)]
+    text = cue("personal").sub(" ", TITLE.sub("□", text.replace("□", " ")))
+    for name in sorted(_names(turn), key=len, reverse=True):
+        text = re.sub(re.escape(name), " ", text, flags=re.IGNORECASE)
+    text = " ".join(re.sub("[□,;。、]", " ", " ".join([*titles, text])).split())[:MAX_QUERY_CHARS]
+    return text if any(char.isalnum() for char in text) else ""
+
+
+def _names(turn: Turn) -> set[str]:
+    """The nickname, and whatever names the conversation has given."""
+    profile = [turn.profile.nickname, *turn.profile.facts] if turn.profile else [""]
+    earlier = (past.rendered or "\n".join(past.words) for past in turn.history)
+    said = _plain("\n".join([turn.words, *profile, *earlier]))
+    label = re.escape(_plain(note("nickname", nickname="")))
+    nicknames = [_plain(profile[0]), *re.findall(rf"{label}([^\n<]+)", said)]
+    # Nothing shows where the name ends in 我叫李雷想问问, so each possible length counts.
+    given = (
+        found["name"][:length]
+        for found in cue("name").finditer(said)
+        for length in range(SHORTEST_NAME, len(found["name"]) + 1)
+    )
+    return {name for name in (*nicknames, *given) if len(name) >= SHORTEST_NAME}
+
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", text)
