@@ -1,10 +1,13 @@
 """The way in: tag the level first, and only then admit."""
 
+import time
+
 import structlog
 
 from owl_core.events import Action, Recalled, Received, Screened
 from owl_core.levels import Kind
 from owl_core.payloads import Fragment, Said, Trace, said_key, unscreened_key
+from owl_core.records import index_key
 from owl_core.spend import spend_key
 from owl_core.store import Transaction
 from owl_safety import commands, crisis, near_misses, opinion, staff_commands
@@ -17,6 +20,8 @@ from owl_safety.state import TAIL_CHARS, Line, Recent, pace_key, recent_key
 from owl_safety.student_commands import obey
 from owl_safety.visit import Desk, Visit, state_keys
 
+FORGET_RETRY_SECONDS = 0.25
+FORGET_WAIT_SECONDS = 25
 _ANSWERED_LATER = (Action.TURN, Action.LIST_FACTS, Action.DROP_FACT, Action.EXPORT)
 
 log = structlog.get_logger()
@@ -28,6 +33,9 @@ async def screen(desk: Desk, event: Received, tx: Transaction) -> None:
     await tx.fetch(said_key(cause), *state_keys(cause.person), peek=spends)
     tx.command("ZREM", unscreened_key(cause.channel), cause.id)
     said = tx.get(said_key(cause))
+    if said and await _erases_too_soon(tx, said):
+        tx.schedule(f"forget:{cause.id}", time.time() + FORGET_RETRY_SECONDS, event)
+        return
     staff_answer = said and await staff_commands.answer(desk, tx, said.account, said.fragment.text)
     if said is None or staff_answer:
         outbox = Outbox(tx, said.account if said else "")
@@ -37,6 +45,18 @@ async def screen(desk: Desk, event: Received, tx: Transaction) -> None:
         tx.publish(Screened(cause=cause, position=event.position, action=Action.SKIP))
         return
     await _screen_student(Visit(desk, tx, said.account), event, said)
+
+
+async def _erases_too_soon(tx: Transaction, said: Said) -> bool:
+    """A /忘记 that has overtaken a message, after a crash or between replicas, would take its hotline."""
+    if commands.parse(said.fragment.text) != commands.Parsed(commands.Command.FORGET):
+        return False
+    cause, redis = tx.cause, tx.store.redis
+    prefix = said_key(cause).name.removesuffix(cause.id)
+    keys = map(str, await redis.zrangebyscore(index_key(cause.person), "(0", f"({cause.at}"))
+    earlier = [key.removeprefix(prefix) for key in keys if key.startswith(prefix)]
+    arrivals = await redis.zmscore(unscreened_key(cause.channel), earlier) if earlier else []
+    return any(at and time.time() - at < FORGET_WAIT_SECONDS for at in arrivals)
 
 
 async def _screen_student(visit: Visit, event: Received, said: Said) -> None:
