@@ -68,7 +68,8 @@ class Bus:
 
     async def run(self) -> None:
         """faststream leaves a subscriber dead when its group is gone, and spins on a read-only server."""
-        await self._broker.connect()
+        client: Any = await self._broker.connect()
+        client.xgroup_create = _already_made
         tick = 0
         while True:
             try:
@@ -131,6 +132,10 @@ class Bus:
 
     async def _stop_reading(self) -> None:
         await asyncio.gather(*(reader.stop() for reader in self._readers.values() if reader.running))
+
+
+async def _already_made(**_: object) -> None:
+    """faststream creates its group at every start. A full Redis refuses, and could then never be drained."""
 
 
 async def _start(reader: Any) -> None:

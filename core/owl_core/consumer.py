@@ -108,11 +108,13 @@ class Consumer:
         pending: Any = await redis.xpending_range(
             self.key, self.group, "-", "+", most, consumername=self.name
         )
-        await self._set_idle([item["message_id"] for item in pending], ABANDONED_MS)
+        # An orderly stop shows that these entries kill nobody, so their deliveries are counted afresh.
+        await self._set_idle([item["message_id"] for item in pending], ABANDONED_MS, deliveries=1)
 
     async def reclaim(self) -> None:
         redis = self._store.redis
-        room = self.subscription.concurrency * 2 - len(self._held)
+        # A backlog alone keeps up to twice the concurrency held, and must not starve what is older.
+        room = self.subscription.concurrency * 3 - len(self._held)
         if room <= 0:
             return
         pending: Any = await redis.xpending_range(self.key, self.group, "-", "+", room, idle=ABANDONED_MS)
@@ -143,9 +145,11 @@ class Consumer:
             if not other["pending"] and other["idle"] > GONE_CONSUMER_MS and other["name"] != self.name:
                 await self._store.redis.xgroup_delconsumer(self.key, self.group, other["name"])
 
-    async def _set_idle(self, ids: list[Any], idle_ms: int) -> None:
+    async def _set_idle(self, ids: list[Any], idle_ms: int, deliveries: int | None = None) -> None:
         if ids:
-            await self._store.redis.xclaim(self.key, self.group, self.name, 0, ids, idle=idle_ms, justid=True)
+            await self._store.redis.xclaim(
+                self.key, self.group, self.name, 0, ids, idle=idle_ms, retrycount=deliveries, justid=True
+            )
 
     def _start(self, work: Any) -> None:
         task = asyncio.create_task(work)

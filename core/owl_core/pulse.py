@@ -2,8 +2,9 @@
 
 import time
 
+from owl_core.events import Cause
 from owl_core.records import HOUR, Record
-from owl_core.store import Store
+from owl_core.store import Store, Transaction
 
 PULSES = "owl:pulses"
 ALIVE_SECONDS = 5.0
@@ -20,10 +21,11 @@ class Pulse(Record):
 
 
 async def beat(store: Store, instance: str, pulse: Pulse) -> None:
-    async with store.redis.pipeline(transaction=False) as pipe:
-        pipe.hset(PULSES, instance, pulse.encode())
-        pipe.expire(PULSES, int(HOUR))
-        await pipe.execute()
+    """As a commit, which a full Redis still takes, so that a live process is not shown as dead."""
+    tx = Transaction(store, Cause())
+    tx.command("HSET", PULSES, instance, pulse.encode())
+    tx.expire(PULSES, HOUR)
+    await tx.commit()
 
 
 async def live_pulses(store: Store) -> list[Pulse]:
