@@ -20,6 +20,7 @@ from owl_gateway.metrics import ANSWER_SECONDS, SENDS
 from owl_gateway.outage import OutageWatch
 from owl_gateway.recent import Recent
 from owl_gateway.storage import Mark, attempt_key, unanswered_key
+from owl_gateway.text import lines
 
 ORDINARY_SLOTS = 256
 URGENT_SLOTS = 4096
@@ -78,15 +79,20 @@ class Delivery:
             await self._wait_to_send(event, Priority.ORDINARY)
             try:
                 found = await self._store.transact(event.cause, mark)
-                return (
-                    await self._send(event, found, Priority.ORDINARY) if isinstance(found, Letter) else found
-                )
+                return await self._send_if_fresh(event, found) if isinstance(found, Letter) else found
             except Away:
                 await self._unmark(event)
             except Exception as error:
                 if not is_outage(error):
                     raise
                 await asyncio.sleep(OUTAGE_PAUSE_SECONDS)
+
+    async def _send_if_fresh(self, event: Outbound, letter: Letter) -> Outcome:
+        """A reply that an apology replaces has failed, which keeps it out of history."""
+        if not _is_stale(event, letter):
+            return await self._send(event, letter, Priority.ORDINARY)
+        await self._send(event, Letter(account=letter.account, text=lines("stale")), Priority.ORDINARY)
+        return Outcome.FAILED
 
     async def _unmark(self, event: Outbound) -> None:
         """Nothing was written, so whichever process is alive when the channel returns may send it."""
@@ -151,6 +157,14 @@ class Delivery:
         await self._stopping.wait()
         for task in self._waiting:
             task.cancel()
+
+
+def _is_stale(event: Outbound, letter: Letter) -> bool:
+    """Only a model's ordinary reply can be: an answer to a crisis is worth having however late."""
+    trace = letter.trace
+    if event.kind is not LetterKind.REPLY or not trace or trace.failure or trace.level.is_crisis:
+        return False
+    return time.time() - event.cause.at > STALE_SECONDS
 
 
 def _record(event: Outbound, outcome: Outcome | None, tx: Transaction) -> None:

@@ -16,8 +16,8 @@ from owl_gateway.deadline import within
 from owl_gateway.metrics import MESSAGES
 from owl_gateway.outage import OutageWatch
 from owl_gateway.storage import (
-    Mark,
     Numbering,
+    Seen,
     Unanswered,
     numbering_key,
     reference,
@@ -149,7 +149,7 @@ async def _plan(arrival: Arrival, tx: Transaction) -> bool:
     unscreened = unscreened_key(cause.channel)
 
     tx.refusable = True
-    tx.put(seen_key(ref), Mark(by=cause.id))
+    tx.put(seen_key(ref), Seen(by=cause.id, at=cause.at))
     tx.put(numbering_key(cause), Numbering(run=position.run, seq=position.seq))
     tx.put(said_key(cause), Said(account=arrival.account, nickname=nickname, fragment=fragment))
     tx.put(unanswered_key(cause.id), Unanswered(cause=cause))

@@ -17,6 +17,11 @@ class Mark(Record):
     by: str
 
 
+class Seen(Mark):
+    at: float
+    """The date that the message was given, by which catch-up dates those before it."""
+
+
 class Numbering(Record):
     run: float
     seq: int = 0
@@ -43,8 +48,8 @@ def reference(cause: Cause, native_id: str) -> str:
     return hashlib.sha256(f"{cause.chat}:{native_id}".encode()).hexdigest()[:24]
 
 
-def seen_key(ref: str) -> Key[Mark]:
-    return Key(f"owl:gateway:seen:{ref}", Mark, SEEN_TTL)
+def seen_key(ref: str) -> Key[Seen]:
+    return Key(f"owl:gateway:seen:{ref}", Seen, SEEN_TTL)
 
 
 def numbering_key(cause: Cause) -> Key[Numbering]:

@@ -20,7 +20,7 @@ from owl_gateway.onebot.lookups import Lookups, plain_arrival
 from owl_gateway.onebot.presence import Presence
 from owl_gateway.onebot.segments import as_id, as_list, as_object
 from owl_gateway.recent import Recent
-from owl_gateway.storage import HEARD, Heard, reference, seen_key
+from owl_gateway.storage import HEARD, Heard, Seen, reference, seen_key
 
 MAX_CONTACTS = 100
 MAX_MESSAGES = 20
@@ -117,16 +117,17 @@ class CatchUp:
     async def _fetch_chat(self, round_: _Round, account: str, since: int) -> None:
         async with self._slots:
             history = await self._ask("get_friend_msg_history", {"user_id": account, "count": MAX_MESSAGES})
-        missed = _written_by(account, as_list(as_object(history).get("messages")))
+        written = _written_by(account, as_list(as_object(history).get("messages")))
         chat = Cause(person=await self._identities.person(QQ, account))
         # Read once, so that a /忘记 among these messages does not take those after it.
         erased = await erased_at(self._store, chat.person)
-        for index, message in enumerate(missed):
-            if message.sent < since or message.sent <= erased or round_.live.get(f"{account}:{message.id}"):
-                continue
-            if not await self._store.read(seen_key(reference(chat, message.id))):
-                arrival = plain_arrival(message, round_.at + index * TICK)
-                if await self._intake.accept(await self._lookups.complete(message, arrival)):
+        keys = tuple(seen_key(reference(chat, message.id)) for message in written)
+        tx = Transaction(self._store, chat)
+        await tx.fetch(peek=keys)
+        for message, at in _missed(written, [tx.get(key) for key in keys], round_.at, erased):
+            if message.sent >= since and not round_.live.get(f"{account}:{message.id}"):
+                arrival = await self._lookups.complete(message, plain_arrival(message, at))
+                if await self._intake.accept(arrival):
                     MESSAGES.labels("caught_up").inc()
         round_.chats[account].set()
 
@@ -138,6 +139,25 @@ class CatchUp:
             raise Away
         log.warning("catch_up_failed", action=action)
         return None
+
+
+def _missed(
+    written: list[Message], seen: list[Seen | None], now: float, erased: float
+) -> list[tuple[Message, float]]:
+    """The messages never accepted since the last erasure, oldest first, each with its date.
+
+    Each is dated before those that follow it, so that a /忘记 still waiting to be screened covers it.
+    """
+    # QQ's clock is another machine's and counts whole seconds, so it decides only if the /忘记 is not here.
+    forget_is_here = any(mark and mark.at == erased for mark in seen)
+    missed, at = [], now + len(written) * TICK
+    for message, mark in zip(reversed(written), reversed(seen), strict=True):
+        if mark and mark.at == erased:
+            break
+        at = min(at - TICK, mark.at) if mark else at - TICK
+        if not mark and (forget_is_here or message.sent > erased):
+            missed.append((message, at))
+    return missed[::-1]
 
 
 def _written_by(account: str, history: list[Any]) -> list[Message]:
