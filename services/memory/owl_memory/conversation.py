@@ -14,6 +14,7 @@ SHORTENED_REPLY_CHARS = 120
 MAX_TURN_FRAGMENTS = 20
 MAX_WAITING = 200
 MAX_CLOSING = 20
+MAX_RECALLED = 10
 CALM_TURNS = 4
 
 
@@ -94,6 +95,15 @@ class Conversation(Record):
     jobs: dict[str, RunningJob] = Field(default_factory=dict)
     refusals: int = 0
     local_only: bool = False
+    recalled: list[str] = Field(default_factory=list)
+    """For a recall that overtakes its message while that waits for an earlier one."""
+    listed: list[str] = Field(default_factory=list)
+    """The slots as /记忆 last numbered them, so that a number still means what the student saw."""
+
+    def at_rest(self) -> "Conversation":
+        """Without the work in flight, for a backup: restoring that would answer old messages again."""
+        in_flight = {"position", "gap_until", "waiting", "open", "closing", "jobs"}
+        return Conversation.model_validate(self.model_dump(exclude=in_flight))
 
     def is_ahead(self, position: Position) -> bool:
         """True when an earlier message has not arrived yet."""
@@ -118,7 +128,10 @@ class Conversation(Record):
         return min(self.waiting[-1].cause.at + quiet, self.waiting[0].cause.at + longest)
 
     def take_burst(self) -> list[Waiting]:
-        burst, self.waiting = self.waiting[:MAX_TURN_FRAGMENTS], self.waiting[MAX_TURN_FRAGMENTS:]
+        """A crisis is never left for the next turn, however much stands before it."""
+        crises = [place for place, message in enumerate(self.waiting, 1) if message.care.level.is_crisis]
+        size = max([MAX_TURN_FRAGMENTS, *crises[:1]])
+        burst, self.waiting = self.waiting[:size], self.waiting[size:]
         return burst
 
     def stop_waiting_for_reply(self) -> None:
@@ -180,6 +193,7 @@ class Conversation(Record):
 
     def withdraw(self, ref: str) -> None:
         """A recalled message. A reply to nothing else goes with it, since it may quote it."""
+        self.recalled = [*self.recalled, ref][-MAX_RECALLED:]
         self.waiting = [message for message in self.waiting if message.fragment.ref != ref]
         for turn in self._unfinished():
             for message in turn.messages:

@@ -15,6 +15,7 @@ from owl_memory.lines import DATA, say
 ASK_COOLDOWN_SECONDS = 12 * HOUR
 TURNS_BEFORE_ASKING = 3
 _ASK_AGAIN_SECONDS = {"once": float("inf"), "daily": DAY, "weekly": 7 * DAY}
+_DATE = re.compile(r"(?<!\d)20\d\d([-./])(?:0?[1-9]|1[0-2])\1[0-3]?\d(?!\d)")
 
 
 class SlotRule(Section):
@@ -74,7 +75,17 @@ class Facts(Record):
                 slot.value = ""
 
     def refuse(self, name: str, at: float) -> None:
-        self.slots[name] = Slot(state=State.REFUSED, at=at)
+        """When it was asked stays, because the cooldown on all asking counts from there."""
+        self.slots[name] = Slot(state=State.REFUSED, at=at, asked_at=self.slots.get(name, Slot()).asked_at)
+
+    def fill_from(self, other: "Facts", now: float) -> bool:
+        """Takes the slots in which `other` has the newer statement. Returns whether there were any."""
+        other.drop_expired(now)
+        newer = {
+            name: slot for name, slot in other.slots.items() if slot.at > self.slots.get(name, Slot()).at
+        }
+        self.slots |= newer
+        return bool(newer)
 
     def askable(self, now: float) -> str:
         """The slot that she may ask about, or ""."""
@@ -117,7 +128,9 @@ def shown(slot: Slot) -> str:
 
 
 def is_sensitive(text: str) -> bool:
-    return bool(_SENSITIVE.search(re.sub(r"[\s-]", "", unicodedata.normalize("NFKC", text).casefold())))
+    """Punctuation goes first, since a phone number can be written with any between its digits."""
+    plain = _DATE.sub("日", unicodedata.normalize("NFKC", text).casefold())
+    return bool(_SENSITIVE.search(re.sub(r"[^\w@]|_", "", plain)))
 
 
 def one_line(text: str) -> str:

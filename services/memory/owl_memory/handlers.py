@@ -49,7 +49,8 @@ async def take_message(settings: MemorySettings, event: Screened, tx: Transactio
         if chat.gap_until > sitting.now or not sitting.exists:
             tx.hasten(_gap_timer(cause, event.position, 1))
         tx.delete(said_key(cause))
-        if (said := tx.get(said_key(cause))) and event.action is not Action.SKIP:
+        said = tx.get(said_key(cause))
+        if said and event.action is not Action.SKIP and said.fragment.ref not in chat.recalled:
             chat.account, chat.nickname, chat.last_at = said.account, said.nickname, sitting.now
             await _act(sitting, event, said)
     await sitting.end()
@@ -121,7 +122,7 @@ async def take_result(settings: MemorySettings, event: JobDone, tx: Transaction)
         tx.after(lambda: FACTS_REJECTED.inc(rejected))
     elif answer is not None and isinstance(summary := answer.get("summary"), str):
         sitting.chat.summary = jobs.safe_summary(summary) or sitting.chat.summary
-    elif result:
+    else:
         tx.after(PARSE_FAILURES.labels(event.purpose).inc)
     await sitting.end()
 

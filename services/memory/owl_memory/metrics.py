@@ -8,7 +8,7 @@ TURNS = Counter("owl_turns", "Turns by what became of them", ["stage"])
 GAPS = Counter("owl_order_gaps", "Messages that arrived ahead of an earlier one and waited for it")
 OVERFLOW = Counter("owl_fragments_dropped", "Messages pushed out of a conversation's full queue")
 PARSE_FAILURES = Counter(
-    "owl_json_parse_failures", "Empty or broken answers from the small model", ["purpose"]
+    "owl_json_parse_failures", "Missing, empty or broken answers from the small model", ["purpose"]
 )
 FACTS_REJECTED = Counter("owl_facts_rejected", "Extracted facts that code would not store")
 SCRUBS = Counter("owl_erasure_rewrites", "Rewrites of Redis's files", ["outcome"])

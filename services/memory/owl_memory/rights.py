@@ -1,17 +1,22 @@
 """A person's view of what is kept: /记忆, dropping one fact, and /导出."""
 
+import itertools
+
 from owl_core.events import Listed
 from owl_core.payloads import Listing, ListingLine, listing_key
 from owl_core.spend import beijing_date
 from owl_memory.conversation import Conversation
-from owl_memory.facts import RULES, Facts, shown
+from owl_memory.facts import RULES, shown
 from owl_memory.lines import say
 from owl_memory.sitting import Sitting
 from owl_memory.storage import conversations
 
+MAX_EXPORT_CHARS = 15_000
+"""About ten messages. Many more in a row can get the account restricted by QQ."""
+
 
 def list_facts(sitting: Sitting) -> None:
-    if facts := _fact_lines(sitting.facts, sitting.now):
+    if facts := _fact_lines(sitting):
         _answer(sitting, [_fixed("facts_head"), *facts, _fixed("facts_foot")])
     else:
         _answer(sitting, [_fixed("no_facts", hours=f"{sitting.settings.history_hours:g}")])
@@ -19,11 +24,11 @@ def list_facts(sitting: Sitting) -> None:
 
 def drop_fact(sitting: Sitting, number: int) -> None:
     """The fact also leaves old notes and the summary, and is not read again from what was already said."""
-    known, chat = sitting.facts.known(sitting.now), sitting.chat
-    if not 1 <= number <= len(known):
+    known, chat = dict(sitting.facts.known(sitting.now)), sitting.chat
+    name = dict(enumerate(chat.listed or known, 1)).get(number, "")
+    if name not in known:
         _answer(sitting, [_fixed("no_such_fact", number=number)])
         return
-    name = known[number - 1][0]
     sitting.facts.refuse(name, sitting.now)
     chat.drop_notes()
     chat.summary, chat.jobs = "", {}
@@ -38,14 +43,16 @@ async def export(sitting: Sitting) -> None:
         for chat in await conversations(sitting.tx.store, sitting.cause.person)
         for line in _transcript(chat)
     ]
-    facts = _fact_lines(sitting.facts, sitting.now)
+    sizes = itertools.accumulate(len(line.text) for line in kept)
+    fitting = [line for line, size in zip(kept, sizes, strict=True) if size <= MAX_EXPORT_CHARS]
+    foot = _fixed("export_foot" if len(fitting) == len(kept) else "export_cut")
     _answer(
-        sitting, [_fixed("export_head"), *facts, *(kept or [_fixed("export_empty")]), _fixed("export_foot")]
+        sitting, [_fixed("export_head"), *_fact_lines(sitting), *(fitting or [_fixed("export_empty")]), foot]
     )
 
 
 def _transcript(chat: Conversation) -> list[ListingLine]:
-    if not chat.history:
+    if not chat.history and not chat.summary:
         return []
     lines = [_fixed("export_group", group=chat.group) if chat.group else _fixed("export_private")]
     if chat.summary:
@@ -56,14 +63,16 @@ def _transcript(chat: Conversation) -> list[ListingLine]:
     return lines
 
 
-def _fact_lines(facts: Facts, now: float) -> list[ListingLine]:
+def _fact_lines(sitting: Sitting) -> list[ListingLine]:
+    known = sitting.facts.known(sitting.now)
+    sitting.chat.listed = [name for name, _ in known]
     return [
         ListingLine(
             label=say("fact_label", number=number, label=RULES[name].label, date=beijing_date(slot.at)),
             text=shown(slot),
             ungated=True,
         )
-        for number, (name, slot) in enumerate(facts.known(now), 1)
+        for number, (name, slot) in enumerate(known, 1)
     ]
 
 

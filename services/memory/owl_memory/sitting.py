@@ -5,8 +5,8 @@ import time
 from typing import Any
 
 from owl_core.events import ConversationDue, Drafted, Failure, TurnReady, new_id
-from owl_core.payloads import STALE_SECONDS, Draft, Profile, Trace, Turn, draft_key, turn_key
-from owl_core.records import HOUR, Key
+from owl_core.payloads import Draft, Profile, Trace, Turn, draft_key, turn_key
+from owl_core.records import HOUR, MINUTE, Key
 from owl_core.store import Transaction
 from owl_memory import jobs
 from owl_memory.conversation import Conversation, OpenTurn, Waiting
@@ -17,6 +17,8 @@ from owl_memory.storage import conversation_key, facts_key
 
 MAX_SUPERSESSIONS = 3
 """A stream of crisis messages must not keep cancelling its own answer."""
+KEEP_PLACE_SECONDS = 15 * MINUTE
+"""Longer than the gateway keeps numbering a conversation, or its next message would look like a gap."""
 
 
 class Sitting:
@@ -72,7 +74,9 @@ class Sitting:
         if settings.facts:
             jobs.extract_if_due(self.tx, chat, self.now, rested=rested)
         self._set_timer()
-        ttl = max(chat.last_at + settings.history_hours * HOUR - self.now, STALE_SECONDS)
+        if (left := chat.last_at + settings.history_hours * HOUR - self.now) <= 0:
+            chat.forget_history()
+        ttl = max(left, KEEP_PLACE_SECONDS)
         self.tx.put(conversation_key(self.cause.person, self.cause.group, ttl), chat)
         self.facts.drop_expired(self.now)
         if self.facts != self._facts_before:

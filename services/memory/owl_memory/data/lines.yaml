@@ -30,3 +30,4 @@ export_student: 你：
 export_reply: AI：
 export_empty: 现在没有保存任何对话。
 export_foot: 如果还想要安全记录或同意记录的副本，可以请管理员导出。
+export_cut: 记录太长，后面的发不下了。想要完整的，可以请管理员导出。
