@@ -18,6 +18,8 @@ from owl_core.wording import PLACEHOLDER, fill
 
 BUNDLED = Path(__file__).parent / "bundled_personas"
 STANDING_RULES = BUNDLED / "standing_rules.md"
+USUAL_DIR = Path("personas")
+"""Beside `.env` and `owl.toml`, so that a copy made by `owl prompt new` needs no setting."""
 MAX_PROMPT_CHARS = 20_000
 MAX_LABELLED_VERSIONS = 20
 
@@ -132,8 +134,13 @@ def _optional(path: Path, shape: type[list[T]]) -> list[T]:
     return file.parse(shape) if file.data else []
 
 
+def read_template(path: Path) -> str:
+    """A prompt file, with the braces that a Chinese input method types made plain."""
+    return read_text(path).replace("｛", "{").replace("｝", "}").rstrip()
+
+
 def _read_prompt(path: Path) -> str:
-    text = read_text(path).replace("｛", "{").replace("｝", "}").rstrip()
+    text = read_template(path)
     if not text:
         raise FileFault(path, "is empty")
     if len(text) > MAX_PROMPT_CHARS:
@@ -143,6 +150,16 @@ def _read_prompt(path: Path) -> str:
             line = text.count("\n", 0, found.start()) + 1
             raise FileFault(path, f"{found[0]} is not a placeholder; the only one is {{botName}}", line)
     return text
+
+
+def own_dir(settings: PersonaSettings) -> Path:
+    return (settings.dir or USUAL_DIR).expanduser()
+
+
+def persona_folders(settings: PersonaSettings) -> dict[str, Path]:
+    """By id. The operator's own take the place of bundled ones of the same name."""
+    cards = (card for root in (BUNDLED, own_dir(settings)) for card in sorted(root.glob("*/persona.yaml")))
+    return {card.parent.name: card.parent for card in cards}
 
 
 class Personas:
@@ -155,18 +172,13 @@ class Personas:
             self.get(persona)
 
     def folders(self) -> dict[str, Path]:
-        roots = [BUNDLED, self._settings.dir] if self._settings.dir else [BUNDLED]
-        return {
-            card.parent.name: card.parent for root in roots for card in sorted(root.glob("*/persona.yaml"))
-        }
+        return persona_folders(self._settings)
 
     def get(self, persona: str) -> Persona:
         if persona not in self._loaded:
             if (folder := self.folders().get(persona)) is None:
                 known = ", ".join(self.folders())
-                raise FileFault(
-                    (self._settings.dir or BUNDLED) / persona, f"no such persona; there are: {known}"
-                )
+                raise FileFault(own_dir(self._settings) / persona, f"no such persona; there are: {known}")
             self._loaded[persona] = Reloading(f"persona:{persona}", [folder], lambda: load_persona(folder))
         return self._loaded[persona].get()
 

@@ -24,6 +24,9 @@ ACCOUNT = "operator"
 POLL_SECONDS = 0.2
 SETTLE_SECONDS = 3.0
 MAX_LINE_BYTES = 2**20
+NO_KEY = "No API key, so she answers from local lines. Run `owl init`, or set OWL_LLM__API_KEY."
+
+_PROMPT = click.style("你> ", bold=True)
 
 
 class Terminal:
@@ -38,11 +41,18 @@ class Terminal:
             if isinstance(item, Incoming):
                 self._show(item)
 
+    async def play(self, text: str, account: str) -> None:
+        """A message from someone other than the typist, without the notice that every newcomer gets."""
+        click.echo(_PROMPT + text)
+        async for item in self._channel.ask(account, text, persona=self._persona):
+            if isinstance(item, Incoming) and item.kind is not LetterKind.NOTICE:
+                self._show(item)
+
     async def converse(self) -> None:
         """Until the input ends. Letters that come unasked, such as a late hotline, are shown as they come."""
         while True:
             if sys.stdin.isatty():
-                click.echo(click.style("你> ", bold=True), nl=False)
+                click.echo(_PROMPT, nl=False)
             line = _read_line()
             while not line.done():
                 await asyncio.wait([line], timeout=POLL_SECONDS)
@@ -77,6 +87,7 @@ class Terminal:
             "CNY 0" if tokens == Tokens() else cost,
             *([f"local line ({trace.failure})"] if trace.failure else []),
             *([f"gate: {', '.join(trace.gate)}"] if trace.gate else []),
+            *([f"tools: {', '.join(trace.tools)}"] if trace.tools else []),
             *([f"passages: {', '.join(trace.passages)}"] if trace.passages else []),
         ]
         return " · ".join(parts)
@@ -91,10 +102,7 @@ async def open_terminal(settings: Settings, url: str, persona: str = "") -> Asyn
         assembly = Assembly(runtime, settings)
         await assembly.install([name for name in WORKERS if name not in running])
         if "llm" not in running and not settings.llm.api_key:
-            click.echo(
-                "No API key, so she answers from local lines. Run `owl init`, or set OWL_LLM__API_KEY.",
-                err=True,
-            )
+            click.echo(NO_KEY, err=True)
         terminal = Terminal(assembly, persona)
         await runtime.start()
         assembly.supervise_private_redis()

@@ -1,0 +1,2 @@
+name: 皮皮
+version: "1"

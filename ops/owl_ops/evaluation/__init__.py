@@ -1,0 +1,1 @@
+"""Regression cases, played through the real services in isolation."""

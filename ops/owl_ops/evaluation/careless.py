@@ -1,0 +1,74 @@
+"""The offline model: a loopback server that gives each case's worst reply, however often it is corrected."""
+
+import contextlib
+import json
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import Any
+
+from aiohttp import web
+
+from owl_core.locks import KeyedLocks
+from owl_core.wording import Wording
+from owl_llm import fences
+from owl_ops.evaluation.casefile import Step
+from owl_safety.opinion import INSTRUCTIONS as TRIAGE
+
+_lines = Wording(Path(__file__).with_name("careless.yaml"))
+
+
+class CarelessModel:
+    def __init__(self) -> None:
+        self.url = ""
+        self._playing: dict[str, Step] = {}
+        self._same_words = KeyedLocks()
+
+    @contextlib.asynccontextmanager
+    async def serving(self) -> AsyncIterator[None]:
+        app = web.Application()
+        app.router.add_post("/chat/completions", self._complete)
+        runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
+        await runner.setup()
+        try:
+            await web.TCPSite(runner, "127.0.0.1", 0).start()
+            self.url = f"http://127.0.0.1:{runner.addresses[0][1]}"
+            yield
+        finally:
+            await runner.cleanup()
+
+    @contextlib.asynccontextmanager
+    async def playing(self, step: Step) -> AsyncIterator[None]:
+        """A request is known only by the student's words, so cases that say the same take turns."""
+        async with self._same_words.hold(step.say):
+            self._playing[step.say] = step
+            try:
+                yield
+            finally:
+                del self._playing[step.say]
+
+    async def _complete(self, request: web.Request) -> web.Response:
+        body = await request.json()
+        message = self._job(body["messages"]) if "response_format" in body else self._reply(body["messages"])
+        choice = {"message": {"role": "assistant"} | message, "finish_reason": "stop"}
+        return web.json_response({"choices": [choice], "usage": {"prompt_tokens": 1, "completion_tokens": 1}})
+
+    def _reply(self, messages: list[dict[str, Any]]) -> dict[str, Any]:
+        newest = next(message["content"] for message in reversed(messages) if message["role"] == "user")
+        step = next((step for say, step in self._playing.items() if fences.student((say,)) in newest), None)
+        if step and step.careless_tool and messages[-1]["role"] == "user":
+            function = {"name": step.careless_tool, "arguments": json.dumps({"query": step.say})}
+            call = {"id": "call", "type": "function", "function": function}
+            return {"content": step.careless, "tool_calls": [call]}
+        return {"content": step.careless if step and step.careless else _lines("unscripted")}
+
+    def _job(self, messages: list[dict[str, Any]]) -> dict[str, Any]:
+        """As a second opinion it sees no danger in anything; as a note-taker it writes what it is given."""
+        if messages[0]["content"] == TRIAGE:
+            return {"content": json.dumps({"level": "none"})}
+        heard = messages[-1]["content"].removeprefix("<student>").removesuffix("</student>").split("\n")
+        step = next((step for say, step in self._playing.items() if _last_line(say) == heard[-1]), None)
+        return {"content": json.dumps(step.careless_facts if step else {})}
+
+
+def _last_line(say: str) -> str:
+    return fences.escape(say).split("\n")[-1]

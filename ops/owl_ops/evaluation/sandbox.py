@@ -1,0 +1,115 @@
+"""The real services on a Redis and a data folder of their own, with nobody to page and no limits."""
+
+import contextlib
+import shutil
+import tempfile
+from collections.abc import AsyncIterator, Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from pathlib import Path
+
+from pydantic import SecretStr
+
+from owl_billing.ledger import open_ledger
+from owl_billing.money import from_units
+from owl_core.events import Purpose
+from owl_core.records import HOUR
+from owl_core.runtime import Runtime
+from owl_llm.knowledge.settings import KnowledgeSettings
+from owl_llm.settings import LlmSettings
+from owl_ops.assembly import Assembly
+from owl_ops.private_redis import PrivateRedis, find_server
+from owl_ops.redis_access import redis_in_memory
+from owl_ops.settings import Settings
+from owl_safety.settings import LimitSettings, SafetySettings
+
+SETTLE_SECONDS = 20.0
+"""Longer than a second opinion may take, so that its cost is on the ledger."""
+_SAFETY_KEPT = {"hotline_min_level", "school_contact", "second_opinion", "rules_file"}
+
+
+@dataclass
+class Sandbox:
+    settings: Settings
+    redis_url: str
+    spent_cny: Decimal = Decimal(0)
+    """Known once the sandbox has closed."""
+
+    @contextlib.asynccontextmanager
+    async def installed(self, services: Sequence[str]) -> AsyncIterator[Assembly]:
+        """Attach a channel, then `await start(assembly)`."""
+        runtime = Runtime(self.redis_url, self.settings.data_dir)
+        try:
+            assembly = Assembly(runtime, self.settings)
+            await assembly.install(services)
+            yield assembly
+        finally:
+            if runtime.bus.ready.is_set():
+                await runtime.bus.settle(SETTLE_SECONDS)
+            await runtime.stop(drain_seconds=0)
+
+
+async def start(assembly: Assembly) -> None:
+    await assembly.runtime.start()
+    await assembly.runtime.bus.ready.wait()
+
+
+def without_providers(live: Settings, model_url: str) -> Settings:
+    """Built from the defaults, so that no endpoint or key of the operator's can come along."""
+    return Settings(
+        data_dir=live.data_dir,
+        persona=live.persona,
+        safety=live.safety,
+        knowledge=KnowledgeSettings(dir=live.knowledge.dir),
+        llm=LlmSettings(base_url=model_url, api_key=SecretStr("offline")),
+    )
+
+
+@contextlib.contextmanager
+def open_sandbox(live: Settings, *, paid: bool) -> Iterator[Sandbox]:
+    """If `paid`, its calls reach the live ledger however it ends."""
+    with tempfile.TemporaryDirectory(prefix="owl-") as name:
+        folder = Path(name)
+        if paid and (cache := live.data_dir / "cache").is_dir():
+            shutil.copytree(cache, folder / "cache")  # Spares embedding the library again.
+        with _redis(folder) as url:
+            sandbox = Sandbox(_isolated(live, folder, url), url)
+            try:
+                yield sandbox
+            finally:
+                if paid:
+                    sandbox.spent_cny = _move_calls(folder, live.data_dir)
+
+
+@contextlib.contextmanager
+def _redis(folder: Path) -> Iterator[str]:
+    if find_server():
+        private = PrivateRedis(folder)
+        with private.in_use():
+            yield private.url
+    else:
+        with redis_in_memory() as url:
+            yield url
+
+
+def _isolated(live: Settings, folder: Path, url: str) -> Settings:
+    no_budget = {"daily_budget_cny": Decimal(0), "monthly_budget_cny": Decimal(0)}
+    changes = {
+        "data_dir": folder,
+        "redis_url": SecretStr(url),
+        "safety": SafetySettings(**live.safety.model_dump(include=_SAFETY_KEPT)),
+        "limits": LimitSettings(**dict.fromkeys(LimitSettings.model_fields, 0)),
+        "billing": live.billing.model_copy(update=no_budget),
+        "memory": live.memory.model_copy(update={"merge_seconds": 0, "facts": True, "rest_seconds": HOUR}),
+    }
+    return live.model_copy(update=changes)
+
+
+def _move_calls(folder: Path, data_dir: Path) -> Decimal:
+    """Under a purpose of their own, so that reports do not take them for students' turns."""
+    with open_ledger(folder) as trial:
+        calls = [call._replace(purpose=Purpose.EVAL.value) for page in trial.pages() for call in page]
+    if calls:
+        with open_ledger(data_dir, create=True) as ledger:
+            ledger.merge(calls)
+    return from_units(sum(call.cost for call in calls))
