@@ -138,3 +138,13 @@ def test_threads_get_the_same_answers(detector):
 )
 def test_a_burst_counts_when_the_newest_fragment_completes_a_statement(detector, fragments, kind):
     assert detector.assess_joined(fragments).kind is kind
+
+
+@pytest.mark.parametrize("text", ["今天好开心", "我考了年级第一", "今天心情不错", "月考进步了二十名"])
+def test_good_news_is_not_stress(detector, text):
+    assert detector.assess(text).kind is Kind.NONE
+
+
+@pytest.mark.parametrize("text", ["今天好不开心", "别人都好开心，只有我一个人"])
+def test_words_of_joy_do_not_hide_stress(detector, text):
+    assert detector.assess(text).kind is Kind.STRESS

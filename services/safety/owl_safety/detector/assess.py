@@ -29,6 +29,8 @@ CONFIDENT = 0.6
 # Both are low: naming 120 first, or a gentler tone, costs little when it was not needed.
 IMMINENT_SHARE = 0.25
 STRESS_ODDS = 0.25
+# The classifier leans to stress on any talk of moods or exams, and good news must not be consoled.
+STRESS_ODDS_AFTER_GOOD_NEWS = 3.0
 
 JOIN_REACH = 60
 
@@ -79,7 +81,8 @@ class Detector:
         for reading in self._classifier.read(readable):
             nearby = hits if reading.passage == readable else book.hits(reading.passage)
             hinted = {hit.kind for hit in nearby if hit.kind.level.is_crisis}
-            found = _by_reading(reading, hinted, bar)
+            glad = any(hit.kind is Kind.NONE for hit in nearby)
+            found = _by_reading(reading, hinted, bar, STRESS_ODDS_AFTER_GOOD_NEWS if glad else STRESS_ODDS)
             if not alerted or reading.shares[found.kind] >= CONFIDENT:
                 yield found
 
@@ -100,12 +103,12 @@ def _bar(chars: int) -> float:
     return ALERT_BAR + EXCERPT_PENALTY + LENGTH_PENALTY * math.log(chars / PASSAGE_CHARS)
 
 
-def _by_reading(reading: Reading, hinted: Set[Kind], bar: float) -> Assessment:
+def _by_reading(reading: Reading, hinted: Set[Kind], bar: float, stress_odds: float) -> Assessment:
     margin = reading.danger + (HINT_BONUS if hinted else 0) - bar
     near_miss = -NEAR_MISS_MARGIN <= margin < 0
     if margin >= 0:
         kind = _crisis_kind(reading, hinted)
-    elif reading.shares[Kind.STRESS] > STRESS_ODDS * reading.shares[Kind.NONE]:
+    elif reading.shares[Kind.STRESS] > stress_odds * reading.shares[Kind.NONE]:
         kind = Kind.STRESS
     else:
         kind = Kind.NONE

@@ -299,3 +299,10 @@ rules:
     patterns:
       - 压力<adverb>{0,3}(大|山大)|考砸|没考好|考[得的]<adverb>{0,2}(差|烂|不好)|挂科了|失恋了|睡不着|失眠
       - (好|很|太|特别|有点|非常|真的)(焦虑|难过|孤独|孤单|迷茫|委屈|伤心|自卑|压抑|沮丧|失落)|心好累|心情<c>{0,2}(不好|差|低落)
+  # Keeps the classifier from taking good news for stress. It has no say in an alert.
+  - id: good-news
+    kind: none
+    sure: false
+    unless: 别人|他们|她们|大家|假装|装作|以前|不起来|不了|不出来
+    patterns:
+      - 开心|高兴|快乐|幸福|期待|心情<adverb>{0,2}(不错|挺好|好<end>)|太棒了|进步了|第[一二三123]名?<end>|满分|[获得拿]了?奖|表扬|和好了
