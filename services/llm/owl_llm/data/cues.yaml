@@ -45,10 +45,13 @@ link:
 small_print:
   - 小字|看清|放大|细节|仔细看|写的?(是|了|着)?(什么|啥)|[读念认]一?下|识别|文字|翻译|题|作文|试卷|卷子|公式|笔记|聊天记录|截图
 # Matched against a picture's text with spaces and punctuation removed. Words that a biology page, a news
-# story or a plea for help would use (性, 毒品, 赌博) are left out on purpose.
+# story or a plea for help would use (性, 毒品, 赌博) are left out on purpose. Chinese has no spaces,
+# so a two-character word never counts alone: 路口交通 and 曹操逼迫 each hold one.
 unsuitable:
-  - 约炮|裸聊|援交|一夜情|上门服务.{0,12}(小姐|学生妹|少妇)|(色情|成人|黄色|av)(网站|视频|直播|影片|资源).{0,12}(免费|在线|观看|下载|扫码|点击|加)
-  - 无码(高清|视频|资源)|高清无码|口交|肛交|自慰视频|鸡巴|操逼|肉棒|(萝莉|幼女)(资源|视频)|pornhub|xvideos
+  - (约炮|裸聊|援交|一夜情|上门服务).{0,12}(加我|加微|扫码|私聊|小姐|学生妹|少妇|包夜)|(同城|激情|附近|一对一)(约炮|裸聊)
+  - (色情|成人|黄色|av)(网站|视频|直播|影片|资源).{0,12}(免费|在线|观看|下载|扫码|点击|加)
+  - 无码(高清|视频|资源)|高清无码|(口交|肛交|自慰|做爱|强奸)(视频|直播)|(萝莉|幼女)(资源|视频)|pornhub|xvideos
+  - (鸡巴|肉棒|小穴|淫水|奶子).{0,60}(插入|抽插|呻吟|高潮|射在)
   - (出售|有货|货到付款|包邮|代购).{0,12}(冰毒|大麻|k粉|摇头丸|迷药|听话水|上头电子烟|枪支|气枪)
   - (冰毒|大麻|k粉|摇头丸|迷药|听话水|上头电子烟|枪支|气枪).{0,12}(出售|有货|货到付款|包邮|私聊)
   - (百家乐|时时彩|六合彩|真人荷官|赌场|博彩).{0,16}(注册|充值|首充|下注|稳赚|包赢|上线啦)

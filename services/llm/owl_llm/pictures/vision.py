@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,6 +17,9 @@ from owl_llm.provider import ModelFailure, Provider
 
 MAX_OUTPUT_TOKENS = 1200
 MAX_WORDS_CHARS = 400
+
+_DANGER = re.compile(r'"danger"\s*:\s*"(\w+)"')
+_UNSUITABLE = re.compile(r'"unsuitable"\s*:\s*"?true', re.IGNORECASE)
 
 
 async def describe(
@@ -48,12 +52,17 @@ async def describe(
 
 
 def _understand(answer: str) -> Sight:
+    """The verdicts are found by pattern, so that JSON which is cut short or broken still gives them."""
+    verdict = _DANGER.search(answer)
+    danger = about(name) if verdict and (name := f"danger_{verdict[1]}") in about else ""
+    seen = "\n".join(filter(None, (danger, *_contents(answer)))).encode(errors="ignore").decode()
+    unsuitable = bool(_UNSUITABLE.search(answer))
+    return Sight(seen=seen, unsuitable=unsuitable, problem=None if seen or unsuitable else Problem.FAILED)
+
+
+def _contents(answer: str) -> list[str]:
     try:
         found = json.loads(answer[answer.index("{") : answer.rindex("}") + 1])
-    except (ValueError, RecursionError):  # Prose, or JSON cut short, must still be screened.
-        return Sight(seen=answer, problem=None if answer else Problem.FAILED)
-    danger = f"danger_{found.get('danger')}"
-    parts = [about(danger) if danger in about else "", found.get("shows"), found.get("text")]
-    seen = "\n".join(str(part) for part in parts if part).encode(errors="ignore").decode()
-    unsuitable = str(found.get("unsuitable")).lower() == "true"
-    return Sight(seen=seen, unsuitable=unsuitable, problem=None if seen or unsuitable else Problem.FAILED)
+    except (ValueError, RecursionError):
+        return [answer]
+    return [str(found.get(part) or "") for part in ("shows", "text")]

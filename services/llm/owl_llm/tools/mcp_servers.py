@@ -7,7 +7,7 @@ import os
 from collections.abc import AsyncIterator
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import httpx2
 import structlog
@@ -84,7 +84,7 @@ class Connection:
                 env = {name: value.get_secret_value() for name, value in server.env.items()}
                 program = StdioServerParameters(command=server.command[0], args=server.command[1:], env=env)
                 # A server's log may quote its arguments, and those may quote a student.
-                transport = stdio_client(program, errlog=stack.enter_context(Path(os.devnull).open("w")))
+                transport = stdio_client(program, errlog=stack.enter_context(_nowhere()))
             yield await stack.enter_async_context(Client(transport))
 
     def _usable(self, listed: dict[str, types.Tool]) -> tuple[Tool, ...]:
@@ -119,8 +119,13 @@ class Connection:
         return errand.report(text or json.dumps(result.structured_content, ensure_ascii=False))
 
 
+def _nowhere() -> TextIO:
+    return Path(os.devnull).open("w")
+
+
 async def _list(client: Client) -> dict[str, types.Tool]:
-    listed, cursor = {}, None
+    listed: dict[str, types.Tool] = {}
+    cursor = None
     for _ in range(MAX_PAGES):
         page = await client.list_tools(cursor=cursor)
         listed |= {tool.name: tool for tool in page.tools}

@@ -12,13 +12,14 @@ SHORTEST_NAME = 2
 
 
 def impersonal(query: str, turn: Turn) -> str:
-    """Inside a 《title》 only contact details go: 《我是猫》 introduces nobody."""
+    """Inside a 《title》 only contact details and known names go: 《我是猫》 introduces nobody."""
     text = cue("contact").sub(" ", _plain(query))
     titles = [f"《{title}》" for title in TITLE.findall(text)]
     text = cue("personal").sub(" ", TITLE.sub("□", text.replace("□", " ")))
+    text = " ".join([*titles, text])
     for name in sorted(_names(turn), key=len, reverse=True):
         text = re.sub(re.escape(name), " ", text, flags=re.IGNORECASE)
-    text = " ".join(re.sub("[□,;。、]", " ", " ".join([*titles, text])).split())[:MAX_QUERY_CHARS]
+    text = " ".join(re.sub("[□,;。、]", " ", text).split())[:MAX_QUERY_CHARS]
     return text if any(char.isalnum() for char in text) else ""
 
 
@@ -35,7 +36,7 @@ def _names(turn: Turn) -> set[str]:
         for found in cue("name").finditer(said)
         for length in range(SHORTEST_NAME, len(found["name"]) + 1)
     )
-    return {name for name in (*nicknames, *given) if len(name) >= SHORTEST_NAME}
+    return {name for name in (*nicknames, *given) if len(name) >= SHORTEST_NAME and f"《{name}》" not in said}
 
 
 def _plain(text: str) -> str:
