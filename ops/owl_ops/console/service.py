@@ -1,9 +1,63 @@
+"""Every route of the console, with who may use it. A route that names no role admits nobody."""
+
 from aiohttp import web
 
 from owl_core.personas import Personas
 from owl_core.runtime import Runtime
+from owl_gateway.local import LocalChannel
+from owl_ops.console.door import Door
+from owl_ops.console.guard import Page, guarded
+from owl_ops.console.logins import Role
+from owl_ops.console.pages import cases, limits, people, report, today, trial
+from owl_ops.console.visit import HERE, ROOT, Console, Visit, redirect
 from owl_ops.settings import Settings
+
+COUNSELLOR = (Role.COUNSELLOR,)
+STAFF = (Role.COUNSELLOR, Role.TECHNICIAN)
+ANYONE = (*STAFF, None)
+
+
+def pages() -> list[Page]:
+    door, case = Door(), "/cases/{number:[0-9]{1,12}}"
+    return [
+        Page("GET", "/login", door.show, ANYONE),
+        Page("POST", "/login", door.enter, ANYONE),
+        Page("POST", "/logout", door.leave, STAFF),
+        Page("GET", "", _to_today, STAFF),
+        Page("GET", "/", today.show, STAFF),
+        Page("GET", "/limits", limits.show, STAFF),
+        Page("POST", "/limits", limits.save, STAFF),
+        Page("POST", "/limits/scoped", limits.set_scoped, STAFF),
+        Page("POST", "/limits/reset", limits.reset, STAFF),
+        Page("GET", "/report", report.show, STAFF),
+        Page("GET", "/report/full", report.full, STAFF),
+        Page("GET", "/report/{form:csv|json|html}", report.save, STAFF),
+        Page("GET", "/trial", trial.show, STAFF),
+        Page("POST", "/trial", trial.ask, STAFF),
+        Page("POST", "/trial/clear", trial.clear, STAFF),
+        Page("GET", "/cases", cases.listing, COUNSELLOR),
+        Page("GET", case, cases.show, COUNSELLOR),
+        Page("POST", case + "/{action:acknowledge|note|write|close}", cases.act, COUNSELLOR),
+        Page("GET", "/near-misses", cases.review, COUNSELLOR),
+        Page("POST", "/near-misses/dismiss", cases.dismiss, COUNSELLOR),
+        Page("POST", "/examples", cases.example, COUNSELLOR),
+        Page("GET", "/people", people.show, COUNSELLOR),
+        Page("POST", "/people/export", people.export, COUNSELLOR),
+        Page("POST", "/people/erase", people.erase, COUNSELLOR),
+        Page("GET", "/{unknown:.+}", _not_found, STAFF),
+    ]
 
 
 async def install(runtime: Runtime, settings: Settings, personas: Personas) -> None:
-    runtime.web.add_subapp("/console/", web.Application())
+    console = Console(runtime, settings, personas, LocalChannel(runtime, trial.CHANNEL))
+    runtime.web.router.add_static(f"{ROOT}/static", HERE / "static")
+    for page in pages():
+        runtime.web.router.add_route(page.method, ROOT + page.path, guarded(console, page))
+
+
+async def _to_today(_: Visit) -> web.Response:
+    return redirect("/")
+
+
+async def _not_found(visit: Visit) -> web.Response:
+    return visit.error(404, "not_found")

@@ -4,7 +4,7 @@ const API = "../api/chat";
 const SLOW_MS = 15000;
 const POLL_MS = 4000;
 const ID_KEY = "owl-client-id";
-const PHONES = /(?<![\d.])(1235[56]|1[12]0)(?![\d.])/;
+const PHONES = /\b(1235[56]|1[12]0)\b/;
 const DIALLED = ["hotline", "local", "outage", "refused"];
 
 const byId = (id) => document.getElementById(id);

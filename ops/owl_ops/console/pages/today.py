@@ -1,0 +1,75 @@
+"""Whatever needs a person, then how the system is doing."""
+
+import asyncio
+import time
+from dataclasses import dataclass
+from decimal import Decimal
+from pathlib import Path
+
+from aiohttp import web
+
+from owl_billing.ledger import open_ledger
+from owl_core.runtime import StartupError
+from owl_core.spend import beijing_date
+from owl_ops.console.visit import Visit, label, say
+from owl_ops.overview import Overview, overview
+from owl_safety.cases.records import open_cases
+
+LATE_HOTLINE_SECONDS = 30
+LATE_STREAM_SECONDS = 60
+BUDGET_WARNING = Decimal("0.8")
+
+
+@dataclass(frozen=True)
+class Concern:
+    text: str
+    urgent: bool = False
+
+
+async def show(visit: Visit) -> web.Response:
+    state, date = await overview(visit.settings, visit.store), beijing_date(time.time())
+    found = concerns(state, counsellor=visit.counsellor)
+    try:
+        turns = await asyncio.to_thread(_turns, visit.settings.data_dir, date)
+    except StartupError as fault:
+        turns = {}
+        found.append(Concern(say("file_fault", fault=fault)))
+    if not visit.settings.safety.someone_on_call:
+        found.append(Concern(say("nobody_on_call")))
+    cases = await open_cases(visit.store) if visit.counsellor else []
+    return visit.page(
+        "today",
+        state=state,
+        concerns=sorted(found, key=lambda concern: not concern.urgent),
+        waiting=[case for case in cases if case.state == "open"],
+        turns_today=turns.get(date, 0),
+        turns_this_month=sum(turns.values()),
+        now=time.time(),
+    )
+
+
+def concerns(state: Overview, *, counsellor: bool) -> list[Concern]:
+    found = [] if state.qq_online else [Concern(say("qq_offline"), urgent=True)]
+    if state.oldest_hotline_seconds > LATE_HOTLINE_SECONDS:
+        found.append(Concern(say("hotline_late" if counsellor else "letters_late"), urgent=True))
+    if down := [label("service", name) for name, each in state.services.items() if not each.replicas]:
+        found.append(Concern(say("services_down", names="、".join(down)), urgent=True))
+    faults = sorted({fault for each in state.services.values() for fault in each.faults} - {"qq"})
+    found += [Concern(say("check_fails", what=label("check", fault)), urgent=True) for fault in faults]
+    if any(stream.lag_seconds > LATE_STREAM_SECONDS for stream in state.streams.values()):
+        found.append(Concern(say("backlog")))
+    for period, spent, budget in (
+        ("day", state.spent_today_cny, state.daily_budget_cny),
+        ("month", state.spent_this_month_cny, state.monthly_budget_cny),
+    ):
+        if budget and spent >= budget * BUDGET_WARNING:
+            line = "budget_spent" if spent >= budget else "budget_low"
+            found.append(Concern(say(line, period=label("period", period)), urgent=spent >= budget))
+    if state.dead_letters:
+        found.append(Concern(say("dead_letters", count=state.dead_letters)))
+    return found + [Concern(say("file_broken", fault=fault)) for fault in state.broken_files]
+
+
+def _turns(data_dir: Path, date: str) -> dict[str, int]:
+    with open_ledger(data_dir) as ledger:
+        return {day: each.turns for day, each in ledger.turns(date[:7]).items()}
