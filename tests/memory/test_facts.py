@@ -46,7 +46,7 @@ def test_a_slot_can_be_in_each_state():
 
 
 def test_seven_hundred_facts_leave_at_most_eight_short_ones():
-    answer = {f"fact{n}": "某件事" for n in range(700)} | {name: "高二" for name in RULES}
+    answer = {f"fact{n}": "某件事" for n in range(700)} | dict.fromkeys(RULES, "高二")
     facts = Facts()
     assert facts.learn(answer, "高二", NOW) == 700
     facts.learn({"interests": ["某个爱好"] * 700}, "", NOW + 1)
@@ -58,8 +58,10 @@ def test_seven_hundred_facts_leave_at_most_eight_short_ones():
     "value",
     [
         "想过自杀", "被同学霸凌", "有抑郁症", "下周去医院复查", "my depression",
-        "13800138000", "１３８ ００１３ ８０００", "138.0013.8000", "138/0013/8000", "138\u200b0013\u200b8000",
-        "幺三八零零幺三八", "住在幸福小区", "中山路12号", "110101200801011234", "密码是abc", "a@example.org",
+        "13800138000", "１３８ ００１３ ８０００", "138.0013.8000", "138/0013/8000",
+        "138\u200b0013\u200b8000",
+        "幺三八零零幺三八", "住在幸福小区", "中山路12号",
+        "110101200801011234", "密码是abc", "a@example.org",
         "长" * 41, 7, True, {"a": "b"}, [["篮球"]],
     ],
 )  # fmt: skip

@@ -24,6 +24,7 @@ from owl_core.timers import TIMERS
 from owl_memory.conversation import Conversation
 from owl_memory.facts import Facts
 from owl_memory.storage import conversation_key, facts_key
+from owl_ops.console import logins
 from owl_safety import audit
 from owl_safety.cases import records
 from owl_safety.state import Standing, standing_key
@@ -34,7 +35,7 @@ MAX_BYTES = {MANIFEST: 1 << 16, KEYS: 1 << 30, LEDGER_FILE: 8 << 30}
 
 CONVERSATIONS = conversation_key("*", "*").name
 TOMBSTONES = tombstone_key("*")
-_PAYLOADS = ("said", "turn", "draft", "answer", "listing", "job", "result", "letter", "numbering")
+_PAYLOADS = ("said", "turn", "draft", "answer", "listing", "job", "result", "letter", "numbering", "sight")
 
 LEFT_OUT = (
     stream_key("*"),
@@ -45,8 +46,10 @@ LEFT_OUT = (
     "owl:gateway:*",  # With an old "heard until", catch-up would answer messages again.
     "owl:safety:hotline*",
     "owl:safety:alarm:*",
-    "owl:console:session*",
+    f"{logins.SESSIONS}*",
+    "owl:console:tries:*",
     *(f"{personal_prefix('*')}{payload}:*" for payload in _PAYLOADS),
+    personal_prefix("*") + "web-inbox",
     # A restore builds these two again from what it puts back.
     index_key("*"),
     records.OPEN,
@@ -125,8 +128,11 @@ class Backup:
 
 
 @contextlib.contextmanager
-def opened(path: Path) -> Iterator[Backup]:
-    """Reads the whole file before it yields, so that a damaged one changes nothing."""
+def opened(path: Path, scratch: Path) -> Iterator[Backup]:
+    """Reads the whole file before it yields, so that a damaged one changes nothing.
+
+    The ledger is unpacked under `scratch`, because a container's /tmp may be too small for it.
+    """
     with contextlib.ExitStack() as stack:
         try:
             archive = stack.enter_context(zipfile.ZipFile(path))
@@ -135,7 +141,7 @@ def opened(path: Path) -> Iterator[Backup]:
                 raise ValueError(f"it has {count} of its {manifest.keys} keys")
             ledger = None
             if not manifest.erasures_only:
-                ledger = Path(stack.enter_context(tempfile.TemporaryDirectory()), LEDGER_FILE)
+                ledger = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=scratch)), LEDGER_FILE)
                 with archive.open(LEDGER_FILE) as source, ledger.open("wb") as target:
                     shutil.copyfileobj(source, target)
                 stack.enter_context(open_backup(ledger))

@@ -19,14 +19,15 @@ from owl_memory.scrubbing import scrub
 from owl_memory.storage import facts_key
 from owl_ops.backup.archive import TOMBSTONES, Backup, Entry, opened, owner
 from owl_ops.backup.removals import Removals, merge_audit
+from owl_ops.console import logins
 from owl_ops.privacy import keyspace
+from owl_ops.private_redis import make_data_dir
 from owl_ops.settings import Settings
 from owl_safety import audit, near_misses
 from owl_safety.cases import paging, records
 from owl_safety.state import standing_key
 
 RESTORE_ACTION = "backup.restore"
-CONSOLE_USER, CONSOLE_USER_REMOVED = "owl:console:user:", "console.user.remove"
 
 RESTORED, LIVE, EXPIRED = "keys restored", "keys already here, and left as they are", "keys expired since"
 ERASED, REMOVED = "keys of people erased since, left out", "keys closed or removed since, left out"
@@ -41,7 +42,8 @@ OTHER_SALT = (
 
 async def restore_backup(settings: Settings, store: Store, path: Path, by: str) -> Counter[str]:
     """Returns how many things met each outcome."""
-    with opened(path) as backup:
+    make_data_dir(settings.data_dir)
+    with opened(path, settings.data_dir) as backup:
         restore = _Restore(settings, store, backup)
         await restore.run(by)
         return +restore.outcomes
@@ -130,9 +132,9 @@ class _Restore:
             return await self._personal(entry, tx)
         if fnmatchcase(entry.name, records.case_key("*").name):
             return await self._case(entry, tx)
-        if entry.name.startswith(CONSOLE_USER):
+        if entry.name.startswith(logins.USERS):
             removals = await Removals.since(self._store, self._taken)
-            if removals.has(CONSOLE_USER_REMOVED, entry.name.removeprefix(CONSOLE_USER)):
+            if removals.has("console.remove", entry.name.removeprefix(logins.USERS)):
                 return REMOVED
         elif entry.name == OVERRIDES:
             entry.value = (await Removals.since(self._store, self._taken)).standing_overrides(entry.value)

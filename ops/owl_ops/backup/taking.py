@@ -44,7 +44,7 @@ async def take_backup(
                     lines.write(entry.model_dump_json(exclude_defaults=True).encode() + b"\n")
                     manifest.keys += 1
             if not erasures_only:
-                await asyncio.to_thread(_add_ledger, archive, data_dir)
+                await asyncio.to_thread(_add_ledger, archive, data_dir, target.parent)
             archive.writestr(MANIFEST, manifest.model_dump_json())
         file.flush()
         os.fsync(file.fileno())
@@ -69,8 +69,8 @@ def _is_backup(path: Path) -> bool:
         return KEYS in archive.namelist()
 
 
-def _add_ledger(archive: zipfile.ZipFile, data_dir: Path) -> None:
-    with tempfile.TemporaryDirectory() as folder:
+def _add_ledger(archive: zipfile.ZipFile, data_dir: Path, scratch: Path) -> None:
+    with tempfile.TemporaryDirectory(dir=scratch) as folder:
         backup_ledger(data_dir, copy := Path(folder, LEDGER_FILE))
         archive.write(copy, LEDGER_FILE)
 

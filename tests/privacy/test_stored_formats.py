@@ -1,0 +1,63 @@
+"""Stored data opens in every later release. If one of these fails, mend the code and leave the fixture."""
+
+import json
+import types
+
+import pytest
+
+from owl_billing.ledger import open_ledger
+from owl_core.identity import Identities
+from owl_core.store import erased_at
+from owl_memory.storage import conversations, facts_key
+from owl_ops.backup import restoring
+from owl_ops.backup.archive import opened
+from owl_ops.settings import load_settings
+from owl_safety.cases import records
+from owl_safety.limits import LiveLimits
+from owl_safety.state import standing_key
+from tests.privacy import samples
+from tests.privacy.traces import NEIGHBOUR, PERSON
+
+BACKUP = samples.FOLDER / "backup.zip"
+TYPES = samples.stored_types()
+
+
+def within(old, new):
+    """Every value is still there; a later release may add fields."""
+    if isinstance(old, dict):
+        return all(name in new and within(value, new[name]) for name, value in old.items())
+    if isinstance(old, list):
+        return len(old) == len(new) and all(map(within, old, new))
+    return old == new
+
+
+@pytest.mark.parametrize("name", samples.load())
+def test_format_1_json_still_parses_and_loses_nothing(name):
+    stored = samples.load()[name]
+    assert stored["v"] == 1
+    assert within(stored, TYPES[name].model_validate_json(json.dumps(stored)).model_dump(mode="json"))
+
+
+def test_every_event_and_record_has_a_sample():
+    assert set(TYPES) <= set(samples.load()), "run: python -m tests.privacy.samples"
+
+
+async def test_a_format_1_backup_opens_whole(store, data, monkeypatch):
+    with opened(BACKUP, data.parent) as backup:
+        taken, names = backup.manifest.taken, [entry.name for entry in backup.entries()]
+        assert len(names) == backup.manifest.keys
+    monkeypatch.setattr(restoring, "time", types.SimpleNamespace(time=lambda: taken))
+    await restoring.restore_backup(load_settings(), store, BACKUP, "teacher")
+    assert await store.redis.exists(*names) == len(names)
+
+    person, erased = [await Identities(store).person("qq", str(each)) for each in (PERSON, NEIGHBOUR)]
+    private, group = await conversations(store, person)
+    assert (private.history[0].words[0].text, group.history[0].reply) == ("我读高二", "听到了：大家好呀各位")
+    assert (await store.read(facts_key(person))).for_prompt(taken) == ("年级：高二",)
+    assert (await store.read(standing_key(person))).noticed
+    assert await erased_at(store, erased)
+    assert [case.account for case in await records.open_cases(store)] == [str(PERSON)]
+    assert len(await records.closed_cases(store)) == 1
+    assert (await LiveLimits(store, load_settings().default_limits).for_everyone()).user_per_day == 50
+    with open_ledger(data) as ledger:
+        assert sum(len(page) for page in ledger.pages()) == 7
