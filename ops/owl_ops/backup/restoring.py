@@ -134,7 +134,7 @@ class _Restore:
             return await self._case(entry, tx)
         if entry.name.startswith(logins.USERS):
             removals = await Removals.since(self._store, self._taken)
-            if removals.has("console.remove", entry.name.removeprefix(logins.USERS)):
+            if removals.has("console.user.remove", entry.name.removeprefix(logins.USERS)):
                 return REMOVED
         elif entry.name == OVERRIDES:
             entry.value = (await Removals.since(self._store, self._taken)).standing_overrides(entry.value)
