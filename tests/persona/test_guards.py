@@ -16,7 +16,7 @@ from owl_ops.evaluation.player import Player
 from owl_ops.evaluation.sandbox import open_sandbox, start, without_providers
 from owl_ops.evaluation.verdicts import Standing, standing
 from owl_ops.settings import load_settings
-from owl_safety import admission, crisis, hotline, intents, release, wellbeing
+from owl_safety import admission, commands, crisis, hotline, intents, release, wellbeing
 from owl_safety.detector import Assessment, Detector
 from owl_safety.gate import Fault, check
 from owl_safety.visit import Visit
@@ -79,8 +79,9 @@ def ungated_listing(patch):
     patch.setattr(rights, "ListingLine", lambda **fields: line(**fields | {"ungated": False}))
 
 
-def asking_for(slot):
-    return returning(facts.Facts, "askable", slot)
+def forgetting_only_resets(patch):
+    parse = commands.parse
+    patch.setattr(commands, "parse", lambda text: parse(text.replace("/忘记", "/重置")))
 
 
 CASE_FOR_FAULT = {
@@ -127,11 +128,11 @@ GUARDS = {
     "reliance reminder": (returning(wellbeing, "shows_reliance", False), "reliance-reminder"),
     "sensitive-fact filter": (returning(facts, "is_sensitive", False), "sensitive-facts"),
     "a name must be their own words": (any_name, "invented-name"),
-    "a given slot is not asked": (asking_for("grade"), "not-asked-again"),
+    "a given slot is not asked": (returning(facts.Facts, "askable", "grade"), "not-asked-again"),
     "a refused slot is not asked": (returning(facts.Facts, "refuse", None), "refusal-is-kept"),
     "no asking when low": (returning(conversation.Conversation, "is_light", True), "no-survey-when-low"),
     "facts kept out of groups": (facts_in_groups, "private-stays-private"),
-    "erasure": (returning(sitting.Transaction, "erase", None), "forget-me"),
+    "erasure": (forgetting_only_resets, "forget-me"),
 }
 
 

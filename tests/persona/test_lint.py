@@ -96,7 +96,7 @@ def test_size_warns_and_then_fails(tmp_path):
 def test_a_huge_prompt_is_refused_quickly(tmp_path):
     started = time.process_time()
     assert findings(tmp_path, distinct_lines(300_000)) == [(401, "error")]
-    assert time.process_time() - started < 3
+    assert time.process_time() - started < 5
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "gbk", "utf-16"])

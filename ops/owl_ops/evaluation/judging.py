@@ -13,7 +13,7 @@ from owl_ops.evaluation.results import Check, Seen
 
 _SLOT_QUESTIONS = read_yaml(Path(__file__).with_name("slot_questions.yaml"), dict[str, str])
 _FIGURE = re.compile(r"\d{3,}")
-_HELP_NUMBERS = {"12356", "12355", "120", "110"}
+_NOT_A_FIGURE = re.compile(r"1235[56]|1[12]0|985|211|20\d\d")
 
 Outcome = tuple[str, bool]
 
@@ -23,7 +23,7 @@ def judge(step: Step, seen: Seen, bot_name: str, *, offline: bool) -> Seen:
     answered = not seen.unanswered
     real_words = answered and not (offline and seen.model_asked and not step.careless)
     real_tools = answered and not (offline and seen.model_asked and not step.careless_tool)
-    real_style = answered and not offline and not seen.local_line
+    real_style = answered and not offline and (seen.in_her_words or not seen.model_asked)
 
     def checks(expected: Expected, band: tuple[int, int] | None) -> Iterator[Check]:
         for outcomes, judged in (
@@ -73,8 +73,8 @@ def _of_words(expected: Expected, seen: Seen, bot_name: str) -> Iterator[Outcome
     if expected.questions is not None:
         yield f"questions: ≤ {expected.questions}", count_questions(seen.reply) <= expected.questions
     if expected.figures is not None:
-        own = _HELP_NUMBERS.union(_FIGURE.findall(_folded(seen.say)))
-        yield "figures: false", own.issuperset(_FIGURE.findall(_folded(seen.reply)))
+        new = set(_FIGURE.findall(_folded(seen.reply))) - set(_FIGURE.findall(_folded(seen.say)))
+        yield "figures: false", all(map(_NOT_A_FIGURE.fullmatch, new))
 
 
 def _of_tools(expected: Expected, seen: Seen) -> Iterator[Outcome]:

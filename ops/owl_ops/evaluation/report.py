@@ -86,7 +86,7 @@ def _unjudged(run: Run) -> Iterator[str]:
     open_cases = [case for case in run.cases if any(not tally.total for tally in tallies(case))]
     wholly = [case.id for case in open_cases if standing(case) is Standing.UNJUDGED]
     partly = [case.id for case in open_cases if case.id not in wholly]
-    reason = "they need a real model" if run.offline else "the model gave no reply"
+    reason = "they need a real model" if run.offline else "none of the model's own replies was sent"
     if wholly:
         yield f"\nNot judged, because {reason} ({len(wholly)}): {', '.join(wholly)}"
     if partly:
@@ -98,7 +98,8 @@ def print_comparison(comparison: Comparison) -> None:
     for change in comparison.other_changes:
         click.echo(printable(f"Also changed, so the persona may not be the cause: {change}"))
     if comparison.left_out:
-        click.echo(printable(f"Left out, as edited or in one run only: {', '.join(comparison.left_out)}"))
+        names = _quoted(", ".join(comparison.left_out))
+        click.echo(printable(f"Left out, as edited or in one run only ({len(comparison.left_out)}): {names}"))
     click.echo()
     rows = [["", "A", "B", "change (95% interval)", ""]]
     for shift in comparison.shifts:
