@@ -81,7 +81,7 @@ class Cluster:
                 pipe.xlen(key)
             *lengths, timers = await pipe.zrange(TIMERS, 0, -1).execute()
         waiting = dict(zip(STREAMS, lengths, strict=True))
-        waiting |= {name: 1 for name in timers if name.startswith(("gap:", "draft:", "resend:"))}
+        waiting |= {name: 1 for name in timers if name.startswith(("gap:", "forget:", "draft:", "resend:"))}
         return {name: count for name, count in waiting.items() if count}
 
     async def settled(self, quiet=2, timeout=PATIENCE):
