@@ -41,7 +41,7 @@ class HttpSettings(Section):
 
 class PersonaSettings(Section):
     dir: Path | None = Field(
-        None, description="A folder of persona folders, searched before the bundled ones"
+        None, description="Your persona folders, searched before the bundled ones; unset is ./personas"
     )
     default: str = Field("owl", description="The persona that answers unless another is chosen")
     by_channel: dict[str, str] = Field({}, description='A persona per channel, such as {"web": "pip"}')
