@@ -9,7 +9,6 @@ import io
 import json
 import os
 import sys
-from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -22,24 +21,27 @@ FORMATS = ("JPEG", "PNG", "GIF", "WEBP")
 MAX_PIXELS = 25_000_000
 LONGEST_SIDE = {"low": 768, "high": 2048}
 JPEG_QUALITY = 85
-OCR_WIDTH = 1080
-STRIP_HEIGHT = 1400
-STRIP_OVERLAP = 100
-MAX_STRIPS = 8
-OVERLAP_LINES = 4
-DETECTION_SIDE = 960
+# The engine's peak memory follows the size of a strip.
+OCR_WIDTH = 800
+STRIP_HEIGHT = 544
+MAX_STRIPS = 16
+STRIP_MARGIN = 48
+"""Shared with the neighbouring strip, so that a line on the border is whole in one of them."""
+SEAM = 6
+"""A line this near the border counts for both strips, which may place it a little differently."""
 NICENESS = 10
 
 
 def main(task: str, *lengths: str) -> None:
     _give_way()
     pictures = [sys.stdin.buffer.read(int(length)) for length in lengths]
+    side = OCR_WIDTH if task == "ocr" else LONGEST_SIDE[task]
     for raw in pictures:
-        picture = _decode(raw)
+        picture = _decode(raw, side)
         if isinstance(picture, Problem):
             print(json.dumps({"problem": picture}))
         else:
-            text = _read(picture) if task == "ocr" else _shrink(picture, LONGEST_SIDE[task])
+            text = _read(picture) if task == "ocr" else _shrink(picture, side)
             print(json.dumps({"text": text}))
 
 
@@ -50,11 +52,12 @@ def _give_way() -> None:
         Path("/proc/self/oom_score_adj").write_text("1000")
 
 
-def _decode(raw: bytes) -> Image.Image | Problem:
+def _decode(raw: bytes, side: int) -> Image.Image | Problem:
     try:
         picture = Image.open(io.BytesIO(raw), formats=FORMATS)
         if picture.width * picture.height > MAX_PIXELS:
             return Problem.TOO_LARGE
+        picture.draft("RGB", (side, side))  # A large JPEG is then never in memory at full size.
         ImageOps.exif_transpose(picture, in_place=True)
         if not picture.has_transparency_data:
             return picture if picture.mode == "RGB" else picture.convert("RGB")
@@ -77,25 +80,19 @@ def _shrink(picture: Image.Image, side: int) -> str:
 
 
 def _read(picture: Image.Image) -> str:
+    """In strips: a long screenshot, shrunk to fit the engine in one piece, would be illegible."""
+    picture.thumbnail((OCR_WIDTH, MAX_STRIPS * STRIP_HEIGHT))
     lines: list[str] = []
-    for strip in _strips(picture):
-        already = lines[-OVERLAP_LINES:]
-        lines += [line for line in _engine()(strip).txts or () if line not in already]
+    for top in range(0, picture.height, STRIP_HEIGHT):
+        # Always one shape, because the engine scales a sliver up until it fills memory.
+        strip = Image.new("RGB", (OCR_WIDTH, STRIP_HEIGHT + 2 * STRIP_MARGIN), "white")
+        strip.paste(picture, (0, STRIP_MARGIN - top))
+        found = _engine()(strip)
+        for box, text in zip(found.boxes, found.txts, strict=True) if found.txts else ():
+            middle = box[:, 1].mean() - STRIP_MARGIN
+            if -SEAM <= middle < STRIP_HEIGHT + SEAM and not (middle < SEAM and text in lines[-1:]):
+                lines.append(text)
     return "\n".join(lines)
-
-
-def _strips(picture: Image.Image) -> Iterator[Image.Image]:
-    """A long screenshot, shrunk to fit the engine in one piece, would be illegible."""
-    step = STRIP_HEIGHT - STRIP_OVERLAP
-    picture.thumbnail((OCR_WIDTH, MAX_STRIPS * step))
-    for top in range(0, max(1, picture.height - STRIP_OVERLAP), step):
-        strip = picture.crop((0, top, picture.width, min(top + STRIP_HEIGHT, picture.height)))
-        # The engine scales a sliver up until it fills memory, so it gets a margin.
-        paper = Image.new(
-            "RGB", [max(side, max(strip.size) // 4, STRIP_OVERLAP) for side in strip.size], "white"
-        )
-        paper.paste(strip)
-        yield paper
 
 
 @cache
@@ -106,7 +103,8 @@ def _engine() -> Any:
         params={
             "Global.log_level": "critical",
             "Det.limit_type": "max",
-            "Det.limit_side_len": DETECTION_SIDE,
+            "Det.limit_side_len": OCR_WIDTH,
+            "Rec.rec_batch_num": 1,
             "EngineConfig.onnxruntime.intra_op_num_threads": 1,
             "EngineConfig.onnxruntime.inter_op_num_threads": 1,
         }
