@@ -154,8 +154,9 @@ async def test_a_crash_between_the_deletion_and_the_rewrite_loses_nothing(persis
     uncompressed(own_redis.url)
     assert len(traces(own_redis.url, data, word)) == 2
 
-    await scrubbed((await persistent(services=["memory"])).store)
-    assert traces(own_redis.url, data, word) == []
+    second = await persistent(services=["memory", "llm"])
+    await scrubbed(second.store)
+    await assert_gone(second, data, word)  # Nor does the older message, still queued, open a conversation.
 
 
 async def test_a_rewrite_that_began_before_the_deletion_does_not_count(own_redis, data):
