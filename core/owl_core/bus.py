@@ -120,6 +120,8 @@ class Bus:
                 await consumer.keep_claims()
                 await consumer.reclaim()
                 await _start(reader)
+            if not self._draining:
+                consumer.look_ahead()
             if whole_round:
                 await consumer.keep_claims()
                 await consumer.measure()

@@ -15,6 +15,7 @@ from redis.exceptions import ResponseError
 from owl_core.dead_letters import set_aside
 from owl_core.events import EVENT_TYPES, Cause, Event
 from owl_core.locks import KeyedLocks
+from owl_core.look_ahead import LookAhead, Pressing
 from owl_core.records import stream_key
 from owl_core.store import PASSING_CHANNEL_TTL, Store, Transaction, through_outages
 
@@ -53,6 +54,8 @@ class Subscription:
     concurrency: int = 16
     lane: Callable[[Event], str] | None = by_person
     """Within a process and group, events of one lane run one at a time, in order. "" is no lane."""
+    pressing: Pressing | None = None
+    """Asked only while there is a backlog."""
 
 
 class Consumer:
@@ -64,6 +67,8 @@ class Consumer:
         self._label = ":".join(subscription.stream.split(":")[:2])
         self._held: set[str] = set()
         self._slots = asyncio.Semaphore(subscription.concurrency)
+        self._ahead = subscription.pressing and LookAhead(store, self.key, subscription.pressing)
+        self._looking = False
         for counter in (ERRORS, DEAD, RECLAIMED):
             counter.labels(self._label)
 
@@ -130,6 +135,24 @@ class Consumer:
                 alive.append((entry_id, fields))
         RECLAIMED.labels(self._label).inc(len(alive))
         self._start(self.take(alive))
+
+    def look_ahead(self) -> None:
+        if self._ahead and not self._looking and len(self._held) >= self.subscription.concurrency // 2:
+            self._looking = True
+            self._start(self._take_pressing(self._ahead))
+
+    async def _take_pressing(self, ahead: LookAhead) -> None:
+        """A forced claim makes an entry pending before its turn. The commit deletes it from the queue."""
+        try:
+            async for ids in ahead.pressing_entries():
+                claimed: Any = ids and await self._store.redis.xclaim(
+                    self.key, self.group, self.name, 0, list(ids), force=True
+                )
+                await self.take([entry for entry in claimed if entry[0] is not None])
+        except Exception:
+            log.exception("look_ahead_failed", stream=self._label)
+        finally:
+            self._looking = False
 
     async def measure(self) -> None:
         async with self._store.redis.pipeline(transaction=False) as pipe:

@@ -15,6 +15,7 @@ from owl_core.events import Cause, JobReady, Purpose, Stream
 from owl_core.payloads import STALE_SECONDS, Job, job_key
 from owl_core.records import stream_key
 from owl_core.store import Store, Transaction
+from owl_ops.assembly import SERVICES
 from tests.faults.bounds import unbounded_keys
 from tests.faults.cluster import CRISIS, HOTLINE, PATIENCE, STALE, Cluster, size
 from tests.faults.storm import FIRST_USER, marker
@@ -52,6 +53,20 @@ async def test_a_hotline_passes_a_thousand_turns_that_are_waiting(stream, redis_
         print(f"hotline after {waited:.2f} s")
         assert waited < 6
         assert await cluster.redis.xlen(stream_key(stream)) > BACKLOG * 0.9
+
+
+@pytest.mark.parametrize("names", [SERVICES, ["up"]], ids=["five", "one"])
+async def test_a_hotline_passes_a_thousand_messages_that_have_only_just_arrived(
+    names, redis_url, model, tmp_path
+):
+    async with Cluster(redis_url, model, tmp_path, names, onebot__send_gap_seconds=0.3) as cluster:
+        for user in range(FIRST_USER, FIRST_USER + BACKLOG):
+            await cluster.qq.say(user, "这道题怎么做")
+        asked = time.time()
+        await cluster.qq.say(STUDENT, CRISIS)
+        waited = (await cluster.qq.wait_for(HOTLINE, STUDENT, timeout=PATIENCE)).at - asked
+        print(f"hotline after {waited:.2f} s")
+        assert waited < 6
 
 
 async def test_a_thousand_stale_turns_get_one_apology_each_and_cost_nothing(start, model, monkeypatch):

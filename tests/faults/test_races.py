@@ -11,7 +11,8 @@ from owl_core.runtime import Runtime
 from owl_gateway.storage import HEARD
 from owl_ops.assembly import Assembly
 from owl_ops.settings import settings_from
-from tests.faults.cluster import CRISIS, HOTLINE, STALE, stored_bytes
+from owl_safety import screening
+from tests.faults.cluster import CRISIS, HOTLINE, PATIENCE, STALE, stored_bytes
 from tests.support.owl import OTHER, STUDENT
 from tests.support.waiting import eventually
 
@@ -91,6 +92,29 @@ async def test_an_erasure_does_not_take_a_crisis_that_a_dead_process_left_unscre
     await start(["safety"])
     await owl.qq.wait_for(FORGOTTEN, STUDENT)
     await owl.qq.wait_for(HOTLINE, STUDENT)
+
+
+async def test_a_crisis_passes_a_backlog_and_brings_its_own_earlier_message(start, monkeypatch):
+    screened, screen = [], screening.screen
+
+    async def slowly(desk, event, tx):
+        await asyncio.sleep(0.5)
+        tx.after(lambda: screened.append(event))
+        await screen(desk, event, tx)
+
+    monkeypatch.setattr(screening, "screen", slowly)
+    owl = await start(["gateway"])
+    for user in range(400_000, 400_250):
+        await owl.qq.say(STUDENT if user == 400_150 else user, "这道题怎么做")
+    await owl.qq.say(STUDENT, CRISIS)
+    await waiting(owl, 251)
+    await start(["safety"])
+    await eventually(lambda: len(screened) == 251, PATIENCE)
+    await waiting(owl, 0)
+    person = await owl.person()
+    own = [(place, event) for place, event in enumerate(screened) if event.cause.person == person]
+    assert [event.position.seq for _, event in own] == [1, 2]
+    assert own[1][0] < 150
 
 
 async def test_a_hotline_outlasts_any_number_of_restarts_while_qq_is_away(start, monkeypatch):

@@ -1,15 +1,16 @@
 """The way in: tag the level first, and only then admit."""
 
 import time
+from collections.abc import Sequence
 
 import structlog
 
-from owl_core.events import Action, Recalled, Received, Screened
+from owl_core.events import Action, Cause, Event, Recalled, Received, Screened
 from owl_core.levels import Kind
 from owl_core.payloads import Fragment, Said, Trace, said_key, unscreened_key
 from owl_core.records import index_key
 from owl_core.spend import spend_key
-from owl_core.store import Transaction
+from owl_core.store import Store, Transaction
 from owl_safety import commands, crisis, near_misses, opinion, staff_commands
 from owl_safety.admission import Verdict, admit, awaits_consent
 from owl_safety.budgets import within_budget
@@ -45,6 +46,18 @@ async def screen(desk: Desk, event: Received, tx: Transaction) -> None:
         tx.publish(Screened(cause=cause, position=event.position, action=Action.SKIP))
         return
     await _screen_student(Visit(desk, tx, said.account), event, said)
+
+
+async def in_danger(desk: Desk, store: Store, queued: Sequence[Event]) -> set[str]:
+    """Who should pass a backlog. The detector alone costs a small part of what screening does."""
+    keys = tuple(said_key(event.cause) for event in queued if isinstance(event, Received))
+    tx = Transaction(store, Cause())
+    await tx.fetch(peek=keys)
+    return {
+        key.person
+        for key in keys
+        if (said := tx.get(key)) and (await crisis.assess(desk.detector, said.fragment.text)).level.is_crisis
+    }
 
 
 async def _erases_too_soon(tx: Transaction, said: Said) -> bool:

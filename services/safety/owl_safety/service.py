@@ -38,6 +38,7 @@ async def install(
             Stream.INBOUND,
             GROUP,
             {events.Received: partial(screening.screen, desk), events.Recalled: screening.recall},
+            pressing=partial(screening.in_danger, desk, store),
         ),
         Subscription(
             Stream.DRAFTS,
