@@ -34,7 +34,8 @@ async def show(visit: Visit) -> web.Response:
     except StartupError as fault:
         turns = {}
         found.append(Concern(say("file_fault", fault=fault)))
-    if not visit.settings.safety.someone_on_call:
+    # Webhooks are secrets, so a console that runs apart from safety may not have been given them.
+    if "safety" in visit.console.runtime.services and not visit.settings.safety.someone_on_call:
         found.append(Concern(say("nobody_on_call")))
     cases = await open_cases(visit.store) if visit.counsellor else []
     return visit.page(
