@@ -95,6 +95,8 @@ class Draft(Record):
     seen: str = ""
     """What the turn's pictures say or show."""
     unsuitable_picture: bool = False
+    unseen: str = ""
+    """The line about a picture that she could not see, for when `text` is not what gets sent."""
     trace: Trace = Trace()
 
 

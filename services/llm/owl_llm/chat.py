@@ -80,7 +80,7 @@ class Writer:
             sight = await self._sight(event, turn, meter, tx)
             errand = Errand(turn, self.library, meter, partial(_announce, event, tx, "searching"))
             draft = await self._draft(Scene(turn, event.care, persona, sight, event.stopped), errand)
-            draft.seen, draft.unsuitable_picture = sight.seen, sight.unsuitable
+            draft.seen, draft.unseen, draft.unsuitable_picture = sight.seen, sight.apology, sight.unsuitable
             draft.trace = draft.trace.model_copy(update={"tools": tuple(errand.used)})
         about = {"persona": persona.id, "version": persona.card.version, "persona_hash": persona.hash}
         draft.trace = draft.trace.model_copy(
@@ -142,7 +142,7 @@ class Writer:
             text="\n".join(filter(None, parts)),
             rendered=prompt.rendered,
             asked=prompt.has("slot note"),
-            trace=Trace(passages=tuple(passage.source for passage in errand.passages)),
+            trace=Trace(passages=tuple(passage.title or passage.source for passage in errand.passages)),
         )
 
     async def _passages(self, scene: Scene, meter: Meter | None) -> list[Passage]:
