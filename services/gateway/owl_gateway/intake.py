@@ -27,8 +27,8 @@ from owl_gateway.storage import (
 from owl_gateway.text import MAX_MESSAGE_CHARS, MAX_NICKNAME_CHARS, storable
 
 ACCEPT_SECONDS = 3.0
-ACCEPTS_AT_ONCE = 32
-"""Half of a batch of the store's requests, so that a flood of messages leaves room for letters."""
+ACCEPTS_AT_ONCE = 128
+"""Enough that a flood queues in Redis, where a crisis can pass it, and few enough not to hold up letters."""
 MAX_UNSCREENED = 10_000
 TICK = 1e-6
 
