@@ -34,6 +34,8 @@ x-environment: &environment
   OWL_LLM__SMALL_API_KEY: ""
   OWL_KNOWLEDGE__EMBEDDINGS_API_KEY: ""
   OWL_KNOWLEDGE__RERANK_API_KEY: ""
+  OWL_TOOLS__SEARCH_API_KEY: ""
+  OWL_TOOLS__MCP_SERVERS: ""
   OWL_SAFETY__WEBHOOKS: ""
   OWL_SAFETY__BACKUP_WEBHOOKS: ""
   REDIS_PASSWORD: ""
@@ -78,7 +80,7 @@ services:
       OWL_ONEBOT__ACCESS_TOKEN: ${OWL_ONEBOT__ACCESS_TOKEN:?run owl init, or fill it in .env}
     networks: [default, qq]
     ports: ["127.0.0.1:6781:6780"] # Web chat, once it is enabled.
-    mem_limit: 76m
+    mem_limit: 72m
 
   safety:
     <<: *owl
@@ -87,12 +89,12 @@ services:
       <<: *environment
       OWL_SAFETY__WEBHOOKS: ${OWL_SAFETY__WEBHOOKS:-}
       OWL_SAFETY__BACKUP_WEBHOOKS: ${OWL_SAFETY__BACKUP_WEBHOOKS:-}
-    mem_limit: 92m
+    mem_limit: 148m # With room for the process that sends a page.
 
   memory:
     <<: *owl
     command: [owl, serve, memory]
-    mem_limit: 70m
+    mem_limit: 72m
 
   llm:
     <<: *owl
@@ -103,18 +105,20 @@ services:
       OWL_LLM__SMALL_API_KEY: ${OWL_LLM__SMALL_API_KEY:-}
       OWL_KNOWLEDGE__EMBEDDINGS_API_KEY: ${OWL_KNOWLEDGE__EMBEDDINGS_API_KEY:-}
       OWL_KNOWLEDGE__RERANK_API_KEY: ${OWL_KNOWLEDGE__RERANK_API_KEY:-}
+      OWL_TOOLS__SEARCH_API_KEY: ${OWL_TOOLS__SEARCH_API_KEY:-}
+      OWL_TOOLS__MCP_SERVERS: ${OWL_TOOLS__MCP_SERVERS:-}
     mem_limit: 120m
 
   billing:
     <<: *owl
     command: [owl, serve, billing]
-    mem_limit: 76m
+    mem_limit: 70m
 
   console:
     <<: *owl
     command: [owl, serve, console]
     ports: ["127.0.0.1:6780:6780"]
-    mem_limit: 140m # With room for one `docker compose exec console owl ...`.
+    mem_limit: 136m # With room for one `docker compose exec console owl ...`.
 
   redis:
     <<: *confined
@@ -129,7 +133,7 @@ services:
       - --save
       - ""
       - --maxmemory
-      - 40mb
+      - 32mb
       - --maxmemory-policy
       - noeviction
       # The slow log and a crash report both quote commands, and so messages.
@@ -145,7 +149,7 @@ services:
     healthcheck:
       <<: *often
       test: [CMD-SHELL, redis-cli ping | grep -q PONG]
-    mem_limit: 88m # Over twice maxmemory, because every erasure forks to rewrite the files.
+    mem_limit: 72m # Over twice maxmemory, because every erasure forks to rewrite the files.
 
   napcat:
     <<: *container
@@ -205,7 +209,7 @@ services:
     healthcheck:
       <<: *often
       test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:9093/-/ready"]
-    mem_limit: 32m
+    mem_limit: 28m
 
   grafana:
     <<: *confined
@@ -216,7 +220,7 @@ services:
       GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/safety.json
       GF_UNIFIED_ALERTING_ENABLED: "false"
       GF_LOG_LEVEL: warn
-      GOMEMLIMIT: 128MiB
+      GOMEMLIMIT: 112MiB
       # Each of these would otherwise contact the outside.
       GF_ANALYTICS_REPORTING_ENABLED: "false"
       GF_ANALYTICS_CHECK_FOR_UPDATES: "false"
@@ -235,7 +239,8 @@ services:
     healthcheck:
       <<: *often
       test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:3000/api/health"]
-    mem_limit: 192m
+    mem_limit: 168m
+    oom_score_adj: 800 # If the host runs short, lose the charts first.
 
 networks:
   qq: # NapCat can reach the gateway and no other service.

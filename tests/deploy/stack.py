@@ -124,6 +124,22 @@ class Stack:
     def memory(self, name):
         return own_megabytes(psutil.Process(self.processes[name].pid))
 
+    @contextlib.asynccontextmanager
+    async def peak_memory(self):
+        peaks = dict.fromkeys(self.processes, 0)
+
+        async def sample():
+            while True:
+                peaks.update({name: max(peak, self.memory(name)) for name, peak in peaks.items()})
+                await asyncio.sleep(0.2)
+
+        sampling = asyncio.create_task(sample())
+        try:
+            yield peaks
+            assert not sampling.done(), sampling.exception()
+        finally:
+            sampling.cancel()
+
     async def execute(self, name, command, stdin=""):
         """As `docker compose exec` would. Returns the output and the most memory seen."""
         (home := self.folder / name / "exec").mkdir(exist_ok=True)
@@ -140,6 +156,12 @@ class Stack:
 
 
 def own_megabytes(process):
-    """Without mapped files, which the kernel drops and reads again rather than kill for."""
-    used = process.memory_info()
-    return (used.rss - getattr(used, "shared", 0)) // 2**20
+    """With its children, but without mapped files, which the kernel drops rather than kill for."""
+    total, command = 0, None
+    with contextlib.suppress(psutil.NoSuchProcess):
+        for each in (process, *process.children(recursive=True)):
+            if each.cmdline() != command:  # Until a child runs its own program, it shares its parent's pages.
+                used = each.memory_info()
+                total += used.rss - getattr(used, "shared", 0)
+            command = command or each.cmdline()
+    return total // 2**20

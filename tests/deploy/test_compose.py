@@ -12,6 +12,7 @@ from tests.support.owl import owl_command
 pytestmark = pytest.mark.deploy
 
 SECRET_SETTINGS = {variable(path) for path, info in fields() if "Secret" in str(info.annotation)}
+SECRET_SETTINGS.add("OWL_TOOLS__MCP_SERVERS")  # Each server's own secrets are inside it.
 OWNERS = {
     "OWL_LLM": {"llm"},
     "OWL_KNOWLEDGE": {"llm"},

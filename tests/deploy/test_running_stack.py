@@ -17,7 +17,7 @@ pytestmark = [pytest.mark.deploy, pytest.mark.timeout(900)]
 ON_CALL = 880001
 CROWD = 100
 GRAFANA_WINDOWS = re.compile(r"\$__(rate_interval|interval|range)")
-MOST_OF_LIMIT = 0.85
+MOST_OF_LIMIT = 0.9
 
 
 @pytest.fixture(scope="module")
@@ -106,22 +106,18 @@ async def test_it_serves_fills_every_panel_and_fits_its_memory_limits(stack):
         )
 
     async with napcat(stack) as qq:
-        for wave in (1, 2):  # A rate needs a series to be seen and then to grow.
-            await traffic(qq, wave * 100_000)
-            await eventually(lambda wave=wave: scraped(wave * CROWD), PATIENCE)
-        await qq.wait_for(user=ON_CALL)
-        for _ in range(30):
-            if not (empty := await empty_panels(stack)):
-                break
-            await asyncio.sleep(1)
-        assert empty == []
+        async with stack.peak_memory() as used:
+            for wave in (1, 2):  # A rate needs a series to be seen and then to grow.
+                await traffic(qq, wave * 100_000)
+                await eventually(lambda wave=wave: scraped(wave * CROWD), PATIENCE)
+            await eventually(lambda: stack.values('owl_pages_total{way="webhook"} >= 2'), PATIENCE)
+            await check_every_panel_has_data(stack)
         assert await stack.values('sum(owl_hotlines_total{stage="delivered"})') == [2]
         assert await stack.values('count(up{job="owl"} == 1)') == [len(OURS)]
 
-        used = {name: stack.memory(name) for name in stack.processes}
-        print("Memory in MB:", used)
+        print("Peak memory in MB:", used)
         limits = {name: int(stack.services[name]["mem_limit"]) / 2**20 for name in used}
-        assert {name: mb for name, mb in used.items() if mb > limits[name] * MOST_OF_LIMIT} == {}
+        assert {name: mb for name, mb in used.items() if not 0 < mb < limits[name] * MOST_OF_LIMIT} == {}
 
         await check_commands_fit_beside_the_console(stack, limits["console"])
         await check_spend_survives_a_restart(stack)
@@ -131,11 +127,20 @@ async def test_it_serves_fills_every_panel_and_fits_its_memory_limits(stack):
     assert not any("不想活" in stack.log(name) or "sk-test" in stack.log(name) for name in stack.processes)
 
 
+async def check_every_panel_has_data(stack):
+    for _ in range(30):
+        if not (empty := await empty_panels(stack)):
+            break
+        await asyncio.sleep(1)
+    assert empty == []
+
+
 async def check_commands_fit_beside_the_console(stack, limit):
     for command, expected in {
         "owl status": "online",
         "owl cases": "critical",
         "owl cost report --format html": SMALL_MODEL,
+        "owl backup backup.zip": "Saved",
         "owl chat": "听起来",
     }.items():
         output, most = await stack.execute("console", command, "你好\n")
