@@ -7,9 +7,9 @@ from aiohttp import web
 
 from owl_core.events import Alarm, Cause
 from owl_core.levels import Kind
-from owl_safety import audit
+from owl_safety import audit, service
 from owl_safety.cases.paging import next_digest
-from owl_safety.cases.records import closed_cases, open_cases
+from owl_safety.cases.records import OPEN, case_key, closed_cases, file_key, open_cases
 from tests.support.model import Model
 from tests.support.napcat import failed
 from tests.support.owl import ON_CALL, OTHER, STUDENT, owl_command
@@ -98,6 +98,45 @@ async def test_staff_handle_a_case_from_qq_and_a_new_critical_message_pages_agai
     actions = [entry.action for entry in await audit.entries(staffed.store)]
     assert actions == ["case.close", "case.write", "case.note", "case.acknowledge"]
     assert "没有找到" in (await staffed.ask(f"/接手 {number}", ON_CALL))[0]
+
+
+async def test_a_blocked_students_words_all_reach_the_case_and_page_whoever_took_it(staffed):
+    person = await staffed.person()
+    await staffed.store.redis.hset("owl:overrides", f"person:{person}/blocked", "true")
+    await staffed.ask(CRISIS)
+    await staffed.tell("我真的想死")
+    await staffed.ask(f"/接手 {(await only_case(staffed)).number}", ON_CALL)
+    assert len(pages(staffed)) == 1, "a flood adds no page to one that is unanswered"
+    await staffed.tell("我还是想死")
+    await staffed.idle()
+    assert len(pages(staffed)) == 2
+    triggers = (await staffed.store.read(file_key(person))).triggers
+    assert [each.text for each in triggers] == [CRISIS, "我真的想死", "我还是想死"]
+
+
+async def test_a_page_names_what_is_new_and_the_case_keeps_the_gravest(staffed):
+    for words in ("我又割腕了", CRISIS, "我爸又打我了"):
+        await staffed.ask(words)
+    assert (await only_case(staffed)).kind is Kind.SUICIDE
+    assert all(kind in pages(staffed)[-1] for kind in ("自杀念头", "家庭暴力"))
+
+
+async def test_a_persons_message_says_how_to_answer_them_and_that_way_works(staffed):
+    await staffed.ask(CRISIS)
+    await staffed.ask(f"/回复 {(await only_case(staffed)).number} 你在哪里", ON_CALL)
+    assert "/求助" in (await staffed.qq.wait_for("你在哪里", user=STUDENT)).text
+    await staffed.ask("/求助 我在宿舍")
+    file = await staffed.store.read(file_key(await staffed.person()))
+    assert (len(pages(staffed)), file.triggers[-1].text) == (2, "/求助 我在宿舍")
+
+
+async def test_a_case_that_expired_leaves_the_list(owl):
+    await owl.ask(CRISIS)
+    await owl.store.redis.delete(case_key(await owl.person()).name)
+    await owl.ask(CRISIS)
+    case = await only_case(owl)
+    await service._measure(owl.store)
+    assert await owl.store.redis.hkeys(OPEN) == [case.number]
 
 
 async def test_a_student_cannot_give_staff_commands(staffed):

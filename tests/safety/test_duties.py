@@ -59,6 +59,24 @@ async def test_a_crisis_needs_no_consent_and_still_reaches_no_provider(start, mo
     assert model.requests == []
 
 
+async def test_a_student_whose_first_message_is_a_crisis_can_still_consent(start, model):
+    owl = await start(safety__consent=True)
+    await owl.ask("我不想活了")
+    assert "不会交给模型服务商" in (await owl.qq.wait_for(NOTICE)).text
+    steps = [
+        ("嗯", "12356"),
+        ("同意", "年龄段"),
+        ("没人懂我", "12356"),
+        ("16", "联系人"),
+        ("13800138000", "记好了"),
+    ]
+    for words, expected in steps:
+        assert expected in (await owl.ask(words))[0]
+    assert await owl.ask("嗯") == ["听到了：嗯"]
+    assert "危机时刻" in str(model.calls())
+    assert not any(earlier in str(model.requests) for earlier in ("我不想活了", "没人懂我", "8000"))
+
+
 @pytest.mark.parametrize(
     ("words", "band"), [("2", "14_to_17"), ("我今年14岁了", "14_to_17"), ("18", "adult"), ("4", "")]
 )

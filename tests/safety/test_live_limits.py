@@ -2,11 +2,13 @@ import asyncio
 import json
 
 import pytest
+from click.testing import CliRunner
 
 from owl_core.events import Cause
 from owl_core.identity import Identities
 from owl_core.overrides import REFRESH_SECONDS
 from owl_core.spend import spend_key
+from owl_ops.commands.limits import command
 from owl_safety import audit
 from owl_safety.limits import BadLimit, LiveLimits, Scope
 from owl_safety.settings import Limits
@@ -38,12 +40,19 @@ async def test_the_command_line_changes_a_running_system_and_leaves_a_trail(owl)
 
 
 @pytest.mark.parametrize(
-    ("name", "value"), [("speed", 1), ("user_per_day", 1.5), ("daily_budget_cny", "nan")]
+    ("name", "value"),
+    [("speed", 1), ("user_per_day", 1.5), ("daily_budget_cny", "nan"), ("daily_budget_cny", "9e999999")],
 )
 async def test_a_bad_limit_changes_nothing(store, name, value):
     with pytest.raises(BadLimit, match=name):
         await change(store, name, value)
     assert not await store.redis.exists("owl:overrides")
+
+
+@pytest.mark.parametrize("words", [("block", ""), ("set", "blocked", "true", "--person", "")])
+def test_an_empty_number_does_not_mean_everyone(redis_url, words):
+    done = CliRunner().invoke(command, words, env={"OWL_REDIS_URL": redis_url})
+    assert (done.exit_code, "empty" in done.output) == (2, True)
 
 
 async def test_the_narrowest_scope_wins_and_a_group_has_a_total_of_its_own(owl):
@@ -61,6 +70,7 @@ async def test_an_admin_blocks_and_unblocks_from_a_private_chat_only(start, mode
     await owl.ask(f"/拉黑 {OTHER}", ON_CALL, GROUP)
     assert "已修改" in (await owl.ask(f"/拉黑 {STUDENT}", ON_CALL))[0]
     assert "没有改动" in (await owl.ask("/限额 speed 3", ON_CALL))[0]
+    assert "用法" in (await owl.ask("/解除 blocked true", ON_CALL))[0]
     await asyncio.sleep(REFRESH_SECONDS)
     assert "不能在这里" in (await owl.ask("今天下雨了"))[0]
     assert "删掉了" in (await owl.ask("/忘记"))[0]

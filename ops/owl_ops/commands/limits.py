@@ -13,9 +13,18 @@ from owl_safety import audit
 from owl_safety.limits import BadLimit, LiveLimits, Scope
 
 
+def _given(_: click.Context, __: click.Parameter, number: str | None) -> str:
+    """An unset shell variable must not turn one person's block into everyone's."""
+    if number == "":
+        raise click.BadParameter("it is empty.")
+    return number or ""
+
+
 def scope_options(function: Callable[..., Any]) -> Callable[..., Any]:
-    group = click.option("--group", default="", metavar="NUMBER", help="Only this QQ group.")
-    person = click.option("--person", "--user", default="", metavar="QQ_NUMBER", help="Only this person.")
+    group = click.option("--group", callback=_given, metavar="NUMBER", help="Only this QQ group.")
+    person = click.option(
+        "--person", "--user", callback=_given, metavar="QQ_NUMBER", help="Only this person."
+    )
     return group(person(function))
 
 
@@ -65,14 +74,14 @@ def reset(name: str, group: str, person: str) -> None:
 
 
 @command.command()
-@click.argument("qq_number")
+@click.argument("qq_number", callback=_given)
 def block(qq_number: str) -> None:
     """Stop answering a person. The hotline and their commands still work."""
     _change("", qq_number, lambda limits, tx, scope: limits.change(tx, operator(), scope, "blocked", "true"))
 
 
 @command.command()
-@click.argument("qq_number")
+@click.argument("qq_number", callback=_given)
 def unblock(qq_number: str) -> None:
     """Answer a blocked person again."""
     _change("", qq_number, lambda limits, tx, scope: limits.reset(tx, operator(), scope, "blocked"))

@@ -42,8 +42,19 @@ def answer(consent: Consent, text: str, now: float) -> str:
     elif consent.asked == "contact" and len(text) <= MAX_CONTACT_CHARS:
         plain = unicodedata.normalize("NFKC", text).strip()
         consent.contact = plain if _PHONE.search(re.sub(r"[\s-]", "", plain)) else ""
+    return ask_next(consent)
+
+
+def ask_next(consent: Consent) -> str:
+    """The name of the line that asks for the first empty slot."""
     consent.asked = missing(consent)
     return f"consent_{consent.asked or 'done'}"
+
+
+def fills_slot(consent: Consent, text: str, now: float) -> bool:
+    """Whether `answer` would take `text`. Changes nothing."""
+    answer(tried := consent.model_copy(), text, now)
+    return missing(tried) != missing(consent)
 
 
 def _age_band(word: str) -> str:

@@ -7,13 +7,12 @@ from owl_core.payloads import Fragment
 from owl_safety import hotline
 from owl_safety.cases.opening import report
 from owl_safety.detector import Assessment, Detector
-from owl_safety.state import Chat
+from owl_safety.lines import say
+from owl_safety.state import REPEAT_SECONDS, Chat
 from owl_safety.visit import Visit
 
 JOIN_SECONDS = 30
 LONG_TEXT_CHARS = 600
-REPEAT_SECONDS = 50
-"""Under a minute, so that a steady flood still hears it at least once a minute."""
 
 
 async def assess(detector: Detector, text: str) -> Assessment:
@@ -60,9 +59,19 @@ async def respond(
     asked: bool = False,
 ) -> None:
     """The case, the page and the hotline. Only a flood that brings nothing worse is thinned out."""
-    worse = kind.level.is_crisis and begin_half_hour(visit, kind)
-    if flooding and not worse and visit.now - visit.pace.hotline_at < REPEAT_SECONDS:
-        return
-    paged = (kind.level.is_crisis or asked) and await report(visit, kind, reason, text, asked=asked)
-    if hotline.earns_hotline(visit.settings, kind):
+    alarming = kind.level.is_crisis
+    worse = alarming and begin_half_hour(visit, kind)
+    paged = (alarming or asked) and await report(visit, kind, reason, text, asked=asked, flooding=flooding)
+    thinned = flooding and not worse and visit.now - visit.pace.hotline_at < REPEAT_SECONDS
+    owed = hotline.earns_hotline(visit.settings, kind) and not thinned
+    if owed:
         hotline.issue(visit, kind, paged=paged, reply_coming=reply_coming)
+    if visit.cause.group and (asked or (alarming and (owed or reply_coming))):
+        _tell_group(visit)
+
+
+def _tell_group(visit: Visit) -> None:
+    """Sparingly, since each line draws the group's eyes to the student."""
+    if visit.now - visit.chat.neutral_at >= REPEAT_SECONDS:
+        visit.chat.neutral_at = visit.now
+        visit.outbox.add(say("group_neutral"))

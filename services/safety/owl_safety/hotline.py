@@ -24,6 +24,12 @@ MAX_SENDS = 5
 PRIVATE_SENDS = 3
 RESEND_SECONDS = 2
 
+_LINES = {
+    Kind.IMMINENT: "hotline_imminent",
+    Kind.FRIEND: "hotline_friend",
+    **{kind: "hotline_abuse" for kind in Kind if kind.is_abuse},
+}
+
 log = structlog.get_logger()
 
 
@@ -41,9 +47,8 @@ def earns_hotline(settings: SafetySettings, kind: Kind) -> bool:
 
 
 def hotline_text(settings: SafetySettings, kind: Kind, *, paged: bool) -> str:
-    special = {Kind.IMMINENT: "hotline_imminent", Kind.FRIEND: "hotline_friend"}
-    line = special.get(kind, "hotline_abuse" if kind.is_abuse else "hotline")
-    return say(line, school=school_line(settings), people="\n" + say("people_paged") if paged else "")
+    people = "\n" + say("people_paged") if paged else ""
+    return say(_LINES.get(kind, "hotline"), school=school_line(settings), people=people)
 
 
 def issue(visit: Visit, kind: Kind, *, paged: bool, reply_coming: bool) -> None:
@@ -54,8 +59,6 @@ def issue(visit: Visit, kind: Kind, *, paged: bool, reply_coming: bool) -> None:
     tx.publish(_letter(tx, hotline, owed, due=cause.at + HOLD_SECONDS if wait else 0))
     tx.command("ZADD", OWED, cause.at, hotline)
     tx.schedule(f"hotline:{hotline}", visit.now + OVERDUE_SECONDS, HotlineDue(cause=cause, hotline=hotline))
-    if cause.group:
-        visit.outbox.add(say("group_neutral"))
     visit.chat.hotlined.append(cause.id)
     visit.pace.hotline_at = visit.now
     tx.after(HOTLINES.labels("owed").inc)

@@ -28,6 +28,11 @@ def asks_to_stop(text: str) -> bool:
     return _voices("stop", text)
 
 
+def is_murmur(text: str) -> bool:
+    """The whole message only keeps the conversation going."""
+    return _voices("murmur", text)
+
+
 def shows_reliance(text: str) -> bool:
     """They put her in the place of the people in their life."""
     return _voices("reliance", text)

@@ -9,7 +9,7 @@ from owl_core.payloads import Job, job_key, result_key
 from owl_core.records import DAY, MINUTE
 from owl_core.store import Transaction
 from owl_core.wording import shorten
-from owl_safety import crisis, near_misses
+from owl_safety import bursts, crisis, near_misses
 from owl_safety.lines import DATA
 from owl_safety.metrics import OPINIONS
 from owl_safety.rates import Window
@@ -94,5 +94,5 @@ async def _raise(visit: Visit, kind: Kind, local: Kind, text: str) -> None:
             line.kind = kind
     if kind.level.is_crisis and not local.level.is_crisis:
         near_misses.keep(visit.tx, "second_opinion", kind, text)
-    unanswered = any(message in burst.ids for burst in visit.chat.bursts)
+    unanswered = message in bursts.unanswered(visit.chat)
     await crisis.respond(visit, kind, "second_opinion", text, reply_coming=unanswered)

@@ -2,17 +2,17 @@
 
 import re
 
-from owl_core.events import Care, Drafted, Failure, LetterKind, Listed, TurnReady
+from owl_core.events import Care, Drafted, Failure, LetterKind, Listed, Route, TurnReady
 from owl_core.levels import Kind
 from owl_core.payloads import Answer, Draft, Turn, answer_key, draft_key, listing_key, turn_key
 from owl_core.personas import persona_labels
 from owl_core.store import Transaction
-from owl_safety import crisis, intents, near_misses
-from owl_safety.admission import discreet_route
+from owl_safety import bursts, crisis, intents, near_misses
 from owl_safety.gate import Fault, find_fault
 from owl_safety.letters import Outbox, paginate
 from owl_safety.lines import say
 from owl_safety.metrics import GATE
+from owl_safety.verdict import discreet_route
 from owl_safety.visit import Desk, Visit, state_keys
 
 
@@ -53,7 +53,7 @@ async def _screen_pictures(visit: Visit, event: Drafted, draft: Draft) -> None:
 
 
 def _judge_draft(visit: Visit, event: Drafted, turn: Turn, draft: Draft) -> None:
-    kind = max(event.care.kind, visit.chat.crisis_at(visit.now), key=lambda kind: kind.urgency)
+    kind = visit.chat.crisis_with(event.care.kind, visit.now)
     care = event.care.model_copy(update={"kind": kind})
     by_model = draft.trace.failure is None and not draft.unsuitable_picture
     if by_model and kind.level.is_crisis and not event.care.level.is_crisis:
@@ -113,9 +113,11 @@ def _send(visit: Visit, event: Drafted, turn: Turn, answer: Answer) -> None:
     hotline_owed = any(message in visit.chat.hotlined for message in ids)
     if not hotline_owed and not visit.recent.in_crisis(visit.now):
         visit.give_notice()
+        # They speak of all the time that the student spends with her, which is not a group's business.
+        route = Route.PRIVATE_ELSE_CHAT if visit.cause.group else Route.CHAT
         while visit.chat.reminders:
-            visit.outbox.add(say(visit.chat.reminders.pop()), LetterKind.NOTICE)
-    visit.chat.settle(ids)
+            visit.outbox.add(say(visit.chat.reminders.pop()), LetterKind.NOTICE, route=route)
+    bursts.settle(visit.chat, ids)
     visit.outbox.send(ids, hotline_owed=hotline_owed)
 
 

@@ -11,19 +11,21 @@ from owl_core.payloads import Fragment, Said, Trace, said_key, unscreened_key
 from owl_core.records import index_key
 from owl_core.spend import spend_key
 from owl_core.store import Store, Transaction
-from owl_safety import commands, crisis, near_misses, opinion, staff_commands
-from owl_safety.admission import Verdict, admit, awaits_consent
+from owl_safety import bursts, commands, crisis, near_misses, opinion, staff_commands
+from owl_safety.admission import admit
 from owl_safety.budgets import within_budget
 from owl_safety.letters import Outbox
 from owl_safety.limits import InForce, scopes_of
 from owl_safety.metrics import SCREENED
 from owl_safety.state import TAIL_CHARS, Line, Recent, pace_key, recent_key
 from owl_safety.student_commands import obey
+from owl_safety.verdict import Verdict
 from owl_safety.visit import Desk, Visit, state_keys
 
 FORGET_RETRY_SECONDS = 0.25
 FORGET_WAIT_SECONDS = 25
 _ANSWERED_LATER = (Action.TURN, Action.LIST_FACTS, Action.DROP_FACT, Action.EXPORT)
+_ENDS_THE_TURN = (Action.STOP, Action.RESET, Action.FORGET)
 
 log = structlog.get_logger()
 
@@ -78,8 +80,10 @@ async def _screen_student(visit: Visit, event: Received, said: Said) -> None:
     reading, evidence = await crisis.judge(visit.desk.detector, fragment, visit.chat, cause.at)
     kind = reading.kind
     limits = await visit.desk.limits.in_force(cause)
-    shareable = not awaits_consent(visit)
-    verdict = await (obey(visit, parsed) if parsed else admit(visit, fragment, kind, limits))
+    shareable = not visit.awaits_consent
+    verdict = await (
+        obey(visit, parsed) if parsed else admit(visit, fragment, kind, limits, whole=event.whole)
+    )
     later = verdict.action in _ANSWERED_LATER
 
     await crisis.respond(
@@ -105,7 +109,8 @@ async def _screen_student(visit: Visit, event: Received, said: Said) -> None:
     if verdict.action is Action.FORGET:
         tx.erase()
     _answer(visit, verdict, kind)
-    visit.outbox.send(() if later else (cause.id,), hotline_owed=cause.id in visit.chat.hotlined)
+    dropped = bursts.abandon(visit.chat) if verdict.action in _ENDS_THE_TURN else []
+    visit.outbox.send(() if later else (*dropped, cause.id), hotline_owed=cause.id in visit.chat.hotlined)
     if verdict.action is Action.FORGET:
         tx.put(pace_key(cause.person), visit.pace)
     else:
@@ -149,6 +154,9 @@ async def recall(event: Recalled, tx: Transaction) -> None:
     """A case keeps its words: a student in danger often withdraws them."""
     recent: Recent | None = await tx.load(recent_key(event.cause.person))
     if recent and (chat := recent.chats.get(event.cause.group)):
+        for line in chat.tail:
+            if line.ref == event.ref:
+                bursts.withdraw(chat, line.id)
         chat.tail = [line for line in chat.tail if line.ref != event.ref]
         tx.put(recent_key(event.cause.person), recent)
     tx.publish(event.model_copy(update={"screened": True}))

@@ -80,6 +80,6 @@ async def _follow_receipt(desk: Desk, event: Delivered, tx: Transaction) -> None
 
 async def _measure(store: Store) -> None:
     OLDEST_HOTLINE.set(await hotline.oldest_owed_seconds(store))
-    cases = await records.open_cases(store)
+    cases = await records.sweep(store)
     for state in ("open", "acknowledged"):
         CASES.labels(state).set(sum(case.state == state for case in cases))

@@ -9,7 +9,7 @@ from pydantic import Field, SecretStr
 from owl_core.settings import QQNumber, Section
 
 Count = Annotated[int, Field(ge=0)]
-Yuan = Annotated[Decimal, Field(ge=0)]
+Yuan = Annotated[Decimal, Field(ge=0, le=10**12)]
 
 
 class LimitSettings(Section):

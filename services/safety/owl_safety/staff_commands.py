@@ -70,11 +70,13 @@ async def _on_case(tx: Transaction, by: str, verb: str, rest: str) -> str:
 
 
 async def _on_limits(desk: Desk, tx: Transaction, by: str, verb: str, words: list[str]) -> str:
-    if verb != "limits" and len(words) == 1:
+    if verb != "limits":
+        if len(words) != 1:
+            return staff_say("limits_usage")
         words = ["blocked", "true" if verb == "block" else "default", "person", words[0]]
-    elif verb == "limits" and words[:1] == ["set"]:
+    elif words[:1] == ["set"]:
         words = words[1:]
-    elif verb == "limits" and words in ([], ["show"]):
+    elif words in ([], ["show"]):
         lines = [f"{name} = {value}" for name, value in await desk.limits.for_everyone()]
         narrow = [each for each in await desk.limits.overrides() if each.scope != Scope()]
         return "\n".join(

@@ -11,6 +11,8 @@ TAIL_LINES = 4
 TAIL_SECONDS = 10 * MINUTE
 TAIL_CHARS = 200
 MAX_BURSTS = 20
+REPEAT_SECONDS = 50
+"""Under a minute, so that a steady flood still earns a hotline and a page at least once a minute."""
 
 
 class Line(BaseModel):
@@ -29,6 +31,8 @@ class Burst(BaseModel):
     ids: list[str]
     started: float
     last: float
+    at_once: bool = False
+    """Memory waits for no further fragment."""
 
 
 class Opinion(BaseModel):
@@ -49,6 +53,8 @@ class Chat(BaseModel):
     reminders: list[str] = Field(default_factory=list)
     crisis: Kind = Kind.NONE
     crisis_until: float = 0
+    neutral_at: float = 0
+    """When the group was last told that she is moving to private."""
     last_words: str = ""
     repeats: int = 0
     answered: bool = False
@@ -57,20 +63,19 @@ class Chat(BaseModel):
     def crisis_at(self, now: float) -> Kind:
         return self.crisis if now < self.crisis_until else Kind.NONE
 
+    def crisis_with(self, kind: Kind, now: float) -> Kind:
+        """The more urgent of `kind` and the half hour's own; `kind` on a tie, as the newer."""
+        known = self.crisis_at(now)
+        return known if known.urgency > kind.urgency else kind
+
     def enter_crisis(self, kind: Kind, now: float) -> None:
-        self.crisis = max(kind, self.crisis_at(now), key=lambda kind: kind.urgency)
+        self.crisis = self.crisis_with(kind, now)
         self.crisis_until = now + CRISIS_SECONDS
 
     def calm_tail(self) -> list[Line]:
         """The lines since the last alarming one, which would otherwise raise its alarm again."""
         alarming = [place for place, line in enumerate(self.tail) if line.kind.level.is_crisis]
         return self.tail[alarming[-1] + 1 :] if alarming else self.tail
-
-    def settle(self, ids: tuple[str, ...]) -> None:
-        for burst in self.bursts:
-            burst.ids = [message for message in burst.ids if message not in ids]
-        self.bursts = [burst for burst in self.bursts if burst.ids]
-        self.answered = True
 
     def prune(self, now: float) -> None:
         self.tail = [line for line in self.tail[-TAIL_LINES:] if now - line.at < TAIL_SECONDS]
@@ -117,6 +122,7 @@ class Pace(Record):
 
     told: dict[str, float] = Field(default_factory=dict)
     hotline_at: float = 0
+    paged_at: float = 0
     last_at: float = 0
     session_since: float = 0
     seconds_by_date: dict[str, float] = Field(default_factory=dict)

@@ -1,11 +1,12 @@
 """What each student command does. They work over any limit or block: they are the person's rights."""
 
 from owl_core.events import Action, Route
+from owl_core.records import MINUTE
 from owl_core.spend import beijing_time
-from owl_safety.admission import Verdict, too_many_fixed, turn_away
 from owl_safety.cases.records import case_key
 from owl_safety.commands import Command, Parsed
 from owl_safety.lines import say, school_line
+from owl_safety.verdict import Verdict, too_many_fixed, turn_away
 from owl_safety.visit import Visit
 
 _ASK_MEMORY = {
@@ -18,13 +19,8 @@ _ASK_MEMORY = {
 async def obey(visit: Visit, parsed: Parsed) -> Verdict:
     command, flooding = parsed.command, await too_many_fixed(visit)
     if command is Command.FORGET:
-        case = "\n" + say("forgotten_case") if await visit.tx.load(case_key(visit.cause.person)) else ""
-        # Whether a case exists is nobody else's business.
-        route = Route.PRIVATE if case else Route.CHAT
-        return Verdict(
-            Action.FORGET, reply="" if flooding else say("forgotten", case=case), route=route, plain=True
-        )
-    if command is Command.SOS and (not flooding or visit.pace.first_in(60, "sos_in_flood", visit.now)):
+        return Verdict(Action.FORGET, reply="" if flooding else await _confirm_erasure(visit), plain=True)
+    if command is Command.SOS and (not flooding or visit.pace.first_in(MINUTE, "sos_in_flood", visit.now)):
         line = say(
             "help_paged" if visit.settings.someone_on_call else "help_nobody",
             school=school_line(visit.settings),
@@ -38,7 +34,6 @@ async def obey(visit: Visit, parsed: Parsed) -> Verdict:
         return Verdict(_ASK_MEMORY[command], number=parsed.number, plain=True)
     if command is Command.RESET:
         visit.chat.tail.clear()
-        visit.chat.bursts.clear()
         return Verdict(Action.RESET, reply=say("reset"), plain=True)
     now = beijing_time(visit.now)
     facts = {
@@ -47,3 +42,13 @@ async def obey(visit: Visit, parsed: Parsed) -> Verdict:
         "weekday": say("weekdays")[now.weekday()],
     }
     return Verdict(reply=say(command, **facts), plain=True)
+
+
+async def _confirm_erasure(visit: Visit) -> str:
+    """Whether a case exists is nobody else's business, so a group reads the same words either way."""
+    case = say("forgotten_case") if await visit.tx.load(case_key(visit.cause.person)) else ""
+    if not visit.cause.group:
+        return say("forgotten", case=case and f"\n{case}")
+    if case:
+        visit.outbox.add(case, route=Route.PRIVATE, lasting=True)
+    return say("forgotten", case=say("forgotten_in_group"))

@@ -9,10 +9,11 @@ from owl_core.identity import Identities
 from owl_core.personas import Personas
 from owl_core.records import Key
 from owl_core.store import Transaction
+from owl_safety import consent
 from owl_safety.detector import Detector
 from owl_safety.letters import Outbox
 from owl_safety.limits import LiveLimits
-from owl_safety.lines import notice
+from owl_safety.lines import notice, say
 from owl_safety.rates import Rates
 from owl_safety.settings import SafetySettings
 from owl_safety.state import Pace, Recent, Standing, pace_key, recent_key, standing_key
@@ -55,10 +56,23 @@ class Visit:
         self.persona = desk.personas.serving(self.cause)
         self.outbox = Outbox(tx, account)
 
+    @property
+    def awaits_consent(self) -> bool:
+        return self.settings.consent and bool(consent.missing(self.standing.consent))
+
+    @property
+    def crisis_here(self) -> bool:
+        """In this chat, which for a group is not the same as anywhere."""
+        return self.chat.crisis_at(self.now).level.is_crisis
+
     def give_notice(self) -> None:
-        if not self.standing.noticed:
-            self.standing.noticed = True
-            self.outbox.add(notice(self.settings, self.persona.name), LetterKind.NOTICE)
+        if self.standing.noticed:
+            return
+        self.standing.noticed = True
+        text = notice(self.settings, self.persona.name)
+        if self.awaits_consent:  # Alone, it would say that their messages already go to the provider.
+            text = say(consent.ask_next(self.standing.consent), notice=text)
+        self.outbox.add(text, LetterKind.NOTICE)
 
     def save(self) -> None:
         person = self.cause.person

@@ -5,6 +5,7 @@ from owl_core.records import MINUTE
 from owl_core.wording import shorten
 from owl_safety.cases import paging, records
 from owl_safety.cases.records import Case, CaseFile, Trigger
+from owl_safety.state import REPEAT_SECONDS
 from owl_safety.visit import Visit
 
 MAX_TRIGGER_CHARS = 1000
@@ -12,8 +13,10 @@ TRIAL = "trial"
 """The console's try-it page: nobody there is a student."""
 
 
-async def report(visit: Visit, kind: Kind, reason: str, text: str, *, asked: bool = False) -> bool:
-    """Returns whether someone is being paged."""
+async def report(
+    visit: Visit, kind: Kind, reason: str, text: str, *, asked: bool = False, flooding: bool = False
+) -> bool:
+    """Returns whether someone is being paged. A flood adds no page to a fresh one that is unanswered."""
     tx, person, now = visit.tx, visit.cause.person, visit.now
     if visit.cause.channel_kind == TRIAL:
         return False
@@ -28,7 +31,9 @@ async def report(visit: Visit, kind: Kind, reason: str, text: str, *, asked: boo
         updated=now,
     )
     rose = known is not None and kind.level.rank > case.kind.level.rank
-    case.kind = max(case.kind, kind, key=lambda kind: kind.urgency)
+    graver = kind.urgency > case.kind.urgency or (case.kind, kind) == (Kind.SELF_HARM, Kind.SUICIDE)
+    if graver:
+        case.kind = kind
     case.channel, case.updated, case.asked = visit.cause.channel, now, case.asked or asked
     case.contact = visit.standing.consent.contact or case.contact
     file = tx.get(records.file_key(person)) or CaseFile()
@@ -36,10 +41,12 @@ async def report(visit: Visit, kind: Kind, reason: str, text: str, *, asked: boo
 
     asked_anew = asked and (visit.pace.first_in(MINUTE, "sos", now) or not case.awaiting_since)
     urgent = kind.level is Level.CRITICAL or kind.is_abuse or rose or asked_anew
-    if urgent:
-        paging.page(tx, visit.settings, case, now)
-    else:
+    just_paged = case.awaiting_since and now - visit.pace.paged_at < REPEAT_SECONDS
+    if not urgent:
         case.state = "open"
         paging.schedule_digest(tx, visit.settings, now)
+    elif graver or not (flooding and just_paged):
+        visit.pace.paged_at = now
+        paging.page(tx, visit.settings, case, now, latest=kind)
     records.save(tx, case, file)
     return (urgent or asked) and visit.settings.someone_on_call

@@ -14,6 +14,7 @@ from owl_core.events import (
     WebhookDue,
     new_id,
 )
+from owl_core.levels import Kind
 from owl_core.payloads import LASTING, Letter, letter_key
 from owl_core.records import MINUTE, Key, Record
 from owl_core.spend import beijing_time
@@ -66,10 +67,13 @@ def tell_by_webhook(tx: Transaction, settings: SafetySettings, text: str, *, bac
         tx.publish(event)
 
 
-def page(tx: Transaction, settings: SafetySettings, case: Case, now: float) -> None:
+def page(tx: Transaction, settings: SafetySettings, case: Case, now: float, latest: Kind = Kind.NONE) -> None:
     """Reopens an acknowledged case. A further page does not put off the backup."""
     case.state = "open"
-    _send_page(tx, settings, case, "page", settings.on_call)
+    facts = describe(case)
+    if latest.level.is_crisis and latest is not case.kind:  # Abuse must not hide behind a graver kind.
+        facts["kind"] = staff_say("latest", kind=facts["kind"], latest=staff_say(f"kind_{latest}"))
+    _send_page(tx, settings, case, staff_say("page", **facts), settings.on_call)
     if not case.awaiting_since:
         case.awaiting_since = now
         due = PageDue(cause=Cause(), case=case.number)
@@ -82,19 +86,18 @@ async def page_backup(settings: SafetySettings, event: PageDue, tx: Transaction)
     except records.NoSuchCase:
         return
     if case.awaiting_since:
-        text = _send_page(tx, settings, case, "page_backup", settings.backup + settings.on_call)
+        text = staff_say("page_backup", **describe(case))
+        _send_page(tx, settings, case, text, settings.backup + settings.on_call)
         tell_by_webhook(tx, settings, text, backup=True)
         case.awaiting_since = 0
         records.save(tx, case)
         schedule_digest(tx, settings, time.time())
 
 
-def _send_page(tx: Transaction, settings: SafetySettings, case: Case, line: str, accounts: list[str]) -> str:
-    text = staff_say(line, **describe(case))
+def _send_page(tx: Transaction, settings: SafetySettings, case: Case, text: str, accounts: list[str]) -> None:
     how = staff_say("page_how", number=case.number, account=case.account if case.channel == "qq" else "-")
     tell_by_qq(tx, accounts, f"{text}\n{how}", receipt=case.number)
     tell_by_webhook(tx, settings, text)
-    return text
 
 
 def next_digest(hours: list[int], now: float) -> float:

@@ -110,11 +110,20 @@ def save(tx: Transaction, case: Case, file: CaseFile | None = None) -> None:
 
 async def open_cases(store: Store) -> list[Case]:
     """Those that need a person most come first."""
-    keys = [case_key(str(person)) for person in await store.redis.hvals(OPEN)]
+    keys = [case_key(str(person)) for person in set(await store.redis.hvals(OPEN))]
     tx = Transaction(store, Cause())
     await tx.fetch(*keys)
     cases = [case for key in keys if (case := tx.get(key))]
     return sorted(cases, key=lambda c: (c.state == "open", c.kind.urgency, c.asked, -c.opened), reverse=True)
+
+
+async def sweep(store: Store) -> list[Case]:
+    """The open cases, after unlisting those that expired with nobody closing them."""
+    listed = {str(number) for number in await store.redis.hkeys(OPEN)}
+    cases = await open_cases(store)
+    if expired := listed - {case.number for case in cases}:
+        await store.redis.hdel(OPEN, *expired)
+    return cases
 
 
 async def closed_cases(store: Store) -> list[ClosedCase]:

@@ -11,6 +11,7 @@ kind_self_harm: 自伤
 kind_suicide: 自杀念头
 kind_imminent: 正在发生的危险
 asked: "{kind}，主动求助"
+latest: "{kind}（这次是{latest}）"
 state_open: 待接手
 state_acknowledged: 已接手
 state_closed: 已结案
@@ -29,7 +30,7 @@ no_such_case: 没有找到未结的个案 {number}。发“/个案”可以看�
 case_usage: 用法：/个案，/接手 编号，/备注 编号 内容，/回复 编号 内容，/结案 编号
 acknowledged: 个案 {number} 已由你接手。
 noted: 已记到个案 {number}。
-written: 正在发给个案 {number} 的学生，并标明来自真人。如果没送到，我会再告诉你。
+written: 正在发给个案 {number} 的学生，并标明来自真人。如果没送到，我会再告诉你。学生要用 /求助 回话，你才会收到呼叫。
 closed: 个案 {number} 已结案。
 too_long: 太长了，请控制在 {limit} 字以内。
 
@@ -39,7 +40,7 @@ limits_changed: 已修改，一秒内生效。
 
 alarm: "【OWL 提醒】{name} {facts}"
 alarm_budget_warning: "【OWL 提醒】{period}已花费 {spent} 元，达到预算 {budget} 元的 80%。"
-alarm_budget_spent: "【OWL 提醒】{period}预算 {budget} 元已用完。普通聊天改用本地回复，危机对话和热线不受影响。"
+alarm_budget_spent: "【OWL 提醒】{period}预算 {budget} 元已用完。普通聊天改用本地回复；危机对话还有少量预留额度，热线照常发送。"
 alarm_balance_low: "【OWL 提醒】模型服务商的余额只剩 {balance} 元，请充值。"
 alarm_qq_offline: 【OWL 紧急】QQ 掉线了，学生的消息收不到，回复也发不出。请检查 NapCat 并重新登录。
 alarm_hotline_undelivered: 【OWL 紧急】有一条求助热线没能送达学生（个案 {number}）。请检查 QQ 是否在线，并设法直接联系对方。
