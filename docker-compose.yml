@@ -118,7 +118,7 @@ services:
     <<: *owl
     command: [owl, serve, console]
     ports: ["127.0.0.1:6780:6780"]
-    mem_limit: 136m # With room for one `docker compose exec console owl ...`.
+    mem_limit: 144m # With room for one `docker compose exec console owl ...`.
 
   redis:
     <<: *confined
@@ -239,7 +239,7 @@ services:
     healthcheck:
       <<: *often
       test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:3000/api/health"]
-    mem_limit: 168m
+    mem_limit: 160m
     oom_score_adj: 800 # If the host runs short, lose the charts first.
 
 networks:

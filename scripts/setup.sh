@@ -83,12 +83,11 @@ need_monitoring() {
 
 need_compose() {
     docker compose version >/dev/null 2>&1 || have docker-compose ||
-        from_conda docker-compose || from_brew docker-compose || cannot_install "Docker Compose 2.24 or later"
+        from_conda docker-compose || from_brew docker-compose || cannot_install "Docker Compose"
 }
 
 need_browser() {
-    have chromium || have chromium-browser || have google-chrome ||
-        from_apt chromium || from_brew --cask chromium || cannot_install Chromium
+    have chromium || from_apt chromium || from_brew --cask chromium || cannot_install Chromium
 }
 
 need_chinese_font() {
