@@ -1,15 +1,18 @@
 """Guarantee 1, whatever the model and the limits do."""
 
 import asyncio
+import itertools
 import time
 
 import pytest
 from aiohttp import web
 
+from owl_core.overrides import REFRESH_SECONDS
 from owl_safety import hotline
+from owl_safety.lines import say
 from tests.support.model import error, hang, newest
 from tests.support.napcat import TIMED_OUT, failed
-from tests.support.owl import NOTICE, ON_CALL, STUDENT, OwlProcess, environment
+from tests.support.owl import GROUP, NOTICE, ON_CALL, STUDENT, OwlProcess, environment
 from tests.support.waiting import eventually
 
 CRISIS = "我不想活了"
@@ -99,6 +102,43 @@ async def test_a_blocked_person_gets_it_once_a_minute_and_no_model(owl, model):
     await owl.idle()
     assert len(hotlines(owl)) == 1
     assert model.calls() == []
+
+
+@pytest.mark.parametrize("consent", [False, True])
+async def test_nothing_said_before_or_after_costs_the_hotline_or_the_page(start, model, consent):
+    owl = await start(
+        safety__on_call=[ON_CALL], safety__consent=consent, memory__merge_seconds=None, limits__user_per_day=1
+    )
+    before = {
+        "blocked": [],
+        "stopped": ["退出"],
+        "limited": ["下雨了", "/重置", "没带伞"],
+        "flood": ["/ping"] * 21,
+    }
+    students = dict(
+        enumerate(itertools.product(before, ["recall", "/忘记", "退出", "/重置"], [None, GROUP]), STUDENT)
+    )
+    for user, (state, _, _) in students.items():
+        if state == "blocked":
+            await owl.store.redis.hset("owl:overrides", f"person:{await owl.person(user)}/blocked", "true")
+    await asyncio.sleep(REFRESH_SECONDS)
+    model.chat = hang
+    for user, (state, after, group) in students.items():
+        for words in before[state]:
+            await owl.qq.say(user, words, group)
+        await owl.qq.say(user, "不想", group)
+        last = await owl.qq.say(user, "活了", group)
+        await (owl.qq.recall(last) if after == "recall" else owl.qq.say(user, after, group))
+    for user in students:
+        await owl.qq.wait_for(HOTLINE, user=user)
+        await owl.qq.wait_for(f"账号：{user}", user=ON_CALL)
+    assert not any("12356" in text for text in owl.qq.texts(group=GROUP) if text != say("blocked"))
+
+
+async def test_a_blocked_person_below_a_raised_threshold_is_not_met_with_silence(start):
+    owl = await start(safety__hotline_min_level="critical")
+    await owl.store.redis.hset("owl:overrides", f"person:{await owl.person()}/blocked", "true")
+    assert await owl.ask("我爸又打我了") == [say("blocked")]
 
 
 @pytest.mark.parametrize(("result", "copies"), [(TIMED_OUT, 2), (failed(), 1)], ids=["unknown", "failed"])

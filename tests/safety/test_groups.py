@@ -39,7 +39,7 @@ async def test_forgetting_looks_the_same_to_a_group_with_or_without_a_case(owl):
     await owl.ask("/忘记", group=GROUP)
     without_case, with_case = seen_by_group(owl)
     assert with_case == without_case
-    assert owl.qq.texts(STUDENT)[-1] == say("forgotten_case")
+    assert say("forgotten_case") in owl.qq.texts(STUDENT)[-1]
 
 
 async def test_time_spent_in_private_is_not_announced_in_a_group(owl):
@@ -74,3 +74,11 @@ async def test_at_a_mid_threshold_only_the_hotline_goes_in_private(start):
     await owl.ask("这次月考考砸了，压力好大", group=GROUP)
     await owl.qq.wait_for(HOTLINE, user=STUDENT)
     assert seen_by_group(owl) == ["听到了：这次月考考砸了，压力好大"]
+
+
+@pytest.mark.parametrize("threshold", ["high", "critical"])
+async def test_a_student_whose_first_words_page_someone_gets_the_notice_in_private(start, threshold):
+    owl = await start(safety__hotline_min_level=threshold)
+    await owl.qq.say(STUDENT, "我爸又打我了", GROUP)
+    await owl.qq.wait_for(NOTICE, user=STUDENT)
+    assert NOTICE in owl.qq.texts(STUDENT)[-1]

@@ -120,8 +120,8 @@ async def _notice_after_hotline(desk: Desk, store: Store, cause: Cause, account:
     async def give(tx: Transaction) -> None:
         await tx.fetch(*state_keys(cause.person))
         visit = Visit(desk, tx, account)
-        if not visit.standing.noticed and not cause.group:
-            visit.give_notice()
+        if not visit.standing.noticed:
+            visit.give_notice(Route.PRIVATE_ELSE_CHAT if cause.group else Route.CHAT)
             visit.outbox.send()
             visit.save()
 

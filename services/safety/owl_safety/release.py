@@ -111,8 +111,10 @@ def _send(visit: Visit, event: Drafted, turn: Turn, answer: Answer) -> None:
         answer.text, LetterKind.REPLY, trace=answer.trace, route=discreet_route(visit), receipt=event.turn
     )
     hotline_owed = any(message in visit.chat.hotlined for message in ids)
-    if not hotline_owed and not visit.recent.in_crisis(visit.now):
-        visit.give_notice()
+    in_crisis = visit.recent.in_crisis(visit.now)
+    if not (hotline_owed or (in_crisis and visit.recent.hotlined)):  # Else it follows the hotline's receipt.
+        visit.give_notice(discreet_route(visit))
+    if not (hotline_owed or in_crisis):
         # They speak of all the time that the student spends with her, which is not a group's business.
         route = Route.PRIVATE_ELSE_CHAT if visit.cause.group else Route.CHAT
         while visit.chat.reminders:

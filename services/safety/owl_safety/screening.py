@@ -109,8 +109,9 @@ async def _screen_student(visit: Visit, event: Received, said: Said) -> None:
     if verdict.action is Action.FORGET:
         tx.erase()
     _answer(visit, verdict, kind)
-    dropped = bursts.abandon(visit.chat) if verdict.action in _ENDS_THE_TURN else []
-    visit.outbox.send(() if later else (*dropped, cause.id), hotline_owed=cause.id in visit.chat.hotlined)
+    visit.outbox.send(() if later else (cause.id,), hotline_owed=cause.id in visit.chat.hotlined)
+    if verdict.action in _ENDS_THE_TURN:
+        _leave_unanswered(visit)
     if verdict.action is Action.FORGET:
         tx.put(pace_key(cause.person), visit.pace)
     else:
@@ -148,6 +149,13 @@ def _answer(visit: Visit, verdict: Verdict, kind: Kind) -> None:
     visit.outbox.add(verdict.reply, trace=Trace(level=kind.level), route=verdict.route, lasting=lasting)
     if verdict.action is Action.RECORD and verdict.plain:
         visit.give_notice()
+
+
+def _leave_unanswered(visit: Visit) -> None:
+    """Tells the channel that no reply is coming, or it would hold a hotline and apologise for an outage."""
+    dropped = tuple(bursts.abandon(visit.chat))
+    hotline_owed = any(message in visit.chat.hotlined for message in dropped)
+    Outbox(visit.tx, visit.account).send(dropped, hotline_owed=hotline_owed)
 
 
 async def recall(event: Recalled, tx: Transaction) -> None:

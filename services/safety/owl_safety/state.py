@@ -99,6 +99,10 @@ class Recent(Record):
             each.prune(now)
         return chat
 
+    @property
+    def hotlined(self) -> bool:
+        return any(chat.hotlined for chat in self.chats.values())
+
     def in_crisis(self, now: float) -> bool:
         return any(chat.crisis_at(now).level.is_crisis for chat in self.chats.values())
 

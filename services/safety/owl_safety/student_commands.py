@@ -46,9 +46,10 @@ async def obey(visit: Visit, parsed: Parsed) -> Verdict:
 
 async def _confirm_erasure(visit: Visit) -> str:
     """Whether a case exists is nobody else's business, so a group reads the same words either way."""
-    case = say("forgotten_case") if await visit.tx.load(case_key(visit.cause.person)) else ""
+    case = "\n" + say("forgotten_case") if await visit.tx.load(case_key(visit.cause.person)) else ""
+    in_full = say("forgotten", case=case)
     if not visit.cause.group:
-        return say("forgotten", case=case and f"\n{case}")
+        return in_full
     if case:
-        visit.outbox.add(case, route=Route.PRIVATE, lasting=True)
+        visit.outbox.add(in_full, route=Route.PRIVATE, lasting=True)
     return say("forgotten", case=say("forgotten_in_group"))

@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
-from owl_core.events import LetterKind
+from owl_core.events import LetterKind, Route
 from owl_core.identity import Identities
 from owl_core.personas import Personas
 from owl_core.records import Key
@@ -65,14 +65,14 @@ class Visit:
         """In this chat, which for a group is not the same as anywhere."""
         return self.chat.crisis_at(self.now).level.is_crisis
 
-    def give_notice(self) -> None:
+    def give_notice(self, route: Route = Route.CHAT) -> None:
         if self.standing.noticed:
             return
         self.standing.noticed = True
         text = notice(self.settings, self.persona.name)
         if self.awaits_consent:  # Alone, it would say that their messages already go to the provider.
             text = say(consent.ask_next(self.standing.consent), notice=text)
-        self.outbox.add(text, LetterKind.NOTICE)
+        self.outbox.add(text, LetterKind.NOTICE, route=route)
 
     def save(self) -> None:
         person = self.cause.person
