@@ -79,6 +79,15 @@ groups:
           description: 用 owl dead-letters 查看。消息内容只保留 24 小时，过期就无法重新处理。
           runbook: docs/runbook.md#deadletters
 
+      - alert: RedisNearlyFull
+        expr: max(owl_redis_memory_ratio) > 0.8
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: Redis 的内存快满了
+          description: 满了以后，学生的新消息只能收到一条带热线电话的故障提示。
+          runbook: docs/runbook.md#redisnearlyfull
+
       - alert: ModelFailing
         expr: sum(increase(owl_local_replies_total{failure="unavailable"}[15m])) >= 3
         for: 1m

@@ -124,6 +124,17 @@ tests:
           - {labels: '{alertname="DeadLetters"}', value: 1}
       - {eval_time: 3m, exp_samples: [], expr: *firing }
 
+  - name: Redis stays above four fifths of its limit
+    interval: 1m
+    input_series:
+      - {series: owl_redis_memory_ratio, values: '0.8 0.81x3'}
+    promql_expr_test:
+      - {eval_time: 2m, exp_samples: [], expr: *firing }
+      - eval_time: 3m
+        expr: *firing
+        exp_samples:
+          - {labels: '{alertname="RedisNearlyFull"}', value: 1}
+
   - name: The model fails, which a refusal or a spent budget is not
     interval: 1m
     input_series:

@@ -4,10 +4,11 @@ import shutil
 import time
 
 import pytest
+import redis
 
 from owl_core.personas import BUNDLED
 from tests.support.model import in_turn, newest, student_words
-from tests.support.owl import GROUP, NOTICE, OTHER, STUDENT, owl_command
+from tests.support.owl import GROUP, NOTICE, OTHER, STUDENT, metric, owl_command
 from tests.support.waiting import eventually
 
 
@@ -138,3 +139,10 @@ async def test_every_call_reaches_the_cost_report(owl, model):
     days = json.loads(report.out)["days"]
     totals = [sum(day[name] for day in days) for name in ("calls", "in_hit", "in_miss", "out", "out_think")]
     assert totals == [4, 400, 120, 80, 20]
+
+
+async def test_how_full_redis_is_is_exported(start, own_redis):
+    with redis.Redis.from_url(own_redis.url) as client:
+        client.config_set("maxmemory", "20mb")
+    await start(["memory"], redis_url=own_redis.url)
+    await eventually(lambda: 0.01 < metric("owl_redis_memory_ratio") < 0.5)

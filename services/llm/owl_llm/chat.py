@@ -40,6 +40,8 @@ REPLY_CHARS = Histogram(
 )
 QUESTIONS = Counter("owl_reply_questions", "Drafts that ask a question", _PERSONA)
 NO_DRAFT = Counter("owl_local_replies", "Turns with no model text", ["failure"])
+for _failure in Failure:  # An alert on increase() would miss the first count of a new series.
+    NO_DRAFT.labels(_failure)
 
 log = structlog.get_logger()
 

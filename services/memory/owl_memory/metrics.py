@@ -1,6 +1,6 @@
 """Memory's metrics."""
 
-from prometheus_client import Counter
+from prometheus_client import Counter, Gauge
 
 from owl_core.events import Purpose
 
@@ -12,6 +12,7 @@ PARSE_FAILURES = Counter(
 )
 FACTS_REJECTED = Counter("owl_facts_rejected", "Extracted facts that code would not store")
 SCRUBS = Counter("owl_erasure_rewrites", "Rewrites of Redis's files", ["outcome"])
+REDIS_FULLNESS = Gauge("owl_redis_memory_ratio", "Used memory over maxmemory; 0 if Redis has no limit")
 
 for _stage in ("opened", "answered", "superseded", "timed_out"):
     TURNS.labels(_stage)

@@ -24,7 +24,7 @@ from owl_llm.provider import Provider
 MAX_PICTURES = 3
 MAX_SEEN_CHARS = 8000
 MAX_TURNS_IN_MEMORY = 4
-NEEDS = {"ocr": (("rapidocr", "onnxruntime"), "'owl-companion[ocr]'"), "vision": (("PIL",), "pillow")}
+OCR_MODULES = ("rapidocr", "onnxruntime")
 
 LOOKS = Counter("owl_picture_turns", "Turns with pictures, by what came of them", ["outcome"])
 
@@ -33,9 +33,8 @@ log = structlog.get_logger()
 
 class Eyes:
     def __init__(self, settings: PictureSettings) -> None:
-        modules, package = NEEDS.get(settings.mode, ((), ""))
-        if not all(map(find_spec, modules)):
-            raise StartupError(f"OWL_PICTURES__MODE={settings.mode} needs more: pip install {package}")
+        if settings.mode == "ocr" and not all(map(find_spec, OCR_MODULES)):
+            raise StartupError("OWL_PICTURES__MODE=ocr needs the ocr extra: uv sync --extra ocr")
         self._settings = settings
         self._room = asyncio.Semaphore(MAX_TURNS_IN_MEMORY)
         self._worker = asyncio.Lock()  # A small host has the memory for one.

@@ -56,7 +56,7 @@ def _connections(settings: ToolSettings) -> "list[Connection]":
     if not settings.mcp_servers:
         return []
     if not find_spec("mcp"):
-        raise StartupError("OWL_TOOLS__MCP_SERVERS needs the mcp extra: pip install 'owl-companion[mcp]'")
+        raise StartupError("OWL_TOOLS__MCP_SERVERS needs the mcp extra: uv sync --extra mcp")
     from owl_llm.tools.mcp_servers import Connection
 
     return [Connection(name, server) for name, server in settings.mcp_servers.items()]
