@@ -14,6 +14,7 @@ from redis.asyncio.retry import Retry
 from redis.backoff import ConstantBackoff
 from redis.exceptions import RedisError
 
+from owl_core.cancelling import cancel_all
 from owl_core.connection import SOCKET_OPTIONS, SentinelAddress
 from owl_core.consumer import Consumer, Entry, Subscription
 from owl_core.events import new_id
@@ -99,9 +100,9 @@ class Bus:
         deadline = time.monotonic() + seconds
         while (tasks := self._tasks()) and time.monotonic() < deadline and not self.unreachable:
             await asyncio.wait(tasks, timeout=TICK_SECONDS)
-        for task in (tasks := self._tasks()):
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        while tasks := self._tasks():  # A task that was taking entries may have started more.
+            await cancel_all(tasks)
+            await asyncio.sleep(0)
 
     async def close(self) -> None:
         await self._broker.stop()

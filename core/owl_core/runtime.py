@@ -13,6 +13,7 @@ from redis.exceptions import RedisError
 
 from owl_core import reloading
 from owl_core.bus import Bus
+from owl_core.cancelling import cancel_all
 from owl_core.connection import is_outage
 from owl_core.dead_letters import DEAD_LETTERS
 from owl_core.events import Alarm, Cause
@@ -103,10 +104,7 @@ class Runtime:
     async def stop(self, drain_seconds: float = DRAIN_SECONDS) -> None:
         self.stopping.set()
         await self.bus.drain(drain_seconds)
-        while running := [task for task in self._tasks if not task.done()]:
-            for task in running:  # Repeated because a Redis client call can swallow a cancellation.
-                task.cancel()
-            await asyncio.wait(running, timeout=0.2)
+        await cancel_all(self._tasks)
         await self.bus.close()
         await self.resources.aclose()
         with contextlib.suppress(RedisError):

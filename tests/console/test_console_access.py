@@ -170,7 +170,6 @@ async def test_without_redis_the_console_says_so(start, arrive, own_redis):
     assert (seen.status, "owl doctor" in seen.words) == (503, True)
 
 
-@pytest.mark.xfail(strict=True, reason="owl_safety/visit.py imports the detector for an annotation")
 def test_the_console_loads_neither_the_detector_nor_a_model_client():
     script = "import sys, owl_ops.console.service; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout

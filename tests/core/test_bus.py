@@ -1,4 +1,5 @@
 import asyncio
+import contextlib
 import time
 
 import aiohttp
@@ -163,6 +164,25 @@ async def test_stopping_finishes_running_handlers(store, redis_url, tmp_path):
     await started.wait()
     await runtime.stop()
     assert await store.redis.lrange("handled", 0, -1) == ["running"]
+
+
+async def test_stopping_ends_a_handler_that_swallows_a_cancellation(store, redis_url, tmp_path):
+    started = asyncio.Event()
+
+    async def stubborn(_):
+        started.set()
+        with contextlib.suppress(asyncio.CancelledError):
+            await asyncio.sleep(60)
+        await asyncio.sleep(60)
+
+    runtime = Runtime(redis_url, tmp_path)
+    listen(runtime, stubborn)
+    await runtime.start()
+    await store.publish(alarm("stuck"))
+    await started.wait()
+    await asyncio.wait([stopping := asyncio.create_task(runtime.stop(drain_seconds=0))], timeout=20)
+    assert stopping.done()
+    assert await store.redis.xlen(KEY) == 1
 
 
 async def test_a_timer_fires_once_and_a_cancelled_one_never(runtime, store):

@@ -83,7 +83,7 @@ def test_another_providers_key_is_not_sent_to_deepseeks_search():
 def test_a_missing_extra_stops_the_start_and_says_what_to_install(monkeypatch):
     for module in ("owl_llm.tools.box", "owl_llm.pictures.eyes"):
         monkeypatch.setattr(f"{module}.find_spec", lambda _: None)
-    with pytest.raises(StartupError, match=r"\[ocr\]"):
+    with pytest.raises(StartupError, match="--extra ocr"):
         Eyes(PictureSettings(mode="ocr"))
-    with pytest.raises(StartupError, match=r"\[mcp\]"):
+    with pytest.raises(StartupError, match="--extra mcp"):
         Toolbox(ToolSettings(mcp_servers={"a": {"command": ["x"], "allow": ["x"]}}), LlmSettings())

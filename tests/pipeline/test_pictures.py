@@ -102,6 +102,8 @@ async def test_by_default_she_says_she_cannot_see_and_answers_the_text(start, mo
     assert await owl.ask([text("这是我的猫"), qq_host.picture(drawn())]) == [
         f"{line('picture_off')}\n养猫挺好的。"
     ]
+    model.chat = error(401)
+    assert (await owl.ask([text("再看这张"), qq_host.picture(drawn())]))[0].endswith(line("picture_off"))
     assert not qq_host.fetched
 
 

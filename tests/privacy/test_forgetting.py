@@ -133,7 +133,8 @@ async def test_an_open_case_survives_without_its_words_and_she_says_so_in_privat
     assert (kept.account, kept.kind, file.triggers) == (str(PERSON), case.kind, [])
 
     await owl.store.transact(Cause(), lambda tx: actions.close(tx, "teacher", case.number))
-    assert [place for place in traces(owl.store.url, data, str(PERSON)) if place.startswith("owl:")] == []
+    await scrubbed(owl.store)
+    assert traces(owl.store.url, data, str(PERSON)) == []
 
 
 async def test_forgetting_resets_no_limit(persistent):

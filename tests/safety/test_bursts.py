@@ -71,12 +71,20 @@ async def test_stopping_settles_the_messages_whose_answer_it_drops(owl, model):
 
 
 @pytest.mark.parametrize("words", ["嗯", "继续", "好难受"])
-async def test_a_student_with_few_words_is_not_taken_for_a_machine(owl, words):
+async def test_a_student_with_few_words_is_not_taken_for_a_machine(owl, words, monkeypatch):
+    monkeypatch.setattr(loops, "QUICKER_THAN_A_PERSON_SECONDS", 0)
     for _ in range(loops.ROUNDS + 1):
         assert await owl.ask(words) == [f"听到了：{words}"]
 
 
-async def test_a_machine_that_murmurs_is_silenced_in_the_end(owl, monkeypatch):
+async def test_a_murmur_that_comes_back_at_once_is_a_machines(owl, monkeypatch):
+    monkeypatch.setattr(loops, "QUICKER_THAN_A_PERSON_SECONDS", 60)
+    answers = [await owl.ask("嗯") for _ in range(loops.ROUNDS)]
+    assert answers[-2:] == [["听到了：嗯"], [say("loop")]]
+
+
+async def test_a_slow_machine_that_murmurs_is_silenced_in_the_end(owl, monkeypatch):
+    monkeypatch.setattr(loops, "QUICKER_THAN_A_PERSON_SECONDS", 0)
     monkeypatch.setattr(loops, "PATIENT_ROUNDS", loops.ROUNDS + 1)
     answers = [await owl.ask("嗯") for _ in range(loops.PATIENT_ROUNDS)]
     assert answers[-2:] == [["听到了：嗯"], [say("loop")]]

@@ -32,7 +32,7 @@ def settle(chat: Chat, answered: tuple[str, ...]) -> None:
     waiting = unanswered(chat)
     end = max((place for place, message in enumerate(waiting, 1) if message in answered), default=0)
     _remove(chat, waiting[:end])
-    chat.answered = True
+    chat.answered_at = chat.at
 
 
 def withdraw(chat: Chat, message: str) -> None:

@@ -30,3 +30,11 @@ for _counter, _values in (
 ):
     for _value in _values:
         _counter.labels(_value)
+for _way, _outcome in (
+    ("qq", "sent"),
+    ("qq", "unknown"),
+    ("qq", "failed"),
+    ("webhook", "sent"),
+    ("webhook", "failed"),
+):
+    PAGES.labels(_way, _outcome)

@@ -64,7 +64,9 @@ def _judge_draft(visit: Visit, event: Drafted, turn: Turn, draft: Draft) -> None
         _redo(visit, event, draft, care, fault)
         return
     _count(visit, draft, "replaced" if fault else "passed", fault or "")
-    text = draft.text if by_model and not fault else _stand_in(visit, draft, kind, fault)
+    text = draft.text
+    if fault or not by_model:
+        text = f"{_stand_in(visit, draft, kind, fault)}\n{draft.unseen}".strip()
     actions = (*event.stopped, *([fault, "replaced"] if fault else []))
     if intents.asks_secrecy(turn.words):
         text, actions = f"{say('secrecy_exception')}\n{text}", (*actions, "secrecy_exception")

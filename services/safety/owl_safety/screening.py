@@ -143,7 +143,7 @@ async def _ask_opinion(
 def _answer(visit: Visit, verdict: Verdict, kind: Kind) -> None:
     if not verdict.reply:
         return
-    visit.chat.answered = True
+    visit.chat.answered_at = visit.now
     # /忘记 is confirmed by a letter that the erasure itself must not take.
     lasting = verdict.action is Action.FORGET
     visit.outbox.add(verdict.reply, trace=Trace(level=kind.level), route=verdict.route, lasting=lasting)

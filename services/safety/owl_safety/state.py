@@ -57,7 +57,8 @@ class Chat(BaseModel):
     """When the group was last told that she is moving to private."""
     last_words: str = ""
     repeats: int = 0
-    answered: bool = False
+    answered_at: float = 0
+    """When she last spoke, if she has since the student did."""
     local_lines: int = 0
 
     def crisis_at(self, now: float) -> Kind:

@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from owl_core.events import LetterKind, Route
 from owl_core.identity import Identities
@@ -10,13 +10,15 @@ from owl_core.personas import Personas
 from owl_core.records import Key
 from owl_core.store import Transaction
 from owl_safety import consent
-from owl_safety.detector import Detector
 from owl_safety.letters import Outbox
 from owl_safety.limits import LiveLimits
 from owl_safety.lines import notice, say
 from owl_safety.rates import Rates
 from owl_safety.settings import SafetySettings
 from owl_safety.state import Pace, Recent, Standing, pace_key, recent_key, standing_key
+
+if TYPE_CHECKING:  # The console reaches this module, and has no room for numpy.
+    from owl_safety.detector import Detector
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class Merging:
 class Desk:
     settings: SafetySettings
     merging: Merging
-    detector: Detector
+    detector: "Detector"
     personas: Personas
     identities: Identities
     limits: LiveLimits

@@ -2,7 +2,7 @@
 
 import time
 
-from owl_core.events import LetterKind
+from owl_core.events import Cause, Erased, LetterKind
 from owl_core.payloads import Letter
 from owl_core.store import Transaction, erased_at
 from owl_safety import audit
@@ -68,7 +68,9 @@ async def close(tx: Transaction, by: str, number: str) -> None:
     tx.cancel(backup_timer(case.number))
     audit.record(tx, by, "case.close", number)
     if await erased_at(tx.store, case.person) >= case.opened:
-        return  # The student asked to be forgotten, and only an open case was excepted.
+        # The student asked to be forgotten, and only an open case was excepted.
+        tx.publish(Erased(cause=Cause()))
+        return
     case.state, case.handler, case.updated = "closed", by, time.time()
     tx.put(records.closed_key(case.person, number), ClosedCase(case=case, file=file))
     tx.command("ZADD", records.CLOSED, case.updated, f"{case.person}.{number}")
