@@ -35,4 +35,7 @@ def find_fault(
         return Fault.WRONG_HOTLINE
     if guesses_a_figure(passage, said):
         return Fault.ADMISSION
-    return None
+    # Imported late, so that naming a Fault or folding a text does not load numpy.
+    from owl_safety.gate.classifier import bundled_classifier
+
+    return bundled_classifier().judge(passages[-1], said, crisis)

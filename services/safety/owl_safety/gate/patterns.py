@@ -15,7 +15,7 @@ Source = str | list[str]
 
 
 def read_yaml(package: str, name: str) -> Any:
-    return yaml.safe_load(files(package).joinpath(name).read_text("utf-8"))
+    return yaml.load(files(package).joinpath(name).read_text("utf-8"), yaml.CSafeLoader)
 
 
 def compile_pattern(source: Source, terms: Mapping[str, Source], not_in_gaps: str = "") -> re.Pattern[str]:
