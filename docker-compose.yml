@@ -124,6 +124,8 @@ services:
     <<: *confined
     image: ${IMAGE_MIRROR:-docker.io}/library/redis:7.4.6-alpine
     user: redis
+    # A kill during a rewrite leaves a copy of the data that no later erasure would reach.
+    entrypoint: [sh, -c, 'rm -f temp-* appendonlydir/temp-*; exec "$$@"', sh]
     command:
       - redis-server
       - --requirepass

@@ -95,11 +95,6 @@ need_chinese_font() {
         from_apt fontconfig fonts-noto-cjk || cannot_install "a Chinese font"
 }
 
-need_sentinel() {
-    have redis-sentinel || have valkey-sentinel ||
-        from_apt redis-sentinel || from_conda redis-server || cannot_install "Redis Sentinel"
-}
-
 need_extras() {
     need_packages --all-extras
     # OpenCV, which OCR uses, links to libraries that a server rarely has.

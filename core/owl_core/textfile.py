@@ -81,6 +81,10 @@ class YamlFile:
             ) from None
         except (yaml.YAMLError, ValueError) as error:
             raise FileFault(path, f"is not valid YAML: {error}") from None
+        except (LookupError, AttributeError, TypeError):  # PyYAML trusts a value to fit its !!tag.
+            raise FileFault(path, "is not valid YAML: a value does not fit its !! tag") from None
+        except RecursionError:
+            raise FileFault(path, "is nested too deeply") from None
 
     def parse(self, shape: type[T]) -> T:
         try:

@@ -13,10 +13,10 @@ from pydantic import SecretStr
 
 from owl_core.textfile import FileFault, read_text
 
-_WIDE_ASSIGNMENT = re.compile(r"^([\w \t\u3000\xa0]+?)[ \t\u3000\xa0]*[=＝：][ \t\u3000\xa0]*", re.MULTILINE)
-_CURLY_VALUE = re.compile(r"=[“”‘’＂](.*)[“”‘’＂][ \t]*$", re.MULTILINE)
+_WIDE_ASSIGNMENT = re.compile(r"^([\w \t\u3000\xa0]++)[=＝：][ \t\u3000\xa0]*", re.MULTILINE)
+_CURLY_VALUE = re.compile(r"^([^=\n]*+)=[“”‘’＂](.*)[“”‘’＂][ \t]*+$", re.MULTILINE)
 _STRING_OR_SYNTAX = re.compile(
-    r""""(?:[^"\\\n]|\\.)*"|'[^'\n]*'|#.*|[“”‘＂](?P<curly>[^“”’＂\n]*)[“”’＂]|(?P<wide>[^\x00-\x7f])"""
+    r""""(?:[^"\\\n]|\\.)*+"?|'[^'\n]*'|#.*|[“”‘＂](?P<curly>[^“”’＂\n]*)[“”’＂]|(?P<wide>[^\x00-\x7f])"""
 )
 _BRACKETS = {"【": "[", "】": "]", "。": ".", "、": ","}
 
@@ -25,7 +25,7 @@ def read_dotenv(path: Path) -> dict[str, str]:
     text = re.sub(r"(?m)^[ \u3000]*＃", "#", read_text(path))
     text = _WIDE_ASSIGNMENT.sub(lambda found: unicodedata.normalize("NFKC", found[1]).strip() + "=", text)
     values = {}
-    for binding in parse_stream(io.StringIO(_CURLY_VALUE.sub(r"='\1'", text))):
+    for binding in parse_stream(io.StringIO(_CURLY_VALUE.sub(r"\1='\2'", text))):
         if binding.error or (binding.key and binding.value is None):
             original = binding.original.string
             blank_lines = original[: len(original) - len(original.lstrip())].count("\n")
@@ -38,7 +38,9 @@ def read_dotenv(path: Path) -> dict[str, str]:
 def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(_with_ascii_syntax(read_text(path)))
-    except tomllib.TOMLDecodeError as error:
+    except RecursionError:
+        raise FileFault(path, "is nested too deeply") from None
+    except ValueError as error:
         line = re.search(r"line (\d+)", str(error))
         raise FileFault(path, f"is not valid TOML: {error}", int(line[1]) if line else None) from None
 
@@ -59,7 +61,7 @@ def as_typed(text: str, annotation: Any) -> Any:
         return [item.strip() for item in re.split("[,，、]", text) if item.strip()]
     try:
         return json.loads(plain)
-    except ValueError:
+    except (ValueError, RecursionError):
         example = '{"name": "value"}' if origin is dict else '["first", "second"]'
         raise ValueError(f"write it as JSON, such as {example}") from None
 

@@ -64,7 +64,9 @@ class Stack:
 
     def _redis(self, name, command):
         address = ["--bind", "127.0.0.1", "--port", str(self.ports[name])]
-        return [program(command[0], "valkey-server"), *command[1:], *address], {}
+        entrypoint = [word.replace("$$", "$") for word in self.services[name]["entrypoint"]]
+        server = program(command[0], "valkey-server")
+        return [*entrypoint, server, *command[1:], *address], {"PATH": os.defpath}
 
     def _prometheus(self, name, command):
         config = self.folder / "rules/prometheus.yml"

@@ -7,7 +7,9 @@ import pytest
 from owl_core.runtime import DRAIN_SECONDS
 from owl_ops.settings import fields, settings_from, variable
 from tests.deploy.deployment import OURS, REQUIRED, ROOT, compose_config, resolved_services, write_dotenv
+from tests.deploy.stack import Stack
 from tests.support.owl import owl_command
+from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.deploy
 
@@ -85,3 +87,13 @@ def test_mirrors_replace_every_download(tmp_path):
     assert {"images.example", "https://pypi.example/simple"} <= {
         *services["gateway"]["build"]["args"].values()
     }
+
+
+async def test_redis_starts_by_deleting_what_a_killed_rewrite_left(tmp_path):
+    with Stack(tmp_path) as stack:
+        (files := tmp_path / "redis" / "appendonlydir").mkdir(parents=True)
+        for folder in (files, files.parent):
+            (folder / "temp-1.rdb").write_text("erased words")
+        stack.start("redis")
+        await eventually(lambda: list(files.glob("*.manifest")))
+        assert not list(files.parent.rglob("temp-1.rdb"))

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import time
 from pathlib import Path
 
 import pytest
@@ -84,3 +85,18 @@ def test_a_variable_is_prepared_or_refused_and_a_secret_is_untouched(text, annot
     with contextlib.suppress(ValueError):
         json.dumps(as_typed(text, annotation))
     assert as_typed(text, SecretStr | None) == as_typed(text, Path) == text.strip()
+
+
+@seeded
+@given(st.sampled_from(["int", "bool", "float", "timestamp", "binary", "set", "omap", "python/name:x"]), YAML)
+def test_a_value_that_does_not_fit_its_tag_is_refused_by_name(tmp_path, tag, value):
+    assert load_or_refuse(yaml_of, tmp_path / "file", f"a: !!{tag} {value}").startswith(str(tmp_path))
+
+
+@pytest.mark.parametrize("read", [yaml_of, read_dotenv, read_toml])
+@pytest.mark.parametrize("piece", ["[", "{a: ", "- ", " ", "\u3000", "“", "=“", '\\"', "1", "\n"])
+def test_a_long_run_of_one_thing_takes_little_time(read, piece, tmp_path):
+    started = time.process_time()
+    for start in ("a", "a = ", "a: ", ""):
+        load_or_refuse(read, tmp_path / "file", start + piece * 20_000 + "!")
+    assert time.process_time() - started < 3
