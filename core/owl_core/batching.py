@@ -3,7 +3,11 @@
 import asyncio
 from typing import Any
 
+from redis import exceptions
 from redis.asyncio import Redis
+from redis.asyncio.connection import AbstractConnection
+
+from owl_core.connection import SOCKET_OPTIONS
 
 MAX_BATCH = 64
 
@@ -15,6 +19,7 @@ class Batcher:
 
     def __init__(self, redis: Redis) -> None:
         self._redis = redis
+        self._connection: AbstractConnection | None = None
         self._waiting: list[_Request] = []
         self._sender: asyncio.Task[None] | None = None
 
@@ -38,7 +43,31 @@ class Batcher:
                     (answer.set_exception if isinstance(result, Exception) else answer.set_result)(result)
 
     async def _send(self, batch: list[_Request]) -> list[Any]:
-        async with self._redis.pipeline(transaction=False) as pipe:
-            for command, _ in batch:
-                pipe.execute_command(*command)
-            return await pipe.execute(raise_on_error=False)
+        commands = [command for command, _ in batch]
+        try:
+            return await self._exchange(commands)
+        except exceptions.ConnectionError:
+            return await self._exchange(commands)  # A restart may have closed it; commits are safe to repeat.
+
+    async def _exchange(self, commands: list[tuple[Any, ...]]) -> list[Any]:
+        """On a connection of its own under one deadline: the pool and per-call timeouts double the cost."""
+        if self._connection is None:
+            self._connection = await self._redis.connection_pool.get_connection()  # type: ignore[no-untyped-call]
+            self._connection.socket_timeout = None
+        connection = self._connection
+        try:
+            async with asyncio.timeout(SOCKET_OPTIONS["socket_timeout"]):
+                await connection.send_packed_command(connection.pack_commands(commands), check_health=False)
+                return [await _reply(connection) for _ in commands]
+        except BaseException as error:
+            await connection.disconnect(nowait=True)  # Replies still to come would answer the wrong requests.
+            if isinstance(error, TimeoutError):
+                raise exceptions.TimeoutError from None
+            raise
+
+
+async def _reply(connection: AbstractConnection) -> Any:
+    try:
+        return await connection.read_response()
+    except exceptions.ResponseError as error:
+        return error

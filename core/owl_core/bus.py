@@ -60,7 +60,13 @@ class Bus:
         reader = self._broker.subscriber(
             stream=stream, ack_policy=AckPolicy.MANUAL, parser=_keep_raw, decoder=_entries, no_reply=True
         )
-        reader(consumer.take)
+
+        async def take(entries: list[Entry]) -> None:
+            await consumer.take(entries)
+            if subscription.gather_seconds and len(entries) < BATCH:
+                await asyncio.sleep(subscription.gather_seconds)
+
+        reader(take)
         self._readers[consumer] = reader
 
     @property

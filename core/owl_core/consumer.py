@@ -56,6 +56,8 @@ class Subscription:
     """Within a process and group, events of one lane run one at a time, in order. "" is no lane."""
     pressing: Pressing | None = None
     """Asked only while there is a backlog."""
+    gather_seconds: float = 0
+    """For work that nobody waits for: the pause after a short read, so that the next one holds more."""
 
 
 class Consumer:

@@ -21,6 +21,8 @@ class LookAhead:
 
     async def pressing_entries(self) -> AsyncIterator[list[str]]:
         """Reads each queued entry once. A person's earlier entries come too, so that their order holds."""
+        if await self._redis.xlen(self._key) <= PAGE:
+            return  # So short a queue is through in a second or two, and reading it twice would only slow it.
         (group,) = await self._redis.xinfo_groups(self._key)
         delivered = group["last-delivered-id"]
         async for page in self._pages(max(delivered, self._looked, key=_place), "+"):

@@ -26,6 +26,7 @@ __all__ = ["RateLimits", "install"]
 
 SERVICE = "billing"
 CONCURRENCY = 64
+GATHER_SECONDS = 0.1
 PUBLISH_SECONDS = 0.5
 GAUGE_SECONDS = 2.0
 REPORT_SECONDS = 600.0
@@ -104,7 +105,16 @@ async def install(runtime: Runtime, settings: BillingSettings, limits: RateLimit
     await billing.books.open()
     gauges.show_budgets(in_force(settings, limits, {}))
     runtime.checks["ledger"] = billing.books.healthy
-    runtime.bus.subscribe(Subscription(Stream.USAGE, SERVICE, {Usage: billing.on_usage}, CONCURRENCY, _lane))
+    runtime.bus.subscribe(
+        Subscription(
+            Stream.USAGE,
+            SERVICE,
+            {Usage: billing.on_usage},
+            CONCURRENCY,
+            _lane,
+            gather_seconds=GATHER_SECONDS,
+        )
+    )
     runtime.background("ledger", billing.books.run)
     runtime.every(PUBLISH_SECONDS, "spend", billing.publish_spend)
     runtime.every(GAUGE_SECONDS, "cost gauges", billing.show_gauges)
