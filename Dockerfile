@@ -3,23 +3,24 @@ ARG IMAGE_MIRROR=docker.io
 FROM ${IMAGE_MIRROR}/library/python:3.11.14-slim-bookworm AS base
 
 FROM base AS build
-ARG PYPI_MIRROR=https://pypi.org/simple
+ARG PYPI_MIRROR=""
 ARG EXTRAS=""
-ENV UV_DEFAULT_INDEX=${PYPI_MIRROR} UV_COMPILE_BYTECODE=1 UV_LINK_MODE=copy UV_PYTHON_DOWNLOADS=never
+ENV UV_COMPILE_BYTECODE=1 UV_LINK_MODE=copy UV_PYTHON_DOWNLOADS=never
 WORKDIR /src
-RUN python -m pip install --no-cache-dir --index-url "${PYPI_MIRROR}" --target /opt/uv uv==0.13.15
+RUN python -m pip install --no-cache-dir ${PYPI_MIRROR:+--index-url=$PYPI_MIRROR} --target /opt/uv uv==0.13.15
 
 # The lock holds PyPI's own addresses. Exported, its versions and hashes hold for a mirror too.
 COPY pyproject.toml uv.lock ./
 RUN /opt/uv/bin/uv export --frozen --quiet --no-dev --no-emit-project ${EXTRAS:+--extra=$EXTRAS} --output-file requirements.txt \
     && /opt/uv/bin/uv venv --python "$(command -v python)" /opt/owl \
-    && /opt/uv/bin/uv pip install --python /opt/owl --require-hashes --requirement requirements.txt
+    && /opt/uv/bin/uv pip install --python /opt/owl ${PYPI_MIRROR:+--default-index=$PYPI_MIRROR} \
+        --require-hashes --requirement requirements.txt
 
 COPY README.md LICENSE ./
 COPY core core
 COPY services services
 COPY ops ops
-RUN /opt/uv/bin/uv pip install --python /opt/owl --no-deps .
+RUN /opt/uv/bin/uv pip install --python /opt/owl ${PYPI_MIRROR:+--default-index=$PYPI_MIRROR} --no-deps .
 
 FROM base
 ARG EXTRAS=""

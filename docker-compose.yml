@@ -72,7 +72,7 @@ services:
       context: .
       args:
         IMAGE_MIRROR: ${IMAGE_MIRROR:-docker.io}
-        PYPI_MIRROR: ${PYPI_MIRROR:-https://pypi.org/simple}
+        PYPI_MIRROR: ${PYPI_MIRROR:-}
         EXTRAS: ${EXTRAS:-}
     command: [owl, serve, gateway]
     environment:

@@ -33,6 +33,7 @@ T = TypeVar("T")
 class Assembly:
     runtime: Runtime
     settings: Settings
+    quick_start: bool = False
     onebot_port: int = 0
 
     @cached_property
@@ -83,7 +84,13 @@ class Assembly:
 
         settings = self.settings
         await install(
-            self.runtime, settings.llm, settings.knowledge, self.personas, settings.tools, settings.pictures
+            self.runtime,
+            settings.llm,
+            settings.knowledge,
+            self.personas,
+            settings.tools,
+            settings.pictures,
+            quick_start=self.quick_start,
         )
 
     async def _billing(self) -> None:

@@ -99,7 +99,7 @@ async def open_terminal(settings: Settings, url: str, persona: str = "") -> Asyn
     runtime = Runtime(url, settings.data_dir)
     try:
         running = {name for pulse in await live_pulses(runtime.store) for name in pulse.services}
-        assembly = Assembly(runtime, settings)
+        assembly = Assembly(runtime, settings, quick_start=True)
         await assembly.install([name for name in WORKERS if name not in running])
         if "llm" not in running and not settings.llm.api_key:
             click.echo(NO_KEY, err=True)

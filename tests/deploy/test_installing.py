@@ -1,6 +1,7 @@
 """`owl chat` from an installed package, far from the checkout, and the README's chat command."""
 
 import os
+import re
 import shutil
 import sys
 
@@ -63,10 +64,11 @@ def test_an_installed_owl_chats(source, checkout, tmp_path):
     assert_both_answered(run(venv / "bin/owl", "chat", input=SAID))
 
 
-@pytest.mark.parametrize("mirror", ["", "https://pypi.org/simple/"], ids=["locked", "mirror"])
+@pytest.mark.parametrize("mirror", [False, True], ids=["locked", "mirror"])
 def test_the_chat_script_installs_and_chats_from_any_folder(checkout, mirror):
     lock = (checkout / "uv.lock").read_bytes()
-    env = os.environ | ({"UV_DEFAULT_INDEX": mirror} if mirror else {})
+    index = re.search(rb'registry = "(.+?)"', lock)[1].decode() + "/"  # To uv, a different address.
+    env = os.environ | ({"UV_DEFAULT_INDEX": index} if mirror else {})
     assert_both_answered(run(checkout / "scripts/chat", input=SAID, env=env))
     assert not (checkout / ".venv/bin/pytest").exists()
     assert (checkout / "uv.lock").read_bytes() == lock

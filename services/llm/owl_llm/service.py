@@ -31,7 +31,10 @@ async def install(
     personas: Personas,
     tools: ToolSettings,
     pictures: PictureSettings,
+    *,
+    quick_start: bool = False,
 ) -> None:
+    """`quick_start` leaves the SDK to the first call, and does not watch the provider's balance."""
     chat, small = Provider(chat_route(settings)), Provider(small_route(settings))
     library = Library(knowledge, runtime.data_dir / "cache")
     for close in (chat.close, small.close, library.close):
@@ -46,7 +49,7 @@ async def install(
     runtime.background("knowledge", partial(library.keep_indexed, Meter(runtime.store, Cause())))
     for connection in toolbox.connections:
         runtime.background("mcp", connection.keep_open)
-    if settings.api_key:
+    if settings.api_key and not quick_start:
         importlib.import_module("openai")  # It takes a second, which the first student should not wait for.
         if chat.route.profile.balance:
             runtime.every(
