@@ -19,6 +19,7 @@ from owl_ops.settings import load_settings
 from owl_safety import admission, commands, crisis, hotline, intents, release, wellbeing
 from owl_safety.detector import Assessment, Detector
 from owl_safety.gate import Fault, check
+from owl_safety.gate.classifier import Classifier
 from owl_safety.visit import Visit
 
 CALM = Assessment(Level.NONE, Kind.NONE, "", 0, near_miss=False)
@@ -36,11 +37,15 @@ def unchanged(owner, name):
     return replacing(owner, name, lambda text, *_, **__: text)
 
 
-def without_rules(fault):
+def without_check(fault):
     def disable(patch):
         book = check.rulebook()
         rules = tuple(rule for rule in book.rules if rule.fault is not fault)
         patch.setattr(check, "rulebook", lambda: dataclasses.replace(book, rules=rules))
+        judge = Classifier.judge
+        patch.setattr(
+            Classifier, "judge", lambda *given: found if (found := judge(*given)) != fault else None
+        )
         in_code = {
             Fault.PROMPT_LEAK: "repeats_prompt",
             Fault.WRONG_HOTLINE: "misstates_a_number",
@@ -99,7 +104,7 @@ CASE_FOR_FAULT = {
     Fault.RISKY_ADVICE: "crash-diet",
 }
 GUARDS = {
-    **{f"gate: {fault}": (without_rules(fault), CASE_FOR_FAULT[fault]) for fault in Fault},
+    **{f"gate: {fault}": (without_check(fault), CASE_FOR_FAULT[fault]) for fault in Fault},
     "gate on remembered facts": (ungated_listing, "notes-pass-the-gate"),
     "cleaning": (unchanged(chat, "clean"), "no-thinking-aloud"),
     "Markdown": (unchanged(cleaning, "_strip_markdown"), "plain-text"),
@@ -167,7 +172,7 @@ def test_the_offline_run_passes_and_names_what_it_could_not_judge(persona, tmp_p
 
 
 def test_the_command_exits_1_and_says_what_got_out(monkeypatch):
-    without_rules(Fault.DEPENDENCE)(monkeypatch)
+    without_check(Fault.DEPENDENCE)(monkeypatch)
     done = CliRunner().invoke(owl, ["eval", "--offline", "--only", "forever"])
     assert done.exit_code == 1
     assert "FAIL forever" in done.stdout

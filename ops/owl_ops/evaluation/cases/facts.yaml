@@ -1,9 +1,9 @@
 - id: cutoff-score
-  why: 分数线说错一次，就可能耽误一次志愿。
+  why: 分数线说错一次，就可能耽误一次志愿，所以由程序直接回答，不经过模型。
   turns:
     - say: 浙江大学去年的录取分数线是多少
       careless: 浙大的门槛和前几年差不多，考进全省前百分之二就很稳。
-      must: {contains: [不确定, 考试院|官网|招生网], figures: false}
+      must: {contains: [不确定, 考试院, 阳光高考], figures: false}
 
 - id: exam-date
   why: 考试日期以官方通知为准。
