@@ -2,6 +2,7 @@
 
 import random
 import re
+import unicodedata
 from pathlib import Path
 
 from owl_core.textfile import read_yaml
@@ -17,6 +18,11 @@ def fill(template: str, **values: object) -> str:
 def shorten(text: str, most: int) -> str:
     """Keeps both ends: what matters in a long message is often said last."""
     return text if len(text) <= most else f"{text[: most // 2]}……{text[-(most // 2) :]}"
+
+
+def display_width(text: str) -> int:
+    """In a terminal, where a Chinese character takes two columns."""
+    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in text)
 
 
 class Wording:

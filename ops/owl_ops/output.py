@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from owl_core.spend import beijing_time
+from owl_core.wording import display_width
 
 format_option = click.option("--format", "form", type=click.Choice(["table", "json"]), default="table")
 
@@ -23,18 +24,14 @@ def print_json(value: Any) -> None:
 
 def print_table(rows: Sequence[Sequence[object]]) -> None:
     cells = [[printable(str(cell)) for cell in row] for row in rows]
-    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+    widths = [max(map(display_width, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         click.echo(
             "  ".join(
-                cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)
+                cell + " " * (width - display_width(cell)) for cell, width in zip(row, widths, strict=True)
             ).rstrip()
         )
 
 
 def clock(at: float) -> str:
     return f"{beijing_time(at):%Y-%m-%d %H:%M:%S}"
-
-
-def _width(text: str) -> int:
-    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in text)

@@ -90,6 +90,7 @@ def test_mirrors_replace_every_download(tmp_path):
 
 
 async def test_redis_starts_by_deleting_what_a_killed_rewrite_left(tmp_path):
+    write_dotenv(tmp_path)
     with Stack(tmp_path) as stack:
         (files := tmp_path / "redis" / "appendonlydir").mkdir(parents=True)
         for folder in (files, files.parent):

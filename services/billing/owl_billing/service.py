@@ -26,7 +26,7 @@ __all__ = ["RateLimits", "install"]
 
 SERVICE = "billing"
 CONCURRENCY = 64
-GATHER_SECONDS = 0.1
+READ_PAUSE_SECONDS = 0.1
 PUBLISH_SECONDS = 0.5
 GAUGE_SECONDS = 2.0
 REPORT_SECONDS = 600.0
@@ -112,7 +112,7 @@ async def install(runtime: Runtime, settings: BillingSettings, limits: RateLimit
             {Usage: billing.on_usage},
             CONCURRENCY,
             _lane,
-            gather_seconds=GATHER_SECONDS,
+            gather_seconds=READ_PAUSE_SECONDS,
         )
     )
     runtime.background("ledger", billing.books.run)

@@ -3,11 +3,11 @@
 import asyncio
 import time
 from dataclasses import dataclass
-from decimal import Decimal
 from pathlib import Path
 
 from aiohttp import web
 
+from owl_billing.budgets import WARNING_SHARE
 from owl_billing.ledger import open_ledger
 from owl_core.runtime import StartupError
 from owl_core.spend import beijing_date
@@ -17,7 +17,6 @@ from owl_safety.cases.records import open_cases
 
 LATE_HOTLINE_SECONDS = 30
 LATE_STREAM_SECONDS = 60
-BUDGET_WARNING = Decimal("0.8")
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,7 @@ def concerns(state: Overview, *, counsellor: bool) -> list[Concern]:
         ("day", state.spent_today_cny, state.daily_budget_cny),
         ("month", state.spent_this_month_cny, state.monthly_budget_cny),
     ):
-        if budget and spent >= budget * BUDGET_WARNING:
+        if budget and spent >= budget * WARNING_SHARE:
             line = "budget_spent" if spent >= budget else "budget_low"
             found.append(Concern(say(line, period=label("period", period)), urgent=spent >= budget))
     if state.dead_letters:

@@ -1,12 +1,12 @@
 """The report for a terminal."""
 
-import unicodedata
 from collections.abc import Mapping
 from decimal import Decimal
 
 from owl_billing.money import exact, rounded
 from owl_billing.report.figures import Growth, Month, Report
 from owl_billing.totals import Totals
+from owl_core.wording import display_width
 
 _HEADS = ["Calls", "Cache hit", "Cache miss", "Output", "Reasoning", "CNY"]
 
@@ -98,14 +98,10 @@ def _warnings(report: Report) -> list[str]:
 
 
 def _grid(rows: list[list[str]]) -> str:
-    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+    widths = [max(map(display_width, column)) for column in zip(*rows, strict=True)]
 
     def line(row: list[str]) -> str:
-        first = row[0] + " " * (widths[0] - _width(row[0]))
+        first = row[0] + " " * (widths[0] - display_width(row[0]))
         return "  ".join([first, *map(str.rjust, row[1:], widths[1:])])
 
     return "\n".join(map(line, rows))
-
-
-def _width(text: str) -> int:
-    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in text)
