@@ -57,6 +57,8 @@ class Batcher:
         connection = self._connection
         try:
             async with asyncio.timeout(SOCKET_OPTIONS["socket_timeout"]):
+                if not connection.is_connected:
+                    await connection.connect()  # Sending would redial too, but without asking Sentinel where.
                 await connection.send_packed_command(connection.pack_commands(commands), check_health=False)
                 return [await _reply(connection) for _ in commands]
         except BaseException as error:
