@@ -207,8 +207,10 @@ class Transaction:
                 "steps": self._steps,
             }
         )
+        # Effects refer back to the transaction, which would keep all that it read until a collection.
+        effects, self._effects = self._effects, []
         if result is Result.DONE:
-            for effect in self._effects:
+            for effect in effects:
                 effect()
         return result
 

@@ -23,8 +23,6 @@ WORKERS = ("safety", "memory", "llm", "billing")
 SERVICES = ("gateway", *WORKERS)
 EVERYTHING = (*SERVICES, "console")
 REDIS_CHECK_SECONDS = 2
-YOUNG_OBJECTS = 10_000
-"""Python collects after every 700 new objects, which is several times a turn."""
 
 T = TypeVar("T")
 
@@ -150,6 +148,5 @@ async def serve(
         port = await assembly.runtime.start(settings.http)
         assembly.supervise_private_redis()
         gc.freeze()  # What start-up made is never garbage, so later collections need not walk it.
-        gc.set_threshold(YOUNG_OBJECTS)
         announce(assembly, port)
         await stop.wait()

@@ -1,9 +1,11 @@
 import asyncio
+import gc
+import weakref
 
 import pytest
 from redis.exceptions import OutOfMemoryError
 
-from owl_core.events import Cause
+from owl_core.events import Cause, DigestDue
 from owl_core.identity import Identities
 from owl_core.records import Key, Record, personal_key
 from owl_core.store import Store, Transaction
@@ -71,6 +73,19 @@ async def test_a_full_redis_refuses_new_work_and_finishes_accepted_work(own_redi
         with pytest.raises(OutOfMemoryError):
             await new.commit()
         assert await write(store, Cause(person="a"), note_key("a", "accepted")) == "done"
+
+
+async def test_a_committed_transaction_is_freed_without_the_collector(store):
+    gc.disable()
+    try:
+        tx = Transaction(store, Cause())
+        tx.schedule("later", tx.cause.at + 60, DigestDue(cause=tx.cause))
+        await tx.commit()
+        alive = weakref.ref(tx)
+        del tx
+        assert alive() is None
+    finally:
+        gc.enable()
 
 
 async def test_replicas_agree_on_a_person_and_channels_never_share_one(store):
