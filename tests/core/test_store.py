@@ -76,6 +76,7 @@ async def test_a_full_redis_refuses_new_work_and_finishes_accepted_work(own_redi
 
 
 async def test_a_committed_transaction_is_freed_without_the_collector(store):
+    await write(store, Cause(person="a"), note_key("a"))  # Loads the script, whose first try raises.
     gc.disable()
     try:
         tx = Transaction(store, Cause())
