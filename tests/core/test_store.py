@@ -77,10 +77,11 @@ async def test_a_full_redis_refuses_new_work_and_finishes_accepted_work(own_redi
 
 async def test_a_committed_transaction_is_freed_without_the_collector(store):
     await write(store, Cause(person="a"), note_key("a"))  # Loads the script, whose first try raises.
+    event = DigestDue(cause=Cause())  # Made first: building a model snapshots its caller's locals.
     gc.disable()
     try:
         tx = Transaction(store, Cause())
-        tx.schedule("later", tx.cause.at + 60, DigestDue(cause=tx.cause))
+        tx.schedule("later", tx.cause.at + 60, event)
         await tx.commit()
         alive = weakref.ref(tx)
         del tx
