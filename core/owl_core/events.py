@@ -5,8 +5,8 @@ To change an event, add a field with a default. A change that old readers would 
 
 import secrets
 import time
-from enum import StrEnum
-from typing import ClassVar, Literal
+from enum import IntEnum, StrEnum
+from typing import Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -23,6 +23,7 @@ class Stream(StrEnum):
     """Each stream has one consumer group. Channels add two streams each: see `channel_stream`."""
 
     INBOUND = "inbound"
+    INBOUND_LONG = "inbound-long"
     SCREENED = "screened"
     TURNS = "turns"
     DRAFTS = "drafts"
@@ -35,7 +36,7 @@ class Stream(StrEnum):
 
 
 def channel_stream(channel: str, *, urgent: bool = False) -> str:
-    """Hotlines and pages have a stream of their own, so that no backlog of replies stands before them."""
+    """A crisis has a stream of its own, so that no backlog of ordinary replies stands before it."""
     return f"{'urgent' if urgent else 'outbound'}:{channel}"
 
 
@@ -66,11 +67,22 @@ class Cause(Frozen):
         return self.channel.partition(":")[0]
 
 
+EVENT_TYPES: dict[str, type["Event"]] = {}
+"""By wire name."""
+
+
 class Event(Frozen):
     v: Literal[1] = 1
     cause: Cause
 
+    wire: ClassVar[str]
+    """Its name in streams and timers. Stored entries bear it, so it stays when the class is renamed."""
     home: ClassVar[str]
+
+    def __init_subclass__(cls, wire: str, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        cls.wire = wire
+        EVENT_TYPES[wire] = cls
 
     @property
     def stream(self) -> str:
@@ -84,15 +96,19 @@ class Position(Frozen):
     seq: int
 
 
-class Received(Event):
-    home = Stream.INBOUND
-
+class Received(Event, wire="Received"):
     position: Position
     whole: bool = False
     """The channel knows that no further fragment is coming, so nobody waits for one."""
+    long: bool = False
+    """Slow to read, so it queues apart and short messages pass it."""
+
+    @property
+    def stream(self) -> str:
+        return Stream.INBOUND_LONG if self.long else Stream.INBOUND
 
 
-class Recalled(Event):
+class Recalled(Event, wire="Recalled"):
     """Passes through safety first, so that it cannot overtake the message that it withdraws."""
 
     ref: str
@@ -124,6 +140,8 @@ class Care(Frozen):
     """The most urgent thing seen, now or in the half hour before."""
     local_only: bool = False
     """No model call: the budget is spent, or consent is missing."""
+    over_budget: bool = False
+    """The budget is the only reason for `local_only`, so a later message with budget left may lift it."""
     notes: tuple[str, ...] = ()
     """Names of extra notes for the model, from the llm service's notes file."""
 
@@ -131,15 +149,21 @@ class Care(Frozen):
     def level(self) -> Level:
         return self.kind.level
 
+    @property
+    def withheld(self) -> bool:
+        """These words may never reach a provider."""
+        return self.local_only and not self.over_budget
+
     def joined(self, other: "Care") -> "Care":
         return Care(
             kind=max(self.kind, other.kind, key=lambda kind: kind.urgency),
-            local_only=other.local_only,
+            local_only=self.withheld or other.local_only,
+            over_budget=not self.withheld and other.over_budget,
             notes=tuple(dict.fromkeys(self.notes + other.notes)),
         )
 
 
-class Screened(Event):
+class Screened(Event, wire="Screened"):
     """Follows every Received, turned away or not, so that memory sees no gap in the numbering."""
 
     home = Stream.SCREENED
@@ -154,9 +178,19 @@ class Screened(Event):
     """Which fact to drop."""
     waited: bool = False
     """Memory has already held it back once for an earlier message."""
+    not_before: float = 0
+    """The turn's place in the queue for the model. A crisis in the same chat does not wait for it."""
 
 
-class TurnReady(Event):
+class Raised(Event, wire="Raised"):
+    """The cause's message has turned out to be a crisis after it was screened."""
+
+    home = Stream.TO_MEMORY
+
+    kind: Kind
+
+
+class TurnReady(Event, wire="TurnReady"):
     home = Stream.TURNS
 
     turn: str
@@ -174,7 +208,7 @@ class Failure(StrEnum):
     LOCAL_ONLY = "local_only"
 
 
-class Drafted(Event):
+class Drafted(Event, wire="Drafted"):
     home = Stream.DRAFTS
 
     turn: str
@@ -183,7 +217,7 @@ class Drafted(Event):
     stopped: tuple[str, ...] = ()
 
 
-class Listed(Event):
+class Listed(Event, wire="Listed"):
     """Memory's answer to a command, on its way through the gate."""
 
     home = Stream.DRAFTS
@@ -204,9 +238,28 @@ class Route(StrEnum):
     CHAT = "chat"
     PRIVATE = "private"
     PRIVATE_ELSE_CHAT = "private_else_chat"
+    """If the person cannot be reached in private, their group gets a notice as it is, or else fixed words."""
 
 
-class Outbound(Event):
+class Urgency(IntEnum):
+    """The order in which sends go when there are too few of them."""
+
+    IMMINENT = 0
+    LIFE = 1
+    EPISODE = 2
+    OUTAGE = 3
+    ORDINARY = 4
+    SPARE = 5
+
+    @classmethod
+    def of_alert(cls, kind: Kind) -> "Urgency":
+        """For a hotline or a page."""
+        if kind is Kind.IMMINENT:
+            return cls.IMMINENT
+        return cls.LIFE if kind.level is Level.CRITICAL else cls.EPISODE
+
+
+class Outbound(Event, wire="Outbound"):
     letter: str
     kind: LetterKind
     route: Route = Route.CHAT
@@ -218,17 +271,28 @@ class Outbound(Event):
     """Held until the cause has been answered or until this time, whichever is first."""
     receipt: str = ""
     """Echoed in the Delivered event. Without one, none is published."""
+    urgency: Urgency | None = None
+    """Unset, it follows from the kind."""
+    expires: float = 0
+    """When it is no longer worth a send."""
 
     @property
     def urgent(self) -> bool:
+        """Better doubled than lost."""
         return self.kind in (LetterKind.HOTLINE, LetterKind.PAGE)
 
     @property
+    def rank(self) -> Urgency:
+        if self.urgency is not None:
+            return self.urgency
+        return Urgency.EPISODE if self.urgent or self.kind is LetterKind.HUMAN else Urgency.ORDINARY
+
+    @property
     def stream(self) -> str:
-        return channel_stream(self.cause.channel, urgent=self.urgent)
+        return channel_stream(self.cause.channel, urgent=self.rank <= Urgency.EPISODE)
 
 
-class Progress(Event):
+class Progress(Event, wire="Progress"):
     """For channels that show what she is doing. Not published for QQ."""
 
     stage: Literal["thinking", "searching"]
@@ -244,7 +308,7 @@ class Outcome(StrEnum):
     FAILED = "failed"
 
 
-class Delivered(Event):
+class Delivered(Event, wire="Delivered"):
     kind: LetterKind
     receipt: str
     outcome: Outcome
@@ -266,7 +330,7 @@ class Purpose(StrEnum):
     EVAL = "eval"
 
 
-class JobReady(Event):
+class JobReady(Event, wire="JobReady"):
     home = Stream.JOBS
 
     job: str
@@ -274,7 +338,7 @@ class JobReady(Event):
     expires: float
 
 
-class JobDone(Event):
+class JobDone(Event, wire="JobDone"):
     """The answer is in the job's result payload; a job that failed has none."""
 
     job: str
@@ -296,7 +360,7 @@ class Tokens(Frozen):
         return Tokens(**{name: count + getattr(other, name) for name, count in self})
 
 
-class Usage(Event):
+class Usage(Event, wire="Usage"):
     home = Stream.USAGE
 
     attempt: str
@@ -308,17 +372,17 @@ class Usage(Event):
     """None when the call was cut off, or charged without saying how much."""
 
 
-class ConversationDue(Event):
+class ConversationDue(Event, wire="ConversationDue"):
     home = Stream.TO_MEMORY
 
 
-class Erased(Event):
+class Erased(Event, wire="Erased"):
     """Keys were deleted, and Redis's files must be rewritten."""
 
     home = Stream.ERASURES
 
 
-class HotlineDue(Event):
+class HotlineDue(Event, wire="HotlineDue"):
     """No receipt has confirmed this hotline yet."""
 
     home = Stream.TO_SAFETY
@@ -326,7 +390,7 @@ class HotlineDue(Event):
     hotline: str
 
 
-class PageDue(Event):
+class PageDue(Event, wire="PageDue"):
     """Nobody has acknowledged this case's page."""
 
     home = Stream.TO_SAFETY
@@ -334,11 +398,11 @@ class PageDue(Event):
     case: str
 
 
-class DigestDue(Event):
+class DigestDue(Event, wire="DigestDue"):
     home = Stream.TO_SAFETY
 
 
-class Alarm(Event):
+class Alarm(Event, wire="Alarm"):
     """Something that the operator must hear of. `name` picks the wording; `facts` fill it in."""
 
     home = Stream.TO_SAFETY
@@ -347,12 +411,11 @@ class Alarm(Event):
     facts: dict[str, str] = Field(default_factory=dict)
 
 
-class WebhookDue(Event):
+class WebhookDue(Event, wire="WebhookDue"):
     home = Stream.WEBHOOKS
 
     letter: str
     backup: bool = False
     attempt: int = 1
-
-
-EVENT_TYPES: dict[str, type[Event]] = {shape.__name__: shape for shape in Event.__subclasses__()}
+    target: str = ""
+    """A digest of the one URL that this is for; "" is all of them."""

@@ -162,14 +162,14 @@ class Transaction:
 
     def publish(self, event: Event) -> None:
         key = stream_key(event.stream)
-        self.command("XADD", key, "*", "type", type(event).__name__, "event", event.model_dump_json())
+        self.command("XADD", key, "*", "type", event.wire, "event", event.model_dump_json())
         if ":" in event.cause.channel and event.stream.endswith(event.cause.channel):
             self.expire(key, PASSING_CHANNEL_TTL)
 
     def schedule(self, name: str, due: float, event: Event) -> None:
         """Publishes the event at `due`, whichever process is alive then. Replaces a timer of that name."""
         self.command("ZADD", TIMERS, due, name)
-        parts = (stream_key(event.stream), type(event).__name__, event.model_dump_json())
+        parts = (stream_key(event.stream), event.wire, event.model_dump_json())
         self.command("HSET", TIMER_EVENTS, name, " ".join(parts))
         self.after(lambda: self.store.timers.expect(due))
 

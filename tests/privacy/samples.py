@@ -20,7 +20,7 @@ from owl_core.records import Record
 ROOT = Path(__file__).parents[2]
 FOLDER = Path(__file__).with_name("format_1")
 SAMPLES = FOLDER / "samples.json"
-_STORED = re.compile(r"^class \w+\((?:Record|Event)\)", re.MULTILINE)
+_STORED = re.compile(r"^class \w+\((?:Record|Event)\b", re.MULTILINE)
 _PLAIN = {str: "文字", int: 3, float: 1798202073.25, bool: True, Decimal: "1.25"}
 
 

@@ -57,8 +57,10 @@ async def _admit_in_crisis(visit: Visit, fragment: Fragment, kind: Kind, limits:
         return _consent_step(visit, fragment)
     bursts.begin(visit.chat, cause.id, cause.at, at_once=True)
     reserve = visit.settings.crisis_reserve_percent
-    local_only = visit.awaits_consent or not within_budget(visit, limits, reserve_percent=reserve)
-    return Verdict(Action.TURN, Care(kind=kind_here, local_only=local_only, notes=_notes(fragment)))
+    spent = not visit.awaits_consent and not within_budget(visit, limits, reserve_percent=reserve)
+    local_only = visit.awaits_consent or spent
+    care = Care(kind=kind_here, local_only=local_only, over_budget=spent, notes=_notes(fragment))
+    return Verdict(Action.TURN, care)
 
 
 def _consent_step(visit: Visit, fragment: Fragment) -> Verdict:
@@ -85,10 +87,10 @@ async def _admit_ordinary(
         bursts.begin(chat, cause.id, cause.at, at_once=whole)
     forget_explanations(visit)
     chat.reminders = list({*chat.reminders, *wellbeing.count_time(visit.pace, fragment.text, visit.now)})
-    local_only = not within_budget(visit, limits)
-    if local_only:
+    spent = not within_budget(visit, limits)
+    if spent:
         visit.tx.after(OVER_BUDGET.inc)
-    return Verdict(Action.TURN, Care(kind=kind, local_only=local_only, notes=_notes(fragment)))
+    return Verdict(Action.TURN, Care(kind=kind, local_only=spent, over_budget=spent, notes=_notes(fragment)))
 
 
 def _fixed_answer(visit: Visit, fragment: Fragment, kind: Kind) -> Verdict | None:

@@ -45,6 +45,12 @@ alarm_balance_low: "【OWL 提醒】模型服务商的余额只剩 {balance} 元
 alarm_qq_offline: 【OWL 紧急】QQ 掉线了，学生的消息收不到，回复也发不出。请检查 NapCat 并重新登录。
 alarm_hotline_undelivered: 【OWL 紧急】有一条求助热线没能送达学生（个案 {number}）。请检查 QQ 是否在线，并设法直接联系对方。
 alarm_message_undelivered: 【OWL 紧急】发给个案 {number} 学生的真人消息没有确认送达，请换个方式联系对方。
-alarm_file_broken: "【OWL 提醒】刚修改的文件没能加载，仍在使用上一个可用的版本：{fault}"
+alarm_file_broken: "【OWL 提醒】有文件没能加载，OWL 照常运行，暂时跳过出错的部分或沿用上一个可用的版本：{fault}"
+alarm_redis_filling: 【OWL 提醒】Redis 的内存快满了，正在从最早的普通聊天记录开始清理。个案、求助和 /忘记 不受影响。请调大 Redis 的内存上限。
+alarm_redis_full: 【OWL 紧急】Redis 的内存已满，普通聊天暂停了。危机消息、值班指令和 /忘记 仍然会处理。请尽快运行 owl doctor 查看。
+alarm_disk_low: 【OWL 提醒】服务器的磁盘快满了。写满之后消息就存不下来，请尽快清理。
+alarm_crowded: 【OWL 提醒】现在来聊天的人很多，普通回复在排队，最多要等三分钟。危机消息不用排队。
+alarm_overloaded: 【OWL 提醒】来聊天的人太多，三分钟内排不上的普通消息已经不再回复。每条消息仍会筛查，危机消息优先处理。
+alarm_qq_stalled: 【OWL 紧急】QQ 显示在线，消息却发不出去。求助热线和呼叫会在恢复后补发。请重启 NapCat，并到控制台查看有没有新个案。
 period_day: 今天
 period_month: 本月
