@@ -50,8 +50,8 @@ class TimedNapCat(NapCat):
         super().__init__(url, TOKEN)
         self._replies: defaultdict[int, asyncio.Queue[float]] = defaultdict(asyncio.Queue)
 
-    def _deliver(self, params: dict[str, Any]) -> dict[str, Any]:
-        result = super()._deliver(params)
+    def _deliver(self, params: dict[str, Any], group: int | None) -> dict[str, Any]:
+        result = super()._deliver(params, group)
         if ECHO in self.sent[-1].text:
             self._replies[self.sent[-1].user].put_nowait(time.perf_counter())
         return result

@@ -44,7 +44,9 @@ class Bus:
         self._broker = _broker(store.url)
         self._lanes = KeyedLocks()
         self._readers: dict[Consumer, Any] = {}
+        self._paused: set[Consumer] = set()
         self._draining = False
+        self._woken = asyncio.Event()
         self.unreachable = False
 
     def subscribe(self, subscription: Subscription) -> None:
@@ -71,7 +73,13 @@ class Bus:
 
     @property
     def healthy(self) -> bool:
-        return self.ready.is_set() and all(reader.running for reader in self._readers.values())
+        return self.ready.is_set() and all(
+            reader.running or consumer in self._paused for consumer, reader in self._readers.items()
+        )
+
+    def wake(self) -> None:
+        """For when a subscription has become active."""
+        self._woken.set()
 
     async def run(self) -> None:
         """faststream leaves a subscriber dead when its group is gone, and spins on a read-only server."""
@@ -88,7 +96,10 @@ class Bus:
                 self.ready.clear()
                 await self._stop_reading()
             tick += 1
-            await asyncio.sleep(TICK_SECONDS)
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(TICK_SECONDS):
+                    await self._woken.wait()
+            self._woken.clear()
 
     async def settle(self, seconds: float) -> None:
         """Waits until this process's streams are empty, so that a short-lived one leaves no work behind."""
@@ -122,22 +133,36 @@ class Bus:
     async def _tend(self, *, whole_round: bool) -> None:
         await self._store.redis.delete("owl:nothing")  # A write, so that a full disk or a replica shows.
         for consumer, reader in list(self._readers.items()):
-            if not reader.running and not self._draining:
-                await consumer.create_group()
-                await consumer.keep_claims()
-                await consumer.reclaim()
-                await _start(reader)
-            if not self._draining:
+            reading = not self._draining and await self._keep_reading(consumer, reader)
+            if reading:
                 consumer.look_ahead()
             if whole_round:
                 await consumer.keep_claims()
                 await consumer.measure()
-            if whole_round and not self._draining:
+            if whole_round and reading and not self._draining:
                 await consumer.reclaim()
         self.unreachable = False
         if not self.ready.is_set() and not self._draining:
             log.info("bus_ready")
             self.ready.set()
+
+    async def _keep_reading(self, consumer: Consumer, reader: Any) -> bool:
+        if not reader.running:
+            await consumer.create_group()
+        if not consumer.subscription.active():
+            self._paused.add(consumer)
+            if reader.running:
+                await reader.stop()
+            await consumer.offer_unfinished()
+            return False
+        if not reader.running:
+            await consumer.keep_claims()
+            if consumer in self._paused:
+                await consumer.offer_unfinished()
+            await consumer.reclaim()
+            await _start(reader)
+        self._paused.discard(consumer)
+        return True
 
     async def _stop_reading(self) -> None:
         await asyncio.gather(*(reader.stop() for reader in self._readers.values() if reader.running))

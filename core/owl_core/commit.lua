@@ -1,6 +1,9 @@
 -- The one way a handler changes anything. See Transaction in store.py for the plan's fields.
 local plan = cjson.decode(ARGV[1])
 
+-- A plan is sent again when its reply was lost. An entry's acknowledgement shows that; other plans leave an id.
+if plan.once and redis.call('ZSCORE', plan.once[1], plan.once[2]) then return 'done' end
+
 for _, guard in ipairs(plan.guards) do
   if redis.call('GETRANGE', guard[1], 0, plan.revision_end) ~= guard[2] then return 'conflict' end
 end
@@ -16,6 +19,13 @@ end
 
 if plan.tombstone and tonumber(redis.call('GET', plan.tombstone) or '0') > tonumber(plan.at) then
   return 'erased'
+end
+
+if plan.once then
+  local key, id, now, kept, ttl = unpack(plan.once)
+  redis.call('ZADD', key, now, id)
+  redis.call('ZREMRANGEBYRANK', key, 0, -kept - 1)
+  redis.call('PEXPIRE', key, ttl)
 end
 
 local steps = {}

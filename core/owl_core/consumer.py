@@ -58,6 +58,8 @@ class Subscription:
     """Asked only while there is a backlog."""
     gather_seconds: float = 0
     """For work that nobody waits for: the pause after a short read, so that the next one holds more."""
+    active: Callable[[], bool] = lambda: True
+    """While this is false, the process reads nothing, and offers what it had taken to others."""
 
 
 class Consumer:
@@ -106,17 +108,25 @@ class Consumer:
         await self._set_idle(list(self._held), 0)
 
     async def leave(self) -> None:
-        """Makes what this consumer still holds look abandoned, so that another takes it at once."""
-        redis = self._store.redis
         if self.passing:
-            await redis.delete(self.key)
-            return
+            await self._store.redis.delete(self.key)
+        else:
+            self._held.clear()
+            await self.offer_unfinished()
+
+    async def offer_unfinished(self) -> None:
+        """Makes what this consumer took and gave up look abandoned, so that another takes it at once."""
         most = self.subscription.concurrency * 4
-        pending: Any = await redis.xpending_range(
+        pending: Any = await self._store.redis.xpending_range(
             self.key, self.group, "-", "+", most, consumername=self.name
         )
-        # An orderly stop shows that these entries kill nobody, so their deliveries are counted afresh.
-        await self._set_idle([item["message_id"] for item in pending], ABANDONED_MS, deliveries=1)
+        given_up = [
+            item["message_id"]
+            for item in pending
+            if item["message_id"] not in self._held and item["time_since_delivered"] < ABANDONED_MS
+        ]
+        # Giving them up in good order shows that they kill nobody, so their deliveries are counted afresh.
+        await self._set_idle(given_up, ABANDONED_MS, deliveries=1)
 
     async def reclaim(self) -> None:
         redis = self._store.redis

@@ -126,6 +126,8 @@ class Letter(Record):
     account: str
     text: str
     trace: Trace | None = None
+    notice: str = ""
+    """Follows the text, and shares its send where sends are scarce."""
 
 
 class Job(Record):

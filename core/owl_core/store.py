@@ -15,7 +15,7 @@ from redis.exceptions import NoScriptError
 
 from owl_core.batching import Batcher
 from owl_core.connection import connect, is_outage
-from owl_core.events import Cause, Erased, Event
+from owl_core.events import Cause, Erased, Event, new_id
 from owl_core.records import DAY, HOUR, REVISION_CHARS, Key, R, index_key, stream_key, tombstone_key
 from owl_core.timers import TIMER_EVENTS, TIMERS, TimerPump
 
@@ -24,6 +24,9 @@ LONGEST_DATED_TTL = 31 * DAY
 PASSING_CHANNEL_TTL = HOUR
 MAX_CONFLICTS = 50
 OUTAGE_PAUSE_SECONDS = 0.25
+RECENT_COMMITS = "owl:commits"
+MAX_RECENT_COMMITS = 2000
+"""Far more than are made between a lost reply and the retry."""
 
 T = TypeVar("T")
 
@@ -121,6 +124,7 @@ class Transaction:
         self._steps: list[list[str]] = []
         self._effects: list[Callable[[], object]] = []
         self._holds_words = False
+        self._id = new_id()
 
     async def fetch(self, *keys: Key[Any], peek: tuple[Key[Any], ...] = ()) -> None:
         """Reads keys in one round trip for `get`. A later change to a peeked key is no conflict."""
@@ -196,11 +200,13 @@ class Transaction:
     async def commit(self) -> Result:
         if not self._steps and not self.entry:
             return Result.DONE
+        once = (RECENT_COMMITS, self._id, time.time(), MAX_RECENT_COMMITS, _milliseconds(DAY))
         result = await self.store.run_plan(
             {
                 "guards": list(self._guards.items()),
                 "revision_end": str(REVISION_CHARS - 1),
                 "entry": self.entry or False,
+                "once": not self.entry and [str(word) for word in once],
                 "refusable": self.refusable,
                 "tombstone": self._holds_words and tombstone_key(self.cause.person),
                 "at": str(self.cause.at),
@@ -209,6 +215,7 @@ class Transaction:
         )
         # Effects refer back to the transaction, which would keep all that it read until a collection.
         effects, self._effects = self._effects, []
+        self._id = new_id()
         if result is Result.DONE:
             for effect in effects:
                 effect()

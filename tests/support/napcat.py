@@ -46,6 +46,20 @@ TIMED_OUT = failed("Timeout: NTEvent serviceAndMethod:NodeIKernelMsgService/send
 """The message is delivered all the same."""
 NO_ANSWER = {}
 """The action is carried out, and never confirmed."""
+LOST = failed(TIMED_OUT["message"])
+"""The same answer as TIMED_OUT, but nothing is delivered."""
+NETWORK_DOWN = failed('EventChecker Failed: {"result": 1006514, "errMsg": "网络连接异常!"}')
+SENDS = ("send_private_msg", "send_group_msg")
+
+
+def after(seconds, result=None):
+    """For `script`: an action that is stuck for a while."""
+
+    async def stuck(_):
+        await asyncio.sleep(seconds)
+        return result
+
+    return stuck
 
 
 @dataclass(frozen=True)
@@ -72,6 +86,18 @@ class NapCat:
         self.transcripts = {}
         """Message id to what a voice note says."""
         self.logged_in = True
+        self.friends, self.temporary_chats, self.members = set(), set(), set()
+        """Whoever has only written in a group is a stranger. Staff, never seen, count as friends."""
+        self.no_temporary_chats = set()
+        """Groups that forbid them."""
+        self.lookups_fail = False
+        self.seconds_per_action = 0
+        """Actions then queue behind each other."""
+        self.swallowing = False
+        """Heartbeats go on, while actions are neither carried out nor answered."""
+        self.most_in_flight = self._in_flight = 0
+        self._working = asyncio.Lock()
+        self._muted_until = {}
         self.connections = self.refusals = 0
         self._wait = wait and url is not None
         self._ids = itertools.count(random.randrange(1, 2**30))
@@ -119,6 +145,10 @@ class NapCat:
             **fields,
         }
         self.history.append(event)
+        if group:
+            self.members.add((int(group), int(user)))
+        else:
+            (self.friends if event["sub_type"] == "friend" else self.temporary_chats).add(int(user))
         return event
 
     async def say(self, user, content, group=None, at=True, nickname="同学", **fields):
@@ -134,6 +164,15 @@ class NapCat:
         event["message"] = []
         if self._plugged.is_set():
             await self.push({"post_type": "notice", "notice_type": kind, "self_id": BOT, **ids})
+
+    async def mute(self, group, seconds, user=BOT):
+        """`user` 0 is everyone, and 0 seconds lifts it."""
+        if user in (0, BOT):
+            self._muted_until[int(group)] = time.time() + seconds
+        ban = {"sub_type": "ban" if seconds else "lift_ban", "user_id": user, "duration": seconds}
+        await self.push(
+            {"post_type": "notice", "notice_type": "group_ban", "self_id": BOT, "group_id": int(group), **ban}
+        )
 
     async def push(self, frame):
         """An event, or a raw frame as str or bytes."""
@@ -267,22 +306,39 @@ class NapCat:
         return {"post_type": "meta_event", "meta_event_type": kind, "self_id": BOT, **fields}
 
     async def _answer(self, socket, request):
-        action, params = request["action"], request["params"]
-        self.actions.append((action, params))
+        self.actions.append((request["action"], request["params"]))
+        if self.swallowing:
+            return
+        self._in_flight += 1
+        self.most_in_flight = max(self.most_in_flight, self._in_flight)
+        try:
+            result = await self._result(request["action"], request["params"])
+        finally:
+            self._in_flight -= 1
+        if result is not NO_ANSWER:
+            with contextlib.suppress(OSError):
+                await socket.send_json(result | {"echo": request.get("echo")})
+
+    async def _result(self, action, params):
+        if self.seconds_per_action:
+            async with self._working:
+                await asyncio.sleep(self.seconds_per_action)
         result = next(self._scripts.get(action, iter(())), None)
         result = result(params) if callable(result) else result
         result = await result if inspect.isawaitable(result) else result
         if result is None or result is TIMED_OUT or result is NO_ANSWER:
             usual = self._carry_out(action, params)
             result = usual if result is None else result
-        if result is not NO_ANSWER:
-            with contextlib.suppress(OSError):
-                await socket.send_json(result | {"echo": request.get("echo")})
+        return result
 
     def _carry_out(self, action, params):
         match action:
             case "send_private_msg" | "send_group_msg":
-                return self._deliver(params) if self.logged_in else failed()
+                return self._send(action, params) if self.logged_in else failed()
+            case "get_group_member_info":
+                member = int(params["group_id"]), int(params["user_id"])
+                found = member in self.members and not self.lookups_fail
+                return ok({"group_id": member[0], "user_id": member[1]}) if found else failed("成员不存在")
             case "get_msg":
                 found = [event for event in self.history if event["message_id"] == int(params["message_id"])]
                 return ok(found[0]) if found else failed("消息不存在")
@@ -300,9 +356,21 @@ class NapCat:
                 return ok()
         return failed("不支持的Api", 1404)
 
-    def _deliver(self, params):
-        """A send that names a group lands in that group, whichever action it was."""
-        segments, group = params["message"], params.get("group_id")
+    def _send(self, action, params):
+        user, group = int(params.get("user_id", 0)), int(params.get("group_id", 0))
+        if action == "send_private_msg" and not group:
+            stranger = any(member == user for _, member in self.members) and user not in self.friends
+            return failed() if stranger and user not in self.temporary_chats else self._deliver(params, None)
+        if action == "send_private_msg" and (group, user) in self.members and not self.lookups_fail:
+            if group in self.no_temporary_chats and user not in self.friends:
+                return failed()
+            self.temporary_chats.add(user)
+            return self._deliver(params, None)
+        # A private send whose person cannot be found lands in the group that it names.
+        return failed() if time.time() < self._muted_until.get(group, 0) else self._deliver(params, group)
+
+    def _deliver(self, params, group):
+        segments = params["message"]
         mentioned = next((part["data"]["qq"] for part in segments if part["type"] == "at"), None)
         user = params.get("user_id", mentioned)
         words = "".join(part["data"]["text"] for part in segments if part["type"] == "text")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Protocol
 
-from owl_core.events import Cause, LetterKind, Outbound, Outcome, Progress, Route
+from owl_core.events import Cause, LetterKind, Outbound, Outcome, Progress, Route, Urgency
 from owl_core.payloads import Letter
 
 
@@ -12,6 +12,17 @@ class Priority(IntEnum):
     URGENT = 0
     OUTAGE = 1
     ORDINARY = 2
+
+    @property
+    def urgency(self) -> Urgency:
+        return (Urgency.EPISODE, Urgency.OUTAGE, Urgency.ORDINARY)[self]
+
+
+def priority_of(urgency: Urgency) -> Priority:
+    """The coarse order, for a channel that hands out turns by itself."""
+    if urgency <= Urgency.EPISODE:
+        return Priority.URGENT
+    return Priority.OUTAGE if urgency is Urgency.OUTAGE else Priority.ORDINARY
 
 
 class Away(Exception):
@@ -27,9 +38,16 @@ class Parcel:
     kind: LetterKind
     route: Route
     priority: Priority
+    urgency: Urgency | None = None
+
+    @property
+    def rank(self) -> Urgency:
+        return self.priority.urgency if self.urgency is None else self.urgency
 
 
 class Channel(Protocol):
+    """It may also have `connected`. While that is false, its letters are left to other processes."""
+
     name: str
     outage_gap_seconds: float
     """The least time between two outage lines in one chat."""

@@ -8,13 +8,16 @@ from typing import TypeVar
 
 import structlog
 
+from owl_core.connection import is_outage
 from owl_core.events import Cause, Position, Recalled, Received, new_id
 from owl_core.payloads import PAYLOAD_TTL, Aside, Fragment, Picture, Said, said_key, unscreened_key
+from owl_core.redis_memory import MemoryGauge
 from owl_core.runtime import Runtime
 from owl_core.store import Transaction
 from owl_gateway.deadline import within
 from owl_gateway.metrics import MESSAGES
 from owl_gateway.outage import OutageWatch
+from owl_gateway.refused import RefusedMessages
 from owl_gateway.storage import (
     Numbering,
     Seen,
@@ -30,6 +33,9 @@ ACCEPT_SECONDS = 3.0
 ACCEPTS_AT_ONCE = 128
 """Enough that a flood queues in Redis, where a crisis can pass it, and few enough not to hold up letters."""
 MAX_UNSCREENED = 10_000
+LONG_CHARS = 2000
+HAND_IN_SECONDS = 0.25
+HAND_INS_AT_ONCE = 32
 TICK = 1e-6
 
 T = TypeVar("T")
@@ -68,6 +74,14 @@ class Arrival:
     id: str = field(default_factory=new_id)
     at: float = field(default_factory=clock.stamp)
 
+    @property
+    def chat(self) -> str:
+        return f"{self.account}:{self.group}"
+
+    @property
+    def chars(self) -> int:
+        return len(self.text) + sum(len(aside.text) for aside in self.asides)
+
 
 class Intake:
     def __init__(self, runtime: Runtime, channel: str, watch: OutageWatch) -> None:
@@ -75,11 +89,23 @@ class Intake:
         self._channel, self._watch = channel, watch
         self._slots = asyncio.Semaphore(ACCEPTS_AT_ONCE)
         self._succeeded = 0.0
+        self._memory = MemoryGauge(runtime.store.redis)
+        self._refused = RefusedMessages[Arrival]()
+        runtime.every(HAND_IN_SECONDS, "refused messages", self._hand_in_all)
+
+    @property
+    def holds_refused(self) -> bool:
+        return bool(self._refused)
 
     async def accept(self, arrival: Arrival) -> bool:
-        """False for a repeat, and for a message that could not be stored, which gets the outage line."""
+        """False for a repeat, and for a message that could not be stored yet, which gets the outage line."""
+
+        async def store() -> bool:
+            await self._hand_in(arrival.chat)
+            return await self._store_once(arrival)
+
         try:
-            accepted = await self._promptly(lambda: self._store_once(arrival))
+            accepted = await self._promptly(store)
         except Exception as error:
             log.error("message_refused", message_id=arrival.id, error=type(error).__name__)
             self.refuse(arrival)
@@ -89,8 +115,30 @@ class Intake:
 
     def refuse(self, arrival: Arrival) -> None:
         MESSAGES.labels("refused").inc()
+        self._refused.keep(arrival.chat, arrival, arrival.chars)
         self._watch.answered((arrival.id,))
         self._watch.apologise(self._cause(arrival, person=""), arrival.account, "refused")
+
+    async def _hand_in_all(self) -> None:
+        while chats := self._refused.chats()[:HAND_INS_AT_ONCE]:
+            for error in await asyncio.gather(*map(self._hand_in, chats), return_exceptions=True):
+                if error:
+                    raise error
+
+    async def _hand_in(self, chat: str) -> None:
+        """Storing one twice is harmless, so a live message and the background task may both do this."""
+        while arrival := self._refused.oldest(chat):
+            try:
+                await self._store_once(arrival)
+            except Exception as error:
+                self._watch.answered((arrival.id,))
+                if is_outage(error):
+                    raise
+                log.exception("message_lost", message_id=arrival.id)
+            else:
+                MESSAGES.labels("handed_in").inc()
+                self._watch.withdraw(self._cause(arrival, person=""), arrival.account)
+            self._refused.remove(chat, arrival)
 
     async def recall(self, account: str, group: str, native_id: str) -> None:
         """Withdraws a message, if it is one that was accepted."""
@@ -130,13 +178,15 @@ class Intake:
         cause = self._cause(arrival, await self._identities.person(self._channel, arrival.account))
         # Expected first, because the answer can be read before this commit's own reply is.
         self._watch.expect(cause, arrival.account)
-        if await self._store.transact(cause, lambda tx: _plan(arrival, tx)):
+        memory = await self._memory.current()
+        refusable = not (memory.limit and memory.reserve_left)
+        if await self._store.transact(cause, lambda tx: _plan(arrival, tx, refusable=refusable)):
             return True
         self._watch.answered((cause.id,))
         return False
 
 
-async def _plan(arrival: Arrival, tx: Transaction) -> bool:
+async def _plan(arrival: Arrival, tx: Transaction, *, refusable: bool) -> bool:
     cause, now = tx.cause, time.time()
     ref = reference(cause, arrival.native_id or arrival.id)
     await tx.fetch(seen_key(ref), numbering_key(cause))
@@ -148,7 +198,7 @@ async def _plan(arrival: Arrival, tx: Transaction) -> bool:
     fragment = Fragment(id=cause.id, text=text, ref=ref, asides=arrival.asides, pictures=arrival.pictures)
     unscreened = unscreened_key(cause.channel)
 
-    tx.refusable = True
+    tx.refusable = refusable
     tx.put(seen_key(ref), Seen(by=cause.id, at=cause.at))
     tx.put(numbering_key(cause), Numbering(run=position.run, seq=position.seq))
     tx.put(said_key(cause), Said(account=arrival.account, nickname=nickname, fragment=fragment))
@@ -156,5 +206,5 @@ async def _plan(arrival: Arrival, tx: Transaction) -> bool:
     tx.command("ZADD", unscreened, now, cause.id)
     tx.command("ZREMRANGEBYRANK", unscreened, 0, -MAX_UNSCREENED - 1)
     tx.expire(unscreened, PAYLOAD_TTL)
-    tx.publish(Received(cause=cause, position=position, whole=arrival.whole))
+    tx.publish(Received(cause=cause, position=position, whole=arrival.whole, long=arrival.chars > LONG_CHARS))
     return True

@@ -16,16 +16,17 @@ ANSWER_SECONDS = Histogram(
     ["kind"],
     buckets=(0.025, 0.1, 0.25, 0.5, 1, 2, 3, 5, 6, 10, 20, 45, 90, 180),
 )
-QQ_ONLINE = Gauge("owl_qq_online", "1 while QQ is connected and logged in")
+QQ_ONLINE = Gauge("owl_qq_online", "1 while QQ is connected, logged in and taking sends")
+SEND_BACKLOG = Gauge("owl_qq_send_backlog_seconds", "How long an ordinary reply would wait for its send")
 
 _KINDS = [kind for kind in LetterKind if kind is not LetterKind.SILENCE]
 
-for _type in ("private", "group", "caught_up", "recall", "duplicate", "unaddressed", "refused"):
+for _type in ("private", "group", "caught_up", "recall", "duplicate", "unaddressed", "refused", "handed_in"):
     MESSAGES.labels(_type)
 for _reason in ("malformed", "unknown", "oversize"):
     BAD_FRAMES.labels(_reason)
 for _reason in ("refused", "unscreened", "redis_down", "unanswered"):
     OUTAGE_LINES.labels(_reason)
-for _kind, _outcome in product(_KINDS, (*Outcome, "erased")):
+for _kind, _outcome in product(_KINDS, (*Outcome, "erased", "dropped")):
     SENDS.labels(_kind, _outcome)
     ANSWER_SECONDS.labels(_kind)

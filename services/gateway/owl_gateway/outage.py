@@ -1,13 +1,13 @@
 """When a message will not be screened or answered in time, she says so and gives the hotline."""
 
 import asyncio
-import contextlib
 import time
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import structlog
 
-from owl_core.events import Cause, LetterKind, Outcome, Route
+from owl_core.events import Cause, LetterKind, Route, Urgency
 from owl_core.payloads import STALE_SECONDS, Letter, said_key, unscreened_key
 from owl_core.runtime import Runtime
 from owl_core.store import Transaction
@@ -28,15 +28,25 @@ MAX_CHATS = 10_000
 log = structlog.get_logger()
 
 
+class _Owed(NamedTuple):
+    cause: Cause
+    account: str
+    reason: str
+
+
 class OutageWatch:
     def __init__(self, runtime: Runtime, channel: Channel) -> None:
         self._store, self._bus, self._channel = runtime.store, runtime.bus, channel
         self._unanswered: Recent[tuple[Cause, str]] = Recent(STALE_SECONDS, MAX_CHATS)
         self._told: Recent[bool] = Recent(channel.outage_gap_seconds, MAX_CHATS)
-        self._queued: set[str] = set()
+        self._owed: dict[str, _Owed] = {}
+        """By chat. They queue here, so that those which a recovery makes needless cost no send."""
+        self._wanted = asyncio.Event()
+        self._sending: set[str] = set()
         self._sends = Tasks(MAX_CHATS)
         self._redis_seen = time.monotonic()
         runtime.resources.push_async_callback(self._sends.close)
+        runtime.background("outage lines", self._send_owed)
         runtime.every(POLL_SECONDS, "unscreened messages", self._sweep)
         runtime.every(POLL_SECONDS, "messages stranded by Redis", self._check_redis)
 
@@ -49,11 +59,22 @@ class OutageWatch:
 
     def apologise(self, cause: Cause, account: str, reason: str) -> None:
         """Needs no Redis."""
-        self._sends.start(self._tell(cause, account, reason))
+        chat = self._chat(cause, account)
+        if chat not in self._sending and not self._told.get(chat) and len(self._owed) < MAX_CHATS:
+            self._owed.setdefault(chat, _Owed(cause, account, reason))
+            self._wanted.set()
+
+    def withdraw(self, cause: Cause, account: str) -> None:
+        """Redis has the message after all, so a line that has yet to go would only mislead."""
+        self._owed.pop(self._chat(cause, account), None)
+
+    def _chat(self, cause: Cause, account: str) -> str:
+        return f"{account}:{cause.group}" if self._channel.outage_gap_seconds else cause.id
 
     async def _check_redis(self) -> None:
         if not self._bus.unreachable:
             self._redis_seen = time.monotonic()
+            self._owed = {chat: owed for chat, owed in self._owed.items() if owed.reason != "redis_down"}
         elif time.monotonic() - self._redis_seen >= REDIS_DOWN_SECONDS:
             for cause, account in self._unanswered.pop_all():
                 if time.time() - cause.at < REDIS_DOWN_SECONDS:
@@ -67,36 +88,51 @@ class OutageWatch:
             return
         key, cutoff = unscreened_key(self._channel.name), time.time() - UNSCREENED_SECONDS
         overdue = [str(id_) for id_ in await self._store.redis.zrangebyscore(key, 0, cutoff, 0, SWEEP_SIZE)]
-        if not overdue:
-            return
+        self._owed = {
+            chat: owed
+            for chat, owed in self._owed.items()
+            if owed.reason != "unscreened" or owed.cause.id in overdue
+        }
         tx = Transaction(self._store, Cause())
         await tx.fetch(peek=tuple(map(unanswered_key, overdue)))
         causes = [found.cause for message in overdue if (found := tx.get(unanswered_key(message)))]
-        if causes:
-            await tx.fetch(peek=tuple(map(said_key, causes)))
-        chats = [(cause, said.account) for cause in causes if (said := tx.get(said_key(cause)))]
-        await asyncio.gather(*(self._tell(cause, account, "unscreened") for cause, account in chats))
-        tx.command("ZREM", key, *overdue)
-        await tx.commit()
+        await tx.fetch(peek=tuple(map(said_key, causes)))
+        done = set(overdue)
+        for cause in causes:
+            if (said := tx.get(said_key(cause))) and not self._told.get(self._chat(cause, said.account)):
+                self.apologise(cause, said.account, "unscreened")
+                # A channel with no gap remembers nothing as told, and sends at once.
+                done -= {cause.id} if self._channel.outage_gap_seconds else set()
+        if done:
+            tx.command("ZREM", key, *done)
+            await tx.commit()
 
-    async def _tell(self, cause: Cause, account: str, reason: str) -> None:
-        chat = f"{account}:{cause.group}" if self._channel.outage_gap_seconds else cause.id
-        if chat in self._queued or self._told.get(chat):
-            return
+    async def _send_owed(self) -> None:
+        while await self._wanted.wait():
+            if self._owed:
+                await self._channel.turn(Priority.OUTAGE)
+            if not self._owed:
+                self._wanted.clear()
+                continue
+            chat = next(iter(self._owed))
+            self._sending.add(chat)
+            self._sends.start(self._tell(chat, self._owed.pop(chat)))
+            await asyncio.sleep(0)
+
+    async def _tell(self, chat: str, owed: _Owed) -> None:
         # In private first: nobody has read the message, and it may be a crisis.
-        letter = Letter(account=account, text=lines("outage"))
-        parcel = Parcel(cause, letter, LetterKind.FIXED, Route.PRIVATE_ELSE_CHAT, Priority.OUTAGE)
-        self._queued.add(chat)
+        letter = Letter(account=owed.account, text=lines("outage"))
+        route = Route.PRIVATE_ELSE_CHAT
         try:
-            outcome = await self._send(parcel)
+            outcome = await self._channel.send(
+                Parcel(owed.cause, letter, LetterKind.FIXED, route, Priority.OUTAGE, Urgency.OUTAGE)
+            )
+        except Away:
+            self._owed.setdefault(chat, owed)
+            self._wanted.set()
+            return
         finally:
-            self._queued.discard(chat)
+            self._sending.discard(chat)
         self._told.put(chat, True)
-        OUTAGE_LINES.labels(reason).inc()
-        log.warning("outage_line", message_id=cause.id, reason=reason, outcome=outcome)
-
-    async def _send(self, parcel: Parcel) -> Outcome:
-        while True:
-            await self._channel.turn(parcel.priority)
-            with contextlib.suppress(Away):
-                return await self._channel.send(parcel)
+        OUTAGE_LINES.labels(owed.reason).inc()
+        log.warning("outage_line", message_id=owed.cause.id, reason=owed.reason, outcome=outcome)

@@ -1,37 +1,55 @@
 """The gateway service: QQ on one side, the streams on the other."""
 
+from functools import partial
+
+from owl_core.backlog import SendBacklog, backlog_key
+from owl_core.events import QQ, Cause, Urgency
 from owl_core.records import MINUTE
 from owl_core.runtime import Runtime, StartupError
-from owl_gateway.metrics import QQ_ONLINE
+from owl_core.store import Store, Transaction
+from owl_gateway.metrics import QQ_ONLINE, SEND_BACKLOG
 from owl_gateway.onebot.catch_up import CatchUp
+from owl_gateway.onebot.flow import Flow
 from owl_gateway.onebot.lookups import Lookups
-from owl_gateway.onebot.pacing import Pacer
 from owl_gateway.onebot.presence import Presence
 from owl_gateway.onebot.receiver import Receiver
 from owl_gateway.onebot.sender import QQChannel
 from owl_gateway.onebot.sockets import keep_dialling, reverse_app
+from owl_gateway.pacing import Pacer
 from owl_gateway.settings import OneBotSettings
 from owl_gateway.wiring import attach
 
-ALARM_POLL_SECONDS = 0.25
+POLL_SECONDS = 0.25
+BACKLOG_SECONDS = 1.0
 
 
 async def install(runtime: Runtime, onebot: OneBotSettings) -> int:
     """Returns the port at which NapCat can dial in."""
-    token = _token(onebot)
-    presence = Presence(runtime.store)
-    pacer, lookups = Pacer(presence, onebot.send_gap_seconds), Lookups(presence)
-    intake = attach(runtime, QQChannel(presence, pacer))
+    token, gap = _token(onebot), onebot.send_gap_seconds
+    presence = Presence(runtime.store, Flow(gap))
+    pacer, lookups = Pacer(gap, presence.permits), Lookups(presence)
+    channel = QQChannel(presence, pacer, gap)
+    intake = attach(runtime, channel, pacer)
     catch_up = CatchUp(runtime, presence, intake, lookups, onebot.catch_up_minutes * MINUTE)
-    presence.on_return = catch_up.begin
-    receiver = Receiver(onebot, presence, intake, lookups, catch_up)
+    receiver = Receiver(onebot, presence, channel, intake, lookups, catch_up)
 
+    def resume() -> None:
+        runtime.bus.wake()
+        catch_up.begin()
+
+    presence.on_return = resume
     runtime.flags["qq_online"] = lambda: presence.online
-    runtime.checks["qq"] = lambda: not presence.logged_out
+    runtime.checks["qq"] = lambda: not (presence.logged_out or presence.stalled)
     QQ_ONLINE.set_function(lambda: presence.online)
     runtime.background("pacing", pacer.run)
     runtime.background("catch-up", catch_up.run)
-    runtime.every(ALARM_POLL_SECONDS, "qq alarm", presence.alarm_if_away)
+    runtime.every(POLL_SECONDS, "catch-up after Redis", catch_up.follow_redis)
+    runtime.every(POLL_SECONDS, "qq probe", presence.probe)
+    runtime.every(POLL_SECONDS, "qq alarm", presence.alarm_if_away)
+    if gap:
+        runtime.every(
+            BACKLOG_SECONDS, "qq backlog", partial(_publish_backlog, runtime.store, presence, pacer)
+        )
 
     app = reverse_app(token, receiver.serve)
     port = await runtime.listen(app, onebot.host, onebot.port, "OWL_ONEBOT__PORT")
@@ -39,6 +57,16 @@ async def install(runtime: Runtime, onebot: OneBotSettings) -> int:
     if url := onebot.forward_url:
         runtime.background("dialling NapCat", lambda: keep_dialling(url, token, receiver.serve))
     return port
+
+
+async def _publish_backlog(store: Store, presence: Presence, pacer: Pacer) -> None:
+    waiting = pacer.waiting(Urgency.ORDINARY)
+    backlog = SendBacklog(seconds_per_send=presence.flow.seconds_per_send, waiting=waiting)
+    SEND_BACKLOG.set(backlog.seconds)
+    if presence.connected:
+        tx = Transaction(store, Cause())
+        tx.put(backlog_key(QQ), backlog)
+        await tx.commit()
 
 
 def _token(onebot: OneBotSettings) -> str:

@@ -27,7 +27,10 @@ class OneBotSettings(Section):
         None, description="NapCat's WebSocket server, if OWL should dial it rather than wait to be dialled"
     )
     send_gap_seconds: float = Field(
-        0.3, ge=0, le=10, description="The pause between sends, against QQ's flood control; hotlines go first"
+        0.3,
+        ge=0,
+        le=10,
+        description="The least pause between sends, against QQ's flood control; 0 is no pacing",
     )
     groups: tuple[QQNumber, ...] = Field((), description="The groups in which she answers an @; empty is all")
     friend_requests: Literal["accept", "manual", "reject"] = Field(

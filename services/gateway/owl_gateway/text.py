@@ -7,6 +7,7 @@ from owl_core.wording import Wording
 
 MAX_MESSAGE_CHARS = 20_000
 MAX_QUOTE_CHARS = 500
+MAX_SEND_CHARS = 1500
 MAX_NICKNAME_CHARS = 40
 
 lines = Wording(Path(__file__).with_name("lines.yaml"))

@@ -5,10 +5,14 @@ from owl_gateway.channel import Channel
 from owl_gateway.delivery import Delivery
 from owl_gateway.intake import Intake
 from owl_gateway.outage import OutageWatch
+from owl_gateway.pacing import Pacer
 
 
-def attach(runtime: Runtime, channel: Channel) -> Intake:
-    """Delivers the channel's letters and watches its messages. Returns where to hand those in."""
+def attach(runtime: Runtime, channel: Channel, pacer: Pacer | None = None) -> Intake:
+    """Delivers the channel's letters and watches its messages. Returns where to hand those in.
+
+    With a pacer, sends are scarce: it decides their order, and what is ready for one person goes as one.
+    """
     watch = OutageWatch(runtime, channel)
-    Delivery(runtime, channel, watch)
+    Delivery(runtime, channel, watch, pacer)
     return Intake(runtime, channel.name, watch)

@@ -10,6 +10,7 @@ from typing import Any, Literal
 import structlog
 from prometheus_client import Counter, Histogram
 
+from owl_core.backlog import SendBacklog, backlog_key
 from owl_core.events import QQ, Care, Drafted, Failure, Progress, TurnReady, new_id
 from owl_core.payloads import STALE_SECONDS, Draft, Trace, Turn, draft_key, turn_key
 from owl_core.personas import Persona, Personas, persona_labels
@@ -72,11 +73,13 @@ class Writer:
 
     async def answer(self, event: TurnReady, tx: Transaction) -> None:
         cause = event.cause
-        if (turn := await tx.load(turn_key(cause, event.turn))) is None:
+        await tx.fetch(turn_key(cause, event.turn), peek=(backlog_key(cause.channel),))
+        if (turn := tx.get(turn_key(cause, event.turn))) is None:
             return  # Superseded, reset or erased while it waited.
         persona, meter = self.personas.serving(cause), Meter(tx.store, cause)
         await _announce(event, tx, "thinking")
-        if time.time() - cause.at > STALE_SECONDS:
+        backlog = None if event.care.level.is_crisis else tx.get(backlog_key(cause.channel))
+        if time.time() - cause.at + (backlog or SendBacklog()).seconds > STALE_SECONDS:
             draft = _failed(Failure.STALE)
         else:
             sight = await self._sight(event, turn, meter, tx)

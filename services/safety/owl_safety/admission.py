@@ -1,10 +1,11 @@
 """What becomes of a message once its level is known."""
 
-from owl_core.events import Action, Care, Route
+from owl_core.events import Action, Care, Route, Urgency
 from owl_core.levels import Kind
 from owl_core.payloads import Fragment
-from owl_core.records import DAY, MINUTE
-from owl_safety import bursts, consent, hotline, intents, loops, wellbeing
+from owl_core.records import MINUTE
+from owl_core.redis_memory import CHAT_STOPS
+from owl_safety import bursts, capacity, consent, hotline, intents, loops, wellbeing
 from owl_safety.budgets import within_budget
 from owl_safety.limits import InForce
 from owl_safety.lines import notice, say
@@ -50,7 +51,7 @@ async def _admit_in_crisis(visit: Visit, fragment: Fragment, kind: Kind, limits:
     if await visit.desk.rates.take(cause.id, [Window("crisis_cap", cause.person, CRISIS_PER_MINUTE, MINUTE)]):
         # A group that has seen nothing of the crisis must not learn of it from this line.
         route = Route.PRIVATE_ELSE_CHAT if kind_here.level.is_crisis else Route.PRIVATE
-        return turn_away(visit, "crisis_cap", route)
+        return turn_away(visit, "crisis_cap", route, urgency=Urgency.EPISODE)
     # Nobody in a crisis is pressed to fill in a form, but one who answers it gets the model back.
     may_answer = visit.awaits_consent and not cause.group and not kind.level.is_crisis
     if may_answer and consent.fills_slot(visit.standing.consent, fragment.text, visit.now):
@@ -68,7 +69,8 @@ def _consent_step(visit: Visit, fragment: Fragment) -> Verdict:
         return Verdict(reply=say("consent_private"), plain=True)
     line = consent.answer(visit.standing.consent, fragment.text, visit.now)
     visit.standing.noticed = True
-    return Verdict(reply=say(line, notice=notice(visit.settings, visit.persona.name)), plain=True)
+    first = say("first_notice", notice=notice(visit.settings, visit.persona.name))
+    return Verdict(reply=say(line, notice=first), plain=True)
 
 
 async def _admit_ordinary(
@@ -77,20 +79,26 @@ async def _admit_ordinary(
     own, cause, chat = limits.personal, visit.cause, visit.chat
     if own.max_input_chars and len(fragment.text) > own.max_input_chars:
         return turn_away(visit, "too_long", limit=own.max_input_chars)
+    if (await visit.desk.memory.current()).ratio >= CHAT_STOPS:
+        return turn_away(visit, "redis_full")
     if fixed := _fixed_answer(visit, fragment, kind):
         return await _unless_flooding(visit, fixed)
     if own.daily_minutes and wellbeing.minutes_today(visit.pace, visit.now) >= own.daily_minutes:
         return turn_away(visit, "daily_minutes")
+    place = 0.0
     if not bursts.join(chat, cause.id, cause.at, visit.desk.merging):
-        if full := await visit.desk.rates.take(cause.id, _turn_windows(cause.person, limits)):
-            return turn_away(visit, full.name)
-        bursts.begin(chat, cause.id, cause.at, at_once=whole)
+        refusal, place = await capacity.reserve_turn(visit, limits)
+        if refusal:
+            crowd = refusal == capacity.SHARED and not await capacity.may_say_busy(visit)
+            return turn_away(visit, refusal, quietly=crowd)
+        bursts.begin(chat, cause.id, cause.at, at_once=whole, not_before=place)
     forget_explanations(visit)
     chat.reminders = list({*chat.reminders, *wellbeing.count_time(visit.pace, fragment.text, visit.now)})
     spent = not within_budget(visit, limits)
     if spent:
         visit.tx.after(OVER_BUDGET.inc)
-    return Verdict(Action.TURN, Care(kind=kind, local_only=spent, over_budget=spent, notes=_notes(fragment)))
+    care = Care(kind=kind, local_only=spent, over_budget=spent, notes=_notes(fragment))
+    return Verdict(Action.TURN, care, not_before=place)
 
 
 def _fixed_answer(visit: Visit, fragment: Fragment, kind: Kind) -> Verdict | None:
@@ -105,15 +113,6 @@ def _fixed_answer(visit: Visit, fragment: Fragment, kind: Kind) -> Verdict | Non
     if intents.shows_distress(lately) or intents.asks_secrecy(lately):
         return None
     return Verdict(Action.RECORD, reply=say("admission"))
-
-
-def _turn_windows(person: str, limits: InForce) -> list[Window]:
-    totals = limits.totals.items()
-    return [
-        Window("user_per_day", person, limits.personal.user_per_day, DAY),
-        Window("user_per_minute", person, limits.personal.user_per_minute, MINUTE),
-        *(Window("global_per_minute", scope, caps.global_per_minute, MINUTE) for scope, caps in totals),
-    ]
 
 
 def _notes(fragment: Fragment) -> tuple[str, ...]:

@@ -11,16 +11,16 @@ def unanswered(chat: Chat) -> list[str]:
     return [message for burst in chat.bursts for message in burst.ids]
 
 
-def begin(chat: Chat, message: str, at: float, *, at_once: bool) -> None:
-    chat.bursts.append(Burst(ids=[message], started=at, last=at, at_once=at_once))
+def begin(chat: Chat, message: str, at: float, *, at_once: bool, not_before: float = 0) -> None:
+    chat.bursts.append(Burst(ids=[message], started=at, last=at, at_once=at_once, not_before=not_before))
 
 
 def join(chat: Chat, message: str, at: float, merging: Merging) -> bool:
-    """Whether the message joined a burst: one still gathering, or one behind an open turn."""
+    """Whether the message joined a burst: one still gathering or queueing, or one behind an open turn."""
     if not chat.bursts or len((last := chat.bursts[-1]).ids) >= MAX_BURST_MESSAGES:
         return False
     in_time = at - last.last < merging.quiet_seconds and at - last.started < merging.longest_seconds
-    if len(chat.bursts) == 1 and (last.at_once or not in_time):
+    if len(chat.bursts) == 1 and at >= last.not_before and (last.at_once or not in_time):
         return False
     last.ids.append(message)
     last.last = at

@@ -2,6 +2,7 @@
 
 import asyncio
 
+from owl_core.events import Urgency
 from owl_core.levels import Kind, Level
 from owl_core.payloads import Fragment
 from owl_safety import hotline
@@ -74,4 +75,4 @@ def _tell_group(visit: Visit) -> None:
     """Sparingly, since each line draws the group's eyes to the student."""
     if visit.now - visit.chat.neutral_at >= REPEAT_SECONDS:
         visit.chat.neutral_at = visit.now
-        visit.outbox.add(say("group_neutral"))
+        visit.outbox.add(say("group_neutral"), urgency=Urgency.EPISODE)

@@ -4,7 +4,18 @@ import time
 
 import structlog
 
-from owl_core.events import Alarm, Cause, Delivered, HotlineDue, LetterKind, Outbound, Outcome, Route, new_id
+from owl_core.events import (
+    Alarm,
+    Cause,
+    Delivered,
+    HotlineDue,
+    LetterKind,
+    Outbound,
+    Outcome,
+    Route,
+    Urgency,
+    new_id,
+)
 from owl_core.levels import Kind, Level
 from owl_core.payloads import Letter, Trace
 from owl_core.records import DAY, MINUTE, Key, Record
@@ -21,7 +32,6 @@ HOLD_SECONDS = 4.5
 """Half a second short of the promised five, which the send itself needs."""
 OVERDUE_SECONDS = MINUTE
 MAX_SENDS = 5
-PRIVATE_SENDS = 3
 RESEND_SECONDS = 2
 
 _LINES = {
@@ -36,6 +46,7 @@ log = structlog.get_logger()
 class Owed(Record):
     letter: Letter
     sends: int = 1
+    urgency: Urgency = Urgency.LIFE
 
 
 def _key(hotline: str) -> Key[Owed]:
@@ -54,7 +65,8 @@ def hotline_text(settings: SafetySettings, kind: Kind, *, paged: bool) -> str:
 def issue(visit: Visit, kind: Kind, *, paged: bool, reply_coming: bool) -> None:
     tx, cause, hotline = visit.tx, visit.cause, new_id()
     text = hotline_text(visit.settings, kind, paged=paged)
-    owed = Owed(letter=Letter(account=visit.account, text=text, trace=Trace(level=kind.level)))
+    letter = Letter(account=visit.account, text=text, trace=Trace(level=kind.level))
+    owed = Owed(letter=letter, urgency=Urgency.of_alert(kind))
     wait = reply_coming and kind is not Kind.IMMINENT
     tx.publish(_letter(tx, hotline, owed, due=cause.at + HOLD_SECONDS if wait else 0))
     tx.command("ZADD", OWED, cause.at, hotline)
@@ -66,10 +78,9 @@ def issue(visit: Visit, kind: Kind, *, paged: bool, reply_coming: bool) -> None:
 
 def _letter(tx: Transaction, hotline: str, owed: Owed, due: float = 0) -> Outbound:
     tx.put(_key(hotline), owed)
-    route = Route.PRIVATE_ELSE_CHAT if tx.cause.group and owed.sends <= PRIVATE_SENDS else Route.CHAT
-    return write_letter(
-        tx, tx.cause, owed.letter, LetterKind.HOTLINE, lasting=True, route=route, due=due, receipt=hotline
-    )
+    route = Route.PRIVATE_ELSE_CHAT if tx.cause.group else Route.CHAT
+    how = {"route": route, "due": due, "receipt": hotline, "urgency": owed.urgency}
+    return write_letter(tx, tx.cause, owed.letter, LetterKind.HOTLINE, lasting=True, **how)
 
 
 async def follow_receipt(desk: Desk, event: Delivered, tx: Transaction) -> None:
@@ -121,7 +132,7 @@ async def _notice_after_hotline(desk: Desk, store: Store, cause: Cause, account:
         await tx.fetch(*state_keys(cause.person))
         visit = Visit(desk, tx, account)
         if not visit.standing.noticed:
-            visit.give_notice(Route.PRIVATE_ELSE_CHAT if cause.group else Route.CHAT)
+            visit.give_notice(Route.PRIVATE if cause.group else Route.CHAT)
             visit.outbox.send()
             visit.save()
 

@@ -15,6 +15,6 @@ def school_line(settings: SafetySettings) -> str:
     return "\n" + say("school", contact=settings.school_contact) if settings.school_contact else ""
 
 
-def notice(settings: SafetySettings, bot_name: str) -> str:
+def notice(settings: SafetySettings, bot_name: str, *, in_help: bool = False) -> str:
     adults = say("notice_on_call" if settings.someone_on_call else "notice_nobody")
-    return say("notice", botName=bot_name, adults=adults)
+    return say("notice", botName=bot_name, adults=adults, more="" if in_help else say("notice_more"))

@@ -6,6 +6,9 @@ from owl_core.levels import Level
 
 SCREENED = Counter("owl_screened", "Messages by the local detector's level", ["level"])
 TURNED_AWAY = Counter("owl_turned_away", "Messages that met a limit", ["reason"])
+TURN_WAIT = Histogram(
+    "owl_turn_wait_seconds", "The waits of turns that had to queue", buckets=(1, 5, 15, 30, 60, 120, 180)
+)
 OVER_BUDGET = Counter("owl_over_budget_turns", "Turns given local lines because a budget is spent")
 OPINIONS = Counter("owl_second_opinions", "Second opinions by what came of them", ["result"])
 HOTLINES = Counter("owl_hotlines", "Hotlines by stage", ["stage"])

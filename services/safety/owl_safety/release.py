@@ -2,7 +2,7 @@
 
 import re
 
-from owl_core.events import Care, Drafted, Failure, LetterKind, Listed, Route, TurnReady
+from owl_core.events import Care, Drafted, Failure, LetterKind, Listed, Raised, Route, TurnReady
 from owl_core.levels import Kind
 from owl_core.payloads import Answer, Draft, Turn, answer_key, draft_key, listing_key, turn_key
 from owl_core.personas import persona_labels
@@ -12,7 +12,7 @@ from owl_safety.gate import Fault, find_fault
 from owl_safety.letters import Outbox, paginate
 from owl_safety.lines import say
 from owl_safety.metrics import GATE
-from owl_safety.verdict import discreet_route
+from owl_safety.verdict import discreet_route, urgency_for
 from owl_safety.visit import Desk, Visit, state_keys
 
 
@@ -50,6 +50,7 @@ async def _screen_pictures(visit: Visit, event: Drafted, draft: Draft) -> None:
         near_misses.keep(visit.tx, "picture", Kind.NONE, draft.seen)
     if draft.seen and (reading := await crisis.assess(visit.desk.detector, draft.seen)).level.is_crisis:
         await crisis.respond(visit, reading.kind, f"picture:{reading.reason}", draft.seen, reply_coming=True)
+        visit.tx.publish(Raised(cause=event.cause, kind=reading.kind))
 
 
 def _judge_draft(visit: Visit, event: Drafted, turn: Turn, draft: Draft) -> None:
@@ -109,9 +110,8 @@ def _send(visit: Visit, event: Drafted, turn: Turn, answer: Answer) -> None:
     ids = tuple(fragment.id for fragment in turn.fragments)
     visit.tx.delete(turn_key(event.cause, event.turn))
     visit.tx.put(answer_key(event.cause, event.turn), answer)
-    visit.outbox.add(
-        answer.text, LetterKind.REPLY, trace=answer.trace, route=discreet_route(visit), receipt=event.turn
-    )
+    how = {"route": discreet_route(visit), "urgency": urgency_for(visit), "receipt": event.turn}
+    visit.outbox.add(answer.text, LetterKind.REPLY, trace=answer.trace, **how)
     hotline_owed = any(message in visit.chat.hotlined for message in ids)
     in_crisis = visit.recent.in_crisis(visit.now)
     if not (hotline_owed or (in_crisis and visit.recent.hotlined)):  # Else it follows the hotline's receipt.
@@ -120,7 +120,7 @@ def _send(visit: Visit, event: Drafted, turn: Turn, answer: Answer) -> None:
         # They speak of all the time that the student spends with her, which is not a group's business.
         route = Route.PRIVATE_ELSE_CHAT if visit.cause.group else Route.CHAT
         while visit.chat.reminders:
-            visit.outbox.add(say(visit.chat.reminders.pop()), LetterKind.NOTICE, route=route)
+            visit.outbox.add_notice(say(visit.chat.reminders.pop()), route)
     bursts.settle(visit.chat, ids)
     visit.outbox.send(ids, hotline_owed=hotline_owed)
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import structlog
 
-from owl_core.events import Action, Cause, Event, Recalled, Received, Screened
+from owl_core.backlog import backlog_key
+from owl_core.events import Action, Cause, Event, Recalled, Received, Screened, Urgency
 from owl_core.levels import Kind
 from owl_core.payloads import Fragment, Said, Trace, said_key, unscreened_key
 from owl_core.records import index_key
@@ -19,7 +20,7 @@ from owl_safety.limits import InForce, scopes_of
 from owl_safety.metrics import SCREENED
 from owl_safety.state import TAIL_CHARS, Line, Recent, pace_key, recent_key
 from owl_safety.student_commands import obey
-from owl_safety.verdict import Verdict
+from owl_safety.verdict import Verdict, urgency_for
 from owl_safety.visit import Desk, Visit, state_keys
 
 FORGET_RETRY_SECONDS = 0.25
@@ -33,7 +34,7 @@ log = structlog.get_logger()
 async def screen(desk: Desk, event: Received, tx: Transaction) -> None:
     cause = event.cause
     spends = tuple(spend_key(scope) for scope in scopes_of(cause))
-    await tx.fetch(said_key(cause), *state_keys(cause.person), peek=spends)
+    await tx.fetch(said_key(cause), *state_keys(cause.person), peek=(*spends, backlog_key(cause.channel)))
     tx.command("ZREM", unscreened_key(cause.channel), cause.id)
     said = tx.get(said_key(cause))
     if said and await _erases_too_soon(tx, said):
@@ -43,7 +44,7 @@ async def screen(desk: Desk, event: Received, tx: Transaction) -> None:
     if said is None or staff_answer:
         outbox = Outbox(tx, said.account if said else "")
         if staff_answer:
-            outbox.add(staff_answer)
+            outbox.add(staff_answer, urgency=Urgency.EPISODE)
         outbox.send((cause.id,))
         tx.publish(Screened(cause=cause, position=event.position, action=Action.SKIP))
         return
@@ -125,6 +126,7 @@ async def _screen_student(visit: Visit, event: Received, said: Said) -> None:
             whole=event.whole,
             alarming=kind.level.is_crisis,
             number=verdict.number,
+            not_before=verdict.not_before,
         )
     )
     tx.after(SCREENED.labels(kind.level).inc)
@@ -146,7 +148,10 @@ def _answer(visit: Visit, verdict: Verdict, kind: Kind) -> None:
     visit.chat.answered_at = visit.now
     # /忘记 is confirmed by a letter that the erasure itself must not take.
     lasting = verdict.action is Action.FORGET
-    visit.outbox.add(verdict.reply, trace=Trace(level=kind.level), route=verdict.route, lasting=lasting)
+    urgency = verdict.urgency if verdict.limited else min(verdict.urgency, urgency_for(visit))
+    visit.outbox.add(
+        verdict.reply, trace=Trace(level=kind.level), route=verdict.route, lasting=lasting, urgency=urgency
+    )
     if verdict.action is Action.RECORD and verdict.plain:
         visit.give_notice()
 

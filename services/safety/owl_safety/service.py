@@ -6,6 +6,7 @@ from owl_core import events
 from owl_core.consumer import Subscription
 from owl_core.events import Alarm, Cause, Delivered, LetterKind, Outcome, Stream
 from owl_core.personas import Personas
+from owl_core.redis_memory import MemoryGauge
 from owl_core.runtime import Runtime
 from owl_core.store import Store, Transaction
 from owl_safety import hotline, intents, opinion, release, screening
@@ -16,6 +17,7 @@ from owl_safety.limits import LiveLimits
 from owl_safety.metrics import CASES, OLDEST_HOTLINE, PAGES
 from owl_safety.rates import Rates
 from owl_safety.settings import Limits, SafetySettings
+from owl_safety.state import standing_key
 from owl_safety.visit import Desk, Merging
 
 GROUP = "safety"
@@ -30,15 +32,18 @@ async def install(
     # Rules compile on first use, which takes longer than a student should wait.
     find_fault("…")
     intents.asks_secrecy("…")
-    desk = Desk(
-        settings, merging, detector, personas, runtime.identities, LiveLimits(store, limits), Rates(store)
-    )
+    live, memory = LiveLimits(store, limits), MemoryGauge(store.redis)
+    desk = Desk(settings, merging, detector, personas, runtime.identities, live, Rates(store), memory)
     subscriptions = [
         Subscription(
             Stream.INBOUND,
             GROUP,
             {events.Received: partial(screening.screen, desk), events.Recalled: screening.recall},
             pressing=partial(screening.in_danger, desk, store),
+        ),
+        # One at a time, and in nobody's lane: each takes a core for up to half a second.
+        Subscription(
+            Stream.INBOUND_LONG, GROUP, {events.Received: partial(screening.screen, desk)}, 1, lane=None
         ),
         Subscription(
             Stream.DRAFTS,
@@ -74,6 +79,10 @@ async def _follow_receipt(desk: Desk, event: Delivered, tx: Transaction) -> None
         tx.after(PAGES.labels("qq", event.outcome).inc)
         if event.outcome is Outcome.FAILED:
             tx.hasten(paging.backup_timer(event.receipt))
+    elif event.kind is LetterKind.NOTICE:
+        if event.outcome is Outcome.FAILED and (standing := await tx.load(standing_key(event.cause.person))):
+            standing.noticed = False  # It then rides with her next reply.
+            tx.put(standing_key(event.cause.person), standing)
     elif event.outcome is not Outcome.SENT:
         tx.publish(Alarm(cause=Cause(), name="message_undelivered", facts={"number": event.receipt}))
 

@@ -33,6 +33,8 @@ class Burst(BaseModel):
     last: float
     at_once: bool = False
     """Memory waits for no further fragment."""
+    not_before: float = 0
+    """Its place in the queue. Until then, further messages join it."""
 
 
 class Opinion(BaseModel):
@@ -119,6 +121,8 @@ class Consent(BaseModel):
 
 class Standing(Record):
     noticed: bool = False
+    labelled: bool = False
+    """She has told this person, in a group, that she is an AI."""
     consent: Consent = Field(default_factory=Consent)
 
 

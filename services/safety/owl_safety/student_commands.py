@@ -1,11 +1,11 @@
 """What each student command does. They work over any limit or block: they are the person's rights."""
 
-from owl_core.events import Action, Route
+from owl_core.events import Action, Route, Urgency
 from owl_core.records import MINUTE
 from owl_core.spend import beijing_time
 from owl_safety.cases.records import case_key
 from owl_safety.commands import Command, Parsed
-from owl_safety.lines import say, school_line
+from owl_safety.lines import notice, say, school_line
 from owl_safety.verdict import Verdict, too_many_fixed, turn_away
 from owl_safety.visit import Visit
 
@@ -25,7 +25,7 @@ async def obey(visit: Visit, parsed: Parsed) -> Verdict:
             "help_paged" if visit.settings.someone_on_call else "help_nobody",
             school=school_line(visit.settings),
         )
-        return Verdict(reply=line, route=Route.PRIVATE_ELSE_CHAT, asked=True)
+        return Verdict(reply=line, route=Route.PRIVATE_ELSE_CHAT, urgency=Urgency.EPISODE, asked=True)
     if flooding:
         return turn_away(visit, "commands")
     if command in _ASK_MEMORY:
@@ -37,7 +37,7 @@ async def obey(visit: Visit, parsed: Parsed) -> Verdict:
         return Verdict(Action.RESET, reply=say("reset"), plain=True)
     now = beijing_time(visit.now)
     facts = {
-        "botName": visit.persona.name,
+        "notice": notice(visit.settings, visit.persona.name, in_help=True),
         "time": f"{now:%Y-%m-%d %H:%M}",
         "weekday": say("weekdays")[now.weekday()],
     }

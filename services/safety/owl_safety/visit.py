@@ -4,10 +4,11 @@ import time
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from owl_core.events import LetterKind, Route
+from owl_core.events import Route
 from owl_core.identity import Identities
 from owl_core.personas import Personas
 from owl_core.records import Key
+from owl_core.redis_memory import MemoryGauge
 from owl_core.store import Transaction
 from owl_safety import consent
 from owl_safety.letters import Outbox
@@ -38,6 +39,7 @@ class Desk:
     identities: Identities
     limits: LiveLimits
     rates: Rates
+    memory: MemoryGauge
 
 
 def state_keys(person: str) -> tuple[Key[Any], ...]:
@@ -68,13 +70,19 @@ class Visit:
         return self.chat.crisis_at(self.now).level.is_crisis
 
     def give_notice(self, route: Route = Route.CHAT) -> None:
+        """A group gets a short label. The whole notice waits for a private chat."""
         if self.standing.noticed:
             return
+        if self.cause.group and route is Route.CHAT:
+            if not self.standing.labelled:
+                self.standing.labelled = True
+                self.outbox.add_notice(say("group_label"))
+            return
         self.standing.noticed = True
-        text = notice(self.settings, self.persona.name)
+        text = say("first_notice", notice=notice(self.settings, self.persona.name))
         if self.awaits_consent:  # Alone, it would say that their messages already go to the provider.
             text = say(consent.ask_next(self.standing.consent), notice=text)
-        self.outbox.add(text, LetterKind.NOTICE, route=route)
+        self.outbox.add_notice(text, Route.PRIVATE if self.cause.group else route, receipt="first")
 
     def save(self) -> None:
         person = self.cause.person

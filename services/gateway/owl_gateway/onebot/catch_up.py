@@ -50,7 +50,8 @@ class CatchUp:
     def __init__(
         self, runtime: Runtime, presence: Presence, intake: Intake, lookups: Lookups, window_seconds: float
     ) -> None:
-        self._store, self._identities = runtime.store, runtime.identities
+        self._store, self._bus, self._identities = runtime.store, runtime.bus, runtime.identities
+        self._redis_troubled = False
         self._presence, self._intake, self._lookups = presence, intake, lookups
         self._window = window_seconds
         self._round: _Round | None = None
@@ -60,6 +61,13 @@ class CatchUp:
     def begin(self) -> None:
         self._round = _Round()
         self._wanted.set()
+
+    async def follow_redis(self) -> None:
+        """What Redis refused, or lost in a restart, is still in QQ's history."""
+        troubled = self._bus.unreachable or self._intake.holds_refused
+        if self._redis_troubled and not troubled:
+            self.begin()
+        self._redis_troubled = troubled
 
     def saw_live(self, message: Message) -> None:
         """It is in history too, but must keep its own arrival time."""

@@ -8,6 +8,7 @@ from owl_core.events import Outcome
 from owl_gateway.onebot.segments import Content, as_id, as_object, as_text, read
 
 MAX_FRAME_BYTES = 1024 * 1024
+NETWORK_DOWN = "1006514"
 
 
 class BadFrame(Exception):
@@ -51,6 +52,8 @@ class Response:
     echo: str
     outcome: Outcome
     data: Any = None
+    network_down: bool = False
+    """QQ cannot reach its own servers, so nothing was sent."""
 
 
 Report = Message | Recall | FriendRequest | Status
@@ -77,7 +80,7 @@ def parse(raw: str | bytes) -> Report | Response | None:
         case {"post_type": "meta_event" | "request" | "message_sent"}:
             return None
         case {"retcode": _} | {"echo": _}:
-            return Response(as_text(frame.get("echo")), _outcome(frame), frame.get("data"))
+            return _response(frame)
     raise BadFrame("unknown" if isinstance(frame, dict) else "malformed")
 
 
@@ -109,13 +112,15 @@ def _notice(frame: dict[str, Any]) -> Report | None:
     return Status(online=False) if kind == "bot_offline" else None
 
 
-def _outcome(frame: dict[str, Any]) -> Outcome:
+def _response(frame: dict[str, Any]) -> Response:
     """QQ often delivers a send that NapCat reports as timed out. Retcode 1 is a promise to try."""
-    retcode = as_id(frame.get("retcode"))
+    echo, retcode = as_text(frame.get("echo")), as_id(frame.get("retcode"))
     if retcode == "0":
-        return Outcome.SENT
+        return Response(echo, Outcome.SENT, frame.get("data"))
     reason = as_text(frame.get("message")) + as_text(frame.get("wording"))
-    return Outcome.UNKNOWN if retcode in ("", "1") or "timeout" in reason.lower() else Outcome.FAILED
+    if retcode in ("", "1") or "timeout" in reason.lower():
+        return Response(echo, Outcome.UNKNOWN)
+    return Response(echo, Outcome.FAILED, network_down=NETWORK_DOWN in retcode + reason)
 
 
 def _size(text: str) -> int:

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import itertools
 import json
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -35,12 +36,14 @@ class Link:
         self._calls: dict[str, asyncio.Future[Response]] = {}
         self._heartbeat = USUAL_HEARTBEAT_SECONDS
         self._greeting: str | bytes | None = None
+        self._unanswered_since: float | None = None
 
     async def call(self, action: str, params: dict[str, Any], seconds: float) -> Response:
         """Raises Away if nothing was written. With no answer in time, the outcome is unknown."""
         if not self.open:
             raise Away
         echo = str(next(self._echoes))
+        self._unanswered_since = self._unanswered_since or time.monotonic()
         answer = self._calls[echo] = asyncio.Future[Response]()
         try:
             async with asyncio.timeout(seconds):
@@ -57,6 +60,11 @@ class Link:
     @property
     def open(self) -> bool:
         return self._open and not self._socket.closed
+
+    @property
+    def unanswered_seconds(self) -> float:
+        """How long actions have been asked for without an answer to any."""
+        return time.monotonic() - self._unanswered_since if self._unanswered_since else 0
 
     async def welcomed(self) -> bool:
         """NapCat accepts a socket with a wrong token, and refuses it only in its first frame."""
@@ -107,6 +115,8 @@ class Link:
             return
         if isinstance(frame, Response):
             self._answer(frame)
+            waiting = any(not call.done() for call in self._calls.values())
+            self._unanswered_since = time.monotonic() if waiting else None
         elif frame:
             if isinstance(frame, Status) and frame.interval > 0:
                 self._heartbeat = min(frame.interval, LONGEST_HEARTBEAT_SECONDS)

@@ -15,7 +15,7 @@ from owl_gateway.text import MAX_QUOTE_CHARS, lines, storable
 
 QUOTE_SECONDS = 2.0
 VOICE_SECONDS = 8.0
-MAX_LOOKUPS = 16
+MAX_LOOKUPS = 4
 
 
 def plain_arrival(message: Message, at: float) -> Arrival:

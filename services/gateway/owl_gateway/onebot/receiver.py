@@ -13,6 +13,7 @@ from owl_gateway.onebot.frames import FriendRequest, Message, Recall, Report, St
 from owl_gateway.onebot.link import Link
 from owl_gateway.onebot.lookups import Lookups, plain_arrival
 from owl_gateway.onebot.presence import Presence
+from owl_gateway.onebot.sender import QQChannel
 from owl_gateway.settings import OneBotSettings
 from owl_gateway.tasks import Tasks
 
@@ -27,12 +28,13 @@ class Receiver:
         self,
         settings: OneBotSettings,
         presence: Presence,
+        channel: QQChannel,
         intake: Intake,
         lookups: Lookups,
         catch_up: CatchUp,
     ) -> None:
         self._settings, self._presence, self._intake = settings, presence, intake
-        self._lookups, self._catch_up = lookups, catch_up
+        self._channel, self._lookups, self._catch_up = channel, lookups, catch_up
         self._chats = KeyedLocks()
         self._messages, self._errands = Tasks(MAX_IN_FLIGHT), Tasks(MAX_ERRANDS)
 
@@ -92,9 +94,7 @@ class Receiver:
             if not message.group:
                 await self._catch_up.let_older_ones_pass(message.account)
             if await self._intake.accept(arrival) and not message.group:
-                self._errands.start(
-                    self._errand("set_input_status", user_id=int(message.account), event_type=1)
-                )
+                self._errands.start(self._channel.show_typing(message.account))
 
     async def _recall(self, recall: Recall) -> None:
         async with self._chats.hold(f"{recall.account}:{recall.group}"):

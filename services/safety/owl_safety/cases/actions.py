@@ -2,7 +2,7 @@
 
 import time
 
-from owl_core.events import Cause, Erased, LetterKind
+from owl_core.events import Cause, Erased, LetterKind, Route
 from owl_core.payloads import Letter
 from owl_core.store import Transaction, erased_at
 from owl_safety import audit
@@ -56,7 +56,7 @@ async def write(tx: Transaction, by: str, number: str, text: str) -> None:
     _take(tx, by, case)
     records.save(tx, case, file)
     letter = Letter(account=case.account, text=say("from_person", text=text.strip()))
-    tx.publish(write_letter(tx, case.cause, letter, LetterKind.HUMAN, receipt=number))
+    tx.publish(write_letter(tx, case.cause, letter, LetterKind.HUMAN, route=Route.PRIVATE, receipt=number))
     audit.record(tx, by, "case.write", number)
 
 

@@ -35,6 +35,7 @@ async def report(
     if graver:
         case.kind = kind
     case.channel, case.updated, case.asked = visit.cause.channel, now, case.asked or asked
+    case.group = visit.cause.group or case.group
     case.contact = visit.standing.consent.contact or case.contact
     file = tx.get(records.file_key(person)) or CaseFile()
     file.triggers.append(Trigger(at=now, kind=kind, reason=reason, text=shorten(text, MAX_TRIGGER_CHARS)))

@@ -3,6 +3,7 @@
 import hashlib
 import time
 from datetime import timedelta
+from typing import Any
 
 from owl_core.events import (
     Alarm,
@@ -11,12 +12,13 @@ from owl_core.events import (
     LetterKind,
     Outbound,
     PageDue,
+    Urgency,
     WebhookDue,
     new_id,
 )
 from owl_core.levels import Kind
 from owl_core.payloads import LASTING, Letter, letter_key
-from owl_core.records import MINUTE, Key, Record
+from owl_core.records import HOUR, MINUTE, Key, Record
 from owl_core.spend import beijing_time
 from owl_core.store import Transaction
 from owl_safety.cases import records
@@ -50,10 +52,13 @@ def listing(cases: list[Case]) -> str:
     return "\n".join(staff_say("case_line", **describe(case)) for case in cases[:MAX_DIGEST_LINES])
 
 
-def tell_by_qq(tx: Transaction, accounts: list[str], text: str, receipt: str = "-") -> list[Outbound]:
+def tell_by_qq(
+    tx: Transaction, accounts: list[str], text: str, receipt: str = "-", **how: Any
+) -> list[Outbound]:
     letters = [Letter(account=account, text=text) for account in dict.fromkeys(accounts)]
     pages = [
-        write_letter(tx, Cause(), each, LetterKind.PAGE, lasting=True, receipt=receipt) for each in letters
+        write_letter(tx, Cause(), each, LetterKind.PAGE, lasting=True, receipt=receipt, **how)
+        for each in letters
     ]
     for each in pages:
         tx.publish(each)
@@ -96,7 +101,7 @@ async def page_backup(settings: SafetySettings, event: PageDue, tx: Transaction)
 
 def _send_page(tx: Transaction, settings: SafetySettings, case: Case, text: str, accounts: list[str]) -> None:
     how = staff_say("page_how", number=case.number, account=case.account if case.channel == "qq" else "-")
-    tell_by_qq(tx, accounts, f"{text}\n{how}", receipt=case.number)
+    tell_by_qq(tx, accounts, f"{text}\n{how}", receipt=case.number, urgency=Urgency.of_alert(case.kind))
     tell_by_webhook(tx, settings, text)
 
 
@@ -114,7 +119,7 @@ async def send_digest(settings: SafetySettings, _: DigestDue, tx: Transaction) -
     """Repeats at every digest hour for as long as a case waits."""
     if waiting := [case for case in await records.open_cases(tx.store) if case.state == "open"]:
         text = staff_say("digest", count=len(waiting), cases=listing(waiting))
-        tell_by_qq(tx, settings.on_call, text)
+        tell_by_qq(tx, settings.on_call, text, urgency=Urgency.SPARE, expires=time.time() + HOUR)
         tell_by_webhook(tx, settings, text)
         schedule_digest(tx, settings, time.time())
 

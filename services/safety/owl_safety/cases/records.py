@@ -24,6 +24,8 @@ class Case(Record):
     person: str
     channel: str
     account: str
+    group: str = ""
+    """The last that they wrote from. Someone who is not her friend can only be reached through it."""
     kind: Kind = Kind.NONE
     asked: bool = False
     """The student sent /求助."""
@@ -38,7 +40,7 @@ class Case(Record):
     @property
     def cause(self) -> Cause:
         """For something that staff do about this student now."""
-        return Cause(channel=self.channel, person=self.person)
+        return Cause(channel=self.channel, person=self.person, group=self.group)
 
 
 class Trigger(BaseModel):
