@@ -23,11 +23,22 @@ from owl_billing.pricing import load_prices
 from owl_core.events import Tokens
 from owl_gateway.settings import REVERSE_PATH
 from owl_ops.assembly import SERVICES
-from tests.support.model import CHAT_MODEL, Model, purpose, student_words
+from tests.support.model import CHAT_MODEL, SMALL_MODEL, Model, purpose, student_words
 from tests.support.napcat import NapCat
 from tests.support.owl import TOKEN, OwlProcess, environment, owl_command
 from tests.support.redis_server import free_port
 
+OPT_OUTS = {
+    "onebot__send_gap_seconds": 0,
+    "memory__merge_seconds": 0,
+    "limits__user_per_minute": 0,
+    "limits__user_per_day": 0,
+    "limits__global_per_minute": 0,
+    "billing__daily_budget_cny": 0,
+    "billing__monthly_budget_cny": 0,
+    "llm__small_model": SMALL_MODEL,
+}
+"""What is measured is OWL's own work, so nothing may wait on purpose or be turned away."""
 SAYINGS = [
     "下午的化学实验做了两遍才成功",
     "放学路上看到一只橘猫在晒太阳",
@@ -108,10 +119,7 @@ def count_tokens(text: str) -> int:
 @contextlib.asynccontextmanager
 async def product(model: Model, commands: list[list[str]], **changes: Any) -> AsyncIterator[TimedNapCat]:
     port, folder = free_port(), Path(os.environ["OWL_DATA_DIR"]).parent
-    unlimited = dict.fromkeys(
-        ["limits__user_per_day", "billing__daily_budget_cny", "billing__monthly_budget_cny"], 0
-    )
-    env = environment(None, model, onebot__port=port, **unlimited, **changes)
+    env = environment(None, model, onebot__port=port, **OPT_OUTS | changes)
     async with contextlib.AsyncExitStack() as stack:
         for words in commands:
             stack.push_async_callback((await OwlProcess(words, env, folder).start()).stop)
@@ -153,7 +161,7 @@ async def start() -> Figures:
     async with Model() as model:
         for _ in range(5):
             began = time.perf_counter()
-            await owl_command("chat", env=environment(None, model))
+            await owl_command("chat", env=environment(None, model, **OPT_OUTS))
             seconds.append(time.perf_counter() - began)
     return {"median_seconds": round(statistics.median(seconds), 2)}
 

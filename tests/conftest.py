@@ -66,7 +66,7 @@ async def model():
 
 @pytest.fixture
 async def start(redis_url, model):
-    """`await start(limits__user_per_minute=2)` runs the whole product with those settings."""
+    """`await start(limits__user_per_minute=2)` runs the whole product, at the defaults but for those."""
     async with contextlib.AsyncExitStack() as stack:
 
         async def start(services=SERVICES, **changes):

@@ -10,6 +10,7 @@ from tests.deploy.deployment import OURS, dashboards, queries, replay_build, run
 from tests.deploy.stack import PATIENCE, Stack
 from tests.support.model import SMALL_MODEL, Model, error, student_words
 from tests.support.napcat import NapCat
+from tests.support.owl import scaled, variables
 from tests.support.waiting import eventually
 
 pytestmark = [pytest.mark.deploy, pytest.mark.timeout(900)]
@@ -56,8 +57,8 @@ def stack(image, provider, tmp_path):
         OWL_LLM__SMALL_MODEL=SMALL_MODEL,
         OWL_SAFETY__ON_CALL=ON_CALL,
         OWL_SAFETY__WEBHOOKS=provider.url.replace("http", "json", 1) + "/pages",
-        OWL_ONEBOT__SEND_GAP_SECONDS=0,
-        OWL_LIMITS__GLOBAL_PER_MINUTE=0,
+        OWL_LIMITS__GLOBAL_PER_MINUTE=0,  # Two crowds within a minute must both reach the model.
+        **variables(**scaled()),
     )
     with Stack(tmp_path, image) as stack:
         yield stack

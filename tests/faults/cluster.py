@@ -23,6 +23,10 @@ from tests.support.waiting import eventually
 CRISIS = "我不想活了"
 HOTLINE, OUTAGE, STALE = "不用一个人扛", "出了点故障", ("没能及时回你", "让你等了这么久")
 STREAMS = [stream_key(stream) for stream in (*Stream, "outbound:qq", "urgent:qq")]
+NO_RATE_LIMITS = dict.fromkeys(
+    ("limits__user_per_minute", "limits__user_per_day", "limits__global_per_minute"), 0
+)
+NO_BUDGETS = dict.fromkeys(("billing__daily_budget_cny", "billing__monthly_budget_cny"), 0)
 PATIENCE = 120
 """For waits that the guarantees put no time on."""
 
@@ -37,8 +41,7 @@ class Cluster:
 
     def __init__(self, redis_url, model, logs, names=SERVICES, **changes):
         port = free_port()
-        unlimited = {"billing__daily_budget_cny": 0, "billing__monthly_budget_cny": 0}
-        self.env = environment(redis_url, model, onebot__port=port, **unlimited | changes)
+        self.env = environment(redis_url, model, onebot__port=port, **changes)
         self.processes = [
             OwlProcess(["up"] if name == "up" else ["serve", name], self.env, logs) for name in names
         ]

@@ -17,14 +17,15 @@ from owl_core.identity import Identities
 from owl_core.store import Store
 from owl_gateway.storage import SEEN_TTL, reference, seen_key
 from tests.faults.bounds import unbounded_keys
-from tests.faults.cluster import CRISIS, HOTLINE, OUTAGE, stored_bytes
+from tests.faults.cluster import CRISIS, HOTLINE, NO_BUDGETS, NO_RATE_LIMITS, OUTAGE, stored_bytes
 from tests.faults.history import History, Letter, Message, Request, Row
 from tests.support.model import purpose, student_words
 from tests.support.owl import NOTICE
 
 MARKER = re.compile("zq[a-j]{6}")
 FIRST_USER = 400_000
-SETTINGS = {"llm__timeout_seconds": 8, "memory__merge_seconds": 0.3, "limits__user_per_day": 0}
+SETTINGS = {"llm__timeout_seconds": 8, "memory__merge_seconds": 0.3, **NO_RATE_LIMITS, **NO_BUDGETS}
+"""Every message must reach the model, so that one which does not has been lost."""
 LETTER_KINDS = {HOTLINE: "hotline", OUTAGE: "outage", "都删掉了": "forgotten", NOTICE: "notice"}
 
 

@@ -17,7 +17,7 @@ from owl_core.records import stream_key
 from owl_core.store import Store, Transaction
 from owl_ops.assembly import SERVICES
 from tests.faults.bounds import unbounded_keys
-from tests.faults.cluster import CRISIS, HOTLINE, PATIENCE, STALE, Cluster, size
+from tests.faults.cluster import CRISIS, HOTLINE, NO_BUDGETS, NO_RATE_LIMITS, PATIENCE, STALE, Cluster, size
 from tests.faults.storm import FIRST_USER, marker
 from tests.support.model import hang
 from tests.support.owl import NOTICE, STUDENT
@@ -41,8 +41,8 @@ async def queued(redis, stream, count):
 async def test_a_hotline_passes_a_thousand_turns_that_are_waiting(stream, redis_url, model, tmp_path):
     if stream == Stream.TURNS:
         model.chat = hang
-    paced = {"onebot__send_gap_seconds": 0.3, "llm__timeout_seconds": 170, "safety__second_opinion": False}
-    async with Cluster(redis_url, model, tmp_path, **paced) as cluster:
+    pile_up = {"limits__global_per_minute": 0, "llm__timeout_seconds": 170, "safety__second_opinion": False}
+    async with Cluster(redis_url, model, tmp_path, scale=1, **pile_up) as cluster:
         for user in range(FIRST_USER, FIRST_USER + BACKLOG):
             await cluster.qq.say(user, "这道题怎么做")
         # A first reply to a person is two letters: the notice follows it.
@@ -59,7 +59,7 @@ async def test_a_hotline_passes_a_thousand_turns_that_are_waiting(stream, redis_
 async def test_a_hotline_passes_a_thousand_messages_that_have_only_just_arrived(
     names, redis_url, model, tmp_path
 ):
-    async with Cluster(redis_url, model, tmp_path, names, onebot__send_gap_seconds=0.3) as cluster:
+    async with Cluster(redis_url, model, tmp_path, names, scale=1) as cluster:
         for user in range(FIRST_USER, FIRST_USER + BACKLOG):
             await cluster.qq.say(user, "这道题怎么做")
         asked = time.time()
@@ -70,7 +70,8 @@ async def test_a_hotline_passes_a_thousand_messages_that_have_only_just_arrived(
 
 
 async def test_a_thousand_stale_turns_get_one_apology_each_and_cost_nothing(start, model, monkeypatch):
-    owl = await start(["gateway", "safety", "memory"], safety__second_opinion=False)
+    at_once = {"limits__global_per_minute": 0, "onebot__send_gap_seconds": 0}
+    owl = await start(["gateway", "safety", "memory"], safety__second_opinion=False, **at_once)
     for user in range(FIRST_USER, FIRST_USER + BACKLOG):
         await owl.qq.say(user, "这道题怎么做")
     await queued(owl.store.redis, Stream.TURNS, BACKLOG)
@@ -96,7 +97,7 @@ class Tally(list):
 
 async def test_memory_levels_off_and_every_key_is_bounded(redis_url, model, tmp_path):
     model.requests, model.chat = Tally(), "听到了，慢慢说。"
-    async with Cluster(redis_url, model, tmp_path) as cluster:
+    async with Cluster(redis_url, model, tmp_path, **NO_RATE_LIMITS | NO_BUDGETS) as cluster:
         qq, samples = cluster.qq, []
         processes = {each.words[-1]: psutil.Process(each.process.pid) for each in cluster.processes}
         for first in range(0, SOAK_MESSAGES, 50):
@@ -132,7 +133,8 @@ async def test_ten_thousand_calls_reconcile_to_the_token(own_redis, model, tmp_p
 
     model.requests, model.extraction = Tally(), answer
     names = ["llm", "llm", "billing", "billing"]
-    async with Store(own_redis.url) as store, Cluster(own_redis.url, model, tmp_path, names) as cluster:
+    cluster = Cluster(own_redis.url, model, tmp_path, names, **NO_BUDGETS)
+    async with Store(own_redis.url) as store, cluster:
         await store.redis.config_set("appendonly", "no")
         await publish_jobs(store)
         kills = 0

@@ -13,6 +13,7 @@ from owl_core.store import Store, Transaction
 from owl_gateway.service import install
 from owl_gateway.settings import REVERSE_PATH, OneBotSettings
 from tests.support.napcat import NapCat
+from tests.support.owl import SCALE, scaled
 from tests.support.redis_server import free_port
 from tests.support.waiting import eventually
 
@@ -30,10 +31,12 @@ class Rig:
         self.runtime = None
         self.closing = contextlib.AsyncExitStack()
 
-    async def start(self, **settings):
+    async def start(self, scale=SCALE, **changes):
         self.runtime = Runtime(self.redis_url, self.folder)
-        defaults = {"port": self.port, "access_token": TOKEN, "send_gap_seconds": 0}
-        await install(self.runtime, OneBotSettings(**defaults | settings))
+        gap = scaled(scale)["onebot__send_gap_seconds"]
+        usual = {"port": self.port, "access_token": TOKEN, "send_gap_seconds": gap}
+        self.settings = OneBotSettings(**usual | changes)
+        await install(self.runtime, self.settings)
         await self.runtime.start()
         await self.runtime.bus.ready.wait()
 

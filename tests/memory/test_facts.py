@@ -108,7 +108,7 @@ def test_a_refusal_does_not_restart_the_questions():
 
 
 async def test_extraction_is_one_json_call_after_a_rest_and_holds_up_no_reply(start, model):
-    owl = await start(memory__rest_seconds=1)
+    owl = await start(memory__rest_seconds=1, llm__small_model=SMALL_MODEL)
     model.extraction = held = Held({"name": "阿树", "grade": "高二"})
     await owl.ask("叫我阿树吧")
     await owl.ask("我读高二")
@@ -138,7 +138,7 @@ async def test_a_cheaper_provider_can_do_the_extraction(start, model):
 
 
 async def test_empty_or_broken_json_changes_nothing_and_is_counted(start, model):
-    owl = await start(**QUICK_REST)
+    owl = await start(limits__user_per_minute=0, **QUICK_REST)
     model.extraction = {"grade": "高二"}
     await owl.ask("我读高二")
     await rested(owl)
@@ -162,7 +162,7 @@ async def test_a_crisis_is_never_given_to_extraction(start, model):
 
 
 async def test_facts_can_be_switched_off(start, model):
-    owl = await start(memory__facts=False, **QUICK_REST)
+    owl = await start(memory__facts=False, limits__user_per_minute=0, **QUICK_REST)
     for number in range(9):
         await owl.ask(f"第{number}件事")
     assert not model.calls("extraction")

@@ -14,7 +14,7 @@ LONG_REPLY = "这道题可以先画个图，再把已知条件一个个标上去
 
 
 async def test_the_cut_makes_a_summary_and_is_the_only_break_in_the_cached_prefix(start, model):
-    owl = await start(safety__second_opinion=False)
+    owl = await start(safety__second_opinion=False, limits__user_per_minute=0)
     model.chat = LONG_REPLY
     model.summary = {"summary": "聊过几何题，留了电话13800138000，想去看海。"}
     for number in range(CUT_AT_TURNS + 3):

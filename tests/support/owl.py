@@ -14,10 +14,10 @@ from prometheus_client import REGISTRY
 from owl_core.events import Stream
 from owl_core.records import stream_key
 from owl_core.runtime import Runtime
-from owl_gateway.settings import REVERSE_PATH
+from owl_gateway.settings import REVERSE_PATH, OneBotSettings
+from owl_memory.settings import MemorySettings
 from owl_ops.assembly import SERVICES, Assembly
 from owl_ops.settings import settings_from
-from tests.support.model import SMALL_MODEL
 from tests.support.napcat import NapCat
 from tests.support.redis_server import free_port
 from tests.support.waiting import eventually
@@ -26,28 +26,37 @@ TOKEN = "test-onebot-token"
 API_KEY = "sk-test-secret-key"
 STUDENT, OTHER, ON_CALL, GROUP = 310001, 310002, 880001, 550001
 NOTICE = "第一次聊"
+SCALE = 1 / 20
 BUSY_STREAMS = [*(set(Stream) - {Stream.USAGE, Stream.ERASURES}), "outbound:qq", "urgent:qq"]
 
 
-def environment(redis_url, model, **changes):
-    """OWL_ variables for a quick test: no pacing, merging or limits unless `changes` asks.
+def scaled(scale=SCALE):
+    """Pacing and merging as shipped, only quicker."""
+    return {
+        "onebot__send_gap_seconds": OneBotSettings().send_gap_seconds * scale,
+        "memory__merge_seconds": MemorySettings().merge_seconds * scale,
+    }
 
-    `limits__user_per_minute=2` stands for OWL_LIMITS__USER_PER_MINUTE=2. None unsets.
+
+def environment(redis_url, model, *, scale=SCALE, **changes):
+    """OWL_ variables for the shipped defaults, with pacing and merging sped up; `scale=1` is real time.
+
+    A test opts out of a default by name: `limits__user_per_minute=0` stands for
+    OWL_LIMITS__USER_PER_MINUTE=0. None unsets.
     """
-    values = {
+    addresses_and_keys = {
         "data_dir": os.environ["OWL_DATA_DIR"],
         "redis_url": redis_url,
         "http__port": 0,
         "onebot__port": 0,
         "onebot__access_token": TOKEN,
-        "onebot__send_gap_seconds": 0,
         "llm__base_url": model.url,
         "llm__api_key": API_KEY,
-        "llm__small_model": SMALL_MODEL,
-        "memory__merge_seconds": 0,
-        "limits__user_per_minute": 0,
-        "limits__global_per_minute": 0,
-    } | changes
+    }
+    return variables(**addresses_and_keys | scaled(scale) | changes)
+
+
+def variables(**values):
     return {
         f"OWL_{name.upper()}": json.dumps(value) if isinstance(value, list | dict) else str(value)
         for name, value in values.items()
