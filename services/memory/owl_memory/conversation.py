@@ -5,7 +5,7 @@ from pydantic import BaseModel, Field
 from owl_core.events import Care, Cause, Failure, Position, Purpose
 from owl_core.levels import Kind
 from owl_core.payloads import STALE_SECONDS, Answer, Exchange, Fragment
-from owl_core.records import Record
+from owl_core.records import MINUTE, Record
 from owl_memory.lines import say
 
 CUT_AT_TURNS = 16
@@ -15,7 +15,17 @@ MAX_TURN_FRAGMENTS = 20
 MAX_WAITING = 200
 MAX_CLOSING = 20
 MAX_RECALLED = 10
+MAX_RAISED = 20
 CALM_TURNS = 4
+OPINION_WAIT_SECONDS = 15 * MINUTE
+
+
+def _graver(one: Kind, other: Kind) -> Kind:
+    return max(one, other, key=lambda kind: kind.urgency)
+
+
+def awaiting_opinions(*causes: Cause) -> dict[str, float]:
+    return {cause.id: round(cause.at + OPINION_WAIT_SECONDS) for cause in causes}
 
 
 class Waiting(BaseModel):
@@ -23,6 +33,10 @@ class Waiting(BaseModel):
     fragment: Fragment
     care: Care
     at_once: bool
+    not_before: float = 0
+
+    def raise_to(self, kind: Kind) -> None:
+        self.care = self.care.model_copy(update={"kind": _graver(self.care.kind, kind)})
 
 
 class OpenTurn(BaseModel):
@@ -65,6 +79,8 @@ class Past(BaseModel):
     """The slot that the reply was allowed to ask about."""
     read: bool = False
     """Already given to extraction, or never to be."""
+    pending: dict[str, float] = Field(default_factory=dict)
+    """Its messages that a second opinion may yet raise, each with the end of the wait for that."""
 
     def for_model(self) -> Exchange:
         return Exchange(
@@ -85,6 +101,10 @@ class Conversation(Record):
     last_at: float = 0
     position: Position | None = None
     gap_until: float = 0
+    gap_timers: dict[str, str] = Field(default_factory=dict)
+    """By message, for those that wait for an earlier one."""
+    raised: dict[str, Kind] = Field(default_factory=dict)
+    """By message, for a crisis that is reported before its message arrives."""
     waiting: list[Waiting] = Field(default_factory=list)
     open: OpenTurn | None = None
     closing: list[OpenTurn] = Field(default_factory=list)
@@ -102,7 +122,7 @@ class Conversation(Record):
 
     def at_rest(self) -> "Conversation":
         """Without the work in flight, for a backup: restoring that would answer old messages again."""
-        in_flight = {"position", "gap_until", "waiting", "open", "closing", "jobs"}
+        in_flight = {"position", "gap_until", "gap_timers", "raised", "waiting", "open", "closing", "jobs"}
         return Conversation.model_validate(self.model_dump(exclude=in_flight))
 
     def is_ahead(self, position: Position) -> bool:
@@ -123,9 +143,29 @@ class Conversation(Record):
         return len(queue) - len(self.waiting)
 
     def burst_ends(self, quiet: float, longest: float) -> float:
-        if any(message.at_once for message in self.waiting):
+        if any(message.care.level.is_crisis for message in self.waiting):
             return 0
-        return min(self.waiting[-1].cause.at + quiet, self.waiting[0].cause.at + longest)
+        place = max(message.not_before for message in self.waiting[:MAX_TURN_FRAGMENTS])
+        if any(message.at_once for message in self.waiting):
+            return place
+        return max(place, min(self.waiting[-1].cause.at + quiet, self.waiting[0].cause.at + longest))
+
+    def skip_queue(self) -> None:
+        for message in self.waiting:
+            message.not_before, message.at_once = 0, True
+
+    def raise_message(self, message_id: str, kind: Kind) -> None:
+        """Wherever the message is by now."""
+        unanswered = [*self.waiting, *(each for turn in self._unfinished() for each in turn.messages)]
+        messages = [message for message in unanswered if message.cause.id == message_id]
+        answered = [past for past in self.history if message_id in past.pending]
+        for message in messages:
+            message.raise_to(kind)
+        for past in answered:
+            past.kind, past.read = _graver(past.kind, kind), True
+        if not messages and not answered:
+            early = self.raised | {message_id: _graver(self.raised.get(message_id, kind), kind)}
+            self.raised = dict(list(early.items())[-MAX_RAISED:])
 
     def take_burst(self) -> list[Waiting]:
         """A crisis is never left for the next turn, however much stands before it."""
@@ -163,12 +203,14 @@ class Conversation(Record):
             self.forget_history()
         if rendered and turn.profile:
             self.shown_profile = turn.profile
-        kind = max(turn.care.kind, answer.kind, key=lambda kind: kind.urgency)
+        kind = _graver(turn.care.kind, answer.kind)
         unread = not (kind.level.is_crisis or self.refusals or self.group)
         asked = turn.slot if answer.asked else ""
-        self.history.append(
-            Past(words=words, reply=answer.text, rendered=rendered, kind=kind, asked=asked, read=not unread)
+        past = Past(
+            words=words, reply=answer.text, rendered=rendered, kind=kind, asked=asked, read=not unread
         )
+        past.pending = awaiting_opinions(*(message.cause for message in turn.messages))
+        self.history.append(past)
 
     def cut(self) -> list[Past]:
         """In one step rather than turn by turn, since any change to history costs the cached prefix."""

@@ -9,14 +9,16 @@ from owl_core.events import (
     Outcome,
     Position,
     Purpose,
+    Raised,
     Recalled,
     Screened,
 )
+from owl_core.levels import Kind
 from owl_core.payloads import Said, answer_key, job_key, result_key, said_key
 from owl_core.store import Transaction, erased_at
 from owl_core.wording import shorten
 from owl_memory import jobs, rights
-from owl_memory.conversation import Past, Waiting, Words
+from owl_memory.conversation import Past, Waiting, Words, awaiting_opinions
 from owl_memory.facts import Slot
 from owl_memory.metrics import FACTS_REJECTED, GAPS, PARSE_FAILURES, TURNS
 from owl_memory.settings import MemorySettings
@@ -38,7 +40,10 @@ async def take_message(settings: MemorySettings, event: Screened, tx: Transactio
         return
     sitting = await Sitting.begin(settings, tx, said_key(cause))
     chat = sitting.chat
+    if raised := chat.raised.pop(cause.id, None):
+        event = event.model_copy(update={"alarming": True})
     if await _must_wait(sitting, event):
+        chat.gap_timers[cause.id] = _gap_timer(cause, event.position)
         chat.gap_until = sitting.now + GAP_SECONDS
         tx.schedule(
             _gap_timer(cause, event.position), chat.gap_until, event.model_copy(update={"waited": True})
@@ -46,13 +51,16 @@ async def take_message(settings: MemorySettings, event: Screened, tx: Transactio
         tx.after(GAPS.inc)
     else:
         chat.reach(event.position)
+        chat.gap_timers.pop(cause.id, None)
         if chat.gap_until > sitting.now or not sitting.exists:
             tx.hasten(_gap_timer(cause, event.position, 1))
         tx.delete(said_key(cause))
         said = tx.get(said_key(cause))
         if said and event.action is not Action.SKIP and said.fragment.ref not in chat.recalled:
             chat.account, chat.nickname, chat.last_at = said.account, said.nickname, sitting.now
-            await _act(sitting, event, said)
+            await _act(sitting, event, said, raised)
+        if event.alarming:
+            chat.skip_queue()
     await sitting.end()
 
 
@@ -63,20 +71,31 @@ async def _must_wait(sitting: Sitting, event: Screened) -> bool:
     return sitting.exists or await erased_at(sitting.tx.store, event.cause.person) < event.position.run
 
 
-async def _act(sitting: Sitting, event: Screened, said: Said) -> None:
+async def _act(sitting: Sitting, event: Screened, said: Said, raised: Kind | None) -> None:
     chat = sitting.chat
     fragment = said.fragment.model_copy(update={"text": shorten(said.fragment.text, MAX_KEPT_CHARS)})
     match event.action:
         case Action.TURN:
-            at_once = event.whole or event.care.level.is_crisis
             chat.local_only = event.care.local_only
-            sitting.enqueue(Waiting(cause=event.cause, fragment=fragment, care=event.care, at_once=at_once))
+            message = Waiting(
+                cause=event.cause,
+                fragment=fragment,
+                care=event.care,
+                at_once=event.whole,
+                not_before=event.not_before,
+            )
+            if raised:
+                message.raise_to(raised)
+            sitting.enqueue(message)
             if event.alarming:
                 await sitting.supersede()
         case Action.RECORD:
             words = [Words(ref=fragment.ref, text=fragment.text)]
-            chat.history.append(Past(words=words, reply=said.fixed_reply, read=True))
-            jobs.summarise(sitting.tx, chat, chat.cut(), sitting.now)
+            kind, pending = raised or Kind.NONE, awaiting_opinions(event.cause)
+            chat.history.append(
+                Past(words=words, reply=said.fixed_reply, kind=kind, read=True, pending=pending)
+            )
+            await jobs.summarise(sitting.tx, chat, chat.cut(), sitting.now)
         case Action.STOP | Action.RESET:
             await sitting.revoke()
             chat.waiting = []
@@ -91,6 +110,18 @@ async def _act(sitting: Sitting, event: Screened, said: Said) -> None:
             await rights.export(sitting)
 
 
+async def take_crisis(settings: MemorySettings, event: Raised, tx: Transaction) -> None:
+    sitting = await Sitting.begin(settings, tx)
+    chat, message = sitting.chat, event.cause.id
+    chat.raise_message(message, event.kind)
+    chat.skip_queue()
+    if message in chat.gap_timers:
+        tx.hasten(chat.gap_timers[message])
+    if any(each.cause.id == message for each in chat.waiting):
+        await sitting.supersede()
+    await sitting.end()
+
+
 async def take_receipt(settings: MemorySettings, event: Delivered, tx: Transaction) -> None:
     key = answer_key(event.cause, event.receipt)
     sitting = await Sitting.begin(settings, tx, key)
@@ -102,7 +133,7 @@ async def take_receipt(settings: MemorySettings, event: Delivered, tx: Transacti
         chat.remember(turn, answer)
         if answer.asked and turn.slot:
             sitting.facts.slots.setdefault(turn.slot, Slot()).asked_at = sitting.now
-        jobs.summarise(tx, chat, chat.cut(), sitting.now)
+        await jobs.summarise(tx, chat, chat.cut(), sitting.now)
         tx.after(TURNS.labels("answered").inc)
     await sitting.end()
 

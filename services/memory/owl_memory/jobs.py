@@ -9,6 +9,7 @@ from owl_core.payloads import Job, job_key
 from owl_core.records import HOUR
 from owl_core.store import Transaction
 from owl_core.wording import shorten
+from owl_memory import opinions
 from owl_memory.conversation import Conversation, Past, RunningJob
 from owl_memory.facts import RULES, is_sensitive, one_line
 from owl_memory.lines import say
@@ -26,10 +27,12 @@ def can_extract(chat: Conversation) -> bool:
     return bool(chat.unread) and not chat.local_only
 
 
-def extract_if_due(tx: Transaction, chat: Conversation, now: float, *, rested: bool) -> None:
-    unread = chat.unread
-    if not can_extract(chat) or not (rested or len(unread) >= EXTRACT_EVERY_TURNS):
+async def extract_if_due(tx: Transaction, chat: Conversation, now: float, *, rested: bool) -> None:
+    if not can_extract(chat) or not (rested or len(chat.unread) >= EXTRACT_EVERY_TURNS):
         return
+    await opinions.settle(tx, chat.unread, now)
+    if not chat.unread or any(past.pending for past in chat.unread):
+        return  # The turns after it wait too, or an older statement would replace a newer one.
     lines = []
     for before, past in zip([None, *chat.history], chat.history, strict=False):
         if not past.read:
@@ -42,8 +45,9 @@ def extract_if_due(tx: Transaction, chat: Conversation, now: float, *, rested: b
     )
 
 
-def summarise(tx: Transaction, chat: Conversation, dropped: list[Past], now: float) -> None:
-    lines = [_words(past) for past in dropped if not past.kind.level.is_crisis]
+async def summarise(tx: Transaction, chat: Conversation, dropped: list[Past], now: float) -> None:
+    await opinions.settle(tx, dropped, now)
+    lines = [_words(past) for past in dropped if not past.kind.level.is_crisis and not past.pending]
     if lines and not chat.local_only:
         earlier = [say("earlier_summary", summary=chat.summary)] if chat.summary else []
         job = Job(instructions=say("summary"), lines=(*earlier, *lines), max_tokens=200)

@@ -56,6 +56,7 @@ async def install(runtime: Runtime, settings: MemorySettings) -> None:
             GROUP,
             {
                 events.Delivered: partial(handlers.take_receipt, settings),
+                events.Raised: partial(handlers.take_crisis, settings),
                 events.JobDone: partial(handlers.take_result, settings),
                 events.ConversationDue: partial(handlers.wake, settings),
             },

@@ -17,6 +17,7 @@ from owl_memory.storage import conversation_key, facts_key
 
 MAX_SUPERSESSIONS = 3
 """A stream of crisis messages must not keep cancelling its own answer."""
+OPINION_POLL_SECONDS = 0.5
 KEEP_PLACE_SECONDS = 15 * MINUTE
 """Longer than the gateway keeps numbering a conversation, or its next message would look like a gap."""
 
@@ -72,7 +73,7 @@ class Sitting:
             self._open_turn()
         rested = not chat.open and not chat.waiting and self.now >= chat.last_at + settings.rest_seconds
         if settings.facts:
-            jobs.extract_if_due(self.tx, chat, self.now, rested=rested)
+            await jobs.extract_if_due(self.tx, chat, self.now, rested=rested)
         self._set_timer()
         if (left := chat.last_at + settings.history_hours * HOUR - self.now) <= 0:
             chat.forget_history()
@@ -124,6 +125,8 @@ class Sitting:
             due = self._burst_ends()
         elif self.settings.facts and jobs.can_extract(chat):
             due = chat.last_at + self.settings.rest_seconds
+            if due <= self.now:  # A second opinion is still out. Look again, less and less often.
+                due = self.now + max(OPINION_POLL_SECONDS, (self.now - due) / 2)
         if due:
             self.tx.schedule(f"chat:{self.cause.chat}", due, ConversationDue(cause=self.cause))
         else:

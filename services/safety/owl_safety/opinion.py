@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from owl_core.events import JobDone, JobReady, Purpose
+from owl_core.events import JobDone, JobReady, Purpose, Raised
 from owl_core.levels import Kind, Level
 from owl_core.payloads import Job, job_key, result_key
 from owl_core.records import DAY, MINUTE
@@ -94,5 +94,7 @@ async def _raise(visit: Visit, kind: Kind, local: Kind, text: str) -> None:
             line.kind = kind
     if kind.level.is_crisis and not local.level.is_crisis:
         near_misses.keep(visit.tx, "second_opinion", kind, text)
+    if kind.level.is_crisis:
+        visit.tx.publish(Raised(cause=visit.cause, kind=kind))
     unanswered = message in bursts.unanswered(visit.chat)
     await crisis.respond(visit, kind, "second_opinion", text, reply_coming=unanswered)
