@@ -18,6 +18,7 @@ from owl_gateway.settings import REVERSE_PATH, OneBotSettings
 from owl_memory.settings import MemorySettings
 from owl_ops.assembly import SERVICES, Assembly
 from owl_ops.settings import settings_from
+from owl_safety.lines import say
 from tests.support.napcat import NapCat
 from tests.support.redis_server import free_port
 from tests.support.waiting import eventually
@@ -26,6 +27,7 @@ TOKEN = "test-onebot-token"
 API_KEY = "sk-test-secret-key"
 STUDENT, OTHER, ON_CALL, GROUP = 310001, 310002, 880001, 550001
 NOTICE = "第一次聊"
+LABEL = say("group_label")
 SCALE = 1 / 20
 BUSY_STREAMS = [*(set(Stream) - {Stream.USAGE, Stream.ERASURES}), "outbound:qq", "urgent:qq"]
 
@@ -62,6 +64,11 @@ def variables(**values):
         for name, value in values.items()
         if value is not None
     }
+
+
+def without_notices(texts):
+    """The first-contact notice and a group's AI label end the send that they share with a reply."""
+    return [rest for text in texts if (rest := text.partition(NOTICE)[0].removesuffix(LABEL).strip())]
 
 
 def metric(name, **labels):
@@ -102,9 +109,7 @@ class Owl:
         since = len(self.qq.sent)
 
         def answers():
-            return [
-                each.text for each in self.qq.sent[since:] if each.user == user and NOTICE not in each.text
-            ]
+            return without_notices(each.text for each in self.qq.sent[since:] if each.user == user)
 
         await self.qq.say(user, text, group, **fields)
         await eventually(answers)
