@@ -1,12 +1,10 @@
-"""Format-1 JSON of every event and record. `python -m tests.privacy.samples` adds a new type's sample.
+"""Format-1 JSON of every event and record. `python -m tests.compat.samples` adds a new type's sample.
 
 It never rewrites one: an old sample stands for data that operators already hold.
 """
 
 import enum
-import importlib
 import json
-import re
 import types
 import typing
 from decimal import Decimal
@@ -16,26 +14,38 @@ from pydantic import BaseModel
 
 from owl_core.events import Event
 from owl_core.records import Record
+from tests.compat.surface import import_everything
 
-ROOT = Path(__file__).parents[2]
 FOLDER = Path(__file__).with_name("format_1")
 SAMPLES = FOLDER / "samples.json"
-_STORED = re.compile(r"^class \w+\((?:Record|Event)\b", re.MULTILINE)
+RENAMED = {}
+"""A record's `package.Class` today, to the name that its sample was stored under."""
 _PLAIN = {str: "文字", int: 3, float: 1798202073.25, bool: True, Decimal: "1.25"}
 
 
 def stored_types():
-    """By package and name, so that a class may move between modules."""
-    for package in (path for place in ("core", "ops", "services/*") for path in ROOT.glob(f"{place}/owl_*")):
-        for path in package.rglob("*.py"):
-            module = ".".join(path.relative_to(package.parent).with_suffix("").parts)
-            if _STORED.search(path.read_text("utf-8")):
-                importlib.import_module(module)
+    """By the name of their sample."""
+    import_everything()
     shapes = [*Record.__subclasses__(), *Event.__subclasses__()]
     for shape in shapes:
         shapes += shape.__subclasses__()
-    named = {f"{shape.__module__.partition('.')[0]}.{shape.__name__}": shape for shape in shapes}
-    return {name: shape for name, shape in named.items() if name.startswith("owl_")}
+    return {_name(shape): shape for shape in shapes if shape.__module__.startswith("owl_")}
+
+
+def _name(shape):
+    if issubclass(shape, Event):
+        return f"owl_core.{shape.wire}"
+    name = f"{shape.__module__.partition('.')[0]}.{shape.__name__}"
+    return RENAMED.get(name, name)
+
+
+def within(old, new):
+    """Every value is still there; a later release may add fields."""
+    if isinstance(old, dict):
+        return all(name in new and within(value, new[name]) for name, value in old.items())
+    if isinstance(old, list):
+        return len(old) == len(new) and all(map(within, old, new))
+    return old == new
 
 
 def load():

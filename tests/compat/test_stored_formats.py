@@ -15,34 +15,28 @@ from owl_ops.settings import load_settings
 from owl_safety.cases import records
 from owl_safety.limits import LiveLimits
 from owl_safety.state import standing_key
-from tests.privacy import samples
+from tests.compat import samples
+from tests.compat.samples import within
 from tests.privacy.traces import NEIGHBOUR, PERSON
 
 BACKUP = samples.FOLDER / "backup.zip"
 TYPES = samples.stored_types()
 
 
-def within(old, new):
-    """Every value is still there; a later release may add fields."""
-    if isinstance(old, dict):
-        return all(name in new and within(value, new[name]) for name, value in old.items())
-    if isinstance(old, list):
-        return len(old) == len(new) and all(map(within, old, new))
-    return old == new
-
-
 @pytest.mark.parametrize("name", samples.load())
 def test_format_1_json_still_parses_and_loses_nothing(name):
     stored = samples.load()[name]
+    assert name in TYPES, "if its class was renamed, say so in samples.RENAMED"
     assert stored["v"] == 1
     assert within(stored, TYPES[name].model_validate_json(json.dumps(stored)).model_dump(mode="json"))
 
 
 def test_every_event_and_record_has_a_sample():
-    assert set(TYPES) <= set(samples.load()), "run: python -m tests.privacy.samples"
+    assert set(TYPES) <= set(samples.load()), "run: python -m tests.compat.samples"
 
 
-async def test_a_format_1_backup_opens_whole(store, data, monkeypatch):
+async def test_a_format_1_backup_opens_whole(store, tmp_path, monkeypatch):
+    data = tmp_path / "data"
     with opened(BACKUP, data.parent) as backup:
         taken, names = backup.manifest.taken, [entry.name for entry in backup.entries()]
         assert len(names) == backup.manifest.keys

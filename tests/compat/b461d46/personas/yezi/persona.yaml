@@ -1,0 +1,2 @@
+name: р╤вс
+version: "3"
