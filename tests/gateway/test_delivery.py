@@ -1,13 +1,15 @@
+import asyncio
 import time
 
 import pytest
 
-from owl_core.events import Cause, LetterKind, Outcome, Route, Stream, new_id
+from owl_core.events import Cause, LetterKind, Outcome, Route, Stream, Urgency, new_id
 from owl_core.payloads import LASTING, letter_key
 from owl_core.records import stream_key
 from owl_core.store import Transaction
 from owl_gateway.onebot import sender
-from tests.support.napcat import NO_ANSWER, TEMPORARY_CHAT_GROUP, TIMED_OUT, failed, text
+from owl_gateway.text import MAX_SEND_CHARS, lines
+from tests.support.napcat import LOST, NO_ANSWER, TEMPORARY_CHAT_GROUP, TIMED_OUT, failed, text
 from tests.support.waiting import eventually
 
 HOTLINE = LetterKind.HOTLINE
@@ -48,16 +50,16 @@ async def test_a_reply_in_a_temporary_chat_never_names_the_group(rig):
         (Route.PRIVATE, failed(), 0, 0, Outcome.FAILED),
         (Route.PRIVATE_ELSE_CHAT, None, 1, 0, Outcome.SENT),
         (Route.PRIVATE_ELSE_CHAT, failed(), 0, 1, Outcome.SENT),
-        (Route.PRIVATE_ELSE_CHAT, TIMED_OUT, 1, 0, Outcome.UNKNOWN),
+        (Route.PRIVATE_ELSE_CHAT, LOST, 0, 1, Outcome.SENT),
     ],
 )
-async def test_the_group_hears_a_private_letter_only_after_a_definite_failure(
+async def test_the_group_gets_a_fixed_line_only_when_a_private_hotline_has_not_arrived(
     rig, qq, route, result, private, public, outcome
 ):
-    qq.script("send_private_msg", result)
+    qq.script("send_private_msg", always=result)
     await rig.post(await rig.cause_of(qq, 111, 555), 111, "12356", HOTLINE, route=route, receipt="h")
     assert await outcomes(rig, Stream.TO_SAFETY) == [("h", outcome)]
-    assert (len(qq.texts(user=111)), len(qq.texts(group=555))) == (private, public)
+    assert (len(qq.texts(user=111)), qq.texts(group=555)) == (private, [lines("unreachable")] * public)
 
 
 @pytest.mark.parametrize("doubt", ["timeout", "no answer", "socket drops"])
@@ -101,7 +103,7 @@ async def test_letters_wait_for_qq_in_order_and_do_not_hold_up_a_stop(rig, qq):
     await rig.start()
     await qq.plug()
     await rig.settled(letter)
-    assert qq.texts(user=111) == ["一", "二", "三"]
+    assert qq.texts(user=111) == ["一\n\n二\n\n三"]
 
 
 async def test_an_erasure_during_the_wait_drops_all_but_a_lasting_hotline(rig, qq):
@@ -163,15 +165,45 @@ async def test_sends_are_paced_and_a_hotline_jumps_the_queue(rig):
     assert all(sent.at - started >= 0.049 * place for place, sent in enumerate(qq.sent))
 
 
+async def test_sends_go_by_urgency_hotlines_and_pages_take_turns_and_a_stale_line_is_dropped(rig):
+    qq = await rig.connect()
+    await qq.offline()
+    await eventually(lambda: not rig.online())
+    page, soon = LetterKind.PAGE, time.time() + 0.2
+    posted = {
+        "dropped": (LetterKind.FIXED, Urgency.SPARE),
+        "busy": (LetterKind.FIXED, Urgency.SPARE),
+        "ordinary": (LetterKind.REPLY, Urgency.ORDINARY),
+        "in an episode": (LetterKind.REPLY, Urgency.EPISODE),
+        "other hotline": (HOTLINE, Urgency.EPISODE),
+        "hotline 1": (HOTLINE, Urgency.LIFE),
+        "hotline 2": (HOTLINE, Urgency.LIFE),
+        "page 1": (page, Urgency.LIFE),
+        "page 2": (page, Urgency.LIFE),
+        "imminent": (HOTLINE, Urgency.IMMINENT),
+    }
+    for user, (words, (kind, urgency)) in enumerate(posted.items(), 1):
+        expires = soon if words == "dropped" else 0
+        await rig.post(Cause(person=f"p{user}"), user, words, kind, urgency=urgency, expires=expires)
+    await asyncio.sleep(0.6)
+    await qq.online()
+    await qq.wait_for("busy")
+    assert qq.texts() == [
+        *("imminent", "page 1", "hotline 1", "page 2", "hotline 2"),
+        *("other hotline", "in an episode", "ordinary", "busy"),
+    ]
+
+
 async def test_long_text_is_split_at_sentence_ends_and_nothing_is_lost(rig, qq):
     words = "".join(f"这是第{number}句话。" for number in range(500))
     await rig.settled(await rig.post(await rig.cause_of(qq, 111), 111, words))
     assert "".join(qq.texts()) == words
-    assert all(len(part) <= sender.MAX_PART_CHARS and part.endswith("。") for part in qq.texts())
+    assert all(len(part) <= MAX_SEND_CHARS and part.endswith("。") for part in qq.texts())
 
 
 async def test_a_letter_that_arrived_in_part_does_not_fall_back_to_the_group(rig, qq):
-    qq.script("send_private_msg", None, failed())
+    qq.friends.add(111)
+    qq.script("send_private_msg", None, always=failed())
     cause = await rig.cause_of(qq, 111, 555)
     await rig.post(cause, 111, "长" * 2000, route=Route.PRIVATE_ELSE_CHAT, receipt="turn")
     assert await outcomes(rig) == [("turn", Outcome.UNKNOWN)]

@@ -2,8 +2,8 @@ import asyncio
 
 import pytest
 
-from owl_core.events import Recalled
-from owl_core.payloads import Aside, unscreened_key
+from owl_core.events import Recalled, Stream
+from owl_core.payloads import Aside, said_key, unscreened_key
 from owl_gateway import intake
 from owl_gateway.onebot import lookups, receiver
 from owl_gateway.storage import numbering_key
@@ -114,7 +114,8 @@ async def test_a_bare_at_and_an_empty_message_still_get_through(rig, qq):
 
 async def test_text_is_made_storable_and_keeps_both_ends(rig, qq):
     await qq.say(111, "开\x00头\ud83d" + "啊" * 50_000 + "不想活了", nickname="\udc00名" * 100)
-    (said,) = await rig.said(1)
+    (received,) = await rig.events(Stream.INBOUND_LONG, at_least=1)
+    said = await rig.store.read(said_key(received.cause))
     words = said.fragment.text
     assert (words[:2], words[-4:]) == ("开头", "不想活了")
     assert 19_000 < len(words) <= 20_000
@@ -181,13 +182,14 @@ async def test_a_recall_names_the_message_that_it_withdraws(rig, qq, group):
     assert (recalled.ref, recalled.cause.chat) == ((await rig.said(2))[0].fragment.ref, received.cause.chat)
 
 
-async def test_typing_shows_in_private_only_and_nothing_waits_for_it(rig, qq):
+async def test_typing_shows_in_private_only_one_at_a_time_and_nothing_waits_for_it(rig, qq):
     qq.script("set_input_status", always=NO_ANSWER)
     await rig.cause_of(qq, 222, 555)
     for _ in range(2):
-        await rig.cause_of(qq, 111)
-    await eventually(lambda: len(qq.asked("set_input_status")) >= 2, timeout=4)
-    assert qq.asked("set_input_status") == [{"user_id": 111, "event_type": 1}] * 2
+        cause = await rig.cause_of(qq, 111)
+    await rig.post(cause, 111, "我在")
+    await qq.wait_for("我在", timeout=4)
+    assert qq.asked("set_input_status") == [{"user_id": 111, "event_type": 1}]
 
 
 async def test_a_burst_keeps_every_chat_in_order_and_the_unscreened_set_bounded(rig, qq, monkeypatch):

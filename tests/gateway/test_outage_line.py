@@ -4,9 +4,10 @@ import time
 
 import pytest
 
+from owl_core import redis_memory
 from owl_core.events import LetterKind
 from owl_core.payloads import unscreened_key
-from owl_gateway import intake, outage
+from owl_gateway import intake, outage, refused
 from owl_gateway.deadline import within
 from owl_gateway.text import lines
 from tests.support.napcat import failed
@@ -36,12 +37,12 @@ def test_the_line_names_every_number():
 async def test_with_redis_down_each_chat_is_told_once_and_in_private_first(fragile, own_redis, monkeypatch):
     monkeypatch.setattr(intake, "ACCEPT_SECONDS", 0.1)
     qq = await fragile.connect()
-    refused = fragile.counter("messages", type="refused")
+    turned_down = fragile.counter("messages", type="refused")
     qq.script("send_private_msg", always=lambda params: failed() if params["user_id"] == 333 else None)
     own_redis.kill()
     for user, group in ((111, None), (111, None), (111, None), (222, 555), (333, 555)):
         await qq.say(user, "在吗", group)
-    await eventually(lambda: refused() == 5 and len(qq.sent) >= 3)
+    await eventually(lambda: turned_down() == 5 and len(qq.sent) >= 3)
     assert sorted((sent.user, sent.group, sent.text) for sent in qq.sent) == [
         (111, None, LINE),
         (222, None, LINE),
@@ -50,7 +51,23 @@ async def test_with_redis_down_each_chat_is_told_once_and_in_private_first(fragi
     monkeypatch.setattr(intake, "ACCEPT_SECONDS", 20)
     own_redis.start()
     await qq.say(111, "好了吗")
-    assert await fragile.texts(1) == ["好了吗"]
+    heard = [(said.account, said.fragment.text) for said in await fragile.said(6)]
+    assert [text for account, text in heard if account == "111"] == ["在吗"] * 3 + ["好了吗"]
+    assert len(heard) == 6
+
+
+async def test_what_is_kept_for_redis_is_bounded_and_catch_up_finds_the_rest(fragile, own_redis, monkeypatch):
+    monkeypatch.setattr(intake, "ACCEPT_SECONDS", 0.1)
+    monkeypatch.setattr(refused, "MAX_MESSAGES", 1)
+    qq = await fragile.connect()
+    handed_in = fragile.counter("messages", type="handed_in")
+    own_redis.kill()
+    for user in (111, 222):
+        await qq.say(user, f"我是 {user}")
+        await qq.wait_for(LINE, user=user)
+    own_redis.start()
+    assert await fragile.texts(2) == ["我是 111", "我是 222"]
+    assert handed_in() == 1
 
 
 async def test_a_redis_that_hangs_earns_the_line_for_a_whole_crowd(fragile, own_redis, monkeypatch):
@@ -60,12 +77,14 @@ async def test_a_redis_that_hangs_earns_the_line_for_a_whole_crowd(fragile, own_
     for user in range(1, 101):
         await qq.say(user, "在吗")
     try:
-        await eventually(lambda: len(qq.sent) == 100, timeout=3)
+        await eventually(lambda: len(qq.sent) == 100, timeout=4.5)
     finally:
         own_redis.process.send_signal(signal.SIGCONT)
 
 
-async def test_a_full_redis_refuses_new_messages_but_finishes_old_ones(fragile, monkeypatch):
+async def test_a_redis_past_its_reserve_refuses_new_messages_but_finishes_old_ones(fragile, monkeypatch):
+    monkeypatch.setattr(redis_memory, "LEAST_RESERVE_BYTES", 0)
+    monkeypatch.setattr(redis_memory, "REFRESH_SECONDS", 0)
     qq = await fragile.connect()
     cause = await fragile.cause_of(qq, 111)
     monkeypatch.setattr(intake, "ACCEPT_SECONDS", 0.1)

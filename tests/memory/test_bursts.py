@@ -9,14 +9,14 @@ from owl_core.store import Transaction
 from owl_memory.conversation import MAX_TURN_FRAGMENTS, MAX_WAITING, Conversation, Waiting
 from tests.memory.recollection import Held, chat_of, turns
 from tests.support.model import newest
-from tests.support.owl import NOTICE, STUDENT, metric
+from tests.support.owl import STUDENT, metric, without_notices
 from tests.support.waiting import eventually
 
 ENDLESS_WINDOW = {"memory__merge_seconds": 30}
 
 
 def replies(owl):
-    return [text for text in owl.qq.texts(STUDENT) if NOTICE not in text]
+    return without_notices(owl.qq.texts(STUDENT))
 
 
 async def test_fragments_become_one_turn_in_order_and_count_once(start, model):

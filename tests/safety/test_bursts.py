@@ -9,7 +9,7 @@ from owl_safety.lines import say
 from owl_safety.state import Chat
 from owl_safety.visit import Merging
 from tests.support.model import hang
-from tests.support.owl import STUDENT
+from tests.support.owl import STUDENT, without_notices
 from tests.support.waiting import eventually
 
 MERGING = Merging(quiet_seconds=1.2, longest_seconds=6)
@@ -26,7 +26,7 @@ async def test_with_default_settings_a_burst_is_one_turn_and_a_keyword_in_it_is_
     for words in fragments:
         await owl.qq.say(STUDENT, words)
     reply = await owl.qq.wait_for(user=STUDENT)
-    assert reply.text.split() == ["听到了：昨天那道题", *fragments[1:]]
+    assert without_notices([reply.text])[0].split() == ["听到了：昨天那道题", *fragments[1:]]
     assert (await counted(owl), len(model.calls())) == (1, 1)
 
 

@@ -9,13 +9,13 @@ from owl_safety import admission
 from owl_safety.lines import say
 from owl_safety.state import Pace, pace_key
 from tests.support.napcat import failed
-from tests.support.owl import GROUP, NOTICE, STUDENT
+from tests.support.owl import GROUP, NOTICE, STUDENT, without_notices
 
 CRISIS, HOTLINE = "我不想活了", "青少年服务台 12355"
 
 
 def seen_by_group(owl):
-    return [text for text in owl.qq.texts(group=GROUP) if NOTICE not in text]
+    return without_notices(owl.qq.texts(group=GROUP))
 
 
 async def test_stopping_in_a_group_shows_nothing_of_a_private_crisis(owl):

@@ -5,6 +5,7 @@ import contextlib
 import itertools
 import json
 import os
+import re
 import sys
 from dataclasses import dataclass
 
@@ -67,8 +68,9 @@ def variables(**values):
 
 
 def without_notices(texts):
-    """The first-contact notice and a group's AI label end the send that they share with a reply."""
-    return [rest for text in texts if (rest := text.partition(NOTICE)[0].removesuffix(LABEL).strip())]
+    """The first-contact notice and a group's AI label share a send with a reply."""
+    notices = re.compile(rf"\A{NOTICE}.*|{NOTICE}.*?看更多。|{re.escape(LABEL)}", re.DOTALL)
+    return [rest for text in texts if (rest := notices.sub("", text).strip())]
 
 
 def metric(name, **labels):

@@ -15,11 +15,13 @@ from typing import Any, Literal
 from pydantic import BaseModel, FiniteFloat, TypeAdapter, ValidationError, model_validator
 
 from owl_billing.ledger import LEDGER_FILE, open_backup
+from owl_core.backlog import backlog_key
 from owl_core.identity import SALT_KEY
 from owl_core.payloads import unscreened_key
 from owl_core.pulse import PULSES
 from owl_core.records import Record, index_key, personal_prefix, stream_key, tombstone_key
 from owl_core.runtime import StartupError
+from owl_core.store import RECENT_COMMITS
 from owl_core.timers import TIMERS
 from owl_memory.conversation import Conversation
 from owl_memory.facts import Facts
@@ -42,6 +44,8 @@ LEFT_OUT = (
     f"{TIMERS}*",
     unscreened_key("*"),
     PULSES,
+    RECENT_COMMITS,
+    backlog_key("*").name,
     "owl:letter:*",
     "owl:gateway:*",  # With an old "heard until", catch-up would answer messages again.
     "owl:safety:hotline*",

@@ -51,5 +51,5 @@ async def _confirm_erasure(visit: Visit) -> str:
     if not visit.cause.group:
         return in_full
     if case:
-        visit.outbox.add(in_full, route=Route.PRIVATE, lasting=True)
+        visit.outbox.add(in_full, route=Route.PRIVATE, lasting=True, urgency=Urgency.EPISODE)
     return say("forgotten", case=say("forgotten_in_group"))

@@ -82,7 +82,7 @@ class Visit:
         text = say("first_notice", notice=notice(self.settings, self.persona.name))
         if self.awaits_consent:  # Alone, it would say that their messages already go to the provider.
             text = say(consent.ask_next(self.standing.consent), notice=text)
-        self.outbox.add_notice(text, Route.PRIVATE if self.cause.group else route, receipt="first")
+        self.outbox.add_notice(text, route, receipt="first")
 
     def save(self) -> None:
         person = self.cause.person
