@@ -158,8 +158,19 @@ def own_dir(settings: PersonaSettings) -> Path:
 
 def persona_folders(settings: PersonaSettings) -> dict[str, Path]:
     """By id. The operator's own take the place of bundled ones of the same name."""
-    cards = (card for root in (BUNDLED, own_dir(settings)) for card in sorted(root.glob("*/persona.yaml")))
-    return {card.parent.name: card.parent for card in cards}
+    return _folders_in(BUNDLED) | _folders_in(own_dir(settings))
+
+
+def _folders_in(root: Path) -> dict[str, Path]:
+    try:
+        return {card.parent.name: card.parent for card in sorted(root.glob("*/persona.yaml"))}
+    except OSError:
+        return {}
+
+
+def _bundled(persona: str) -> Persona:
+    """The bundled persona of that name, else the usual one."""
+    return load_persona(_folders_in(BUNDLED).get(persona) or BUNDLED / PersonaSettings().default)
 
 
 class Personas:
@@ -176,11 +187,16 @@ class Personas:
 
     def get(self, persona: str) -> Persona:
         if persona not in self._loaded:
-            if (folder := self.folders().get(persona)) is None:
-                known = ", ".join(self.folders())
-                raise FileFault(own_dir(self._settings) / persona, f"no such persona; there are: {known}")
-            self._loaded[persona] = Reloading(f"persona:{persona}", [folder], lambda: load_persona(folder))
+            folder = self.folders().get(persona) or own_dir(self._settings) / persona
+            self._loaded[persona] = Reloading(
+                f"persona:{persona}", [folder], lambda: self._load(persona, folder), lambda: _bundled(persona)
+            )
         return self._loaded[persona].get()
+
+    def _load(self, persona: str, folder: Path) -> Persona:
+        if persona not in (known := self.folders()):
+            raise FileFault(folder, f"no such persona; there are: {', '.join(known)}")
+        return load_persona(folder)
 
     def serving(self, cause: Cause) -> Persona:
         settings = self._settings

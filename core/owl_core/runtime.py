@@ -21,6 +21,7 @@ from owl_core.identity import Identities
 from owl_core.pulse import PULSES, Pulse, beat, live_pulses
 from owl_core.settings import HttpSettings
 from owl_core.store import Store
+from owl_core.textfile import SetupError
 
 DRAIN_SECONDS = 20.0
 RESTART_PAUSE_SECONDS = 1.0
@@ -32,7 +33,7 @@ DEAD_WAITING = Gauge("owl_dead_letters_waiting", "Entries in the dead-letter str
 log = structlog.get_logger()
 
 
-class StartupError(Exception):
+class StartupError(SetupError):
     """Something that the operator must mend before OWL can run. The message says what and how."""
 
 
@@ -97,6 +98,7 @@ class Runtime:
         self.background("timers", self.store.timers.run)
         self.background("old pulses", self._forget_dead_processes)
         self.every(1, "pulse", self._beat)
+        self.every(1, "edited files", reloading.refresh_all)
         for service in self.services:
             HEALTHY.labels(service).set_function(lambda: not self.faults())
         return port

@@ -1,8 +1,9 @@
 """Reads the files that operators edit, however their editor saved them."""
 
 import codecs
+import contextlib
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,6 +11,7 @@ import yaml
 from pydantic import TypeAdapter, ValidationError
 
 MAX_FILE_BYTES = 2 * 2**20
+MAX_SKIPPED_ENTRIES = 100
 
 T = TypeVar("T")
 
@@ -21,12 +23,18 @@ _WIDE_COLON = re.compile(
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
-class FileFault(Exception):
+class SetupError(Exception):
+    """Something that the operator must mend. The message says what, and is safe to show and to log."""
+
+
+class FileFault(SetupError):
     """A file that cannot be used. The message names the file and, where known, the line."""
 
     def __init__(self, path: Path, problem: str, line: int | None = None) -> None:
         super().__init__(f"{path}:{line}: {problem}" if line else f"{path}: {problem}")
         self.path, self.problem, self.line = path, problem, line
+        self.place: Sequence[str | int] = ()
+        """In a YAML file, the keys and indexes that lead to the fault."""
 
 
 def decode(raw: bytes) -> str:
@@ -97,7 +105,21 @@ class YamlFile:
             raise self.fault(first["loc"], f"{name}: {problem}") from None
 
     def fault(self, place: Sequence[str | int], problem: str) -> FileFault:
-        return FileFault(self.path, problem, self.line_of(place))
+        fault = FileFault(self.path, problem, self.line_of(place))
+        fault.place = place
+        return fault
+
+    def drop(self, place: Sequence[str | int]) -> bool:
+        """Removes the deepest key or index of `place` that exists. False if none does."""
+        found, value = None, self.data
+        with contextlib.suppress(LookupError, TypeError):
+            for step in place:
+                if not isinstance(value, dict | list):
+                    break
+                found, value = (value, step), value[step]
+        if found:
+            del found[0][found[1]]
+        return found is not None
 
     def line_of(self, place: Sequence[str | int]) -> int:
         """The line of the deepest key or index of `place` that exists."""
@@ -132,6 +154,19 @@ class YamlFile:
 
 def read_yaml(path: Path, shape: type[T]) -> T:
     return YamlFile(path).parse(shape)
+
+
+def read_good_entries(path: Path, build: Callable[[YamlFile], T], *, depth: int) -> T | None:
+    """`build` on the file less its faulty entries, which lie `depth` keys down. None if it is past saving."""
+    with contextlib.suppress(Exception):  # The caller has already reported why the file does not load.
+        file = YamlFile(path)
+        for _ in range(MAX_SKIPPED_ENTRIES + 1):
+            try:
+                return build(file)
+            except FileFault as fault:
+                if not file.drop(fault.place[:depth]):
+                    break
+    return None
 
 
 def _with_ascii_syntax(text: str) -> str:

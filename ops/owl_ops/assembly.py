@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 from pydantic import SecretStr
 
 from owl_core.personas import Personas
+from owl_core.reloading import tolerating_faults
 from owl_core.runtime import Runtime
 from owl_ops.private_redis import PrivateRedis, make_data_dir
 from owl_ops.settings import Settings
@@ -33,16 +34,20 @@ class Assembly:
     settings: Settings
     quick_start: bool = False
     onebot_port: int = 0
+    tolerant: bool = True
+    """Starts without an optional part that is broken."""
 
     @cached_property
     def personas(self) -> Personas:
-        return Personas(self.settings.persona)
+        with tolerating_faults(self.tolerant):
+            return Personas(self.settings.persona)
 
     async def install(self, names: Sequence[str]) -> None:
         make_data_dir(self.settings.data_dir)
-        for name in names:
-            await getattr(self, f"_{name}")()
-            self.runtime.services.append(name)
+        with tolerating_faults(self.tolerant):
+            for name in names:
+                await getattr(self, f"_{name}")()
+                self.runtime.services.append(name)
 
     def supervise_private_redis(self) -> None:
         private = PrivateRedis(self.settings.data_dir)

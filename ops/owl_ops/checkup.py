@@ -11,13 +11,17 @@ from redis.exceptions import RedisError, ResponseError
 from owl_billing.pricing import load_prices
 from owl_core.events import Tokens
 from owl_core.personas import Personas
+from owl_core.reloading import describe
 from owl_core.runtime import StartupError
 from owl_core.spend import beijing_time
 from owl_core.store import Store
 from owl_core.textfile import FileFault
+from owl_gateway.web.presets import watch_presets
 from owl_llm.knowledge.library import Library
+from owl_llm.pictures.eyes import Eyes
 from owl_llm.provider import Provider
 from owl_llm.routes import Route, chat_route, small_route
+from owl_llm.tools.box import Toolbox
 from owl_ops.overview import overview
 from owl_ops.private_redis import make_data_dir
 from owl_ops.redis_access import open_store
@@ -60,13 +64,17 @@ def _files(settings: Settings) -> Iterator[Finding]:
         "crisis rules": lambda: Detector(settings.safety.rules_file),
         "knowledge": lambda: Library(settings.knowledge, settings.data_dir / "cache"),
         "prices": lambda: load_prices(settings.billing.prices_file),
+        "tools and skills": lambda: Toolbox(settings.tools, settings.llm),
+        "pictures": lambda: Eyes(settings.pictures),
     }
+    if settings.web_chat.enabled:
+        loaders["web chat presets"] = lambda: watch_presets(settings.web_chat.presets_file)
     for subject, load in loaders.items():
         try:
             load()
             yield Finding("ok", subject, "usable")
-        except (FileFault, StartupError) as fault:
-            yield Finding("fail", subject, str(fault))
+        except Exception as error:
+            yield Finding("fail", subject, describe(subject, error))
     if settings.data_dir.is_dir() and not os.access(settings.data_dir, os.W_OK):
         yield Finding(
             "fail", "data folder", f"{settings.data_dir} is read-only. Mend that, or set OWL_DATA_DIR."

@@ -9,10 +9,11 @@ from collections.abc import AsyncIterator
 
 import click
 
-from owl_billing.pricing import load_prices
+from owl_billing.pricing import watch_prices
 from owl_core.events import LetterKind, Tokens
 from owl_core.payloads import Trace
 from owl_core.pulse import live_pulses
+from owl_core.reloading import tolerating_faults
 from owl_core.runtime import Runtime
 from owl_core.textfile import decode
 from owl_gateway.local import Incoming, LocalChannel
@@ -34,7 +35,8 @@ class Terminal:
         self._channel = LocalChannel(assembly.runtime, "terminal")
         self._persona = persona
         self._name = assembly.personas.get(persona or assembly.settings.persona.default).name
-        self._prices = load_prices(assembly.settings.billing.prices_file)
+        with tolerating_faults(assembly.tolerant):
+            self._prices = watch_prices(assembly.settings.billing.prices_file)
 
     async def say(self, text: str) -> None:
         async for item in self._channel.ask(ACCOUNT, text, persona=self._persona):
@@ -79,7 +81,7 @@ class Terminal:
 
     def _summary(self, trace: Trace) -> str:
         tokens = trace.tokens
-        price = self._prices.price(trace.model, time.time(), tokens)
+        price = self._prices.get().price(trace.model, time.time(), tokens)
         cost = f"CNY {price.cny:.6f}" if price.priced else "unpriced model"
         parts = [
             f"level {trace.level}",

@@ -3,6 +3,7 @@ import sys
 import click
 
 from owl_core.logs import configure_logs
+from owl_core.reloading import broken_files
 from owl_gateway.settings import REVERSE_PATH
 from owl_ops import assembly
 from owl_ops.redis_access import redis_url
@@ -41,6 +42,7 @@ def _announce(running: assembly.Assembly, port: int) -> None:
         lines.append("No API key is set, so she answers from local lines. Run `owl init` to add one.")
     if not settings.safety.someone_on_call:
         lines.append("Nobody is on call: a student in danger gets the hotline, but no person is paged.")
+    lines += [f"Left out until it is mended: {fault}" for fault in broken_files()]
     click.echo("\n".join(lines))
 
 

@@ -40,7 +40,7 @@ class Sandbox:
         """Attach a channel, then `await start(assembly)`."""
         runtime = Runtime(self.redis_url, self.settings.data_dir)
         try:
-            assembly = Assembly(runtime, self.settings)
+            assembly = Assembly(runtime, self.settings, tolerant=False)
             await assembly.install(services)
             yield assembly
         finally:

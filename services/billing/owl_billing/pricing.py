@@ -7,7 +7,8 @@ from pathlib import Path
 from owl_billing.price_file import Period, PriceFile, Rates
 from owl_billing.tariff import Tariff, is_announced, is_peak
 from owl_core.events import Tokens
-from owl_core.textfile import YamlFile, read_yaml
+from owl_core.reloading import Reloading
+from owl_core.textfile import YamlFile, read_good_entries, read_yaml
 
 BUNDLED = Path(__file__).with_name("prices.yaml")
 MILLION = 1_000_000
@@ -52,10 +53,20 @@ class Prices:
 
 def load_prices(prices_file: Path | None = None) -> Prices:
     """The bundled prices with the operator's on top. Raises FileFault."""
-    bundled = read_yaml(BUNDLED, PriceFile)
     if prices_file is None:
-        return Prices(bundled, PriceFile())
-    source = YamlFile(prices_file)
+        return Prices(read_yaml(BUNDLED, PriceFile), PriceFile())
+    return _with_own(YamlFile(prices_file))
+
+
+def watch_prices(path: Path | None) -> Reloading[Prices]:
+    def good_entries() -> Prices:
+        return (path and read_good_entries(path, _with_own, depth=2)) or load_prices()
+
+    return Reloading("prices", [path] if path else [], lambda: load_prices(path), good_entries)
+
+
+def _with_own(source: YamlFile) -> Prices:
+    bundled = read_yaml(BUNDLED, PriceFile)
     own = source.parse(PriceFile)
     for alias, model in own.aliases.items():
         if model not in bundled.models and model not in own.models:

@@ -11,13 +11,12 @@ from owl_billing.budgets import Raised, crossings, with_call
 from owl_billing.calls import call_of
 from owl_billing.limits import LIVE_FIELDS, Limits, RateLimits, in_force
 from owl_billing.money import from_units
-from owl_billing.pricing import load_prices
+from owl_billing.pricing import watch_prices
 from owl_billing.report.archive import write_due_reports
 from owl_billing.settings import BillingSettings
 from owl_core.consumer import Subscription
 from owl_core.events import Cause, Event, Stream, Usage
 from owl_core.overrides import EVERYONE, Overrides, group_scope, person_scope
-from owl_core.reloading import Reloading
 from owl_core.runtime import Runtime
 from owl_core.spend import beijing_date, beijing_time, spend_key
 from owl_core.store import Transaction
@@ -39,8 +38,7 @@ class Billing:
         self._store, self._data_dir = runtime.store, runtime.data_dir
         self._settings, self._rates = settings, rates
         self._overrides = Overrides(runtime.store)
-        path = settings.prices_file
-        self._prices = Reloading("prices", [path] if path else [], lambda: load_prices(path))
+        self._prices = watch_prices(settings.prices_file)
         self._shown: object = None
         self.books = Bookkeeper(runtime.data_dir, runtime.stopping)
 
@@ -76,7 +74,6 @@ class Billing:
         await self.books.ask(lambda ledger: ledger.keep_overrides(live))
 
     async def show_gauges(self) -> None:
-        self._prices.get()  # So that a broken edit is reported even while no call is being made.
         today = beijing_date(time.time())
         rows = await self.books.ask(lambda ledger: ledger.daily_rows(today[:7]))
         if (today, rows) != self._shown:

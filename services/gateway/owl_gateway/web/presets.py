@@ -7,8 +7,9 @@ from typing import Annotated, Literal
 from pydantic import ConfigDict, Field
 
 from owl_core.payloads import Aside
+from owl_core.reloading import Reloading
 from owl_core.settings import Section
-from owl_core.textfile import YamlFile
+from owl_core.textfile import YamlFile, read_good_entries
 from owl_core.wording import PLACEHOLDER, Wording, fill
 from owl_gateway.text import storable
 
@@ -43,7 +44,20 @@ class Preset(Section):
 
 
 def load_presets(path: Path) -> dict[str, Preset]:
-    file = YamlFile(path)
+    return _presets(YamlFile(path))
+
+
+def watch_presets(own: Path | None) -> Reloading[dict[str, Preset]]:
+    path = own or BUNDLED
+    return Reloading(
+        "web chat presets",
+        [path],
+        lambda: load_presets(path),
+        lambda: read_good_entries(path, _presets, depth=1) or load_presets(BUNDLED),
+    )
+
+
+def _presets(file: YamlFile) -> dict[str, Preset]:
     presets = file.parse(dict[str, Preset])
     if len(presets) > MAX_PRESETS:
         raise file.fault([list(presets)[MAX_PRESETS]], f"there may be {MAX_PRESETS} presets at most")

@@ -12,7 +12,6 @@ from redis.exceptions import RedisError
 from owl_core.events import Cause, LetterKind
 from owl_core.personas import Personas
 from owl_core.records import DAY, MINUTE
-from owl_core.reloading import Reloading
 from owl_core.runtime import Runtime
 from owl_core.wording import fill
 from owl_gateway.deadline import within
@@ -21,7 +20,7 @@ from owl_gateway.web import stream
 from owl_gateway.web.addresses import Quota, Quotas, address_of
 from owl_gateway.web.asking import REFUSALS, Refused, account_of, origin_allowed, read_question
 from owl_gateway.web.channel import WEB, WebChannel
-from owl_gateway.web.presets import BUNDLED, lines, load_presets
+from owl_gateway.web.presets import lines, watch_presets
 from owl_gateway.web.settings import WebChatSettings
 
 HERE = Path(__file__).parent
@@ -60,8 +59,7 @@ class WebChat:
     def __init__(self, runtime: Runtime, settings: WebChatSettings, personas: Personas) -> None:
         self._settings, self._personas, self._identities = settings, personas, runtime.identities
         self._channel, self._quotas = WebChannel(runtime), Quotas(runtime.store)
-        path = settings.presets_file or BUNDLED
-        self._presets = Reloading("web chat presets", [path], lambda: load_presets(path))
+        self._presets = watch_presets(settings.presets_file)
         self._page = (HERE / "page.html").read_text("utf-8")
 
     def guarded(self, handler: Handler) -> Handler:

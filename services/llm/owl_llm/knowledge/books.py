@@ -27,6 +27,8 @@ def read_books(path: Path, file: str, findings: Findings) -> list[Chunk]:
                 continue
             title = _title(path, section, seen)
             fields = _fields(path, section, findings)
+            if section.misdated:
+                continue
             if _FINISHED.match(fields.pop(READ, "")):
                 chunks.append(_chunk(file, source, section, title, fields))
             else:

@@ -8,7 +8,7 @@ from datetime import date
 from pathlib import Path
 
 from owl_llm.knowledge import words
-from owl_llm.knowledge.folder import read_folder
+from owl_llm.knowledge.folder import MAX_CHUNKS, read_folder
 from owl_llm.knowledge.keywords import Keywords
 from owl_llm.knowledge.passage import Chunk
 from owl_llm.knowledge.query import Intent, Query
@@ -53,6 +53,13 @@ class Index:
         if findings.faults:
             raise findings.faults[0]
         return cls(chunks)
+
+    @classmethod
+    def of_good_entries(cls, folder: Path) -> "Index":
+        try:
+            return cls(read_folder(folder)[0][:MAX_CHUNKS])
+        except Exception:  # `load` has met the same fault, and it is reported.
+            return cls([])
 
     def on(self, today: date) -> Day:
         if self._day is None or self._day.date != today:

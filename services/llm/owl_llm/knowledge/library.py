@@ -27,11 +27,14 @@ def today() -> date:
 
 
 class Library:
-    """Raises FileFault for a faulty folder at start; after that the last good version answers."""
+    """Raises FileFault for a faulty folder at start, except under `tolerating_faults`."""
 
     def __init__(self, settings: KnowledgeSettings, cache_dir: Path) -> None:
         self._settings = settings
-        self._files = Reloading("knowledge", [settings.folder], lambda: Index.load(settings.folder))
+        folder = settings.folder
+        self._files = Reloading(
+            "knowledge", [folder], lambda: Index.load(folder), lambda: Index.of_good_entries(folder)
+        )
         self._kept: Index | None = None  # Set while keep_indexed does the reloading.
         self._vectors = self._reranker = None
         if url := settings.embeddings_base_url:

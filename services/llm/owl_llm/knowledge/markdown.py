@@ -25,7 +25,7 @@ _LAST_DAY = {"有效期至", "有效期到", "validuntil"}
 
 @dataclass
 class Findings:
-    """A fault keeps the folder from loading. A notice tells of something that was left out."""
+    """A fault fails the check, and its entry is not used. A notice tells of something that was left out."""
 
     faults: list[FileFault] = field(default_factory=list)
     notices: list[FileFault] = field(default_factory=list)
@@ -38,6 +38,8 @@ class Section:
     line: int
     validity: Validity
     body: list[tuple[int, str]] = field(default_factory=list)
+    misdated: bool = False
+    """A date of its own or a parent's is unreadable, so it may have expired."""
 
 
 def read_sections(path: Path, findings: Findings) -> list[Section]:
@@ -51,6 +53,7 @@ def read_sections(path: Path, findings: Findings) -> list[Section]:
                 parents.pop()
             name = heading[2].strip("#* ")[:MAX_HEADING_CHARS]
             sections.append(Section(level, (*parents[-1].headings, name), number, parents[-1].validity))
+            sections[-1].misdated = parents[-1].misdated
             parents.append(sections[-1])
             continue
         try:
@@ -58,6 +61,7 @@ def read_sections(path: Path, findings: Findings) -> list[Section]:
                 sections[-1].body.append((number, line))
         except ValueError as error:
             findings.faults.append(FileFault(path, str(error), number))
+            sections[-1].misdated = True
     return sections
 
 

@@ -23,6 +23,8 @@ def read_note(path: Path, file: str, findings: Findings) -> list[Chunk]:
     source = page_name(sections) or path.stem
     chunks = []
     for section in sections:
+        if section.misdated:
+            continue
         headings = section.headings if section.headings[:1] == (source,) else (source, *section.headings)
         trail = " > ".join(headings)[-MAX_PATH_CHARS:]
         for index, (line, body) in enumerate(_pieces(_answerable(path, trail, section, findings))):

@@ -8,6 +8,7 @@ import structlog
 from prometheus_client import Counter
 
 from owl_core.payloads import Turn
+from owl_core.reloading import Reloading
 from owl_core.runtime import StartupError
 from owl_core.wording import shorten
 from owl_llm.cues import cue
@@ -33,9 +34,10 @@ log = structlog.get_logger()
 
 class Eyes:
     def __init__(self, settings: PictureSettings) -> None:
-        if settings.mode == "ocr" and not all(map(find_spec, OCR_MODULES)):
-            raise StartupError("OWL_PICTURES__MODE=ocr needs the ocr extra: uv sync --extra ocr")
-        self._settings = settings
+        self._usable = Reloading(
+            "pictures", [], lambda: _checked(settings), lambda: PictureSettings(mode="off")
+        )
+        self._settings = self._usable.get()
         self._room = asyncio.Semaphore(MAX_TURNS_IN_MEMORY)
         self._worker = asyncio.Lock()  # A small host has the memory for one.
         for outcome in ("seen", "unsuitable", *Problem):
@@ -97,6 +99,12 @@ class Eyes:
         if count_pictures(turn) > len(links):
             opened.append(Problem.TOO_MANY if len(links) == MAX_PICTURES else Problem.LOST)
         return opened
+
+
+def _checked(settings: PictureSettings) -> PictureSettings:
+    if settings.mode == "ocr" and not all(map(find_spec, OCR_MODULES)):
+        raise StartupError("OWL_PICTURES__MODE=ocr needs the ocr extra: uv sync --extra ocr")
+    return settings
 
 
 def _first_problem(results: Sequence[str | Problem]) -> Problem | None:

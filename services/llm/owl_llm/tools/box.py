@@ -30,14 +30,17 @@ log = structlog.get_logger()
 
 
 class Toolbox:
-    """Raises StartupError or FileFault for a faulty set-up."""
+    """Raises StartupError or FileFault for a faulty set-up, except under `tolerating_faults`."""
 
     def __init__(self, settings: ToolSettings, llm: LlmSettings) -> None:
         self.settings = settings
-        self._fixed = BUILTIN if settings.search == "off" else (*BUILTIN, WebSearch(settings, llm).tool)
+        self._search = Reloading[tuple[Tool, ...]]("web search", [], lambda: _search(settings, llm), tuple)
         folder = settings.skills_dir.expanduser() if settings.skills_dir else skills.BUNDLED
-        self._skills = Reloading("skills", [folder], lambda: skills.skill_tools(folder))
-        self.connections = _connections(settings) if settings.enabled else []
+        self._skills = skills.watch_skills(folder)
+        self._servers: Reloading[list[Connection]] = Reloading(
+            "mcp", [], lambda: _connections(settings), list
+        )
+        self.connections = self._servers.get()
         """Each offers its tools once someone runs its `keep_open`."""
         for name in self.tools():
             CALLS.labels(name, "ok")
@@ -47,13 +50,17 @@ class Toolbox:
         tools: dict[str, Tool] = {}
         if self.settings.enabled:
             served = (tool for connection in self.connections for tool in connection.tools)
-            for tool in (*self._fixed, *self._skills.get(), *served):
+            for tool in (*BUILTIN, *self._search.get(), *self._skills.get(), *served):
                 tools.setdefault(tool.name, tool)
         return tools
 
 
+def _search(settings: ToolSettings, llm: LlmSettings) -> tuple[Tool, ...]:
+    return () if settings.search == "off" else (WebSearch(settings, llm).tool,)
+
+
 def _connections(settings: ToolSettings) -> "list[Connection]":
-    if not settings.mcp_servers:
+    if not (settings.enabled and settings.mcp_servers):
         return []
     if not find_spec("mcp"):
         raise StartupError("OWL_TOOLS__MCP_SERVERS needs the mcp extra: uv sync --extra mcp")

@@ -8,6 +8,7 @@ from pathlib import Path
 import yaml
 from pydantic import BaseModel
 
+from owl_core.reloading import Reloading
 from owl_core.textfile import FileFault, read_text
 from owl_llm import fences
 from owl_llm.notes import DATA
@@ -34,10 +35,19 @@ class Wanted(BaseModel):
     name: str
 
 
-def skill_tools(folder: Path) -> tuple[Tool, ...]:
-    """`load_skill`, or nothing when the folder holds no skill. Raises FileFault."""
-    skills = _read_folder(folder)
+def watch_skills(folder: Path) -> Reloading[tuple[Tool, ...]]:
+    """`load_skill`, or nothing when the folder holds no skill."""
 
+    def every_skill() -> tuple[Tool, ...]:
+        skills, faults = _read_folder(folder)
+        if faults:
+            raise faults[0]
+        return _tools(skills)
+
+    return Reloading("skills", [folder], every_skill, lambda: _tools(_read_folder(folder)[0]))
+
+
+def _tools(skills: dict[str, Skill]) -> tuple[Tool, ...]:
     async def load(wanted: Wanted, errand: Errand) -> str:
         if (skill := skills.get(wanted.name.strip())) is None:
             raise ToolFailure("unknown_skill")
@@ -49,18 +59,24 @@ def skill_tools(folder: Path) -> tuple[Tool, ...]:
     return (typed_tool("load_skill", Wanted, load, skills=listing),) if skills else ()
 
 
-def _read_folder(folder: Path) -> dict[str, Skill]:
-    if not folder.is_dir():
-        raise FileFault(folder, "is not a folder; check OWL_TOOLS__SKILLS_DIR")
-    paths = sorted(folder.glob("*/[Ss][Kk][Ii][Ll][Ll].[Mm][Dd]"))
+def _read_folder(folder: Path) -> tuple[dict[str, Skill], list[FileFault]]:
+    try:
+        if not folder.is_dir():
+            return {}, [FileFault(folder, "is not a folder; check OWL_TOOLS__SKILLS_DIR")]
+        paths = sorted(folder.glob("*/[Ss][Kk][Ii][Ll][Ll].[Mm][Dd]"))
+    except OSError as error:
+        return {}, [FileFault(folder, f"cannot be read ({error.strerror})")]
+    skills, faults = dict[str, Skill](), list[FileFault]()
     if len(paths) > MAX_SKILLS:
-        raise FileFault(folder, f"holds more than the limit of {MAX_SKILLS} skills")
-    skills: dict[str, Skill] = {}
-    for path in paths:
-        skill = read_skill(path)
-        if skills.setdefault(skill.name, skill) is not skill:
-            raise FileFault(path, f"another skill is already named {skill.name}")
-    return skills
+        faults.append(FileFault(folder, f"holds more than the limit of {MAX_SKILLS} skills"))
+    for path in paths[:MAX_SKILLS]:
+        try:
+            skill = read_skill(path)
+            if skills.setdefault(skill.name, skill) is not skill:
+                raise FileFault(path, f"another skill is already named {skill.name}")
+        except FileFault as fault:
+            faults.append(fault)
+    return skills, faults
 
 
 def read_skill(path: Path) -> Skill:
@@ -89,7 +105,7 @@ def _front_matter(path: Path, lines: list[str], lines_before: int) -> dict[str, 
     text = "\n".join(_TYPED_KEY.sub(lambda key: f"{key[1].lower()}: ", line) for line in lines)
     try:
         front = yaml.load(text, yaml.BaseLoader)  # Every value stays the text that was typed.
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         line = lines_before + 1 + (mark.line if mark else 0)
         raise FileFault(path, "is not valid YAML; put quotes around a value with a colon", line) from None

@@ -7,9 +7,8 @@ from os.path import commonprefix
 from pathlib import Path
 
 from owl_core.levels import Kind, Level
-from owl_core.reloading import Reloading
 from owl_safety.detector.classifier import PASSAGE_CHARS, Classifier, Reading, bundled_classifier
-from owl_safety.detector.rulefile import bundled_rules, with_extra_rules
+from owl_safety.detector.rulefile import bundled_rules, watch_extra_rules
 from owl_safety.detector.rules import Hit, RuleBook
 from owl_safety.detector.text import BREAK, normalise
 
@@ -47,13 +46,11 @@ class Assessment:
 
 
 class Detector:
-    """Thread-safe. A broken `extra_rules` raises FileFault at the start; later the last good one serves."""
+    """Thread-safe. A broken `extra_rules` raises FileFault at the start, except under `tolerating_faults`."""
 
     def __init__(self, extra_rules: Path | None = None, *, classifier: Classifier | None = None) -> None:
         self._bundled = bundled_rules()
-        self._extended = extra_rules and Reloading(
-            "crisis_rules", [extra_rules], lambda: with_extra_rules(extra_rules)
-        )
+        self._extended = extra_rules and watch_extra_rules(extra_rules)
         self._classifier = classifier or bundled_classifier()
 
     def assess(self, text: str) -> Assessment:

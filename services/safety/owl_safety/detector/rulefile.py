@@ -10,7 +10,8 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field
 
 from owl_core.levels import Kind
-from owl_core.textfile import YamlFile, read_yaml
+from owl_core.reloading import Reloading
+from owl_core.textfile import YamlFile, read_good_entries, read_yaml
 from owl_safety.detector.rules import Guards, Rule, RuleBook
 from owl_safety.detector.text import BREAK, normalise
 
@@ -78,9 +79,18 @@ def bundled_rules() -> RuleBook:
     )
 
 
-def with_extra_rules(path: Path) -> RuleBook:
-    """The bundled rules and those of `path`. Raises FileFault."""
-    book, file = bundled_rules(), YamlFile(path)
+def watch_extra_rules(path: Path) -> Reloading[RuleBook]:
+    """The bundled rules and those of `path`."""
+    return Reloading(
+        "crisis_rules",
+        [path],
+        lambda: _with_extra_rules(YamlFile(path)),
+        lambda: read_good_entries(path, _with_extra_rules, depth=2) or bundled_rules(),
+    )
+
+
+def _with_extra_rules(file: YamlFile) -> RuleBook:
+    book = bundled_rules()
     rules, phrases = list(book.rules), 0
     for index, rule in enumerate(file.parse(_ExtraFile).rules or []):
         phrases += len(rule.phrases) + len(rule.unless)
