@@ -111,10 +111,11 @@ class YamlFile:
 
     def drop(self, place: Sequence[str | int]) -> bool:
         """Removes the deepest key or index of `place` that exists. False if none does."""
-        found, value = None, self.data
+        found: tuple[Any, str | int] | None = None
+        value = self.data
         with contextlib.suppress(LookupError, TypeError):
             for step in place:
-                if not isinstance(value, dict | list):
+                if isinstance(value, str):
                     break
                 found, value = (value, step), value[step]
         if found:
