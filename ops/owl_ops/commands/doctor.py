@@ -1,7 +1,9 @@
 import asyncio
+import re
 import time
 
 import click
+from pydantic import SecretStr
 
 from owl_core.events import Cause
 from owl_core.payloads import letter_key
@@ -12,6 +14,7 @@ from owl_ops.redis_access import open_store
 from owl_ops.settings import Settings, load_settings
 from owl_safety.cases import paging, webhooks
 from owl_safety.lines import staff_say
+from owl_safety.settings import SafetySettings
 
 PAGE_SECONDS = 15
 COLOURS = {"ok": "green", "warn": "yellow", "fail": "red"}
@@ -39,14 +42,28 @@ def _show(finding: Finding) -> Finding:
 
 
 async def _test_page(settings: Settings) -> list[Finding]:
-    safety, findings = settings.safety, []
-    if urls := safety.webhooks + safety.backup_webhooks:
-        sent = await webhooks.notify(urls, staff_say("page_test"))
-        failed = Finding("fail", "test page", "A webhook did not take it. Check OWL_SAFETY__WEBHOOKS.")
-        findings.append(Finding("ok", "test page", "every webhook took it") if sent else failed)
+    safety = settings.safety
+    findings = await _test_webhooks(safety)
     if safety.on_call or safety.backup:
         findings.append(await _test_page_by_qq(settings))
     return findings or [Finding("fail", "test page", "There is nobody to page. Set OWL_SAFETY__ON_CALL.")]
+
+
+async def _test_webhooks(safety: SafetySettings) -> list[Finding]:
+    async def test(setting: str, number: int, url: SecretStr) -> Finding:
+        scheme = re.match(r"[a-z]{1,15}://", url.get_secret_value())
+        name = f"entry {number} of OWL_SAFETY__{setting}" + (f" ({scheme[0]}…)" if scheme else "")
+        if problem := await sender.send(url, staff_say("page_test")):
+            return Finding("fail", "test page", f"The webhook in {name} failed: {problem}.")
+        return Finding("ok", "test page", f"the webhook in {name} took it")
+
+    lists = {"WEBHOOKS": safety.webhooks, "BACKUP_WEBHOOKS": safety.backup_webhooks}
+    targets = [(setting, *entry) for setting, urls in lists.items() for entry in enumerate(urls, 1)]
+    sender = webhooks.Sender()
+    try:
+        return await asyncio.gather(*(test(*target) for target in targets))
+    finally:
+        await sender.close()
 
 
 async def _test_page_by_qq(settings: Settings) -> Finding:

@@ -1,57 +1,147 @@
 """Pages outside QQ, through Apprise."""
 
 import asyncio
+import contextlib
+import hashlib
+import itertools
 import json
 import sys
 import time
+from functools import partial
 
+import structlog
 from pydantic import SecretStr
 
-from owl_core.events import WebhookDue
-from owl_core.payloads import letter_key
+from owl_core.cancelling import cancel_all
+from owl_core.consumer import Subscription
+from owl_core.events import Stream, WebhookDue, new_id
+from owl_core.payloads import LASTING, letter_key
+from owl_core.runtime import Runtime
 from owl_core.store import Transaction
 from owl_safety.metrics import PAGES
 from owl_safety.settings import SafetySettings
 
-TIMEOUT_SECONDS = 30
 MAX_ATTEMPTS = 4
 RETRY_SECONDS = 15
+CONCURRENCY = 1024
+"""So many that pages waiting for a target that hangs leave room for the other targets'."""
+IDLE_SECONDS = 5
+STUCK_SECONDS = 45
+"""Longer than the worker gives one send."""
 
-# Apprise's plug-ins weigh tens of megabytes and it blocks, so it runs in a short-lived process.
-# The URLs hold secrets, so they go in by standard input and not by argument.
-_NOTIFY = """
-import json, sys, apprise
-urls, text = json.load(sys.stdin)
-targets = apprise.Apprise()
-understood = all([targets.add(url) for url in urls])
-sys.exit(0 if targets.notify(title="OWL", body=text) and understood else 1)
-"""
+log = structlog.get_logger()
 
 
-async def notify(urls: list[SecretStr], text: str) -> bool:
-    """True when every target took the message."""
-    quiet = asyncio.subprocess.DEVNULL
-    process = await asyncio.create_subprocess_exec(
-        sys.executable, "-P", "-c", _NOTIFY, stdin=asyncio.subprocess.PIPE, stdout=quiet, stderr=quiet
-    )
-    try:
-        async with asyncio.timeout(TIMEOUT_SECONDS):
-            await process.communicate(json.dumps([[url.get_secret_value() for url in urls], text]).encode())
-    except TimeoutError:
-        pass
-    finally:
-        if process.returncode is None:
-            process.kill()
-    return await process.wait() == 0
+class Sender:
+    """Apprise weighs tens of megabytes and blocks, so it runs in one process that ends when it is idle."""
+
+    def __init__(self) -> None:
+        self._numbers = itertools.count()
+        self._results: dict[int, asyncio.Future[str]] = {}
+        self._unsent: list[bytes] = []
+        self._input: asyncio.StreamWriter | None = None
+        self._worker: asyncio.Task[None] | None = None
+
+    async def send(self, url: SecretStr, text: str) -> str:
+        """Returns "" once the target has taken the message, else why it has not."""
+        number = next(self._numbers)
+        result = self._results[number] = asyncio.Future[str]()
+        # By standard input, because anyone can read a process's arguments.
+        self._unsent.append(json.dumps([number, url.get_secret_value(), text]).encode() + b"\n")
+        self._flush()
+        if self._worker is None or self._worker.done():
+            self._worker = asyncio.create_task(self._keep_working())
+        return await result
+
+    async def close(self) -> None:
+        await cancel_all([self._worker] if self._worker else [])
+
+    def _flush(self) -> None:
+        if self._input and not self._input.is_closing():
+            self._input.write(b"".join(self._unsent))
+            self._unsent.clear()
+
+    async def _keep_working(self) -> None:
+        while self._results:
+            try:
+                await self._run_process()
+            except Exception as error:
+                log.error("webhook_worker_failed", error=type(error).__name__)
+                self._unsent.clear()
+                for number in list(self._results):
+                    self._settle(number, "the process that sends it failed")
+
+    async def _run_process(self) -> None:
+        pipe, module = asyncio.subprocess.PIPE, f"{__package__}.webhook_worker"
+        process = await asyncio.create_subprocess_exec(
+            sys.executable, "-P", "-m", module, stdin=pipe, stdout=pipe, stderr=asyncio.subprocess.DEVNULL
+        )
+        assert process.stdout
+        try:
+            self._input = process.stdin
+            self._flush()
+            await self._read_results(process.stdout)
+        finally:
+            self._input = None
+            with contextlib.suppress(ProcessLookupError):
+                process.kill()
+            await process.wait()
+
+    async def _read_results(self, output: asyncio.StreamReader) -> None:
+        """Returns when nothing is owed. A process that has died or is stuck raises."""
+        busy_since = time.monotonic()
+        while True:
+            try:
+                async with asyncio.timeout(IDLE_SECONDS):
+                    self._settle(*json.loads(await output.readline()))
+                busy_since = time.monotonic()
+            except TimeoutError:
+                if not self._results:
+                    return
+                if time.monotonic() - busy_since > STUCK_SECONDS:
+                    raise
+
+    def _settle(self, number: int, problem: str) -> None:
+        if not (result := self._results.pop(number)).done():
+            result.set_result(problem)
 
 
-async def deliver(settings: SafetySettings, event: WebhookDue, tx: Transaction) -> None:
+def install(runtime: Runtime, settings: SafetySettings, group: str) -> None:
+    sender = Sender()
+    runtime.resources.push_async_callback(sender.close)
+    work = partial(deliver, settings, sender)
+    runtime.bus.subscribe(Subscription(Stream.WEBHOOKS, group, {WebhookDue: work}, CONCURRENCY, lane=None))
+
+
+def target_of(url: SecretStr) -> str:
+    """Names a URL in Redis and in logs, and still does when the list is reordered."""
+    return hashlib.sha256(url.get_secret_value().encode()).hexdigest()[:8]
+
+
+async def deliver(settings: SafetySettings, sender: Sender, event: WebhookDue, tx: Transaction) -> None:
     key = letter_key(event.cause, event.letter)
     if (letter := await tx.load(key)) is None:
         return
-    sent = await notify(settings.backup_webhooks if event.backup else settings.webhooks, letter.text)
-    tx.after(PAGES.labels("webhook", "sent" if sent else "failed").inc)
-    if sent or event.attempt >= MAX_ATTEMPTS:
+    urls = {target_of(url): url for url in (settings.backup_webhooks if event.backup else settings.webhooks)}
+    if event.target not in urls:
+        # For all, or for a URL that has since been changed: a page is better doubled than lost.
+        tx.delete(key)
+        attempt = event.attempt + bool(event.target)  # Replicas that disagree must not pass it on for ever.
+        for target in urls if attempt <= MAX_ATTEMPTS else ():
+            own = event.model_copy(
+                update={"target": target, "letter": LASTING + new_id(), "attempt": attempt}
+            )
+            tx.put(letter_key(own.cause, own.letter), letter)
+            tx.publish(own)
+        return
+    problem = await sender.send(urls[event.target], letter.text)
+    tx.after(PAGES.labels("webhook", "failed" if problem else "sent").inc)
+    if problem:
+        entry = list(urls).index(event.target) + 1
+        log.warning(
+            "webhook_failed", entry=entry, backup=event.backup, attempt=event.attempt, problem=problem
+        )
+    if not problem or event.attempt >= MAX_ATTEMPTS:
         tx.delete(key)
     else:
         again = event.model_copy(update={"attempt": event.attempt + 1})

@@ -1,0 +1,114 @@
+"""The process that runs Apprise: JSON lines `[id, url, text]` in, `[id, problem]` out, until input ends.
+
+Each URL has a thread of its own, so a slow one holds up no other. A problem never quotes a URL or an answer.
+"""
+
+import json
+import os
+import queue
+import sys
+import threading
+import time
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Any
+
+import apprise
+import requests
+
+TIMEOUT_SECONDS = 30
+GAP_SECONDS = 1.0
+"""Robots take about 20 messages a minute, so what arrives meanwhile shares the next one."""
+MAX_JOINED_BYTES = 2000
+"""WeCom takes 2,048."""
+
+# Elsewhere `code` has other meanings, and the plug-in reads it if it matters.
+_REFUSE_BY_CODE = {"feishu", "lark", "serverchan", "pushdeer", "custom_json", "custom_form"}
+
+
+@dataclass
+class _Attempt:
+    code_fields: tuple[str, ...]
+    problem: str = "it could not be reached, or did not take the message"
+
+
+_attempt: ContextVar[_Attempt] = ContextVar("attempt")
+_loading, _writing = threading.Lock(), threading.Lock()
+_plain_send = requests.Session.send
+
+
+def _checked_send(session: requests.Session, request: Any, **options: Any) -> requests.Response:
+    """Apprise shows no caller the response, and its robot plug-ins read only the HTTP status."""
+    response = _plain_send(session, request, **options)
+    attempt = _attempt.get(_Attempt(("errcode",)))
+    if not response.ok:
+        attempt.problem = f"it answered HTTP {response.status_code}"
+    elif refusal := _refusal(response, attempt.code_fields):
+        attempt.problem = f"it refused the message with {refusal}"
+        raise requests.RequestException(refusal)
+    return response
+
+
+def _refusal(response: requests.Response, fields: tuple[str, ...]) -> str:
+    try:
+        body = response.json()
+    except ValueError:
+        return ""
+    for field in fields if isinstance(body, dict) else ():
+        code = str(body.get(field))
+        if code.removeprefix("-").isdecimal() and code != "0" and (field, code) != ("code", "200"):
+            return f"{field} {code[:10]}"
+    return ""
+
+
+def _instantiate(url: str) -> Any:
+    with _loading:
+        return apprise.Apprise.instantiate(url, asset=apprise.AppriseAsset(async_mode=False))
+
+
+def _send(url: str, text: str) -> str:
+    plugin = _instantiate(url)
+    if plugin is None:
+        return "Apprise does not understand its URL"
+    by_code = type(plugin).__module__.rpartition(".")[2] in _REFUSE_BY_CODE
+    _attempt.set(attempt := _Attempt(("errcode", "code") if by_code else ("errcode",)))
+    return "" if apprise.Apprise(plugin).notify(title="OWL", body=text) else attempt.problem
+
+
+def _send_in_time(url: str, text: str) -> str:
+    """Socket timeouts do not end an answer that trickles, or a stuck name lookup."""
+    problems: list[str] = []
+    thread = threading.Thread(target=lambda: problems.append(_send(url, text)), daemon=True)
+    thread.start()
+    thread.join(TIMEOUT_SECONDS)
+    return problems[0] if problems else "it did not answer"
+
+
+def _serve(url: str, inbox: queue.SimpleQueue[tuple[int, str]]) -> None:
+    most = min(MAX_JOINED_BYTES, getattr(_instantiate(url), "body_maxlen", MAX_JOINED_BYTES))
+    waiting: list[tuple[int, str]] = []
+    while True:
+        while not waiting or not inbox.empty():
+            waiting.append(inbox.get())
+        number, text = waiting.pop(0)
+        numbers = [number]
+        while waiting and len((joined := f"{text}\n\n{waiting[0][1]}").encode()) <= most:
+            text = joined
+            numbers.append(waiting.pop(0)[0])
+        problem = _send_in_time(url, text)
+        with _writing:
+            print("\n".join(json.dumps([number, problem]) for number in numbers), file=_results, flush=True)
+        time.sleep(GAP_SECONDS)
+
+
+if __name__ == "__main__":
+    _results, sys.stdout = sys.stdout, sys.stderr  # A plug-in that prints must not garble the results.
+    requests.Session.send = _checked_send  # type: ignore[method-assign, assignment]
+    inboxes: dict[str, queue.SimpleQueue[tuple[int, str]]] = {}
+    for line in sys.stdin:
+        number, url, text = json.loads(line)
+        if url not in inboxes:
+            inboxes[url] = queue.SimpleQueue()
+            threading.Thread(target=_serve, args=(url, inboxes[url]), daemon=True).start()
+        inboxes[url].put((number, text))
+    os._exit(0)  # Without waiting for a send that hangs.
