@@ -62,11 +62,8 @@ async def install(
                 events.Alarm: partial(paging.sound_alarm, settings),
             },
         ),
-        # Apart and one at a time: a slow webhook must hold up nothing, and each call is a process.
-        Subscription(
-            Stream.WEBHOOKS, GROUP, {events.WebhookDue: partial(webhooks.deliver, settings)}, concurrency=1
-        ),
     ]
+    webhooks.install(runtime, settings, GROUP)
     for subscription in subscriptions:
         runtime.bus.subscribe(subscription)
     runtime.every(MEASURE_SECONDS, "safety gauges", partial(_measure, store))
