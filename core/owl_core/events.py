@@ -13,6 +13,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from owl_core.levels import Kind, Level
 
 QQ = "qq"
+STANDALONE = ":standalone"
+"""Ends the name of a terminal that runs its own workers, and of the streams that those read."""
 
 
 def new_id() -> str:
@@ -66,6 +68,10 @@ class Cause(Frozen):
     def channel_kind(self) -> str:
         return self.channel.partition(":")[0]
 
+    def follow_up(self) -> "Cause":
+        """For work that names no person, and is done by the workers that serve this cause."""
+        return Cause(channel=self.channel) if self.channel.endswith(STANDALONE) else Cause()
+
 
 EVENT_TYPES: dict[str, type["Event"]] = {}
 """By wire name."""
@@ -87,6 +93,13 @@ class Event(Frozen):
     @property
     def stream(self) -> str:
         return self.home
+
+    @property
+    def destination(self) -> str:
+        """`stream`, or its twin for a standalone terminal."""
+        stream = self.stream
+        apart = isinstance(stream, Stream) and self.cause.channel.endswith(STANDALONE)
+        return stream + STANDALONE if apart else stream
 
 
 class Position(Frozen):

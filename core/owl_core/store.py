@@ -162,10 +162,10 @@ class Transaction:
         self.command(
             "ERASE", index_key(person), tombstone_key(person), self.cause.at, _milliseconds(TOMBSTONE_TTL)
         )
-        self.publish(Erased(cause=Cause()))
+        self.publish(Erased(cause=self.cause.follow_up()))
 
     def publish(self, event: Event) -> None:
-        key = stream_key(event.stream)
+        key = stream_key(event.destination)
         self.command("XADD", key, "*", "type", event.wire, "event", event.model_dump_json())
         if ":" in event.cause.channel and event.stream.endswith(event.cause.channel):
             self.expire(key, PASSING_CHANNEL_TTL)
@@ -173,7 +173,7 @@ class Transaction:
     def schedule(self, name: str, due: float, event: Event) -> None:
         """Publishes the event at `due`, whichever process is alive then. Replaces a timer of that name."""
         self.command("ZADD", TIMERS, due, name)
-        parts = (stream_key(event.stream), event.wire, event.model_dump_json())
+        parts = (stream_key(event.destination), event.wire, event.model_dump_json())
         self.command("HSET", TIMER_EVENTS, name, " ".join(parts))
         self.after(lambda: self.store.timers.expect(due))
 

@@ -67,7 +67,7 @@ def tell_by_qq(
 
 def tell_by_webhook(tx: Transaction, settings: SafetySettings, text: str, *, backup: bool = False) -> None:
     if settings.backup_webhooks if backup else settings.webhooks:
-        event = WebhookDue(cause=Cause(), letter=LASTING + new_id(), backup=backup)
+        event = WebhookDue(cause=tx.cause.follow_up(), letter=LASTING + new_id(), backup=backup)
         tx.put(letter_key(event.cause, event.letter), Letter(account="", text=text))
         tx.publish(event)
 
