@@ -3,7 +3,8 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import structlog
@@ -15,8 +16,9 @@ from owl_core import reloading
 from owl_core.bus import Bus
 from owl_core.cancelling import cancel_all
 from owl_core.connection import is_outage
+from owl_core.consumer import Subscription
 from owl_core.dead_letters import DEAD_LETTERS
-from owl_core.events import Alarm, Cause
+from owl_core.events import STANDALONE, Alarm, Cause, Stream
 from owl_core.identity import Identities
 from owl_core.pulse import PULSES, Pulse, beat, live_pulses
 from owl_core.settings import HttpSettings
@@ -37,11 +39,20 @@ class StartupError(SetupError):
     """Something that the operator must mend before OWL can run. The message says what and how."""
 
 
+class _TrialBus(Bus):
+    def subscribe(self, subscription: Subscription) -> None:
+        if subscription.stream in set(Stream):
+            subscription = replace(subscription, stream=subscription.stream + STANDALONE)
+        super().subscribe(subscription)
+
+
 class Runtime:
-    def __init__(self, redis_url: str, data_dir: Path) -> None:
-        self.data_dir = data_dir
+    """A `trial` shares the service's data, but reads none of its streams and is not counted as running."""
+
+    def __init__(self, redis_url: str, data_dir: Path, *, trial: bool = False) -> None:
+        self.data_dir, self.trial = data_dir, trial
         self.store = Store(redis_url)
-        self.bus = Bus(self.store)
+        self.bus = (_TrialBus if trial else Bus)(self.store)
         self.identities = Identities(self.store)
         self.web = web.Application(client_max_size=MAX_BODY_BYTES)
         self.resources = contextlib.AsyncExitStack()
@@ -53,6 +64,7 @@ class Runtime:
         """Set when draining begins: a handler that is only waiting should give up its entry."""
         self._tasks: list[asyncio.Task[None]] = []
         self._alarmed_files: set[str] = set()
+        self._upkeep = True
         self.web.router.add_get("/healthz", self._healthz)
         self.web.router.add_get("/metrics", self._metrics)
 
@@ -76,7 +88,17 @@ class Runtime:
                 await work()
                 await asyncio.sleep(seconds)
 
-        self.background(name, repeat)
+        if self._upkeep:
+            self.background(name, repeat)
+
+    @contextlib.contextmanager
+    def installing_services(self) -> Iterator[None]:
+        """A trial leaves out their periodic work, which would apply its settings to everyone's data."""
+        self._upkeep = not self.trial
+        try:
+            yield
+        finally:
+            self._upkeep = True
 
     async def listen(self, app: web.Application, host: str, port: int, setting: str) -> int:
         """Serves `app` until the process stops, and returns the port. `setting` names the port's setting."""
@@ -96,8 +118,9 @@ class Runtime:
         port = await self.listen(self.web, http.host, http.port, "OWL_HTTP__PORT") if http else 0
         self.background("bus", self.bus.run)
         self.background("timers", self.store.timers.run)
-        self.background("old pulses", self._forget_dead_processes)
-        self.every(1, "pulse", self._beat)
+        if not self.trial:
+            self.background("old pulses", self._forget_dead_processes)
+            self.every(1, "pulse", self._beat)
         self.every(1, "edited files", reloading.refresh_all)
         for service in self.services:
             HEALTHY.labels(service).set_function(lambda: not self.faults())

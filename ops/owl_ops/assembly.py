@@ -44,7 +44,7 @@ class Assembly:
 
     async def install(self, names: Sequence[str]) -> None:
         make_data_dir(self.settings.data_dir)
-        with tolerating_faults(self.tolerant):
+        with tolerating_faults(self.tolerant), self.runtime.installing_services():
             for name in names:
                 await getattr(self, f"_{name}")()
                 self.runtime.services.append(name)

@@ -1,4 +1,4 @@
-"""A conversation in the terminal, through the same services and streams as QQ."""
+"""A conversation in the terminal, through the same services as QQ."""
 
 import asyncio
 import contextlib
@@ -32,7 +32,8 @@ _PROMPT = click.style("你> ", bold=True)
 
 class Terminal:
     def __init__(self, assembly: Assembly, persona: str) -> None:
-        self._channel = LocalChannel(assembly.runtime, "terminal")
+        runtime = assembly.runtime
+        self._channel = LocalChannel(runtime, "terminal", standalone=runtime.trial and bool(runtime.services))
         self._persona = persona
         self._name = assembly.personas.get(persona or assembly.settings.persona.default).name
         with tolerating_faults(assembly.tolerant):
@@ -97,13 +98,14 @@ class Terminal:
 
 @contextlib.asynccontextmanager
 async def open_terminal(settings: Settings, url: str, persona: str = "") -> AsyncIterator[Terminal]:
-    """Starts only the services that are not running, so that it never takes QQ's turns from `owl up`."""
-    runtime = Runtime(url, settings.data_dir)
+    """Talks to the running service, or else to workers of its own, which see only terminals' messages."""
+    runtime = Runtime(url, settings.data_dir, trial=True)
     try:
         running = {name for pulse in await live_pulses(runtime.store) for name in pulse.services}
         assembly = Assembly(runtime, settings, quick_start=True)
-        await assembly.install([name for name in WORKERS if name not in running])
-        if "llm" not in running and not settings.llm.api_key:
+        standalone = not running.issuperset(WORKERS)
+        await assembly.install(WORKERS if standalone else ())
+        if standalone and not settings.llm.api_key:
             click.echo(NO_KEY, err=True)
         terminal = Terminal(assembly, persona)
         await runtime.start()

@@ -17,8 +17,9 @@ from owl_billing.settings import BillingSettings
 from owl_core.consumer import Subscription
 from owl_core.events import Cause, Event, Stream, Usage
 from owl_core.overrides import EVERYONE, Overrides, group_scope, person_scope
+from owl_core.pulse import live_pulses
 from owl_core.runtime import Runtime
-from owl_core.spend import beijing_date, beijing_time, spend_key
+from owl_core.spend import Spend, beijing_date, beijing_time, spend_key
 from owl_core.store import Transaction
 
 __all__ = ["RateLimits", "install"]
@@ -56,14 +57,28 @@ class Billing:
         gauges.show_budgets(limits)
         await self._store.transact(Cause(), lambda tx: self._publish(tx, limits))
 
-    async def _publish(self, tx: Transaction, limits: Limits) -> None:
+    async def publish_trial_spend(self) -> None:
+        """So that budgets hold while no service runs. Only the service's budgets raise alarms."""
+
+        async def publish(tx: Transaction) -> None:
+            if not any(SERVICE in pulse.services for pulse in await live_pulses(self._store)):
+                await self._put_spend(tx)
+
+        while True:
+            await self._store.transact(Cause(), publish)
+            await asyncio.sleep(PUBLISH_SECONDS)
+
+    async def _put_spend(self, tx: Transaction) -> Spend:
         """Redis is read before the ledger, so a replica with older figures loses the commit."""
         key = spend_key(EVERYONE)
         published = await tx.load(key)
         spend = await self.books.ask(lambda ledger: ledger.spend(beijing_date(time.time())))
         if spend != published:
             tx.put(key, spend)
-        for crossing in crossings(spend, limits):
+        return spend
+
+    async def _publish(self, tx: Transaction, limits: Limits) -> None:
+        for crossing in crossings(await self._put_spend(tx), limits):
             if await tx.load(crossing.key) is None:
                 tx.put(crossing.key, Raised())
                 tx.publish(crossing.alarm)
@@ -113,6 +128,8 @@ async def install(runtime: Runtime, settings: BillingSettings, limits: RateLimit
         )
     )
     runtime.background("ledger", billing.books.run)
+    if runtime.trial:
+        runtime.background("spend", billing.publish_trial_spend)
     runtime.every(PUBLISH_SECONDS, "spend", billing.publish_spend)
     runtime.every(GAUGE_SECONDS, "cost gauges", billing.show_gauges)
     runtime.every(GAUGE_SECONDS, "limits for reports", billing.copy_overrides)

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 
-from owl_core.events import LetterKind, Outbound, Outcome, Progress, Route, new_id
+from owl_core.events import STANDALONE, LetterKind, Outbound, Outcome, Progress, Route, new_id
 from owl_core.payloads import STALE_SECONDS, Trace
 from owl_core.records import HOUR
 from owl_core.runtime import Runtime
@@ -43,8 +43,8 @@ class LocalChannel:
     outage_gap_seconds = 0.0
     """Each ask needs an ending of its own."""
 
-    def __init__(self, runtime: Runtime, kind: str) -> None:
-        self.name = f"{kind}:{new_id()}"
+    def __init__(self, runtime: Runtime, kind: str, *, standalone: bool = False) -> None:
+        self.name = f"{kind}:{new_id()}{STANDALONE if standalone else ''}"
         self._asks: dict[str, Post] = {}
         self._inboxes: Recent[deque[Incoming]] = Recent(HOUR, MAX_INBOXES)
         self._intake = attach(runtime, self)
