@@ -126,8 +126,8 @@ groups:
         for: 2m
         labels: {severity: warning}
         annotations:
-          summary: 修改后的文件读不了（{{ $labels.what }}）
-          description: 现在用的还是上一个版本。用 owl status 可以看到错在哪一行。
+          summary: 有文件没能加载（{{ $labels.what }}）
+          description: OWL 照常运行，暂时跳过出错的部分或沿用上一个版本。用 owl status 可以看到错在哪一行。
           runbook: docs/runbook.md#filebroken
 
       - alert: ErasureIncomplete
