@@ -40,7 +40,7 @@ backlog: 有消息等了一分钟以上还没处理完，可以运行 owl status
 budget_low: "{period}的预算已经用掉八成以上。"
 budget_spent: "{period}的预算用完了。普通聊天改用本地回复，危机对话还有少量预留额度，热线照常发送。"
 dead_letters: 有 {count} 条消息处理失败，可以运行 owl dead-letters 查看。
-file_broken: 刚修改的文件没能加载，仍在用上一个版本：{fault}
+file_broken: 有文件没能加载，暂时跳过出错的部分或沿用上一个版本：{fault}
 nobody_on_call: 还没有设置值班的人：学生遇到危险时会收到热线，但不会通知任何人。
 
 period_day: 今天
