@@ -1,5 +1,7 @@
 """One conversation's state, and the rules that change it. Nothing here touches Redis."""
 
+from itertools import takewhile
+
 from pydantic import BaseModel, Field
 
 from owl_core.events import Care, Cause, Failure, Position, Purpose
@@ -143,7 +145,7 @@ class Conversation(Record):
         return len(queue) - len(self.waiting)
 
     def burst_ends(self, quiet: float, longest: float) -> float:
-        if any(message.care.level.is_crisis for message in self.waiting):
+        if self.crisis_waits:
             return 0
         place = max(message.not_before for message in self.waiting[:MAX_TURN_FRAGMENTS])
         if any(message.at_once for message in self.waiting):
@@ -168,11 +170,17 @@ class Conversation(Record):
             self.raised = dict(list(early.items())[-MAX_RAISED:])
 
     def take_burst(self) -> list[Waiting]:
-        """A crisis is never left for the next turn, however much stands before it."""
+        """Reaches a crisis however much stands before it, but stops where consent begins or ends."""
         crises = [place for place, message in enumerate(self.waiting, 1) if message.care.level.is_crisis]
         size = max([MAX_TURN_FRAGMENTS, *crises[:1]])
-        burst, self.waiting = self.waiting[:size], self.waiting[size:]
+        withheld = self.waiting[0].care.withheld
+        burst = list(takewhile(lambda message: message.care.withheld == withheld, self.waiting[:size]))
+        self.waiting = self.waiting[len(burst) :]
         return burst
+
+    @property
+    def crisis_waits(self) -> bool:
+        return any(message.care.level.is_crisis for message in self.waiting)
 
     def stop_waiting_for_reply(self) -> None:
         if self.open:

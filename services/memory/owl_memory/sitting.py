@@ -70,7 +70,10 @@ class Sitting:
         if chat.open and self.now >= chat.open.deadline:
             await self._time_out(chat.open)
         if chat.waiting and not chat.open and self.now >= self._burst_ends():
-            self._open_turn()
+            turn = self._open_turn()
+            while chat.crisis_waits and chat.waiting[0].care.withheld != turn.care.withheld:
+                chat.stop_waiting_for_reply()  # Only consent kept the crisis out of that turn.
+                turn = self._open_turn()
         rested = not chat.open and not chat.waiting and self.now >= chat.last_at + settings.rest_seconds
         if settings.facts:
             await jobs.extract_if_due(self.tx, chat, self.now, rested=rested)
@@ -86,7 +89,7 @@ class Sitting:
     def _burst_ends(self) -> float:
         return self.chat.burst_ends(self.settings.merge_seconds, self.settings.longest_wait)
 
-    def _open_turn(self) -> None:
+    def _open_turn(self) -> OpenTurn:
         chat = self.chat
         turn = chat.open = OpenTurn(
             id=new_id(), messages=chat.take_burst(), supersessions=self._supersessions
@@ -107,6 +110,7 @@ class Sitting:
         self.tx.put(turn_key(turn.cause, turn.id), payload)
         self.tx.publish(TurnReady(cause=turn.cause, turn=turn.id, care=turn.care))
         self.tx.after(TURNS.labels("opened").inc)
+        return turn
 
     async def _time_out(self, turn: OpenTurn) -> None:
         """Asks the gate for an apology, so that the student hears something even if llm is gone for good."""
