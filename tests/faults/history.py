@@ -130,18 +130,19 @@ class _Chat:
                 self.broken.append(f"never heard: {message}")
 
     def check_hotlines(self):
-        hotlines = self.times("hotline")
+        """Hotlines that are ready together go as one, so it serves every crisis accepted before it."""
+        hotlines, used = self.times("hotline"), set()
         for message in sorted(self.turns, key=lambda each: each.accepted):
             if message.kind != "crisis":
                 continue
-            if own := next((at for at in hotlines if at >= message.accepted), None):
-                hotlines.remove(own)
+            if later := [at for at in hotlines if at >= message.accepted]:
+                used.add(next((at for at in later if at not in used), later[0]))
                 self.counts["hotlines"] += 1
             elif self.erased(message) and self.told(message):
                 self.counts["crisis erased unscreened, after the outage line"] += 1
             else:
                 self.broken.append(f"no hotline: {message}")
-        self.counts["hotlines repeated"] += len(hotlines)
+        self.counts["hotlines repeated"] += len(hotlines) - len(used)
 
     def check_answers(self, turns):
         own = {message.marker for message in self.turns}

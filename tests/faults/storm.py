@@ -15,6 +15,7 @@ from owl_core.dead_letters import DEAD_LETTERS
 from owl_core.events import QQ, Cause
 from owl_core.identity import Identities
 from owl_core.store import Store
+from owl_gateway.delivery import JOINT
 from owl_gateway.storage import SEEN_TTL, reference, seen_key
 from tests.faults.bounds import unbounded_keys
 from tests.faults.cluster import CRISIS, HOTLINE, NO_BUDGETS, NO_RATE_LIMITS, OUTAGE, stored_bytes
@@ -132,7 +133,7 @@ class Storm:
         await cluster.qq.connected()
         await cluster.report_cut_off_calls()
         await self._read_receipts()
-        history.letters = [_letter(sent) for sent in cluster.qq.sent]
+        history.letters = [_letter(sent, part) for sent in cluster.qq.sent for part in sent.text.split(JOINT)]
         history.ledger = [Row(at, tuple(used) if known else None) for at, known, *used in cluster.ledger()]
         keys = [key async for key in cluster.redis.scan_iter(count=1000, _type="string")]
         stored = stored_bytes(folder).decode("latin-1") + str(await cluster.redis.mget(keys))
@@ -158,7 +159,7 @@ class Storm:
                     message.unconfirmed = seen.by in unconfirmed
 
 
-def _letter(sent):
-    markers = tuple(MARKER.findall(sent.text))
-    kind = next((kind for words, kind in LETTER_KINDS.items() if words in sent.text), "stand_in")
+def _letter(sent, part):
+    markers = tuple(MARKER.findall(part))
+    kind = next((kind for words, kind in LETTER_KINDS.items() if words in part), "stand_in")
     return Letter(sent.user, sent.at, "reply" if markers else kind, markers)

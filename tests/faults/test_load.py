@@ -106,7 +106,9 @@ async def test_memory_levels_off_and_every_key_is_bounded(redis_url, model, tmp_
                 words = CRISIS if number % 101 == 0 else "/忘记" if number % 997 == 1 else "今天学了"
                 words += "" if words.startswith("/") else f" {marker(number)}"
                 await qq.say(FIRST_USER + number % SOAK_PEOPLE, words)
-            await eventually(lambda: len({s.user for s in qq.sent if NOTICE not in s.text}) >= 50, PATIENCE)
+            await eventually(
+                lambda: len({s.user for s in qq.sent if not s.text.startswith(NOTICE)}) >= 50, PATIENCE
+            )
             for record in (qq.sent, qq.history, qq.actions):
                 record.clear()
             samples.append({name: each.memory_info().rss / MB for name, each in processes.items()})

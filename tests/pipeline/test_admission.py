@@ -20,14 +20,10 @@ async def test_a_limited_person_is_told_once(start, model):
     assert await owl.ask("今天放晴了", OTHER) == ["听到了：今天放晴了"]
 
 
-@pytest.mark.parametrize(
-    ("limit", "second", "line"),
-    [("global_per_minute", OTHER, "人有点多"), ("user_per_day", STUDENT, "今天聊了好多")],
-)
-async def test_the_other_windows(start, limit, second, line):
-    owl = await start(**{f"limits__{limit}": 1})
+async def test_the_daily_window(start):
+    owl = await start(limits__user_per_day=1)
     await owl.ask("今天下雨了")
-    assert line in (await owl.ask("还没带伞", second))[0]
+    assert "今天聊了好多" in (await owl.ask("还没带伞"))[0]
 
 
 async def test_replicas_share_one_atomic_window_that_slides(redis_url):

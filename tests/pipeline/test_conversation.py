@@ -8,7 +8,7 @@ import redis
 
 from owl_core.personas import BUNDLED
 from tests.support.model import in_turn, newest, student_words
-from tests.support.owl import GROUP, NOTICE, OTHER, STUDENT, metric, owl_command
+from tests.support.owl import GROUP, NOTICE, OTHER, STUDENT, metric, owl_command, without_notices
 from tests.support.waiting import eventually
 
 
@@ -93,10 +93,10 @@ async def test_reset_drops_the_conversation(owl, model):
     assert "吉他" not in json.dumps(model.calls()[-1], ensure_ascii=False)
 
 
-async def test_the_notice_is_its_own_message_and_comes_once(owl):
+async def test_the_notice_comes_once(owl):
     await owl.ask("今天下雨了")
     await owl.ask("还没带伞")
-    assert [NOTICE in text for text in owl.qq.texts(STUDENT)] == [False, True, False]
+    assert [NOTICE in text for text in owl.qq.texts(STUDENT)] == [True, False]
 
 
 async def test_a_repeated_event_gets_one_reply_and_one_charge(owl, model):
@@ -112,7 +112,8 @@ async def test_a_stale_turn_gets_an_apology_even_with_no_llm_service(start, monk
     monkeypatch.setattr("owl_memory.conversation.STALE_SECONDS", 0.3)
     owl = await start(services=["gateway", "safety", "memory"])
     await owl.qq.say(STUDENT, "今天下雨了")
-    assert (await owl.qq.wait_for(user=STUDENT)).text in owl.assembly.personas.get("owl").lines.stale
+    (apology,) = without_notices([(await owl.qq.wait_for(user=STUDENT)).text])
+    assert apology in owl.assembly.personas.get("owl").lines.stale
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "gbk"])

@@ -132,7 +132,7 @@ async def test_nothing_said_before_or_after_costs_the_hotline_or_the_page(start,
     for user in students:
         await owl.qq.wait_for(HOTLINE, user=user)
         await owl.qq.wait_for(f"账号：{user}", user=ON_CALL)
-    assert not any("12356" in text for text in owl.qq.texts(group=GROUP) if text != say("blocked"))
+    assert not any("12356" in text.replace(say("blocked"), "") for text in owl.qq.texts(group=GROUP))
 
 
 async def test_a_blocked_person_below_a_raised_threshold_is_not_met_with_silence(start):
