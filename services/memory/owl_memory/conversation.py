@@ -1,13 +1,15 @@
 """One conversation's state, and the rules that change it. Nothing here touches Redis."""
 
 from itertools import takewhile
+from typing import Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 from owl_core.events import Care, Cause, Failure, Position, Purpose
 from owl_core.levels import Kind
 from owl_core.payloads import STALE_SECONDS, Answer, Exchange, Fragment
 from owl_core.records import MINUTE, Record
+from owl_memory.compact import Wrapper, encode_without_defaults, wrapper_of
 from owl_memory.lines import say
 
 CUT_AT_TURNS = 16
@@ -76,6 +78,8 @@ class Past(BaseModel):
     words: list[Words]
     reply: str
     rendered: str = ""
+    wrapper: int | None = None
+    """Only in storage, in place of `rendered`: which of the conversation's wrappers goes round the words."""
     kind: Kind = Kind.NONE
     asked: str = ""
     """The slot that the reply was allowed to ask about."""
@@ -83,6 +87,10 @@ class Past(BaseModel):
     """Already given to extraction, or never to be."""
     pending: dict[str, float] = Field(default_factory=dict)
     """Its messages that a second opinion may yet raise, each with the end of the wait for that."""
+
+    @property
+    def text(self) -> str:
+        return "\n".join(words.text for words in self.words)
 
     def for_model(self) -> Exchange:
         return Exchange(
@@ -101,6 +109,7 @@ class Conversation(Record):
     account: str = ""
     nickname: str = ""
     last_at: float = 0
+    crisis_at: float = 0
     position: Position | None = None
     gap_until: float = 0
     gap_timers: dict[str, str] = Field(default_factory=dict)
@@ -112,6 +121,8 @@ class Conversation(Record):
     closing: list[OpenTurn] = Field(default_factory=list)
     """Turns that no longer hold up the next, but whose replies may yet be delivered."""
     history: list[Past] = Field(default_factory=list)
+    wrappers: list[Wrapper] = Field(default_factory=list)
+    """Only in storage. Most turns share theirs with another."""
     summary: str = ""
     shown_profile: str = ""
     jobs: dict[str, RunningJob] = Field(default_factory=dict)
@@ -121,6 +132,28 @@ class Conversation(Record):
     """For a recall that overtakes its message while that waits for an earlier one."""
     listed: list[str] = Field(default_factory=list)
     """The slots as /记忆 last numbered them, so that a number still means what the student saw."""
+
+    def encode(self) -> str:
+        wrappers: dict[Wrapper, int] = {}
+        history = [
+            past.model_copy(update={"rendered": "", "wrapper": wrappers.setdefault(wrapper, len(wrappers))})
+            if (wrapper := wrapper_of(past.rendered, past.text))
+            else past
+            for past in self.history
+        ]
+        return encode_without_defaults(
+            self.model_copy(update={"history": history, "wrappers": list(wrappers)})
+        )
+
+    @model_validator(mode="after")
+    def _restore_rendered(self) -> Self:
+        wrappers, self.wrappers = dict(enumerate(self.wrappers)), []
+        for past in self.history:
+            if past.wrapper in wrappers:
+                before, after = wrappers[past.wrapper]
+                past.rendered = before + past.text + after
+            past.wrapper = None
+        return self
 
     def at_rest(self) -> "Conversation":
         """Without the work in flight, for a backup: restoring that would answer old messages again."""
@@ -152,7 +185,9 @@ class Conversation(Record):
             return place
         return max(place, min(self.waiting[-1].cause.at + quiet, self.waiting[0].cause.at + longest))
 
-    def skip_queue(self) -> None:
+    def note_crisis(self, now: float) -> None:
+        """Nothing in this chat waits for its place any longer."""
+        self.crisis_at = now
         for message in self.waiting:
             message.not_before, message.at_once = 0, True
 

@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 from owl_core.records import DAY, HOUR, Record
 from owl_core.settings import Section
 from owl_core.textfile import read_yaml
+from owl_memory.compact import encode_without_defaults
 from owl_memory.lines import DATA, say
 
 ASK_COOLDOWN_SECONDS = 12 * HOUR
@@ -57,6 +58,9 @@ class Slot(BaseModel):
 class Facts(Record):
     slots: dict[str, Slot] = Field(default_factory=dict)
     turns_read: int = 0
+
+    def encode(self) -> str:
+        return encode_without_defaults(self)
 
     def known(self, now: float) -> list[tuple[str, Slot]]:
         """In the order of the slots file, which is how /记忆 numbers them."""

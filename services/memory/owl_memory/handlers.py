@@ -60,7 +60,7 @@ async def take_message(settings: MemorySettings, event: Screened, tx: Transactio
             chat.account, chat.nickname, chat.last_at = said.account, said.nickname, sitting.now
             await _act(sitting, event, said, raised)
         if event.alarming:
-            chat.skip_queue()
+            chat.note_crisis(sitting.now)
     await sitting.end()
 
 
@@ -114,7 +114,7 @@ async def take_crisis(settings: MemorySettings, event: Raised, tx: Transaction) 
     sitting = await Sitting.begin(settings, tx)
     chat, message = sitting.chat, event.cause.id
     chat.raise_message(message, event.kind)
-    chat.skip_queue()
+    chat.note_crisis(sitting.now)
     if message in chat.gap_timers:
         tx.hasten(chat.gap_timers[message])
     if any(each.cause.id == message for each in chat.waiting):

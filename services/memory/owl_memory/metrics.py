@@ -12,6 +12,7 @@ PARSE_FAILURES = Counter(
 )
 FACTS_REJECTED = Counter("owl_facts_rejected", "Extracted facts that code would not store")
 SCRUBS = Counter("owl_erasure_rewrites", "Rewrites of Redis's files", ["outcome"])
+EVICTED = Counter("owl_history_evicted", "Conversations whose history was dropped to make room in Redis")
 REDIS_FULLNESS = Gauge("owl_redis_memory_ratio", "Used memory over maxmemory; 0 if Redis has no limit")
 
 for _stage in ("opened", "answered", "superseded", "timed_out"):

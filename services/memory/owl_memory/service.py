@@ -1,24 +1,22 @@
 """Plugs memory into a process."""
 
 import asyncio
-import contextlib
 from functools import partial
-
-from redis.exceptions import ResponseError
 
 from owl_core import events
 from owl_core.consumer import Subscription
 from owl_core.events import Cause, Stream
 from owl_core.records import HOUR, MINUTE, Key, Record
 from owl_core.runtime import Runtime
-from owl_core.store import Store, Transaction, through_outages
-from owl_memory import handlers
-from owl_memory.metrics import REDIS_FULLNESS
+from owl_core.store import Transaction, through_outages
+from owl_memory import capacity, handlers
+from owl_memory.eviction import Evictor
 from owl_memory.scrubbing import Scrubber
 from owl_memory.settings import MemorySettings
 
 GROUP = "memory"
-MEASURE_SECONDS = 15
+REDIS_CHECK_SECONDS = 1
+DISK_CHECK_SECONDS = 15
 ROUTINE_CHECK_SECONDS = 10 * MINUTE
 SCRUBBED = Key("owl:memory:scrubbed", Record, 6 * HOUR)
 
@@ -66,10 +64,6 @@ async def install(runtime: Runtime, settings: MemorySettings) -> None:
     for subscription in subscriptions:
         runtime.bus.subscribe(subscription)
     runtime.background("routine scrub", scrub_expired_text)
-    runtime.every(MEASURE_SECONDS, "redis memory", partial(_measure_redis, runtime.store))
-
-
-async def _measure_redis(store: Store) -> None:
-    with contextlib.suppress(ResponseError):  # A managed Redis may withhold INFO.
-        info = await store.redis.info("memory")
-        REDIS_FULLNESS.set(info["used_memory"] / info["maxmemory"] if info.get("maxmemory") else 0)
+    evictor = Evictor(runtime.store, settings)
+    runtime.every(REDIS_CHECK_SECONDS, "redis memory", partial(capacity.watch_redis, runtime.store, evictor))
+    runtime.every(DISK_CHECK_SECONDS, "disk", partial(capacity.watch_disk, runtime.store, runtime.data_dir))

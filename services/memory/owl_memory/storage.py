@@ -1,19 +1,45 @@
 """Memory's keys."""
 
-from owl_core.records import DAY, Key, index_key, personal_key, personal_prefix
+from owl_core.events import Cause
+from owl_core.records import DAY, HOUR, Key, Record, index_key, personal_key, personal_prefix
 from owl_core.store import Store
 from owl_memory.conversation import Conversation
 from owl_memory.facts import Facts
 
 _CHAT = "chat:"
+_PRIVATE = "private"
+_SCAN_KEYS = 2000
 
 
 def conversation_key(person: str, group: str, ttl: float = DAY) -> Key[Conversation]:
-    return personal_key(person, _CHAT + (group or "private"), Conversation, ttl)
+    return personal_key(person, _CHAT + (group or _PRIVATE), Conversation, ttl)
 
 
 def facts_key(person: str) -> Key[Facts]:
     return personal_key(person, "facts", Facts, 180 * DAY)
+
+
+def alarm_key(name: str) -> Key[Record]:
+    """Exists for an hour after that alarm, so that it is raised no more often."""
+    return Key(f"owl:memory:alarm:{name}", Record, HOUR)
+
+
+async def was_short_of_memory(store: Store) -> bool:
+    return bool(await store.redis.exists(alarm_key("redis_filling").name, alarm_key("redis_full").name))
+
+
+async def conversations_by_age(store: Store) -> list[Cause]:
+    """Everyone's, oldest first. Expiry counts from the last message, so it needs no index."""
+    head, _, tail = (personal_prefix("*") + _CHAT).partition("*")
+    names = list({str(name) async for name in store.redis.scan_iter(f"{head}*{tail}*", count=_SCAN_KEYS)})
+    async with store.redis.pipeline(transaction=False) as pipe:
+        for name in names:
+            pipe.pttl(name)
+        lifetimes = await pipe.execute()
+    owners = (
+        name.removeprefix(head).partition(tail) for _, name in sorted(zip(lifetimes, names, strict=True))
+    )
+    return [Cause(person=person, group="" if place == _PRIVATE else place) for person, _, place in owners]
 
 
 async def conversations(store: Store, person: str) -> list[Conversation]:
