@@ -94,7 +94,7 @@ services:
   memory:
     <<: *owl
     command: [owl, serve, memory]
-    mem_limit: 72m
+    mem_limit: 64m
 
   llm:
     <<: *owl
@@ -107,12 +107,12 @@ services:
       OWL_KNOWLEDGE__RERANK_API_KEY: ${OWL_KNOWLEDGE__RERANK_API_KEY:-}
       OWL_TOOLS__SEARCH_API_KEY: ${OWL_TOOLS__SEARCH_API_KEY:-}
       OWL_TOOLS__MCP_SERVERS: ${OWL_TOOLS__MCP_SERVERS:-}
-    mem_limit: 120m
+    mem_limit: 96m
 
   billing:
     <<: *owl
     command: [owl, serve, billing]
-    mem_limit: 70m
+    mem_limit: 64m
 
   console:
     <<: *owl
@@ -135,7 +135,7 @@ services:
       - --save
       - ""
       - --maxmemory
-      - 32mb
+      - 56mb
       - --maxmemory-policy
       - noeviction
       # The slow log and a crash report both quote commands, and so messages.
@@ -151,7 +151,7 @@ services:
     healthcheck:
       <<: *often
       test: [CMD-SHELL, redis-cli ping | grep -q PONG]
-    mem_limit: 72m # Over twice maxmemory, because every erasure forks to rewrite the files.
+    mem_limit: 114m # Over twice maxmemory, because every erasure forks to rewrite the files.
 
   napcat:
     <<: *container
@@ -211,7 +211,7 @@ services:
     healthcheck:
       <<: *often
       test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:9093/-/ready"]
-    mem_limit: 28m
+    mem_limit: 24m
 
   grafana:
     <<: *confined

@@ -80,12 +80,12 @@ groups:
           runbook: docs/runbook.md#deadletters
 
       - alert: RedisNearlyFull
-        expr: max(owl_redis_memory_ratio) > 0.8
+        expr: max(owl_redis_memory_ratio) > 0.8 or sum(increase(owl_history_evicted_total[1h])) > 0
         for: 2m
         labels: {severity: warning}
         annotations:
           summary: Redis 的内存快满了
-          description: 满了以后，学生的新消息只能收到一条带热线电话的故障提示。
+          description: 正在从最早的普通聊天记录开始清理。用到 95% 时普通聊天会暂停，危机消息仍会处理。
           runbook: docs/runbook.md#redisnearlyfull
 
       - alert: ModelFailing

@@ -26,6 +26,7 @@ from owl_ops.overview import overview
 from owl_ops.private_redis import make_data_dir
 from owl_ops.redis_access import open_store
 from owl_ops.settings import DOTENV, Settings
+from owl_ops.storage_health import storage_findings
 from owl_safety.detector import Detector
 
 OLDEST_REDIS = (6, 2)
@@ -147,6 +148,7 @@ async def _redis(store: Store) -> list[Finding]:
             Finding("fail", "Redis", f"Found {version}. OWL needs 6.2 or later, and not in cluster mode.")
         ]
     findings = [Finding("ok", "Redis", f"version {version}")]
+    findings += map(Finding._make, await storage_findings(store))
     if not info.get("aof_enabled"):
         findings.append(Finding("warn", "Redis", "A restart loses accepted messages. Set `appendonly yes`."))
     if info.get("maxmemory_policy", "noeviction") != "noeviction":

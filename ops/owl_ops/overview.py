@@ -1,8 +1,11 @@
 """How the whole system is doing, for `owl status` and the console."""
 
+import contextlib
 import time
 from dataclasses import dataclass
 from decimal import Decimal
+
+from redis.exceptions import ResponseError
 
 from owl_core.consumer import entry_age
 from owl_core.dead_letters import DEAD_LETTERS
@@ -14,6 +17,7 @@ from owl_core.spend import Spend, beijing_date, spend_key
 from owl_core.store import Store
 from owl_ops.assembly import SERVICES
 from owl_ops.settings import Settings
+from owl_ops.storage_health import StorageHealth, storage_health
 from owl_safety.cases.records import open_cases
 from owl_safety.hotline import oldest_owed_seconds
 from owl_safety.limits import LiveLimits
@@ -44,14 +48,22 @@ class Overview:
     daily_budget_cny: Decimal
     spent_this_month_cny: Decimal
     monthly_budget_cny: Decimal
+    storage: StorageHealth
 
     @property
     def healthy(self) -> bool:
-        return all(state.replicas and not state.faults for state in self.services.values())
+        running = all(state.replicas and not state.faults for state in self.services.values())
+        return running and not self.storage.failing
 
 
 async def overview(settings: Settings, store: Store) -> Overview:
-    pulses = await live_pulses(store)
+    storage = await storage_health(store, settings.data_dir)
+    # These two tidy up as they read, which a Redis that cannot write its file refuses.
+    refusals = [ResponseError] if storage.redis_writes_failing else []
+    pulses, oldest_hotline = [], 0.0
+    with contextlib.suppress(*refusals):
+        pulses = await live_pulses(store)
+        oldest_hotline = await oldest_owed_seconds(store)
     services = {}
     for name in SERVICES:
         own = [pulse for pulse in pulses if name in pulse.services]
@@ -70,9 +82,10 @@ async def overview(settings: Settings, store: Store) -> Overview:
         dead_letters=await store.redis.xlen(DEAD_LETTERS),
         broken_files=sorted({fault for pulse in pulses for fault in pulse.broken_files}),
         waiting_cases=sum(case.state == "open" for case in await open_cases(store)),
-        oldest_hotline_seconds=round(await oldest_owed_seconds(store), 1),
+        oldest_hotline_seconds=round(oldest_hotline, 1),
         spent_today_cny=spend.day,
         daily_budget_cny=limits.daily_budget_cny,
         spent_this_month_cny=spend.month,
         monthly_budget_cny=limits.monthly_budget_cny,
+        storage=storage,
     )

@@ -11,7 +11,7 @@ from owl_ops.redis_access import with_store
 @click.command()
 @format_option
 def command(form: str) -> None:
-    """Show each service, QQ's connection, stream lag and today's spend. Exits 1 if a service is down."""
+    """Show services, QQ, storage, stream lag and spend. Exits 1 if a service is down or storage is full."""
     state = with_store(overview)
     if form == "json":
         print_json(dataclasses.asdict(state))
@@ -25,9 +25,11 @@ def _rows(state: Overview) -> list[Sequence[object]]:
     for name, service in state.services.items():
         health = f"failing: {', '.join(service.faults)}" if service.faults else "healthy"
         rows.append([name, f"{service.replicas} running, {health}" if service.replicas else "DOWN"])
+    nothing_owed = "unknown" if state.storage.redis_writes_failing else "none"
     return [
         *rows,
         ["QQ", "online" if state.qq_online else "OFFLINE"],
+        *([subject, text] for _, subject, text in state.storage.findings()),
         ["spent today", f"CNY {state.spent_today_cny:.4f} of {state.daily_budget_cny or 'unlimited'}"],
         [
             "spent this month",
@@ -36,7 +38,7 @@ def _rows(state: Overview) -> list[Sequence[object]]:
         ["cases waiting", state.waiting_cases],
         [
             "oldest hotline owed",
-            f"{state.oldest_hotline_seconds} s" if state.oldest_hotline_seconds else "none",
+            f"{state.oldest_hotline_seconds} s" if state.oldest_hotline_seconds else nothing_owed,
         ],
         ["dead letters", state.dead_letters],
         *(["broken file", fault] for fault in state.broken_files),
