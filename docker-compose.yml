@@ -135,7 +135,7 @@ services:
       - --save
       - ""
       - --maxmemory
-      - 56mb
+      - 74mb
       - --maxmemory-policy
       - noeviction
       # The slow log and a crash report both quote commands, and so messages.
@@ -151,7 +151,7 @@ services:
     healthcheck:
       <<: *often
       test: [CMD-SHELL, redis-cli ping | grep -q PONG]
-    mem_limit: 114m # Over twice maxmemory, because every erasure forks to rewrite the files.
+    mem_limit: 114m # Half as much again as maxmemory: for a crisis, and the fork of an erasure.
 
   napcat:
     <<: *container

@@ -4,6 +4,7 @@ import os
 import pytest
 import redis
 
+from owl_core import reloading
 from owl_core.logs import configure_logs
 from owl_core.runtime import Runtime
 from owl_core.store import Store
@@ -22,6 +23,12 @@ def no_outside_settings(monkeypatch, tmp_path):
         monkeypatch.delenv(name)
     monkeypatch.setenv("OWL_DATA_DIR", str(tmp_path / "data"))
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def no_files_of_earlier_tests():
+    """Until a collection, a broken file that another test loaded would raise its alarm in this one."""
+    reloading._watched.clear()
 
 
 @pytest.fixture(scope="session")

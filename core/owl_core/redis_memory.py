@@ -9,7 +9,7 @@ from redis.exceptions import ResponseError
 
 HISTORY_GIVES_WAY = 0.8
 CHAT_STOPS = 0.95
-RESERVE_SHARE = 0.25
+RESERVE_SHARE = 0.1
 LEAST_RESERVE_BYTES = 8 * 2**20
 REFRESH_SECONDS = 1.0
 

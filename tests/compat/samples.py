@@ -63,6 +63,8 @@ def sample(shape):
         return {sample(inner[0]): sample(inner[1])}
     if origin:
         return [sample(inner[0])]
+    if issubclass(shape, tuple):
+        return [sample(each) for each in shape.__annotations__.values()]
     if issubclass(shape, BaseModel):
         return {name: sample(field.annotation) for name, field in shape.model_fields.items()}
     return list(shape)[-1].value if issubclass(shape, enum.Enum) else _PLAIN[shape]

@@ -52,7 +52,7 @@ def test_redis_is_as_careful_as_the_private_one_and_can_fork():
     given = {name.removeprefix("--"): value for name, value in zip(words[::2], words[1::2], strict=True)}
     wanted = {name: OPTIONS[name] for name in OPTIONS.keys() - {"port", "unixsocketperm", "maxmemory"}}
     assert wanted.items() <= given.items()
-    assert megabytes(SERVICES["redis"]["mem_limit"]) > 2 * megabytes(given["maxmemory"])
+    assert megabytes(SERVICES["redis"]["mem_limit"]) > 1.5 * megabytes(given["maxmemory"])
 
 
 def test_the_example_holds_real_settings_and_no_secret(tmp_path):

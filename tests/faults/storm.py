@@ -14,9 +14,9 @@ from aiohttp import web
 from owl_core.dead_letters import DEAD_LETTERS
 from owl_core.events import QQ, Cause
 from owl_core.identity import Identities
-from owl_core.store import Store
+from owl_core.store import Store, Transaction
 from owl_gateway.delivery import JOINT
-from owl_gateway.storage import SEEN_TTL, reference, seen_key
+from owl_gateway.storage import load_seen, reference
 from tests.faults.bounds import unbounded_keys
 from tests.faults.cluster import CRISIS, HOTLINE, NO_BUDGETS, NO_RATE_LIMITS, OUTAGE, stored_bytes
 from tests.faults.history import History, Letter, Message, Request, Row
@@ -143,9 +143,9 @@ class Storm:
         return history
 
     async def _read_receipts(self):
-        """The key by which the gateway knows a repeat says that a message was stored; its expiry, when."""
+        """The key by which the gateway knows a repeat says that a message was stored, and when."""
         unconfirmed = {
-            line["message_id"]
+            line["message_id"][:8]
             for line in self.cluster.logged("letter_unconfirmed")
             if line["kind"] == "reply"
         }
@@ -153,9 +153,9 @@ class Storm:
             identities = Identities(store)
             for message in self.history.messages:
                 chat = Cause(person=await identities.person(QQ, str(message.user)))
-                key = seen_key(reference(chat, str(self._events[message.marker]["message_id"])))
-                if seen := await store.read(key):
-                    message.accepted = await store.redis.pexpiretime(key.name) / 1000 - SEEN_TTL
+                ref = reference(chat, str(self._events[message.marker]["message_id"]))
+                if seen := (await load_seen(Transaction(store, chat), [ref]))[0]:
+                    message.accepted = seen.stored
                     message.unconfirmed = seen.by in unconfirmed
 
 

@@ -45,8 +45,8 @@ def one_line_for_two_turns(history):
 
 
 def second_crisis(history):
-    history.messages.append(Message(ANN, "a4", "crisis", 121, 121))
-    history.letters.append(Letter(ANN, 123, "reply", ("a4",)))
+    history.messages.append(Message(ANN, "a4", "crisis", 123, 123))
+    history.letters.append(Letter(ANN, 124, "reply", ("a4",)))
 
 
 def forget_tokens(history):

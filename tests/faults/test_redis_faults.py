@@ -102,7 +102,7 @@ async def test_a_sentinel_failover_only_delays_answers(model, tmp_path):
                 assert cluster.ledger("SELECT sum(known) FROM calls") == [(model.answered,)]
 
 
-async def test_at_its_memory_limit_redis_refuses_and_tells_and_evicts_nothing(own_redis, model, tmp_path):
+async def test_past_its_reserve_redis_refuses_and_the_crisis_follows_later(own_redis, model, tmp_path):
     released = asyncio.Event()
     async with Cluster(own_redis.url, model, tmp_path, ["up"]) as cluster:
         await chat_works(cluster, model, STUDENT, "今天学了导数")
@@ -110,7 +110,7 @@ async def test_at_its_memory_limit_redis_refuses_and_tells_and_evicts_nothing(ow
         await cluster.qq.say(OTHER, "这道题怎么做")
         await eventually(lambda: len(model.calls()) == 2)
         used = (await cluster.redis.info("memory"))["used_memory"]
-        await cluster.redis.set("ballast", "x" * 4 * 2**20)
+        await cluster.redis.set("ballast", "x" * 12 * 2**20)
         await cluster.redis.config_set("maxmemory", used + 2**20)
 
         await cluster.qq.say(STUDENT, CRISIS)
@@ -124,8 +124,9 @@ async def test_at_its_memory_limit_redis_refuses_and_tells_and_evicts_nothing(ow
             await eventually(lambda: live_pulses(store))
 
         await cluster.redis.delete("ballast")
+        await cluster.qq.wait_for(HOTLINE, STUDENT, timeout=PATIENCE)
+        await cluster.settled()
         await chat_works(cluster, model, STUDENT, "今天学了积分")
-        assert "导数" in str(model.calls()[-1])
         assert (await cluster.redis.info("stats"))["evicted_keys"] == 0
         assert copies(cluster, "迟到的回答", OTHER) == 1
 

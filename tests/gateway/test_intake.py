@@ -2,11 +2,12 @@ import asyncio
 
 import pytest
 
-from owl_core.events import Recalled, Stream
+from owl_core.events import Cause, Recalled, Stream
+from owl_core.identity import Identities
 from owl_core.payloads import Aside, said_key, unscreened_key
 from owl_gateway import intake
 from owl_gateway.onebot import lookups, receiver
-from owl_gateway.storage import numbering_key
+from owl_gateway.storage import numbering_key, reference
 from tests.support.napcat import BOT, NO_ANSWER, failed, mention, quote, segment, text
 from tests.support.waiting import eventually
 
@@ -208,3 +209,13 @@ async def test_a_message_past_the_limit_in_flight_gets_the_outage_line(rig, monk
     await qq.say(111, "在吗")
     await qq.wait_for("12356", user=111)
     assert await rig.events() == []
+
+
+async def test_a_message_that_the_last_release_accepted_is_still_known_as_a_repeat(rig, qq):
+    old = qq.message(111, "升级之前说的")
+    chat = Cause(person=await Identities(rig.store).person("qq", "111"))
+    stored = '{"rev":"0123456789abcdef","v":1,"by":"0123456789abcdef0123","at":1798202073.25}'
+    await rig.store.redis.set(f"owl:gateway:seen:{reference(chat, str(old['message_id']))}", stored, ex=60)
+    await qq.push(old)
+    await qq.say(111, "升级之后说的")
+    assert await rig.texts(1) == ["升级之后说的"]

@@ -7,13 +7,14 @@ from collections import Counter
 
 import pytest
 
-from owl_core.redis_memory import HISTORY_GIVES_WAY, memory_use
+from owl_core.redis_memory import HISTORY_GIVES_WAY, RESERVE_SHARE, memory_use
+from owl_core.store import Store
 from tests.deploy.deployment import megabytes, services
 from tests.memory.recollection import rested
 from tests.support.redis_server import LocalRedis
 from tests.support.waiting import eventually
 
-STUDENTS, MEASURED, TURNS = 3000, 60, 15
+STUDENTS, MEASURED, TURNS = 5000, 60, 15
 OPENINGS = [
     "今天数学课讲了导数的应用",
     "晚自习写完了英语的卷子",
@@ -59,7 +60,8 @@ async def test_composes_redis_holds_a_days_students_before_history_gives_way(sta
     model.chat = lambda _: REPLY + random.choice(REPLY_ENDINGS)
     model.extraction = {"grade": "高二", "interests": "吉他、篮球", "upcoming": "下周月考"}
     with LocalRedis(tmp_path / "redis") as server:
-        owl = await start(redis_url=server.url, memory__rest_seconds=5, limits__user_per_minute=100)
+        a_day_at_once = {"limits__user_per_minute": 100, "limits__global_per_minute": 0}
+        owl = await start(redis_url=server.url, memory__rest_seconds=5, **a_day_at_once)
         users = range(400_000, 400_000 + MEASURED)
         await asyncio.gather(*(chat_for_a_day(owl, user) for user in users))
         for user in users:
@@ -73,5 +75,33 @@ async def test_composes_redis_holds_a_days_students_before_history_gives_way(sta
     )
     needed = (overhead + STUDENTS * each) / 2**20
     print(f"Bytes a student: {each:.0f} {sizes}. {STUDENTS} students: {needed:.1f} MB")
+    assert needed < HISTORY_GIVES_WAY * maxmemory()
+
+
+@pytest.mark.faults
+async def test_composes_redis_can_rewrite_its_files_when_full_and_busy(tmp_path):
+    """Every erasure forks. The copy costs the pages that are written meanwhile."""
+    with LocalRedis(tmp_path / "redis", "--appendonly", "yes") as server:
+        async with Store(server.url) as store:
+            redis, keys, sizes = store.redis, 0, [7000, 900, 700, 400, 250, 200, 150]
+            while (await memory_use(redis)).used < (1 + RESERVE_SHARE) * maxmemory() * 2**20:
+                await redis.mset({keys + n: random.randbytes(sizes[n % len(sizes)]) for n in range(700)})
+                keys += 700
+            await eventually(lambda: at_rest(redis))
+            await redis.bgrewriteaof()
+            while not await at_rest(redis):  # About the writes of 50 turns a second.
+                await redis.mset({random.randrange(keys): random.randbytes(size) for size in sizes})
+                await asyncio.sleep(0.005)
+            info = await redis.info()
+    peak = (info["used_memory_rss"] + info["aof_last_cow_size"]) / 2**20
+    print(f"Peak: {peak:.0f} MB, of which the fork {info['aof_last_cow_size'] / 2**20:.0f} MB")
+    assert peak < megabytes(services()["redis"]["mem_limit"])
+
+
+async def at_rest(redis):
+    return not (await redis.info("persistence"))["aof_rewrite_in_progress"]
+
+
+def maxmemory():
     command = services()["redis"]["command"]
-    assert needed < HISTORY_GIVES_WAY * megabytes(command[command.index("--maxmemory") + 1])
+    return megabytes(command[command.index("--maxmemory") + 1])

@@ -86,7 +86,7 @@ async def test_after_giving_way_facts_stay_and_the_next_message_does_not_wait(st
     await owl.ask("我读高二")
     await rested(owl)
     gaps = metric("owl_order_gaps_total")
-    await fill_to(owl.store, 0.87)
+    await fill_to(owl.store, 2)  # So small a Redis swings by a tenth with its clients' buffers.
 
     async def gone():
         return not (await chat_of(owl)).history

@@ -12,7 +12,7 @@ from owl_core.identity import SALT_KEY, Identities
 from owl_core.overrides import OVERRIDES
 from owl_core.records import DAY, tombstone_key
 from owl_core.runtime import StartupError
-from owl_core.store import Store
+from owl_core.store import RECENT_COMMITS, Store
 from owl_core.timers import TIMERS
 from owl_memory.storage import conversation_key, facts_key
 from owl_ops.backup.archive import KEYS, MANIFEST
@@ -140,8 +140,9 @@ async def test_keys_of_every_type_and_of_any_new_name_come_back_with_their_deadl
     await asyncio.sleep(0.3)
     for _ in range(2):
         await empty.restore(file)
+        own = (audit.AUDIT, RECENT_COMMITS)
         assert {
-            name: value for name, value in (await empty.contents()).items() if name != audit.AUDIT
+            name: value for name, value in (await empty.contents()).items() if name not in own
         } == expected
     for name in expected:
         assert await empty.store.redis.pttl(name) == pytest.approx(await redis.pttl(name), abs=250)

@@ -20,11 +20,11 @@ from owl_gateway.outage import OutageWatch
 from owl_gateway.refused import RefusedMessages
 from owl_gateway.storage import (
     Numbering,
-    Seen,
     Unanswered,
+    load_seen,
+    mark_seen,
     numbering_key,
     reference,
-    seen_key,
     unanswered_key,
 )
 from owl_gateway.text import MAX_MESSAGE_CHARS, MAX_NICKNAME_CHARS, storable
@@ -147,7 +147,7 @@ class Intake:
             person = await self._identities.person(self._channel, account)
             cause = Cause(at=clock.stamp(), channel=self._channel, person=person, group=group)
             ref = reference(cause, native_id)
-            if await self._store.read(seen_key(ref)):
+            if any(await load_seen(Transaction(self._store, cause), [ref])):
                 await self._store.publish(Recalled(cause=cause, ref=ref))
                 MESSAGES.labels("recall").inc()
 
@@ -189,9 +189,9 @@ class Intake:
 async def _plan(arrival: Arrival, tx: Transaction, *, refusable: bool) -> bool:
     cause, now = tx.cause, time.time()
     ref = reference(cause, arrival.native_id or arrival.id)
-    await tx.fetch(seen_key(ref), numbering_key(cause))
-    if seen := tx.get(seen_key(ref)):
-        return seen.by == cause.id
+    (seen,) = await load_seen(tx, [ref], numbering_key(cause))
+    if seen:
+        return cause.id.startswith(seen.by)
     last = tx.get(numbering_key(cause)) or Numbering(run=now)
     position = Position(run=last.run, seq=last.seq + 1)
     text, nickname = storable(arrival.text, MAX_MESSAGE_CHARS), storable(arrival.nickname, MAX_NICKNAME_CHARS)
@@ -199,7 +199,7 @@ async def _plan(arrival: Arrival, tx: Transaction, *, refusable: bool) -> bool:
     unscreened = unscreened_key(cause.channel)
 
     tx.refusable = refusable
-    tx.put(seen_key(ref), Seen(by=cause.id, at=cause.at))
+    mark_seen(tx, ref, now)
     tx.put(numbering_key(cause), Numbering(run=position.run, seq=position.seq))
     tx.put(said_key(cause), Said(account=arrival.account, nickname=nickname, fragment=fragment))
     tx.put(unanswered_key(cause.id), Unanswered(cause=cause))

@@ -20,7 +20,7 @@ from owl_gateway.onebot.lookups import Lookups, plain_arrival
 from owl_gateway.onebot.presence import Presence
 from owl_gateway.onebot.segments import as_id, as_list, as_object
 from owl_gateway.recent import Recent
-from owl_gateway.storage import HEARD, Heard, Seen, reference, seen_key
+from owl_gateway.storage import HEARD, Acceptance, Heard, load_seen, reference
 
 MAX_CONTACTS = 100
 MAX_MESSAGES = 20
@@ -129,10 +129,9 @@ class CatchUp:
         chat = Cause(person=await self._identities.person(QQ, account))
         # Read once, so that a /忘记 among these messages does not take those after it.
         erased = await erased_at(self._store, chat.person)
-        keys = tuple(seen_key(reference(chat, message.id)) for message in written)
-        tx = Transaction(self._store, chat)
-        await tx.fetch(peek=keys)
-        for message, at in _missed(written, [tx.get(key) for key in keys], round_.at, erased):
+        refs = [reference(chat, message.id) for message in written]
+        seen = await load_seen(Transaction(self._store, chat), refs)
+        for message, at in _missed(written, seen, round_.at, erased):
             if message.sent >= since and not round_.live.get(f"{account}:{message.id}"):
                 arrival = await self._lookups.complete(message, plain_arrival(message, at))
                 if await self._intake.accept(arrival):
@@ -150,7 +149,7 @@ class CatchUp:
 
 
 def _missed(
-    written: list[Message], seen: list[Seen | None], now: float, erased: float
+    written: list[Message], seen: list[Acceptance | None], now: float, erased: float
 ) -> list[tuple[Message, float]]:
     """The messages never accepted since the last erasure, oldest first, each with its date.
 
