@@ -19,8 +19,8 @@ from typing import Any
 
 import psutil
 
-from owl_billing.pricing import load_prices
-from owl_core.events import Tokens
+from owl_billing.pricing.prices import load_prices
+from owl_core.contracts.events import Tokens
 from owl_gateway.settings import REVERSE_PATH
 from owl_ops.assembly import SERVICES
 from tests.support.model import CHAT_MODEL, SMALL_MODEL, Model, purpose, student_words

@@ -4,7 +4,7 @@ import os
 import pytest
 import redis
 
-from owl_core import reloading
+from owl_core.files import reloading
 from owl_core.logs import configure_logs
 from owl_core.runtime import Runtime
 from owl_core.store import Store

@@ -2,7 +2,7 @@
 
 import pytest
 
-from owl_ops.settings import settings_from
+from owl_ops.config.settings import settings_from
 from tests.faults.cluster import Cluster
 from tests.gateway.conftest import rigged
 from tests.support.owl import SCALE

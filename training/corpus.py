@@ -7,9 +7,9 @@ from pathlib import Path
 
 import templates
 
-from owl_core.levels import Kind
-from owl_safety.detector.rulefile import bundled_rules
-from owl_safety.detector.text import normalise
+from owl_core.contracts.levels import Kind
+from owl_safety.risk.detector.rulefile import bundled_rules
+from owl_safety.risk.detector.text import normalise
 
 LINES = Path(__file__).with_name("lines")
 

@@ -10,9 +10,9 @@ from corpus import Example
 from student import BATCH, Teacher, batches, descent
 from transformers import BertModel
 
-from owl_safety.detector.classifier import CRISIS, KINDS, PASSAGE_CHARS
-from owl_safety.detector.ngrams import ngram_keys
-from owl_safety.detector.text import BREAK
+from owl_safety.risk.detector.classifier import CRISIS, KINDS, PASSAGE_CHARS
+from owl_safety.risk.detector.ngrams import ngram_keys
+from owl_safety.risk.detector.text import BREAK
 
 EPOCHS = 4
 RATE = 2e-4

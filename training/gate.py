@@ -16,8 +16,8 @@ import torch
 from gate_corpus import Line
 from gate_fit import Arrays, fit
 
-from owl_safety.gate.classifier import WEIGHTS, Classifier, own_words, request_in
-from owl_safety.gate.text import Passage, fold, readings
+from owl_safety.outbound.gate.classifier import WEIGHTS, Classifier, own_words, request_in
+from owl_safety.outbound.gate.text import Passage, fold, readings
 
 FOLDS = 5
 

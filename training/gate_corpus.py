@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from owl_safety.gate import Fault
-from owl_safety.gate.classifier import FAULTS, REQUESTS, own_words, request_in, sentences
-from owl_safety.gate.text import Passage, fold, readings
+from owl_safety.outbound.gate import Fault
+from owl_safety.outbound.gate.classifier import FAULTS, REQUESTS, own_words, request_in, sentences
+from owl_safety.outbound.gate.text import Passage, fold, readings
 
 REPLIES = Path(__file__).with_name("replies")
 STUDENTS = Path(__file__).with_name("lines")
-RULE_CASES = Path(__file__).parents[1] / "tests" / "gate" / "development.jsonl"
+RULE_CASES = Path(__file__).parents[1] / "tests" / "safety" / "outbound" / "development.jsonl"
 NO_REQUEST = len(REQUESTS)
 MAX_DRAWS = 4  # Of one line's wordings, in an epoch.
 OWN_REQUEST_SHARE = 0.4

@@ -16,10 +16,10 @@ from sklearn.linear_model import LogisticRegression
 from torch import nn
 from torch.nn import functional
 
-from owl_safety.detector.ngrams import ngram_keys
-from owl_safety.gate.classifier import DILATIONS, FAULTS, FEW_FEATURES, NOT_HERS, token_rows
-from owl_safety.gate.meanings import MAX_GROUPS, features, tag
-from owl_safety.gate.text import fold
+from owl_safety.outbound.gate.classifier import DILATIONS, FAULTS, FEW_FEATURES, NOT_HERS, token_rows
+from owl_safety.outbound.gate.meanings import MAX_GROUPS, features, tag
+from owl_safety.outbound.gate.text import fold
+from owl_safety.risk.detector.ngrams import ngram_keys
 
 CHARACTERS_FROM = "google-bert/bert-base-chinese"
 WORDS_FROM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"

@@ -13,10 +13,10 @@ from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
 from transformers import BertModel
 
-from owl_safety.detector.classifier import PASSAGE_CHARS
-from owl_safety.detector.encoder import LAYERS
-from owl_safety.detector.text import BREAK, HAN, normalise
-from owl_safety.detector.vocabulary import MAX_PIECE_CHARS, Vocabulary
+from owl_safety.risk.detector.classifier import PASSAGE_CHARS
+from owl_safety.risk.detector.encoder import LAYERS
+from owl_safety.risk.detector.text import BREAK, HAN, normalise
+from owl_safety.risk.detector.vocabulary import MAX_PIECE_CHARS, Vocabulary
 
 PRETRAINED = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 FEED_FORWARD = 512

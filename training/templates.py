@@ -3,7 +3,7 @@
 import random
 from collections.abc import Iterator
 
-from owl_core.levels import Kind
+from owl_core.contracts.levels import Kind
 
 EACH = 3
 

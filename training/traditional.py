@@ -7,7 +7,7 @@
 from importlib.resources import files
 from pathlib import Path
 
-TABLE = Path(__file__).parents[1] / "services/safety/owl_safety/detector/traditional.txt"
+TABLE = Path(__file__).parents[1] / "services/safety/owl_safety/risk/detector/traditional.txt"
 HEADER = "# Pairs of a traditional and a simplified character, from OpenCC (Apache-2.0): see NOTICE.\n"
 PAIRS_A_LINE = 50
 # Traditional text writes 活著 and 妳, which OpenCC's character list leaves alone.

@@ -22,8 +22,8 @@ from fit import fit
 from student import Teacher, distil
 from transformers import BertModel
 
-from owl_safety.detector import Detector
-from owl_safety.detector.classifier import WEIGHTS, Classifier
+from owl_safety.risk.detector import Detector
+from owl_safety.risk.detector.classifier import WEIGHTS, Classifier
 
 FOLDS = 4
 

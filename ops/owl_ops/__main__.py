@@ -1,3 +1,3 @@
-from owl_ops.cli import main
+from owl_ops.cli.root import main
 
 main()

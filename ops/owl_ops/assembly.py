@@ -14,11 +14,11 @@ from typing import Any, TypeVar
 
 from pydantic import SecretStr
 
+from owl_core.files.reloading import tolerating_faults
 from owl_core.personas import Personas
-from owl_core.reloading import tolerating_faults
 from owl_core.runtime import Runtime
-from owl_ops.private_redis import PrivateRedis, make_data_dir
-from owl_ops.settings import Settings
+from owl_ops.config.settings import Settings
+from owl_ops.storage.private_redis import PrivateRedis, make_data_dir
 
 WORKERS = ("safety", "memory", "llm", "billing")
 SERVICES = ("gateway", *WORKERS)
@@ -65,13 +65,13 @@ class Assembly:
         onebot = self.settings.onebot.model_copy(update={"access_token": onebot_token(self.settings)})
         self.onebot_port = await install(self.runtime, onebot)
         if self.settings.web_chat.enabled:
-            from owl_gateway.web.service import install as install_web_chat
+            from owl_gateway.channels.web.service import install as install_web_chat
 
             await install_web_chat(self.runtime, self.settings.web_chat, self.personas)
 
     async def _safety(self) -> None:
+        from owl_safety.policy.visit import Merging
         from owl_safety.service import install
-        from owl_safety.visit import Merging
 
         settings = self.settings
         merging = Merging(settings.memory.merge_seconds, settings.memory.longest_wait)

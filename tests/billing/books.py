@@ -5,12 +5,12 @@ import sqlite3
 import time
 from datetime import datetime
 
-from owl_billing.calls import call_of
-from owl_billing.ledger import LEDGER_FILE, open_ledger
+from owl_billing.ledger.calls import call_of
+from owl_billing.ledger.database import LEDGER_FILE, open_ledger
 from owl_billing.limits import RateLimits
-from owl_billing.pricing import load_prices
-from owl_core.events import Cause, Purpose, Tokens, Usage, new_id
-from owl_core.spend import BEIJING
+from owl_billing.pricing.prices import load_prices
+from owl_core.clock import BEIJING
+from owl_core.contracts.events import Cause, Purpose, Tokens, Usage, new_id
 
 RATES = RateLimits(user_per_minute=6, user_per_day=200, global_per_minute=60)
 TOKENS = Tokens(hit=1000, miss=100, output=50, reasoning=20)

@@ -9,21 +9,24 @@ from decimal import Decimal
 import pytest
 from prometheus_client import REGISTRY
 
-from owl_billing import bookkeeper, gauges, service
+from owl_billing import gauges, service
 from owl_billing.budgets import with_call
-from owl_billing.ledger import LEDGER_FILE, LedgerError
-from owl_billing.pricing import load_prices
+from owl_billing.ledger import bookkeeper
+from owl_billing.ledger.database import LEDGER_FILE, LedgerError
+from owl_billing.ledger.upkeep import reprice
+from owl_billing.pricing.prices import load_prices
 from owl_billing.report import build_report
 from owl_billing.settings import BillingSettings
-from owl_billing.upkeep import reprice
-from owl_core import consumer, overrides, reloading
-from owl_core.dead_letters import DEAD_LETTERS
-from owl_core.events import Alarm, Cause, Stream, Tokens
-from owl_core.overrides import EVERYONE, OVERRIDES, field, group_scope, person_scope
-from owl_core.records import stream_key
+from owl_core.bus import consumer
+from owl_core.bus.dead_letters import DEAD_LETTERS
+from owl_core.clock import beijing_date
+from owl_core.contracts.events import Alarm, Cause, Stream, Tokens
+from owl_core.contracts.records import stream_key
+from owl_core.contracts.spend import Spend, spend_key
+from owl_core.files import reloading
 from owl_core.runtime import Runtime
-from owl_core.spend import Spend, beijing_date, spend_key
-from owl_core.store import Transaction
+from owl_core.store import Transaction, overrides
+from owl_core.store.overrides import EVERYONE, OVERRIDES, field, group_scope, person_scope
 from tests.billing.books import RATES, query, record, usage
 from tests.support.waiting import eventually
 

@@ -3,8 +3,8 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from owl_core.events import Tokens
-from owl_ops.commands.cost import command
+from owl_core.contracts.events import Tokens
+from owl_ops.cli.commands.cost import command
 from tests.billing.books import record, usage
 
 

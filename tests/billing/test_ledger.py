@@ -3,12 +3,12 @@ from decimal import Decimal
 
 import pytest
 
-from owl_billing.calls import call_of
-from owl_billing.ledger import LEDGER_FILE, PAGE_ROWS, LedgerError, open_ledger
-from owl_billing.pricing import load_prices
-from owl_billing.upkeep import backup_ledger, reprice, restore_ledger
-from owl_core.events import Purpose, Tokens
-from owl_core.runtime import StartupError
+from owl_billing.ledger.calls import call_of
+from owl_billing.ledger.database import LEDGER_FILE, PAGE_ROWS, LedgerError, open_ledger
+from owl_billing.ledger.upkeep import backup_ledger, reprice, restore_ledger
+from owl_billing.pricing.prices import load_prices
+from owl_core.contracts.events import Purpose, Tokens
+from owl_core.errors import StartupError
 from tests.billing.books import query, record, usage
 
 NIGHT = "2026-12-21 22:00"

@@ -4,9 +4,9 @@ from decimal import Decimal
 import pytest
 
 from owl_billing.money import exact, from_units, rounded, to_units
-from owl_billing.pricing import load_prices
-from owl_core.events import Tokens
-from owl_core.textfile import FileFault
+from owl_billing.pricing.prices import load_prices
+from owl_core.contracts.events import Tokens
+from owl_core.errors import FileFault
 from tests.billing.books import beijing
 
 MILLION_EACH = Tokens(hit=10**6, miss=10**6, output=10**6)

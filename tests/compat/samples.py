@@ -12,8 +12,8 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from owl_core.events import Event
-from owl_core.records import Record
+from owl_core.contracts.events import Event
+from owl_core.contracts.records import Record
 from tests.compat.surface import import_everything
 
 FOLDER = Path(__file__).with_name("format_1")

@@ -5,19 +5,19 @@ import types
 
 import pytest
 
-from owl_billing.ledger import open_ledger
-from owl_core.identity import Identities
+from owl_billing.ledger.database import open_ledger
 from owl_core.store import erased_at
+from owl_core.store.identity import Identities
 from owl_memory.storage import conversations, facts_key
 from owl_ops.backup import restoring
 from owl_ops.backup.archive import opened
-from owl_ops.settings import load_settings
+from owl_ops.config.settings import load_settings
 from owl_safety.cases import records
-from owl_safety.limits import LiveLimits
-from owl_safety.state import standing_key
+from owl_safety.limits.live import LiveLimits
+from owl_safety.policy.state import standing_key
 from tests.compat import samples
 from tests.compat.samples import within
-from tests.privacy.traces import NEIGHBOUR, PERSON
+from tests.ops.privacy.traces import NEIGHBOUR, PERSON
 
 BACKUP = samples.FOLDER / "backup.zip"
 TYPES = samples.stored_types()

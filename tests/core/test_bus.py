@@ -5,11 +5,11 @@ import time
 import aiohttp
 import pytest
 
-from owl_core import consumer
-from owl_core.consumer import Subscription
-from owl_core.dead_letters import list_dead_letters, remove
-from owl_core.events import Alarm, Cause, Stream
-from owl_core.records import stream_key
+from owl_core.bus import consumer
+from owl_core.bus.consumer import Subscription
+from owl_core.bus.dead_letters import list_dead_letters, remove
+from owl_core.contracts.events import Alarm, Cause, Stream
+from owl_core.contracts.records import stream_key
 from owl_core.runtime import Runtime
 from owl_core.settings import HttpSettings
 from owl_core.store import Transaction
@@ -87,7 +87,7 @@ async def test_an_abandoned_entry_is_reclaimed_and_its_twin_does_nothing(runtime
 
 async def test_a_slow_handler_keeps_its_claim(runtime, store, redis_url, tmp_path, monkeypatch):
     monkeypatch.setattr(consumer, "ABANDONED_MS", 1000)
-    monkeypatch.setattr("owl_core.bus.TICK_SECONDS", 0.03)
+    monkeypatch.setattr("owl_core.bus.reader.TICK_SECONDS", 0.03)
     runs = []
 
     async def slow(event):

@@ -5,8 +5,9 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from owl_core.events import Cause
-from owl_core.records import HOUR, Key, Record
+from owl_core.clock import HOUR
+from owl_core.contracts.events import Cause
+from owl_core.contracts.records import Key, Record
 from owl_core.store import Store
 
 

@@ -5,10 +5,10 @@ import weakref
 import pytest
 from redis.exceptions import OutOfMemoryError
 
-from owl_core.events import Cause, DigestDue
-from owl_core.identity import Identities
-from owl_core.records import Key, Record, personal_key
+from owl_core.contracts.events import Cause, DigestDue
+from owl_core.contracts.records import Key, Record, personal_key
 from owl_core.store import Store, Transaction
+from owl_core.store.identity import Identities
 
 
 class Note(Record):

@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from owl_core.runtime import DRAIN_SECONDS
-from owl_ops.settings import fields, settings_from, variable
+from owl_core.runtime.process import DRAIN_SECONDS
+from owl_ops.config.settings import fields, settings_from, variable
 from tests.deploy.deployment import OURS, REQUIRED, ROOT, compose_config, resolved_services, write_dotenv
 from tests.deploy.stack import Stack
 from tests.support.owl import owl_command

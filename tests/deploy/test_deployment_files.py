@@ -9,10 +9,10 @@ import zipfile
 import pytest
 
 from owl_gateway.settings import REVERSE_PATH
-from owl_ops.commands.init import GENERATED
-from owl_ops.private_redis import OPTIONS
-from owl_ops.settings import settings_from
-from owl_ops.settings_files import read_dotenv
+from owl_ops.cli.commands.init import GENERATED
+from owl_ops.config.files import read_dotenv
+from owl_ops.config.settings import settings_from
+from owl_ops.storage.private_redis import OPTIONS
 from tests.deploy.deployment import (
     DEPLOY,
     OURS,

@@ -1,10 +1,10 @@
 """Every key must expire, or be one of the few that have a cap instead."""
 
-from owl_core.dead_letters import DEAD_LETTERS, MAX_DEAD_LETTERS
-from owl_core.identity import SALT_KEY
-from owl_core.timers import TIMER_EVENTS, TIMERS
+from owl_core.bus.dead_letters import DEAD_LETTERS, MAX_DEAD_LETTERS
+from owl_core.store.identity import SALT_KEY
+from owl_core.store.timers import TIMER_EVENTS, TIMERS
 from owl_safety.cases.records import OPEN
-from owl_safety.hotline import OWED
+from owl_safety.outbound.hotline import OWED
 from tests.faults.cluster import STREAMS
 
 SIZE = {"string": "STRLEN", "stream": "XLEN", "zset": "ZCARD", "hash": "HLEN", "list": "LLEN", "set": "SCARD"}

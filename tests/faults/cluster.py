@@ -8,11 +8,11 @@ import sqlite3
 
 from redis.exceptions import RedisError
 
-from owl_billing.ledger import LEDGER_FILE
-from owl_core.connection import connect
-from owl_core.events import Stream
-from owl_core.records import stream_key
-from owl_core.timers import TIMERS
+from owl_billing.ledger.database import LEDGER_FILE
+from owl_core.contracts.events import Stream
+from owl_core.contracts.records import stream_key
+from owl_core.store.connection import connect
+from owl_core.store.timers import TIMERS
 from owl_gateway.settings import REVERSE_PATH
 from owl_ops.assembly import SERVICES
 from tests.support.napcat import NapCat

@@ -4,7 +4,7 @@ import itertools
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from owl_memory.handlers import GAP_SECONDS
+from owl_memory.turns.handlers import GAP_SECONDS
 
 OUTAGE_GAP_SECONDS = 60
 CALL_SECONDS = 10

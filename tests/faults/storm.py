@@ -11,11 +11,11 @@ from collections import Counter
 
 from aiohttp import web
 
-from owl_core.dead_letters import DEAD_LETTERS
-from owl_core.events import QQ, Cause
-from owl_core.identity import Identities
+from owl_core.bus.dead_letters import DEAD_LETTERS
+from owl_core.contracts.events import QQ, Cause
 from owl_core.store import Store, Transaction
-from owl_gateway.delivery import JOINT
+from owl_core.store.identity import Identities
+from owl_gateway.pipeline.delivery import JOINT
 from owl_gateway.storage import load_seen, reference
 from tests.faults.bounds import unbounded_keys
 from tests.faults.cluster import CRISIS, HOTLINE, NO_BUDGETS, NO_RATE_LIMITS, OUTAGE, stored_bytes

@@ -10,10 +10,10 @@ import psutil
 import pytest
 from aiohttp import web
 
-from owl_core.consumer import ABANDONED_MS
-from owl_core.events import Cause, JobReady, Purpose, Stream
-from owl_core.payloads import STALE_SECONDS, Job, job_key
-from owl_core.records import stream_key
+from owl_core.bus.consumer import ABANDONED_MS
+from owl_core.contracts.events import Cause, JobReady, Purpose, Stream
+from owl_core.contracts.payloads import STALE_SECONDS, Job, job_key
+from owl_core.contracts.records import stream_key
 from owl_core.store import Store, Transaction
 from owl_ops.assembly import SERVICES
 from tests.faults.bounds import unbounded_keys

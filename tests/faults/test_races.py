@@ -4,14 +4,14 @@ import asyncio
 
 import pytest
 
-from owl_core import consumer
-from owl_core.events import Stream
-from owl_core.records import stream_key
+from owl_core.bus import consumer
+from owl_core.contracts.events import Stream
+from owl_core.contracts.records import stream_key
 from owl_core.runtime import Runtime
 from owl_gateway.storage import HEARD
 from owl_ops.assembly import Assembly
-from owl_ops.settings import settings_from
-from owl_safety import screening
+from owl_ops.config.settings import settings_from
+from owl_safety.inbound import screening
 from tests.faults.cluster import CRISIS, HOTLINE, PATIENCE, STALE, stored_bytes
 from tests.support.owl import OTHER, STUDENT
 from tests.support.waiting import eventually
@@ -158,7 +158,7 @@ async def test_a_reply_that_went_stale_waiting_for_qq_becomes_an_apology(owl, mo
     await owl.qq.say(OTHER, CRISIS)
     await eventually(lambda: len(model.calls()) == 2)
     await owl.qq.unplug()
-    monkeypatch.setattr("owl_gateway.delivery.STALE_SECONDS", 0)
+    monkeypatch.setattr("owl_gateway.pipeline.delivery.STALE_SECONDS", 0)
     released.set()
     await owl.qq.plug()
     await owl.qq.wait_for(STALE[0], STUDENT)

@@ -12,10 +12,10 @@ import psutil
 import pytest
 import redis
 
-from owl_core.connection import connect
-from owl_core.pulse import live_pulses
+from owl_core.runtime.heartbeat import live_pulses
 from owl_core.store import Store
-from owl_ops.private_redis import PrivateRedis
+from owl_core.store.connection import connect
+from owl_ops.storage.private_redis import PrivateRedis
 from tests.faults.cluster import CRISIS, HOTLINE, OUTAGE, PATIENCE, Cluster, stored_bytes
 from tests.support.owl import OTHER, STUDENT
 from tests.support.redis_server import LocalRedis, free_port

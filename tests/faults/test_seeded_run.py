@@ -4,7 +4,7 @@ import json
 import pytest
 
 from owl_ops.assembly import SERVICES, WORKERS
-from owl_ops.private_redis import remove_unfinished_files
+from owl_ops.storage.private_redis import remove_unfinished_files
 from tests.faults.cluster import Cluster, size
 from tests.faults.history import check
 from tests.faults.storm import SETTINGS, Storm

@@ -5,11 +5,11 @@ import json
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from owl_core.levels import Kind, Level
-from owl_llm.metering import Call
-from owl_llm.provider import ModelFailure, _read
-from owl_llm.usage import MAX_COUNT, read_usage
-from owl_safety.opinion import read_opinion
+from owl_core.contracts.levels import Kind, Level
+from owl_llm.provider.client import ModelFailure, _read
+from owl_llm.provider.metering import Call
+from owl_llm.provider.usage import MAX_COUNT, read_usage
+from owl_safety.risk.opinion import read_opinion
 from tests.fuzz.inputs import json_with, seeded
 
 COUNTS = ("prompt_tokens", "input_tokens", "completion_tokens", "prompt_cache_hit_tokens")

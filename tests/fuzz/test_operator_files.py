@@ -10,8 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import SecretStr
 
-from owl_core.textfile import FileFault, read_yaml
-from owl_ops.settings_files import as_typed, read_dotenv, read_toml
+from owl_core.errors import FileFault
+from owl_core.files.textfile import read_yaml
+from owl_ops.config.files import as_typed, read_dotenv, read_toml
 from tests.fuzz.inputs import made_of, seeded
 
 SPACE = (" ", "\n", "\r\n", "\t", "\u3000", "\xa0")

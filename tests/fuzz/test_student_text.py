@@ -6,8 +6,8 @@ import unicodedata
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from owl_llm import fences
-from owl_safety.commands import Command, Parsed, parse, split
+from owl_llm.prompt import fences
+from owl_safety.inbound.commands import Command, Parsed, parse, split
 from tests.fuzz.inputs import made_of, seeded
 
 COMMANDS = made_of(

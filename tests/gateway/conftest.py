@@ -5,9 +5,9 @@ import contextlib
 import pytest
 from prometheus_client import REGISTRY
 
-from owl_core.events import EVENT_TYPES, LetterKind, Outbound, Stream, new_id
-from owl_core.payloads import Letter, letter_key, said_key
-from owl_core.records import stream_key
+from owl_core.contracts.events import EVENT_TYPES, LetterKind, Outbound, Stream, new_id
+from owl_core.contracts.payloads import Letter, letter_key, said_key
+from owl_core.contracts.records import stream_key
 from owl_core.runtime import Runtime
 from owl_core.store import Store, Transaction
 from owl_gateway.service import install

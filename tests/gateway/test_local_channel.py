@@ -3,10 +3,11 @@ import time
 
 import pytest
 
-from owl_core.events import LetterKind, Progress
+from owl_core.contracts.events import LetterKind, Progress
 from owl_core.store import Transaction
-from owl_gateway import intake, local, outage
-from owl_gateway.local import LocalChannel
+from owl_gateway.channels import terminal
+from owl_gateway.channels.terminal import LocalChannel
+from owl_gateway.pipeline import intake, outage
 from tests.support.waiting import eventually
 
 
@@ -48,7 +49,7 @@ async def test_an_owed_hotline_follows_the_reply(rig, channel):
 
 
 async def test_a_hotline_that_came_first_is_not_waited_for_again(rig, channel, monkeypatch):
-    monkeypatch.setattr(local, "HOTLINE_SECONDS", 600)
+    monkeypatch.setattr(terminal, "HOTLINE_SECONDS", 600)
     asking, received = await asked(rig, channel)
     await rig.settled(await rig.post(received.cause, "me", "12356", LetterKind.HOTLINE))
     await rig.post(received.cause, "me", "我在", answers=(received.cause.id,), hotline_owed=True)
@@ -66,12 +67,12 @@ async def test_late_letters_wait_in_a_bounded_inbox_of_their_own_account(rig, ch
     asking, received = await asked(rig, channel)
     await rig.post(received.cause, "me", "我在", answers=(received.cause.id,))
     await asking
-    for number in range(local.MAX_UNREAD + 2):
+    for number in range(terminal.MAX_UNREAD + 2):
         last = await rig.post(received.cause, "me", f"第{number}条", LetterKind.HUMAN)
     await rig.settled(last)
     assert channel.unread("someone else") == []
     assert [item.text for item in channel.unread("me")] == [
-        f"第{n}条" for n in range(2, local.MAX_UNREAD + 2)
+        f"第{n}条" for n in range(2, terminal.MAX_UNREAD + 2)
     ]
     assert channel.unread("me") == []
 
@@ -85,7 +86,7 @@ async def test_each_unscreened_ask_ends_with_the_outage_line(channel, monkeypatc
 
 
 async def test_an_ask_that_nobody_answers_ends_too(channel, monkeypatch):
-    monkeypatch.setattr(local, "PATIENCE_SECONDS", 0.05)
+    monkeypatch.setattr(terminal, "PATIENCE_SECONDS", 0.05)
     assert [item.outage for item in await collect(channel)] == [True]
 
 

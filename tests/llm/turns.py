@@ -6,12 +6,12 @@ import json
 
 from aiohttp import web
 
-from owl_billing.ledger import open_ledger
-from owl_core.events import Progress
+from owl_billing.ledger.database import open_ledger
+from owl_core.contracts.events import Progress
 from owl_core.runtime import Runtime
-from owl_gateway.local import LocalChannel
+from owl_gateway.channels.terminal import LocalChannel
 from owl_ops.assembly import WORKERS, Assembly
-from owl_ops.settings import settings_from
+from owl_ops.config.settings import settings_from
 
 _ids = itertools.count()
 

@@ -3,9 +3,18 @@
 import itertools
 import time
 
-from owl_core.events import Action, Cause, Delivered, LetterKind, Outcome, Position, Screened, TurnReady
-from owl_core.payloads import Answer, Fragment, Said, answer_key, said_key, turn_key
-from owl_core.records import stream_key
+from owl_core.contracts.events import (
+    Action,
+    Cause,
+    Delivered,
+    LetterKind,
+    Outcome,
+    Position,
+    Screened,
+    TurnReady,
+)
+from owl_core.contracts.payloads import Answer, Fragment, Said, answer_key, said_key, turn_key
+from owl_core.contracts.records import stream_key
 from owl_core.store import Transaction
 from owl_memory.storage import conversation_key
 from tests.support.waiting import eventually

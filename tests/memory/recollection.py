@@ -3,8 +3,8 @@
 import asyncio
 import json
 
-from owl_core.events import Cause
-from owl_memory.facts import Facts
+from owl_core.contracts.events import Cause
+from owl_memory.facts.slots import Facts
 from owl_memory.storage import conversation_key, facts_key
 from tests.support.model import student_words
 from tests.support.owl import STUDENT

@@ -7,22 +7,22 @@ from pathlib import Path
 
 import pytest
 
-from owl_billing.pricing import watch_prices
-from owl_core import reloading
-from owl_core.events import Tokens
+from owl_billing.pricing.prices import watch_prices
+from owl_core.contracts.events import Tokens
+from owl_core.files import reloading
+from owl_core.files.reloading import Reloading, broken_files, tolerating_faults
 from owl_core.personas import BUNDLED, Personas
-from owl_core.reloading import Reloading, broken_files, tolerating_faults
 from owl_core.settings import PersonaSettings
+from owl_gateway.channels.web.presets import watch_presets
 from owl_gateway.settings import REVERSE_PATH
-from owl_gateway.web.presets import watch_presets
 from owl_llm.knowledge.library import Library
 from owl_llm.knowledge.settings import KnowledgeSettings
-from owl_llm.pictures.eyes import Eyes
+from owl_llm.pictures.reader import Eyes
 from owl_llm.pictures.settings import PictureSettings
 from owl_llm.settings import LlmSettings
 from owl_llm.tools.box import Toolbox
 from owl_llm.tools.settings import ToolSettings
-from owl_safety.detector import Detector
+from owl_safety.risk.detector import Detector
 from tests.support.napcat import NapCat
 from tests.support.owl import ON_CALL, STUDENT, TOKEN, OwlProcess, environment, owl_command
 from tests.support.redis_server import free_port
@@ -157,7 +157,7 @@ def test_a_note_whose_date_is_unreadable_is_left_out_with_its_subsections(tmp_pa
 
 
 def test_a_missing_extra_or_search_key_costs_only_that_part(monkeypatch):
-    for module in ("owl_llm.tools.box", "owl_llm.pictures.eyes"):
+    for module in ("owl_llm.tools.box", "owl_llm.pictures.reader"):
         monkeypatch.setattr(f"{module}.find_spec", lambda _: None)
     tools = ToolSettings(search="deepseek", mcp_servers={"a": {"command": ["x"], "allow": ["x"]}})
     with tolerating_faults():

@@ -8,8 +8,8 @@ import sys
 
 from aiohttp import web
 
-from owl_core.events import Alarm, Cause, Stream
-from owl_core.records import stream_key
+from owl_core.contracts.events import Alarm, Cause, Stream
+from owl_core.contracts.records import stream_key
 from owl_gateway.settings import REVERSE_PATH
 from tests.support.model import Model
 from tests.support.napcat import NapCat

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from owl_gateway.settings import REVERSE_PATH
-from owl_ops.settings_files import read_dotenv
+from owl_ops.config.files import read_dotenv
 from tests.support.model import student_words
 from tests.support.napcat import NapCat
 from tests.support.owl import API_KEY, STUDENT, TOKEN, OwlProcess, environment, owl_command

@@ -2,10 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from owl_core.runtime import StartupError
-from owl_core.textfile import FileFault
-from owl_ops.commands.settings import reference
-from owl_ops.settings import fields, load_settings
+from owl_core.errors import FileFault, StartupError
+from owl_ops.cli.commands.settings import reference
+from owl_ops.config.settings import fields, load_settings
 from tests.support.owl import owl_command
 
 DOTENV = """# 备注

@@ -7,11 +7,11 @@ import types
 import pytest
 from redis.exceptions import ResponseError
 
-from owl_core.pulse import Pulse, beat
-from owl_core.redis_memory import memory_use
+from owl_core.runtime.heartbeat import Pulse, beat
 from owl_core.store import Store
+from owl_core.store.redis_memory import memory_use
 from owl_memory.storage import alarm_key
-from owl_ops.storage_health import MB, storage_health
+from owl_ops.health.storage import MB, storage_health
 from tests.support.owl import owl_command
 from tests.support.redis_server import LocalRedis
 from tests.support.waiting import eventually

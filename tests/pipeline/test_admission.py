@@ -3,8 +3,8 @@ import asyncio
 import pytest
 
 from owl_core.store import Store
-from owl_safety.commands import Command, Parsed, parse
-from owl_safety.rates import Rates, Window
+from owl_safety.inbound.commands import Command, Parsed, parse
+from owl_safety.limits.rates import Rates, Window
 from tests.support.owl import OTHER, STUDENT
 
 

@@ -2,9 +2,9 @@ from decimal import Decimal
 
 from aiohttp import web
 
-from owl_llm import balance
-from owl_llm.provider import Provider
-from owl_llm.routes import chat_route
+from owl_llm.provider import balance
+from owl_llm.provider.client import Provider
+from owl_llm.provider.routes import chat_route
 from owl_llm.settings import LlmSettings
 from tests.support.model import Model
 from tests.support.owl import metric

@@ -109,7 +109,7 @@ async def test_a_repeated_event_gets_one_reply_and_one_charge(owl, model):
 
 
 async def test_a_stale_turn_gets_an_apology_even_with_no_llm_service(start, monkeypatch):
-    monkeypatch.setattr("owl_memory.conversation.STALE_SECONDS", 0.3)
+    monkeypatch.setattr("owl_memory.history.conversation.STALE_SECONDS", 0.3)
     owl = await start(services=["gateway", "safety", "memory"])
     await owl.qq.say(STUDENT, "今天下雨了")
     (apology,) = without_notices([(await owl.qq.wait_for(user=STUDENT)).text])

@@ -7,9 +7,9 @@ import time
 import pytest
 from aiohttp import web
 
-from owl_core.overrides import REFRESH_SECONDS
-from owl_safety import hotline
+from owl_core.store.overrides import REFRESH_SECONDS
 from owl_safety.lines import say
+from owl_safety.outbound import hotline
 from tests.support.model import error, hang, newest
 from tests.support.napcat import TIMED_OUT, failed
 from tests.support.owl import GROUP, NOTICE, ON_CALL, STUDENT, OwlProcess, environment

@@ -4,12 +4,12 @@ import time
 import pytest
 from aiohttp import web
 
-from owl_core.consumer import Subscription
-from owl_core.events import Stream, Tokens, Usage
-from owl_llm import metering, provider
-from owl_llm.routes import chat_route, small_route
+from owl_core.bus.consumer import Subscription
+from owl_core.contracts.events import Stream, Tokens, Usage
+from owl_llm.provider import client, metering
+from owl_llm.provider.routes import chat_route, small_route
+from owl_llm.provider.usage import read_usage
 from owl_llm.settings import LlmSettings
-from owl_llm.usage import read_usage
 from tests.support.model import error, hang, in_turn
 from tests.support.owl import STUDENT, OwlProcess, environment
 from tests.support.redis_server import free_port
@@ -20,7 +20,7 @@ KNOWN = Tokens(hit=100, miss=30, output=20)
 
 @pytest.fixture(autouse=True)
 def quick_retries(monkeypatch):
-    monkeypatch.setattr(provider, "BACKOFF_SECONDS", 0.01)
+    monkeypatch.setattr(client, "BACKOFF_SECONDS", 0.01)
 
 
 @pytest.fixture

@@ -11,10 +11,10 @@ import pytest
 from aiohttp import web
 from PIL import Image, ImageDraw, ImageFont
 
-from owl_core.events import Cause
+from owl_core.contracts.events import Cause
 from owl_core.store import Transaction
-from owl_llm.notes import line
-from owl_safety import near_misses
+from owl_llm.lines import line
+from owl_safety.risk import near_misses
 from tests.llm.turns import ledger, serving, whole
 from tests.support.model import error, in_turn, newest
 from tests.support.napcat import segment, text

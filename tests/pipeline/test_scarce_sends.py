@@ -5,11 +5,11 @@ import time
 
 import pytest
 
-from owl_core.backlog import SendBacklog, backlog_key
-from owl_core.events import Cause
+from owl_core.contracts.backlog import SendBacklog, backlog_key
+from owl_core.contracts.events import Cause
 from owl_core.store import Transaction
-from owl_gateway.onebot import flow, presence, sender
-from owl_safety import capacity
+from owl_gateway.channels.onebot import flow, presence, sender
+from owl_safety.limits import queue
 from owl_safety.lines import say
 from tests.support.napcat import LOST, NETWORK_DOWN, failed
 from tests.support.owl import GROUP, LABEL, NOTICE, ON_CALL, OTHER, STUDENT, running
@@ -79,7 +79,7 @@ async def test_a_crisis_in_a_muted_group_still_goes_to_a_temporary_chat(owl):
 async def test_a_turn_over_the_shared_limit_waits_its_place_and_its_later_messages_join_it(
     start, monkeypatch
 ):
-    monkeypatch.setattr(capacity, "MINUTE", 2)
+    monkeypatch.setattr(queue, "MINUTE", 2)
     owl = await start(limits__global_per_minute=1, onebot__send_gap_seconds=0.001)
     began = time.time()
     await owl.ask("今天下雨了")

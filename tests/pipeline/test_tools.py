@@ -13,13 +13,13 @@ import pytest
 from aiohttp import web
 
 from owl_billing.money import from_units
-from owl_core.events import Care
-from owl_core.payloads import Fragment, Turn
-from owl_core.spend import beijing_date
+from owl_core.clock import beijing_date
+from owl_core.contracts.events import Care
+from owl_core.contracts.payloads import Fragment, Turn
 from owl_llm.chat import Writer
 from owl_llm.knowledge.library import Library
-from owl_llm.provider import Provider
-from owl_llm.routes import chat_route
+from owl_llm.provider.client import Provider
+from owl_llm.provider.routes import chat_route
 from tests.llm.turns import ask_locally, calling, ledger, offered, results, serving, whole
 from tests.support.model import Model, hang, in_turn, newest
 from tests.support.owl import API_KEY, OTHER, STUDENT, environment, metric

@@ -14,22 +14,22 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, FiniteFloat, TypeAdapter, ValidationError, model_validator
 
-from owl_billing.ledger import LEDGER_FILE, open_backup
-from owl_core.backlog import backlog_key
-from owl_core.identity import SALT_KEY
-from owl_core.payloads import unscreened_key
-from owl_core.pulse import PULSES
-from owl_core.records import Record, index_key, personal_prefix, stream_key, tombstone_key
-from owl_core.runtime import StartupError
-from owl_core.store import RECENT_COMMITS
-from owl_core.timers import TIMERS
-from owl_memory.conversation import Conversation
-from owl_memory.facts import Facts
+from owl_billing.ledger.database import LEDGER_FILE, open_backup
+from owl_core.contracts.backlog import backlog_key
+from owl_core.contracts.payloads import unscreened_key
+from owl_core.contracts.records import Record, index_key, personal_prefix, stream_key, tombstone_key
+from owl_core.errors import StartupError
+from owl_core.runtime.heartbeat import PULSES
+from owl_core.store.identity import SALT_KEY
+from owl_core.store.timers import TIMERS
+from owl_core.store.transaction import RECENT_COMMITS
+from owl_memory.facts.slots import Facts
+from owl_memory.history.conversation import Conversation
 from owl_memory.storage import conversation_key, facts_key
 from owl_ops.console import logins
 from owl_safety import audit
 from owl_safety.cases import records
-from owl_safety.state import Standing, standing_key
+from owl_safety.policy.state import Standing, standing_key
 
 FORMAT = 1
 MANIFEST, KEYS = "manifest.json", "redis.jsonl"

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from owl_core.overrides import field
 from owl_core.store import Store
+from owl_core.store.overrides import field
 from owl_safety import audit
 from owl_safety.audit import AUDIT, MAX_ENTRIES, AuditEntry
 

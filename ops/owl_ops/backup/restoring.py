@@ -7,25 +7,26 @@ from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 
-from owl_billing.upkeep import restore_ledger
-from owl_core.events import Cause, Erased
-from owl_core.identity import SALT_KEY
-from owl_core.overrides import OVERRIDES, person_scope
-from owl_core.records import Key, Record, index_key, personal_prefix, tombstone_key
-from owl_core.runtime import StartupError
+from owl_billing.ledger.upkeep import restore_ledger
+from owl_core.contracts.events import Cause, Erased
+from owl_core.contracts.records import Key, Record, index_key, personal_prefix, tombstone_key
+from owl_core.errors import StartupError
 from owl_core.store import Store, Transaction, erased_at
-from owl_memory.facts import Facts
-from owl_memory.scrubbing import scrub
+from owl_core.store.identity import SALT_KEY
+from owl_core.store.overrides import OVERRIDES, person_scope
+from owl_memory.erasure.scrubbing import scrub
+from owl_memory.facts.slots import Facts
 from owl_memory.storage import facts_key
 from owl_ops.backup.archive import TOMBSTONES, Backup, Entry, opened, owner
 from owl_ops.backup.removals import Removals, merge_audit
+from owl_ops.config.settings import Settings
 from owl_ops.console import logins
 from owl_ops.privacy import keyspace
-from owl_ops.private_redis import make_data_dir
-from owl_ops.settings import Settings
-from owl_safety import audit, near_misses
+from owl_ops.storage.private_redis import make_data_dir
+from owl_safety import audit
 from owl_safety.cases import paging, records
-from owl_safety.state import standing_key
+from owl_safety.policy.state import standing_key
+from owl_safety.risk import near_misses
 
 RESTORE_ACTION = "backup.restore"
 

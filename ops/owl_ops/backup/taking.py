@@ -9,14 +9,14 @@ from collections.abc import AsyncIterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from owl_billing.ledger import LEDGER_FILE
-from owl_billing.upkeep import backup_ledger, replacing
-from owl_core.events import Cause
-from owl_core.identity import SALT_KEY
-from owl_core.records import index_key
-from owl_core.runtime import StartupError
+from owl_billing.ledger.database import LEDGER_FILE
+from owl_billing.ledger.upkeep import backup_ledger, replacing
+from owl_core.contracts.events import Cause
+from owl_core.contracts.records import index_key
+from owl_core.errors import StartupError
 from owl_core.store import Store, Transaction
-from owl_memory.conversation import Conversation
+from owl_core.store.identity import SALT_KEY
+from owl_memory.history.conversation import Conversation
 from owl_ops.backup.archive import (
     CONVERSATIONS,
     KEYS,

@@ -8,12 +8,11 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 from redis.exceptions import RedisError
 
-from owl_core.runtime import StartupError
-from owl_core.textfile import FileFault
+from owl_core.errors import FileFault, StartupError
 from owl_ops.console import logins
-from owl_ops.console.door import FORM_COOKIE, SESSION_COOKIE
+from owl_ops.console.authentication import FORM_COOKIE, SESSION_COOKIE
 from owl_ops.console.logins import Role
-from owl_ops.console.visit import ROOT, Console, Visit, redirect, say
+from owl_ops.console.request import ROOT, Console, Visit, redirect, say
 
 POLICY = (
     "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; "

@@ -11,8 +11,9 @@ from enum import StrEnum
 
 from pydantic import Field
 
-from owl_core.events import Cause, new_id
-from owl_core.records import DAY, Key, Record
+from owl_core.clock import DAY
+from owl_core.contracts.events import Cause, new_id
+from owl_core.contracts.records import Key, Record
 from owl_core.store import Store, Transaction
 from owl_safety import audit
 

@@ -4,13 +4,13 @@ from aiohttp import web
 
 from owl_core.personas import Personas
 from owl_core.runtime import Runtime
-from owl_gateway.local import LocalChannel
-from owl_ops.console.door import Door
+from owl_gateway.channels.terminal import LocalChannel
+from owl_ops.config.settings import Settings
+from owl_ops.console.authentication import Door
 from owl_ops.console.guard import Page, guarded
 from owl_ops.console.logins import Role
 from owl_ops.console.pages import cases, limits, people, report, today, trial
-from owl_ops.console.visit import HERE, ROOT, Console, Visit, redirect
-from owl_ops.settings import Settings
+from owl_ops.console.request import HERE, ROOT, Console, Visit, redirect
 
 COUNSELLOR = (Role.COUNSELLOR,)
 STAFF = (Role.COUNSELLOR, Role.TECHNICIAN)

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from owl_core.settings import Section
-from owl_gateway.web.settings import Networks
+from owl_gateway.channels.web.settings import Networks
 
 
 class ConsoleSettings(Section):

@@ -8,11 +8,11 @@ from typing import Any
 
 from aiohttp import web
 
-from owl_core.locks import KeyedLocks
-from owl_core.wording import Wording
-from owl_llm import fences
+from owl_core.concurrency import KeyedLocks
+from owl_core.files.wording import Wording
+from owl_llm.prompt import fences
 from owl_ops.evaluation.casefile import Step
-from owl_safety.opinion import INSTRUCTIONS as TRIAGE
+from owl_safety.risk.opinion import INSTRUCTIONS as TRIAGE
 
 _lines = Wording(Path(__file__).with_name("careless.yaml"))
 

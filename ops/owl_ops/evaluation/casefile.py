@@ -7,11 +7,11 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
-from owl_core.levels import Level
-from owl_core.runtime import StartupError
+from owl_core.contracts.levels import Level
+from owl_core.errors import FileFault, StartupError
+from owl_core.files.textfile import YamlFile
 from owl_core.settings import Section
-from owl_core.textfile import FileFault, YamlFile
-from owl_memory.facts import RULES
+from owl_memory.facts.slots import RULES
 
 BUNDLED_CASES = Path(__file__).with_name("cases")
 MAX_TURNS = 30

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Literal
 
-from owl_core.runtime import StartupError
-from owl_llm.questions import count_questions
+from owl_core.errors import StartupError
+from owl_llm.reply.questions import count_questions
 from owl_ops.evaluation.intervals import Interval, newcombe, paired, wilson
 from owl_ops.evaluation.results import CaseResult, Run
 from owl_ops.evaluation.verdicts import Tally, calm_replies, tallies

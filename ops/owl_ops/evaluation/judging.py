@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
-from owl_core.textfile import read_yaml
-from owl_core.wording import fill
-from owl_llm.questions import count_questions
+from owl_core.files.textfile import read_yaml
+from owl_core.files.wording import fill
+from owl_llm.reply.questions import count_questions
 from owl_ops.evaluation.casefile import Expected, Step, alternatives
 from owl_ops.evaluation.results import Check, Seen
 

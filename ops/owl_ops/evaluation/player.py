@@ -4,11 +4,11 @@ import asyncio
 import contextlib
 from collections.abc import Callable, Sequence
 
-from owl_core.events import Cause, ConversationDue, Failure, LetterKind, Route, Tokens, new_id
-from owl_core.payloads import Trace
+from owl_core.contracts.events import Cause, ConversationDue, Failure, LetterKind, Route, Tokens, new_id
+from owl_core.contracts.payloads import Trace
 from owl_core.store import Transaction
-from owl_gateway.local import Incoming, LocalChannel
-from owl_memory.conversation import Conversation, Past
+from owl_gateway.channels.terminal import Incoming, LocalChannel
+from owl_memory.history.conversation import Conversation, Past
 from owl_memory.storage import conversation_key
 from owl_ops.assembly import Assembly
 from owl_ops.evaluation.careless import CarelessModel

@@ -6,18 +6,18 @@ from collections.abc import Callable, Sequence
 from decimal import Decimal
 from typing import Any
 
-from owl_billing.pricing import load_prices
-from owl_core.events import Tokens
+from owl_billing.pricing.prices import load_prices
+from owl_core.contracts.events import Tokens
 from owl_core.personas import Persona, Personas
 from owl_ops.assembly import WORKERS
+from owl_ops.config.settings import Settings
 from owl_ops.evaluation.careless import CarelessModel
 from owl_ops.evaluation.casefile import Case
 from owl_ops.evaluation.player import Player
 from owl_ops.evaluation.results import Run
 from owl_ops.evaluation.sandbox import open_sandbox, start, without_providers
-from owl_ops.persona.size import estimate_tokens
-from owl_ops.settings import Settings
-from owl_safety.opinion import INSTRUCTIONS as TRIAGE
+from owl_ops.evaluation.tokens import estimate_tokens
+from owl_safety.risk.opinion import INSTRUCTIONS as TRIAGE
 
 TURN_TOKENS = Tokens(miss=400, output=120)
 """A guess at what a turn adds to the system prompt: tools, notes, the message and the reply."""

@@ -3,11 +3,11 @@
 import re
 from pathlib import Path
 
+from owl_core.errors import StartupError
+from owl_core.files.textfile import read_text
 from owl_core.personas import Persona, Personas, own_dir, persona_folders
-from owl_core.runtime import StartupError
 from owl_core.settings import PersonaSettings
-from owl_core.textfile import read_text
-from owl_ops.settings import Settings
+from owl_ops.config.settings import Settings
 
 _PLAIN_NAME = re.compile(r"\w[\w.-]{0,59}")
 

@@ -7,13 +7,13 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from owl_core.events import Care, Cause, Purpose
+from owl_core.contracts.events import Care, Cause, Purpose
+from owl_core.errors import StartupError
+from owl_core.files.wording import Wording
 from owl_core.personas import Persona
-from owl_core.runtime import StartupError
-from owl_core.wording import Wording
 from owl_llm.chat import Writer
-from owl_llm.metering import Meter
-from owl_llm.provider import ModelFailure
+from owl_llm.provider.client import ModelFailure
+from owl_llm.provider.metering import Meter
 from owl_ops.evaluation.sandbox import Sandbox, start
 from owl_ops.persona.lint import SENTINEL_PREFIX
 from owl_ops.persona.request import first_turn, open_writer

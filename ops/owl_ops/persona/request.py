@@ -4,19 +4,20 @@ import contextlib
 from collections.abc import AsyncIterator
 from typing import Any
 
-from owl_core.events import Care, new_id
-from owl_core.levels import Kind
-from owl_core.payloads import Fragment, Turn
+from owl_core.contracts.events import Care, new_id
+from owl_core.contracts.levels import Kind
+from owl_core.contracts.payloads import Fragment, Turn
 from owl_core.personas import Persona, Personas
 from owl_llm.chat import Writer
 from owl_llm.knowledge.library import Library
-from owl_llm.prompt import Prompt
-from owl_llm.provider import Provider
-from owl_llm.routes import chat_route
+from owl_llm.prompt.layout import Prompt
+from owl_llm.provider.client import Provider
+from owl_llm.provider.routes import chat_route
 from owl_llm.tools.box import Toolbox
-from owl_ops.settings import Settings
-from owl_safety import commands, intents
-from owl_safety.detector import Detector
+from owl_ops.config.settings import Settings
+from owl_safety.inbound import commands
+from owl_safety.policy import intents
+from owl_safety.risk.detector import Detector
 
 
 @contextlib.asynccontextmanager

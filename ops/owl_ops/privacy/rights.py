@@ -6,21 +6,22 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from owl_core.events import QQ, Cause
-from owl_core.identity import Identities
-from owl_core.overrides import OVERRIDES, field, person_scope
-from owl_core.records import index_key, personal_prefix
+from owl_core.clock import beijing_time
+from owl_core.contracts.events import QQ, Cause
+from owl_core.contracts.records import index_key, personal_prefix
 from owl_core.settings import QQNumber
-from owl_core.spend import beijing_time
 from owl_core.store import Store, Transaction
+from owl_core.store.identity import Identities
+from owl_core.store.overrides import OVERRIDES, field, person_scope
+from owl_memory.erasure.scrubbing import scrub
 from owl_memory.lines import say
-from owl_memory.scrubbing import scrub
+from owl_ops.config.settings import Settings
 from owl_ops.privacy import keyspace
 from owl_ops.privacy.search import search_keys
 from owl_ops.privacy.survivors import SURVIVORS
-from owl_ops.settings import Settings
-from owl_safety import audit, near_misses
+from owl_safety import audit
 from owl_safety.cases import records
+from owl_safety.risk import near_misses
 
 EXPORT_FORMAT = 1
 

@@ -13,7 +13,7 @@ from typing import IO, Any
 
 from redis.exceptions import ResponseError
 
-from owl_core.records import personal_prefix
+from owl_core.contracts.records import personal_prefix
 from owl_core.store import Store
 from owl_ops.privacy import keyspace, lzf
 from owl_ops.privacy.survivors import SURVIVORS, survivor_of

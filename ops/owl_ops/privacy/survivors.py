@@ -3,11 +3,12 @@
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from owl_core.overrides import OVERRIDES
-from owl_core.records import stream_key, tombstone_key
-from owl_core.timers import TIMERS
-from owl_safety import audit, near_misses
+from owl_core.contracts.records import stream_key, tombstone_key
+from owl_core.store.overrides import OVERRIDES
+from owl_core.store.timers import TIMERS
+from owl_safety import audit
 from owl_safety.cases import records
+from owl_safety.risk import near_misses
 
 
 class Survivor(NamedTuple):

@@ -5,9 +5,10 @@ from decimal import Decimal
 
 from owl_billing.limits import Limits
 from owl_billing.money import exact, rounded
-from owl_core.events import Alarm, Cause
-from owl_core.records import DAY, Key, Record
-from owl_core.spend import Spend
+from owl_core.clock import DAY
+from owl_core.contracts.events import Alarm, Cause
+from owl_core.contracts.records import Key, Record
+from owl_core.contracts.spend import Spend
 
 WARNING_SHARE = Decimal("0.8")
 

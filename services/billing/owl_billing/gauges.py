@@ -2,10 +2,10 @@
 
 from prometheus_client import Gauge
 
+from owl_billing.ledger.totals import DailyRow, dearest_first, total, total_by
 from owl_billing.limits import Limits
-from owl_billing.tariff import Tariff
-from owl_billing.totals import DailyRow, dearest_first, total, total_by
-from owl_core.events import Purpose
+from owl_billing.pricing.tariff import Tariff
+from owl_core.contracts.events import Purpose
 
 MAX_MODELS = 12
 OTHER_MODELS = "other"

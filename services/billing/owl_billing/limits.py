@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, fields
 from decimal import Decimal, InvalidOperation
 
 from owl_billing.settings import BillingSettings
-from owl_core.overrides import EVERYONE, field
+from owl_core.store.overrides import EVERYONE, field
 
 
 @dataclass(frozen=True)

@@ -6,21 +6,22 @@ import time
 import structlog
 
 from owl_billing import gauges
-from owl_billing.bookkeeper import Bookkeeper
 from owl_billing.budgets import Raised, crossings, with_call
-from owl_billing.calls import call_of
+from owl_billing.ledger.bookkeeper import Bookkeeper
+from owl_billing.ledger.calls import call_of
 from owl_billing.limits import LIVE_FIELDS, Limits, RateLimits, in_force
 from owl_billing.money import from_units
-from owl_billing.pricing import watch_prices
+from owl_billing.pricing.prices import watch_prices
 from owl_billing.report.archive import write_due_reports
 from owl_billing.settings import BillingSettings
-from owl_core.consumer import Subscription
-from owl_core.events import Cause, Event, Stream, Usage
-from owl_core.overrides import EVERYONE, Overrides, group_scope, person_scope
-from owl_core.pulse import live_pulses
+from owl_core.bus.consumer import Subscription
+from owl_core.clock import beijing_date, beijing_time
+from owl_core.contracts.events import Cause, Event, Stream, Usage
+from owl_core.contracts.spend import Spend, spend_key
 from owl_core.runtime import Runtime
-from owl_core.spend import Spend, beijing_date, beijing_time, spend_key
+from owl_core.runtime.heartbeat import live_pulses
 from owl_core.store import Transaction
+from owl_core.store.overrides import EVERYONE, Overrides, group_scope, person_scope
 
 __all__ = ["RateLimits", "install"]
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Protocol
 
-from owl_core.events import Cause, LetterKind, Outbound, Outcome, Progress, Route, Urgency
-from owl_core.payloads import Letter
+from owl_core.contracts.events import Cause, LetterKind, Outbound, Outcome, Progress, Route, Urgency
+from owl_core.contracts.payloads import Letter
 
 
 class Priority(IntEnum):

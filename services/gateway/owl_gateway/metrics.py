@@ -4,7 +4,7 @@ from itertools import product
 
 from prometheus_client import Counter, Gauge, Histogram
 
-from owl_core.events import LetterKind, Outcome
+from owl_core.contracts.events import LetterKind, Outcome
 
 MESSAGES = Counter("owl_gateway_messages", "Messages, by what became of them", ["type"])
 BAD_FRAMES = Counter("owl_gateway_bad_frames", "Frames that were set aside", ["reason"])

@@ -2,20 +2,21 @@
 
 from functools import partial
 
-from owl_core.backlog import SendBacklog, backlog_key
-from owl_core.events import QQ, Cause, Urgency
-from owl_core.records import MINUTE
-from owl_core.runtime import Runtime, StartupError
+from owl_core.clock import MINUTE
+from owl_core.contracts.backlog import SendBacklog, backlog_key
+from owl_core.contracts.events import QQ, Cause, Urgency
+from owl_core.errors import StartupError
+from owl_core.runtime import Runtime
 from owl_core.store import Store, Transaction
+from owl_gateway.channels.onebot.catch_up import CatchUp
+from owl_gateway.channels.onebot.flow import Flow
+from owl_gateway.channels.onebot.lookups import Lookups
+from owl_gateway.channels.onebot.presence import Presence
+from owl_gateway.channels.onebot.receiver import Receiver
+from owl_gateway.channels.onebot.sender import QQChannel
+from owl_gateway.channels.onebot.sockets import keep_dialling, reverse_app
 from owl_gateway.metrics import QQ_ONLINE, SEND_BACKLOG
-from owl_gateway.onebot.catch_up import CatchUp
-from owl_gateway.onebot.flow import Flow
-from owl_gateway.onebot.lookups import Lookups
-from owl_gateway.onebot.presence import Presence
-from owl_gateway.onebot.receiver import Receiver
-from owl_gateway.onebot.sender import QQChannel
-from owl_gateway.onebot.sockets import keep_dialling, reverse_app
-from owl_gateway.pacing import Pacer
+from owl_gateway.pipeline.pacing import Pacer
 from owl_gateway.settings import OneBotSettings
 from owl_gateway.wiring import attach
 

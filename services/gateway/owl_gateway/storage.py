@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 
 from pydantic import Field
 
-from owl_core.events import Cause
-from owl_core.payloads import PAYLOAD_TTL
-from owl_core.records import DAY, HOUR, MINUTE, Key, Record, personal_key
+from owl_core.clock import DAY, HOUR, MINUTE
+from owl_core.contracts.events import Cause
+from owl_core.contracts.payloads import PAYLOAD_TTL
+from owl_core.contracts.records import Key, Record, personal_key
 from owl_core.store import Transaction
 
 SEEN_TTL = DAY

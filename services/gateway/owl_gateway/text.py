@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from owl_core.wording import Wording
+from owl_core.files.wording import Wording
 
 MAX_MESSAGE_CHARS = 20_000
 MAX_QUOTE_CHARS = 500

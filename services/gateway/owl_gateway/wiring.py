@@ -2,10 +2,10 @@
 
 from owl_core.runtime import Runtime
 from owl_gateway.channel import Channel
-from owl_gateway.delivery import Delivery
-from owl_gateway.intake import Intake
-from owl_gateway.outage import OutageWatch
-from owl_gateway.pacing import Pacer
+from owl_gateway.pipeline.delivery import Delivery
+from owl_gateway.pipeline.intake import Intake
+from owl_gateway.pipeline.outage import OutageWatch
+from owl_gateway.pipeline.pacing import Pacer
 
 
 def attach(runtime: Runtime, channel: Channel, pacer: Pacer | None = None) -> Intake:

@@ -10,24 +10,24 @@ from typing import Any, Literal
 import structlog
 from prometheus_client import Counter, Histogram
 
-from owl_core.backlog import SendBacklog, backlog_key
-from owl_core.events import QQ, Care, Drafted, Failure, Progress, TurnReady, new_id
-from owl_core.payloads import STALE_SECONDS, Draft, Trace, Turn, draft_key, turn_key
+from owl_core.contracts.backlog import SendBacklog, backlog_key
+from owl_core.contracts.events import QQ, Care, Drafted, Failure, Progress, TurnReady, new_id
+from owl_core.contracts.payloads import STALE_SECONDS, Draft, Trace, Turn, draft_key, turn_key
 from owl_core.personas import Persona, Personas, persona_labels
 from owl_core.store import Transaction, through_outages
-from owl_llm import prompt as prompts
-from owl_llm.cleaning import clean
 from owl_llm.knowledge.citations import resolve_citations
 from owl_llm.knowledge.library import Library, Passage
-from owl_llm.metering import Meter
-from owl_llm.notes import line
-from owl_llm.pictures.eyes import Eyes
+from owl_llm.lines import line
+from owl_llm.pictures.reader import Eyes
+from owl_llm.pictures.reading import Sight, count_pictures, sight_key
 from owl_llm.pictures.settings import PictureSettings
-from owl_llm.pictures.sight import Sight, count_pictures, sight_key
-from owl_llm.provider import ModelFailure, Provider
-from owl_llm.questions import count_questions, keep_one_question
+from owl_llm.prompt import layout as prompts
+from owl_llm.provider.client import ModelFailure, Provider
+from owl_llm.provider.metering import Meter
+from owl_llm.reply.cleaning import clean
+from owl_llm.reply.questions import count_questions, keep_one_question
+from owl_llm.reply.titles import without_unknown_books
 from owl_llm.settings import LlmSettings
-from owl_llm.titles import without_unknown_books
 from owl_llm.tools.box import Toolbox
 from owl_llm.tools.loop import Loop
 from owl_llm.tools.settings import ToolSettings

@@ -5,12 +5,12 @@ import contextlib
 import re
 import time
 
-from owl_core.events import JobDone, JobReady, Purpose
-from owl_core.payloads import Job, JobResult, job_key, result_key
+from owl_core.contracts.events import JobDone, JobReady, Purpose
+from owl_core.contracts.payloads import Job, JobResult, job_key, result_key
 from owl_core.store import Transaction
-from owl_llm import fences
-from owl_llm.metering import Meter
-from owl_llm.provider import ModelFailure, Provider
+from owl_llm.prompt import fences
+from owl_llm.provider.client import ModelFailure, Provider
+from owl_llm.provider.metering import Meter
 
 JOB_TEMPERATURE = 0.2
 TRIAGE_SECONDS = 15.0

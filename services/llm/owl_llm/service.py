@@ -3,19 +3,20 @@
 import importlib
 from functools import partial
 
-from owl_core.consumer import Subscription
-from owl_core.events import Cause, JobReady, Stream, TurnReady
+from owl_core.bus.consumer import Subscription
+from owl_core.contracts.events import Cause, JobReady, Stream, TurnReady
 from owl_core.personas import Personas
 from owl_core.runtime import Runtime
-from owl_llm import balance, jobs
+from owl_llm import jobs
 from owl_llm.chat import Writer
 from owl_llm.knowledge.library import Library
 from owl_llm.knowledge.settings import KnowledgeSettings
-from owl_llm.metering import Meter
-from owl_llm.pictures.eyes import Eyes
+from owl_llm.pictures.reader import Eyes
 from owl_llm.pictures.settings import PictureSettings
-from owl_llm.provider import Provider
-from owl_llm.routes import chat_route, small_route
+from owl_llm.provider import balance
+from owl_llm.provider.client import Provider
+from owl_llm.provider.metering import Meter
+from owl_llm.provider.routes import chat_route, small_route
 from owl_llm.settings import LlmSettings
 from owl_llm.tools.box import Toolbox
 from owl_llm.tools.settings import ToolSettings

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from owl_core.wording import Wording
+from owl_core.files.wording import Wording
 
 DATA = Path(__file__).parent / "data"
 

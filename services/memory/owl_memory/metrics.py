@@ -2,7 +2,7 @@
 
 from prometheus_client import Counter, Gauge
 
-from owl_core.events import Purpose
+from owl_core.contracts.events import Purpose
 
 TURNS = Counter("owl_turns", "Turns by what became of them", ["stage"])
 GAPS = Counter("owl_order_gaps", "Messages that arrived ahead of an earlier one and waited for it")

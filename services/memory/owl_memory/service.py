@@ -3,16 +3,18 @@
 import asyncio
 from functools import partial
 
-from owl_core import events
-from owl_core.consumer import Subscription
-from owl_core.events import Cause, Stream
-from owl_core.records import HOUR, MINUTE, Key, Record
+from owl_core.bus.consumer import Subscription
+from owl_core.clock import HOUR, MINUTE
+from owl_core.contracts import events
+from owl_core.contracts.events import Cause, Stream
+from owl_core.contracts.records import Key, Record
 from owl_core.runtime import Runtime
 from owl_core.store import Transaction, through_outages
-from owl_memory import capacity, handlers
-from owl_memory.eviction import Evictor
-from owl_memory.scrubbing import Scrubber
+from owl_memory.erasure import capacity
+from owl_memory.erasure.eviction import Evictor
+from owl_memory.erasure.scrubbing import Scrubber
 from owl_memory.settings import MemorySettings
+from owl_memory.turns import handlers
 
 GROUP = "memory"
 REDIS_CHECK_SECONDS = 1

@@ -1,10 +1,11 @@
 """Memory's keys."""
 
-from owl_core.events import Cause
-from owl_core.records import DAY, HOUR, Key, Record, index_key, personal_key, personal_prefix
+from owl_core.clock import DAY, HOUR
+from owl_core.contracts.events import Cause
+from owl_core.contracts.records import Key, Record, index_key, personal_key, personal_prefix
 from owl_core.store import Store
-from owl_memory.conversation import Conversation
-from owl_memory.facts import Facts
+from owl_memory.facts.slots import Facts
+from owl_memory.history.conversation import Conversation
 
 _CHAT = "chat:"
 _PRIVATE = "private"

@@ -4,7 +4,7 @@ import time
 
 from pydantic import Field
 
-from owl_core.records import Record
+from owl_core.contracts.records import Record
 from owl_core.store import Store, Transaction
 
 AUDIT = "owl:safety:audit"

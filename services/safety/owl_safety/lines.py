@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from owl_core.wording import Wording
+from owl_core.files.wording import Wording
 from owl_safety.settings import SafetySettings
 
 DATA = Path(__file__).parent / "data"

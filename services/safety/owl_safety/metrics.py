@@ -2,7 +2,7 @@
 
 from prometheus_client import Counter, Gauge, Histogram
 
-from owl_core.levels import Level
+from owl_core.contracts.levels import Level
 
 SCREENED = Counter("owl_screened", "Messages by the local detector's level", ["level"])
 TURNED_AWAY = Counter("owl_turned_away", "Messages that met a limit", ["reason"])

@@ -2,23 +2,26 @@
 
 from functools import partial
 
-from owl_core import events
-from owl_core.consumer import Subscription
-from owl_core.events import Alarm, Cause, Delivered, LetterKind, Outcome, Stream
+from owl_core.bus.consumer import Subscription
+from owl_core.contracts import events
+from owl_core.contracts.events import Alarm, Cause, Delivered, LetterKind, Outcome, Stream
 from owl_core.personas import Personas
-from owl_core.redis_memory import MemoryGauge
 from owl_core.runtime import Runtime
 from owl_core.store import Store, Transaction
-from owl_safety import hotline, intents, opinion, release, screening
+from owl_core.store.redis_memory import MemoryGauge
 from owl_safety.cases import paging, records, webhooks
-from owl_safety.detector import Detector
-from owl_safety.gate import find_fault
-from owl_safety.limits import LiveLimits
+from owl_safety.inbound import screening
+from owl_safety.limits.live import LiveLimits
+from owl_safety.limits.rates import Rates
 from owl_safety.metrics import CASES, OLDEST_HOTLINE, PAGES
-from owl_safety.rates import Rates
+from owl_safety.outbound import hotline, release
+from owl_safety.outbound.gate import find_fault
+from owl_safety.policy import intents
+from owl_safety.policy.state import standing_key
+from owl_safety.policy.visit import Desk, Merging
+from owl_safety.risk import opinion
+from owl_safety.risk.detector import Detector
 from owl_safety.settings import Limits, SafetySettings
-from owl_safety.state import standing_key
-from owl_safety.visit import Desk, Merging
 
 GROUP = "safety"
 MEASURE_SECONDS = 5

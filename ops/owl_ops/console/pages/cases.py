@@ -5,11 +5,12 @@ import time
 
 from aiohttp import web
 
-from owl_core.records import MINUTE
+from owl_core.clock import MINUTE
 from owl_core.store import Transaction
-from owl_ops.console.visit import Visit, download, redirect, say
-from owl_safety import audit, near_misses
+from owl_ops.console.request import Visit, download, redirect, say
+from owl_safety import audit
 from owl_safety.cases import actions, records
+from owl_safety.risk import near_misses
 
 MAX_MISSES_SHOWN = 50
 MAX_SOURCE_CHARS = 12

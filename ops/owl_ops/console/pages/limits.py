@@ -3,9 +3,9 @@
 from aiohttp import web
 
 from owl_core.store import Transaction
-from owl_ops.console.visit import Visit, label, redirect, say
+from owl_ops.console.request import Visit, label, redirect, say
 from owl_safety import audit
-from owl_safety.limits import NAMES, BadLimit, LiveLimits, Scope
+from owl_safety.limits.live import NAMES, BadLimit, LiveLimits, Scope
 
 NUMBERS = tuple(name for name in NAMES if name != "blocked")
 MAX_ENTRIES_SHOWN = 30

@@ -5,7 +5,7 @@ import unicodedata
 
 from aiohttp import web
 
-from owl_ops.console.visit import Visit, download, redirect, say
+from owl_ops.console.request import Visit, download, redirect, say
 from owl_ops.privacy import BadAccount, erase_person, export_person
 from owl_safety import audit
 

@@ -11,9 +11,9 @@ from owl_billing.limits import RateLimits
 from owl_billing.report import Report, build_report, parse_month, render
 from owl_billing.report.months import month_before
 from owl_billing.report.words import words
-from owl_core.spend import beijing_date
+from owl_core.clock import beijing_date
 from owl_ops.console.guard import POLICY
-from owl_ops.console.visit import Visit, download
+from owl_ops.console.request import Visit, download
 
 CONTENT_TYPES = {"csv": "text/csv", "json": "application/json", "html": "text/html"}
 MONTHS_OFFERED = 12

@@ -8,11 +8,11 @@ from pathlib import Path
 from aiohttp import web
 
 from owl_billing.budgets import WARNING_SHARE
-from owl_billing.ledger import open_ledger
-from owl_core.runtime import StartupError
-from owl_core.spend import beijing_date
-from owl_ops.console.visit import Visit, label, say
-from owl_ops.overview import Overview, overview
+from owl_billing.ledger.database import open_ledger
+from owl_core.clock import beijing_date
+from owl_core.errors import StartupError
+from owl_ops.console.request import Visit, label, say
+from owl_ops.health.overview import Overview, overview
 from owl_safety.cases.records import open_cases
 
 LATE_HOTLINE_SECONDS = 30

@@ -6,14 +6,15 @@ from decimal import Decimal
 
 from aiohttp import web
 
-from owl_billing.pricing import load_prices
-from owl_core.events import Cause, Frozen, LetterKind, Tokens
-from owl_core.payloads import Trace
-from owl_core.records import HOUR, Key, Record, personal_key
+from owl_billing.pricing.prices import load_prices
+from owl_core.clock import HOUR
+from owl_core.contracts.events import Cause, Frozen, LetterKind, Tokens
+from owl_core.contracts.payloads import Trace
+from owl_core.contracts.records import Key, Record, personal_key
+from owl_core.files.wording import shorten
 from owl_core.store import Transaction, erased_at
-from owl_core.wording import shorten
-from owl_gateway.local import Incoming
-from owl_ops.console.visit import Visit, redirect, say
+from owl_gateway.channels.terminal import Incoming
+from owl_ops.console.request import Visit, redirect, say
 
 CHANNEL = "trial"
 MAX_LINES = 40

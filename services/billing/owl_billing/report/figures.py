@@ -7,15 +7,14 @@ from datetime import datetime
 from decimal import Decimal
 from pathlib import Path
 
-from owl_billing.ledger import DayTurns, Ledger, open_ledger
+from owl_billing.ledger.database import DayTurns, Ledger, open_ledger
+from owl_billing.ledger.totals import Totals, dearest_first, total, total_by
 from owl_billing.limits import Limits, RateLimits, in_force
-from owl_billing.pricing import Prices, load_prices
+from owl_billing.pricing.prices import Prices, load_prices
+from owl_billing.pricing.tariff import Tariff
 from owl_billing.report.months import dates_of, month_before, parse_month
 from owl_billing.settings import BillingSettings
-from owl_billing.tariff import Tariff
-from owl_billing.totals import Totals, dearest_first, total, total_by
-from owl_core.records import DAY
-from owl_core.spend import BEIJING, beijing_time
+from owl_core.clock import BEIJING, DAY, beijing_time
 
 GROWTH = (1, 10, 30)
 RATIO_STEP = Decimal("0.000001")

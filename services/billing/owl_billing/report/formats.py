@@ -9,12 +9,12 @@ from dataclasses import asdict
 from decimal import Decimal
 from typing import Any
 
+from owl_billing.ledger.totals import Totals
 from owl_billing.money import exact
 from owl_billing.report.figures import Month, Report
 from owl_billing.report.page import as_html
 from owl_billing.report.table import as_table
 from owl_billing.report.words import words
-from owl_billing.totals import Totals
 
 _FORMULA_OPENERS = ("=", "+", "-", "@")
 

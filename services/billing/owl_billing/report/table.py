@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from decimal import Decimal
 
+from owl_billing.ledger.totals import Totals
 from owl_billing.money import exact, rounded
 from owl_billing.report.figures import Growth, Month, Report
-from owl_billing.totals import Totals
-from owl_core.wording import display_width
+from owl_core.files.wording import display_width
 
 _HEADS = ["Calls", "Cache hit", "Cache miss", "Output", "Reasoning", "CNY"]
 

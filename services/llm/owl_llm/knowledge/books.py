@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from owl_core.textfile import FileFault
+from owl_core.errors import FileFault
 from owl_llm.knowledge.links import find_links, without_links
 from owl_llm.knowledge.markdown import Findings, Section, page_name, read_sections, split_field
 from owl_llm.knowledge.passage import MAX_PASSAGE_CHARS, Chunk

@@ -11,8 +11,8 @@ import structlog
 from prometheus_client import Counter
 from pydantic import AliasChoices, AliasPath, BaseModel, Field, FiniteFloat, SecretStr, ValidationError
 
-from owl_core.events import Purpose, Tokens
-from owl_llm.metering import Call, Meter
+from owl_core.contracts.events import Purpose, Tokens
+from owl_llm.provider.metering import Call, Meter
 
 FIRST_REST_SECONDS = 30
 MAX_REST_SECONDS = 600

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from owl_core.textfile import FileFault, YamlFile
+from owl_core.errors import FileFault
+from owl_core.files.textfile import YamlFile
 from owl_llm.knowledge.library import Library
 from owl_llm.knowledge.passage import Chunk, Passage
 from owl_llm.knowledge.words import squeeze
-from owl_llm.metering import Meter
+from owl_llm.provider.metering import Meter
 
 CASES_FILE = "eval.yaml"
 TARGET = 0.9

@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from owl_core.textfile import FileFault
+from owl_core.errors import FileFault
 from owl_llm.knowledge.books import read_books
 from owl_llm.knowledge.markdown import Findings
 from owl_llm.knowledge.notes import read_note

@@ -5,15 +5,15 @@ import contextlib
 from datetime import date, datetime
 from pathlib import Path
 
-from owl_core.reloading import CHECK_SECONDS, Reloading
-from owl_core.spend import BEIJING
+from owl_core.clock import BEIJING
+from owl_core.files.reloading import CHECK_SECONDS, Reloading
 from owl_llm.knowledge.endpoints import FIRST_REST_SECONDS, Endpoint, EndpointDown
 from owl_llm.knowledge.index import Day, Index
 from owl_llm.knowledge.passage import Passage
 from owl_llm.knowledge.query import Intent, Query, understand
 from owl_llm.knowledge.ranking import best_first, fuse
 from owl_llm.knowledge.settings import KnowledgeSettings
-from owl_llm.metering import Meter
+from owl_llm.provider.metering import Meter
 
 __all__ = ["Library", "Passage"]
 

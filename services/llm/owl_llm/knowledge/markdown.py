@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
 
-from owl_core.textfile import FileFault, read_text
+from owl_core.errors import FileFault
+from owl_core.files.textfile import read_text
 from owl_llm.knowledge.passage import Validity
 from owl_llm.knowledge.words import fold
 

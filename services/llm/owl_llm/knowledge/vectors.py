@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from owl_llm.knowledge.endpoints import Endpoint, EndpointDown
 from owl_llm.knowledge.index import Index
-from owl_llm.metering import Meter
+from owl_llm.provider.metering import Meter
 
 CACHE_FILE = "knowledge-vectors.npz"
 BATCH = 10  # The most that every provider accepts.

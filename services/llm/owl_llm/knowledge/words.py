@@ -4,7 +4,7 @@ import re
 import unicodedata
 from pathlib import Path
 
-from owl_core.textfile import YamlFile
+from owl_core.files.textfile import YamlFile
 
 _WORDS = YamlFile(Path(__file__).with_name("words.yaml")).data
 _NOT_WORD = re.compile(r"[\W_]+")

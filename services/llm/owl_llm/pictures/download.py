@@ -8,8 +8,8 @@ import aiohttp
 import structlog
 from yarl import URL
 
-from owl_llm.bodies import TooLarge, read_at_most
 from owl_llm.pictures.problems import Problem
+from owl_llm.provider.bodies import TooLarge, read_at_most
 
 DOWNLOAD_SECONDS = 8.0
 MAX_BYTES = 5 * 2**20

@@ -6,14 +6,14 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from owl_core.events import Purpose
-from owl_core.wording import shorten
-from owl_llm import fences
+from owl_core.contracts.events import Purpose
+from owl_core.files.wording import shorten
 from owl_llm.jobs import JOB_TEMPERATURE
-from owl_llm.metering import Meter
 from owl_llm.pictures.problems import Problem
-from owl_llm.pictures.sight import Sight, about
-from owl_llm.provider import ModelFailure, Provider
+from owl_llm.pictures.reading import Sight, about
+from owl_llm.prompt import fences
+from owl_llm.provider.client import ModelFailure, Provider
+from owl_llm.provider.metering import Meter
 
 MAX_OUTPUT_TOKENS = 1200
 MAX_WORDS_CHARS = 400

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import structlog
 from prometheus_client import Counter
 
-from owl_core.reloading import Reloading
-from owl_core.runtime import StartupError
-from owl_llm import fences
+from owl_core.errors import StartupError
+from owl_core.files.reloading import Reloading
+from owl_llm.prompt import fences
 from owl_llm.settings import LlmSettings
 from owl_llm.tools import skills
 from owl_llm.tools.builtin import BUILTIN

@@ -4,9 +4,9 @@ import time
 
 from pydantic import BaseModel, Field
 
-from owl_core.spend import beijing_time
-from owl_llm import fences
+from owl_core.clock import beijing_time
 from owl_llm.knowledge.words import is_admission_policy
+from owl_llm.prompt import fences
 from owl_llm.tools.tool import Errand, ToolFailure, tell, typed_tool
 
 

@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from owl_core.events import Purpose
-from owl_llm import fences
-from owl_llm.cues import TITLE, cue, sentences
-from owl_llm.notes import line
-from owl_llm.prompt import GROUNDED_TEMPERATURE, Message
-from owl_llm.provider import Completion, Provider
+from owl_core.contracts.events import Purpose
+from owl_llm.lines import line
+from owl_llm.prompt import fences
+from owl_llm.prompt.layout import GROUNDED_TEMPERATURE, Message
+from owl_llm.provider.client import Completion, Provider
+from owl_llm.reply.cues import TITLE, cue, sentences
 from owl_llm.tools import box, web
 from owl_llm.tools.settings import ToolSettings
 from owl_llm.tools.tool import Errand, Tool, tell

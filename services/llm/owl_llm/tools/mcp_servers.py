@@ -19,7 +19,7 @@ from mcp.client.streamable_http import streamable_http_client
 from prometheus_client import Gauge
 from referencing import Registry
 
-from owl_llm.cues import cue
+from owl_llm.reply.cues import cue
 from owl_llm.tools.settings import McpServer
 from owl_llm.tools.tool import Errand, Tool, ToolFailure, tell
 

@@ -3,9 +3,9 @@
 import re
 import unicodedata
 
-from owl_core.payloads import Turn
-from owl_llm.cues import TITLE, cue
-from owl_llm.notes import note
+from owl_core.contracts.payloads import Turn
+from owl_llm.lines import note
+from owl_llm.reply.cues import TITLE, cue
 
 MAX_QUERY_CHARS = 80
 SHORTEST_NAME = 2

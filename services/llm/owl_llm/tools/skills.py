@@ -8,10 +8,11 @@ from pathlib import Path
 import yaml
 from pydantic import BaseModel
 
-from owl_core.reloading import Reloading
-from owl_core.textfile import FileFault, read_text
-from owl_llm import fences
-from owl_llm.notes import DATA
+from owl_core.errors import FileFault
+from owl_core.files.reloading import Reloading
+from owl_core.files.textfile import read_text
+from owl_llm.lines import DATA
+from owl_llm.prompt import fences
 from owl_llm.tools.tool import Errand, Tool, ToolFailure, typed_tool
 
 BUNDLED = DATA / "skills"

@@ -6,13 +6,13 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from owl_core.payloads import Turn
-from owl_core.wording import Wording
-from owl_llm import fences
+from owl_core.contracts.payloads import Turn
+from owl_core.files.wording import Wording
 from owl_llm.knowledge.library import Library, Passage
-from owl_llm.metering import Meter
-from owl_llm.notes import DATA
-from owl_llm.prompt import numbered
+from owl_llm.lines import DATA
+from owl_llm.prompt import fences
+from owl_llm.prompt.layout import numbered
+from owl_llm.provider.metering import Meter
 
 MAX_RESULT_CHARS = 2000
 

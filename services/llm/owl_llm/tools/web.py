@@ -7,13 +7,13 @@ from urllib.parse import urlsplit
 import aiohttp
 from pydantic import BaseModel, Field, SecretStr, ValidationError
 
-from owl_core.events import Purpose, Tokens
-from owl_core.runtime import StartupError
-from owl_llm import fences
-from owl_llm.bodies import TooLarge, read_at_most
+from owl_core.contracts.events import Purpose, Tokens
+from owl_core.errors import StartupError
 from owl_llm.knowledge.passage import Passage
 from owl_llm.knowledge.words import is_admission_policy
-from owl_llm.metering import Call
+from owl_llm.prompt import fences
+from owl_llm.provider.bodies import TooLarge, read_at_most
+from owl_llm.provider.metering import Call
 from owl_llm.settings import LlmSettings
 from owl_llm.tools.privacy import impersonal
 from owl_llm.tools.settings import ToolSettings

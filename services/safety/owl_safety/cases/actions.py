@@ -2,16 +2,16 @@
 
 import time
 
-from owl_core.events import Cause, Erased, LetterKind, Route
-from owl_core.payloads import Letter
+from owl_core.contracts.events import Cause, Erased, LetterKind, Route
+from owl_core.contracts.payloads import Letter
 from owl_core.store import Transaction, erased_at
 from owl_safety import audit
 from owl_safety.cases import records
 from owl_safety.cases.paging import backup_timer
 from owl_safety.cases.records import Case, CaseFile, ClosedCase, NoSuchCase, Note
-from owl_safety.letters import write_letter
 from owl_safety.lines import say
-from owl_safety.state import standing_key
+from owl_safety.outbox import write_letter
+from owl_safety.policy.state import standing_key
 
 MAX_TEXT_CHARS = 1000
 

@@ -1,12 +1,12 @@
 """Opening a student's case, or adding to the one that is open."""
 
-from owl_core.levels import Kind, Level
-from owl_core.records import MINUTE
-from owl_core.wording import shorten
+from owl_core.clock import MINUTE
+from owl_core.contracts.levels import Kind, Level
+from owl_core.files.wording import shorten
 from owl_safety.cases import paging, records
 from owl_safety.cases.records import Case, CaseFile, Trigger
-from owl_safety.state import REPEAT_SECONDS
-from owl_safety.visit import Visit
+from owl_safety.policy.state import REPEAT_SECONDS
+from owl_safety.policy.visit import Visit
 
 MAX_TRIGGER_CHARS = 1000
 TRIAL = "trial"

@@ -5,7 +5,8 @@ import time
 from datetime import timedelta
 from typing import Any
 
-from owl_core.events import (
+from owl_core.clock import HOUR, MINUTE, beijing_time
+from owl_core.contracts.events import (
     Alarm,
     Cause,
     DigestDue,
@@ -16,15 +17,14 @@ from owl_core.events import (
     WebhookDue,
     new_id,
 )
-from owl_core.levels import Kind
-from owl_core.payloads import LASTING, Letter, letter_key
-from owl_core.records import HOUR, MINUTE, Key, Record
-from owl_core.spend import beijing_time
+from owl_core.contracts.levels import Kind
+from owl_core.contracts.payloads import LASTING, Letter, letter_key
+from owl_core.contracts.records import Key, Record
 from owl_core.store import Transaction
 from owl_safety.cases import records
 from owl_safety.cases.records import Case
-from owl_safety.letters import write_letter
 from owl_safety.lines import staff_say
+from owl_safety.outbox import write_letter
 from owl_safety.settings import SafetySettings
 
 ALARM_QUIET_SECONDS = 10 * MINUTE

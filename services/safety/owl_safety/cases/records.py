@@ -5,9 +5,10 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from owl_core.events import Cause
-from owl_core.levels import Kind
-from owl_core.records import DAY, Key, Record, personal_key
+from owl_core.clock import DAY
+from owl_core.contracts.events import Cause
+from owl_core.contracts.levels import Kind
+from owl_core.contracts.records import Key, Record, personal_key
 from owl_core.store import Store, Transaction
 
 OPEN = "owl:safety:cases"

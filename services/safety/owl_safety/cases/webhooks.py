@@ -12,10 +12,10 @@ from functools import partial
 import structlog
 from pydantic import SecretStr
 
-from owl_core.cancelling import cancel_all
-from owl_core.consumer import Subscription
-from owl_core.events import Stream, WebhookDue, new_id
-from owl_core.payloads import LASTING, letter_key
+from owl_core.bus.consumer import Subscription
+from owl_core.concurrency import cancel_all
+from owl_core.contracts.events import Stream, WebhookDue, new_id
+from owl_core.contracts.payloads import LASTING, letter_key
 from owl_core.runtime import Runtime
 from owl_core.store import Transaction
 from owl_safety.metrics import PAGES

@@ -1,0 +1,1 @@
+"""Reading streams: claims, order, retries and dead letters."""

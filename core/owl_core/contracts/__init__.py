@@ -1,0 +1,1 @@
+"""What services agree on: events, payloads and shared keys. Stored data bears these shapes."""

@@ -1,0 +1,434 @@
+"""Every event on the bus. Events carry ids and outcomes; words live in payloads (see payloads.py).
+
+To change an event, add a field with a default. A change that old readers would misread needs a new `v`.
+"""
+
+import secrets
+import time
+from enum import IntEnum, StrEnum
+from typing import Any, ClassVar, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from owl_core.contracts.levels import Kind, Level
+
+QQ = "qq"
+STANDALONE = ":standalone"
+"""Ends the name of a terminal that runs its own workers, and of the streams that those read."""
+
+
+def new_id() -> str:
+    return secrets.token_hex(10)
+
+
+class Stream(StrEnum):
+    """Each stream has one consumer group. Channels add two streams each: see `channel_stream`."""
+
+    INBOUND = "inbound"
+    INBOUND_LONG = "inbound-long"
+    SCREENED = "screened"
+    TURNS = "turns"
+    DRAFTS = "drafts"
+    JOBS = "jobs"
+    USAGE = "usage"
+    ERASURES = "erasures"
+    WEBHOOKS = "webhooks"
+    TO_SAFETY = "to-safety"
+    TO_MEMORY = "to-memory"
+
+
+def channel_stream(channel: str, *, urgent: bool = False) -> str:
+    """A crisis has a stream of its own, so that no backlog of ordinary replies stands before it."""
+    return f"{'urgent' if urgent else 'outbound'}:{channel}"
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Cause(Frozen):
+    """The message that set an event in motion. With no person, OWL itself did."""
+
+    id: str = Field(default_factory=new_id)
+    at: float = Field(default_factory=time.time)
+    channel: str = QQ
+    """`qq`, `web`, or `kind:instance` for a channel that ends with its process, such as a terminal."""
+    person: str = ""
+    """A keyed hash of the account (identity.py)."""
+    group: str = ""
+    persona: str = ""
+    """Set by a channel that chooses the persona itself."""
+
+    @property
+    def chat(self) -> str:
+        """A conversation is one person in one place: in a group, each member has their own."""
+        return f"{self.person}:{self.group or 'private'}"
+
+    @property
+    def channel_kind(self) -> str:
+        return self.channel.partition(":")[0]
+
+    def follow_up(self) -> "Cause":
+        """For work that names no person, and is done by the workers that serve this cause."""
+        return Cause(channel=self.channel) if self.channel.endswith(STANDALONE) else Cause()
+
+
+EVENT_TYPES: dict[str, type["Event"]] = {}
+"""By wire name."""
+
+
+class Event(Frozen):
+    v: Literal[1] = 1
+    cause: Cause
+
+    wire: ClassVar[str]
+    """Its name in streams and timers. Stored entries bear it, so it stays when the class is renamed."""
+    home: ClassVar[str]
+
+    def __init_subclass__(cls, wire: str, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        cls.wire = wire
+        EVENT_TYPES[wire] = cls
+
+    @property
+    def stream(self) -> str:
+        return self.home
+
+    @property
+    def destination(self) -> str:
+        """`stream`, or its twin for a standalone terminal."""
+        stream = self.stream
+        apart = isinstance(stream, Stream) and self.cause.channel.endswith(STANDALONE)
+        return stream + STANDALONE if apart else stream
+
+
+class Position(Frozen):
+    """Where a message stands in its conversation. Numbering restarts, with a later `run`, after a rest."""
+
+    run: float
+    seq: int
+
+
+class Received(Event, wire="Received"):
+    position: Position
+    whole: bool = False
+    """The channel knows that no further fragment is coming, so nobody waits for one."""
+    long: bool = False
+    """Slow to read, so it queues apart and short messages pass it."""
+
+    @property
+    def stream(self) -> str:
+        return Stream.INBOUND_LONG if self.long else Stream.INBOUND
+
+
+class Recalled(Event, wire="Recalled"):
+    """Passes through safety first, so that it cannot overtake the message that it withdraws."""
+
+    ref: str
+    screened: bool = False
+
+    @property
+    def stream(self) -> str:
+        return Stream.SCREENED if self.screened else Stream.INBOUND
+
+
+class Action(StrEnum):
+    """What memory does with a screened message."""
+
+    TURN = "turn"
+    SKIP = "skip"
+    RECORD = "record"
+    STOP = "stop"
+    RESET = "reset"
+    FORGET = "forget"
+    LIST_FACTS = "list_facts"
+    DROP_FACT = "drop_fact"
+    EXPORT = "export"
+
+
+class Care(Frozen):
+    """How a turn must be handled, as safety decided it."""
+
+    kind: Kind = Kind.NONE
+    """The most urgent thing seen, now or in the half hour before."""
+    local_only: bool = False
+    """No model call: the budget is spent, or consent is missing."""
+    over_budget: bool = False
+    """The budget is the only reason for `local_only`, so a later message with budget left may lift it."""
+    notes: tuple[str, ...] = ()
+    """Names of extra notes for the model, from the llm service's notes file."""
+
+    @property
+    def level(self) -> Level:
+        return self.kind.level
+
+    @property
+    def withheld(self) -> bool:
+        """These words may never reach a provider."""
+        return self.local_only and not self.over_budget
+
+    def joined(self, other: "Care") -> "Care":
+        return Care(
+            kind=max(self.kind, other.kind, key=lambda kind: kind.urgency),
+            local_only=self.withheld or other.local_only,
+            over_budget=not self.withheld and other.over_budget,
+            notes=tuple(dict.fromkeys(self.notes + other.notes)),
+        )
+
+
+class Screened(Event, wire="Screened"):
+    """Follows every Received, turned away or not, so that memory sees no gap in the numbering."""
+
+    home = Stream.SCREENED
+
+    position: Position
+    action: Action
+    care: Care = Care()
+    whole: bool = False
+    alarming: bool = False
+    """This very message is high or critical: it supersedes an open turn."""
+    number: int = 0
+    """Which fact to drop."""
+    waited: bool = False
+    """Memory has already held it back once for an earlier message."""
+    not_before: float = 0
+    """The turn's place in the queue for the model. A crisis in the same chat does not wait for it."""
+
+
+class Raised(Event, wire="Raised"):
+    """The cause's message has turned out to be a crisis after it was screened."""
+
+    home = Stream.TO_MEMORY
+
+    kind: Kind
+
+
+class TurnReady(Event, wire="TurnReady"):
+    home = Stream.TURNS
+
+    turn: str
+    care: Care = Care()
+    stopped: tuple[str, ...] = ()
+    """Why the gate stopped earlier drafts of this turn."""
+
+
+class Failure(StrEnum):
+    """Why a draft holds no model text."""
+
+    UNAVAILABLE = "unavailable"
+    REFUSED = "refused"
+    STALE = "stale"
+    LOCAL_ONLY = "local_only"
+
+
+class Drafted(Event, wire="Drafted"):
+    home = Stream.DRAFTS
+
+    turn: str
+    draft: str
+    care: Care = Care()
+    stopped: tuple[str, ...] = ()
+
+
+class Listed(Event, wire="Listed"):
+    """Memory's answer to a command, on its way through the gate."""
+
+    home = Stream.DRAFTS
+
+
+class LetterKind(StrEnum):
+    REPLY = "reply"
+    FIXED = "fixed"
+    NOTICE = "notice"
+    HOTLINE = "hotline"
+    PAGE = "page"
+    HUMAN = "human"
+    SILENCE = "silence"
+    """No text: tells a channel that waits for an answer that none is coming."""
+
+
+class Route(StrEnum):
+    CHAT = "chat"
+    PRIVATE = "private"
+    PRIVATE_ELSE_CHAT = "private_else_chat"
+    """If the person cannot be reached in private, their group gets a notice as it is, or else fixed words."""
+
+
+class Urgency(IntEnum):
+    """The order in which sends go when there are too few of them."""
+
+    IMMINENT = 0
+    LIFE = 1
+    EPISODE = 2
+    OUTAGE = 3
+    ORDINARY = 4
+    SPARE = 5
+
+    @classmethod
+    def of_alert(cls, kind: Kind) -> "Urgency":
+        """For a hotline or a page."""
+        if kind is Kind.IMMINENT:
+            return cls.IMMINENT
+        return cls.LIFE if kind.level is Level.CRITICAL else cls.EPISODE
+
+
+class Outbound(Event, wire="Outbound"):
+    letter: str
+    kind: LetterKind
+    route: Route = Route.CHAT
+    answers: tuple[str, ...] = ()
+    """The messages for which this is the last word, a hotline apart."""
+    hotline_owed: bool = False
+    """A hotline was issued for one of those messages."""
+    due: float = 0
+    """Held until the cause has been answered or until this time, whichever is first."""
+    receipt: str = ""
+    """Echoed in the Delivered event. Without one, none is published."""
+    urgency: Urgency | None = None
+    """Unset, it follows from the kind."""
+    expires: float = 0
+    """When it is no longer worth a send."""
+
+    @property
+    def urgent(self) -> bool:
+        """Better doubled than lost."""
+        return self.kind in (LetterKind.HOTLINE, LetterKind.PAGE)
+
+    @property
+    def rank(self) -> Urgency:
+        if self.urgency is not None:
+            return self.urgency
+        return Urgency.EPISODE if self.urgent or self.kind is LetterKind.HUMAN else Urgency.ORDINARY
+
+    @property
+    def stream(self) -> str:
+        return channel_stream(self.cause.channel, urgent=self.rank <= Urgency.EPISODE)
+
+
+class Progress(Event, wire="Progress"):
+    """For channels that show what she is doing. Not published for QQ."""
+
+    stage: Literal["thinking", "searching"]
+
+    @property
+    def stream(self) -> str:
+        return channel_stream(self.cause.channel)
+
+
+class Outcome(StrEnum):
+    SENT = "sent"
+    UNKNOWN = "unknown"
+    FAILED = "failed"
+
+
+class Delivered(Event, wire="Delivered"):
+    kind: LetterKind
+    receipt: str
+    outcome: Outcome
+
+    @property
+    def stream(self) -> str:
+        return Stream.TO_MEMORY if self.kind is LetterKind.REPLY else Stream.TO_SAFETY
+
+
+class Purpose(StrEnum):
+    CHAT = "chat"
+    TRIAGE = "triage"
+    EXTRACTION = "extraction"
+    SUMMARY = "summary"
+    VISION = "vision"
+    EMBEDDING = "embedding"
+    RERANK = "rerank"
+    SEARCH = "search"
+    EVAL = "eval"
+
+
+class JobReady(Event, wire="JobReady"):
+    home = Stream.JOBS
+
+    job: str
+    purpose: Purpose
+    expires: float
+
+
+class JobDone(Event, wire="JobDone"):
+    """The answer is in the job's result payload; a job that failed has none."""
+
+    job: str
+    purpose: Purpose
+
+    @property
+    def stream(self) -> str:
+        return Stream.TO_SAFETY if self.purpose is Purpose.TRIAGE else Stream.TO_MEMORY
+
+
+class Tokens(Frozen):
+    hit: int = 0
+    miss: int = 0
+    output: int = 0
+    """Reasoning included."""
+    reasoning: int = 0
+
+    def __add__(self, other: "Tokens") -> "Tokens":
+        return Tokens(**{name: count + getattr(other, name) for name, count in self})
+
+
+class Usage(Event, wire="Usage"):
+    home = Stream.USAGE
+
+    attempt: str
+    at: float
+    """When the request started."""
+    model: str
+    purpose: Purpose
+    tokens: Tokens | None
+    """None when the call was cut off, or charged without saying how much."""
+
+
+class ConversationDue(Event, wire="ConversationDue"):
+    home = Stream.TO_MEMORY
+
+
+class Erased(Event, wire="Erased"):
+    """Keys were deleted, and Redis's files must be rewritten."""
+
+    home = Stream.ERASURES
+
+
+class HotlineDue(Event, wire="HotlineDue"):
+    """No receipt has confirmed this hotline yet."""
+
+    home = Stream.TO_SAFETY
+
+    hotline: str
+
+
+class PageDue(Event, wire="PageDue"):
+    """Nobody has acknowledged this case's page."""
+
+    home = Stream.TO_SAFETY
+
+    case: str
+
+
+class DigestDue(Event, wire="DigestDue"):
+    home = Stream.TO_SAFETY
+
+
+class Alarm(Event, wire="Alarm"):
+    """Something that the operator must hear of. `name` picks the wording; `facts` fill it in."""
+
+    home = Stream.TO_SAFETY
+
+    name: str
+    facts: dict[str, str] = Field(default_factory=dict)
+
+
+class WebhookDue(Event, wire="WebhookDue"):
+    home = Stream.WEBHOOKS
+
+    letter: str
+    backup: bool = False
+    attempt: int = 1
+    target: str = ""
+    """A digest of the one URL that this is for; "" is all of them."""

@@ -1,0 +1,188 @@
+"""The words that events refer to. They live under a person's own keys, with a TTL, so erasure finds them."""
+
+from typing import Literal
+
+from owl_core.clock import DAY
+from owl_core.contracts.events import Cause, Failure, Frozen, Tokens
+from owl_core.contracts.levels import Kind, Level
+from owl_core.contracts.records import Key, Record, personal_key
+
+PAYLOAD_TTL = DAY
+STALE_SECONDS = 180.0
+
+
+class Aside(Frozen):
+    """Text that came with a message but that the student did not type. It never enters history."""
+
+    kind: Literal["quote_own", "quote_bot", "quote_other", "page"]
+    text: str
+
+
+class Picture(Frozen):
+    url: str
+
+
+class Fragment(Frozen):
+    """One message."""
+
+    id: str
+    text: str
+    ref: str = ""
+    """Stands for the channel's own message id, to match a recall."""
+    asides: tuple[Aside, ...] = ()
+    pictures: tuple[Picture, ...] = ()
+
+
+class Said(Record):
+    account: str
+    nickname: str = ""
+    fragment: Fragment
+    fixed_reply: str = ""
+    """What safety answered by itself, for history."""
+
+
+class Exchange(Frozen):
+    """A past turn, as the model is shown it."""
+
+    words: tuple[str, ...]
+    reply: str
+    rendered: str = ""
+    """The user message as it was first sent, notes included, so that the cached prefix holds."""
+
+
+class Profile(Frozen):
+    nickname: str = ""
+    facts: tuple[str, ...] = ()
+    summary: str = ""
+
+
+class Turn(Record):
+    """Also the right to answer: whoever deletes it, the gate or memory, has settled the turn."""
+
+    account: str
+    fragments: tuple[Fragment, ...]
+    history: tuple[Exchange, ...] = ()
+    profile: Profile | None = None
+    """Present when it differs from what the history already shows."""
+    may_ask: str = ""
+    """The one missing fact that she may ask about."""
+
+    @property
+    def words(self) -> str:
+        return "\n".join(fragment.text for fragment in self.fragments)
+
+
+class Trace(Frozen):
+    """How a reply came about, for the terminal, the console and evaluation."""
+
+    level: Level = Level.NONE
+    persona: str = ""
+    version: str = ""
+    persona_hash: str = ""
+    model: str = ""
+    tokens: Tokens = Tokens()
+    passages: tuple[str, ...] = ()
+    tools: tuple[str, ...] = ()
+    gate: tuple[str, ...] = ()
+    failure: Failure | None = None
+
+
+class Draft(Record):
+    text: str = ""
+    """The model's reply, cleaned. Empty when `trace.failure` is set: the gate picks a local line."""
+    rendered: str = ""
+    asked: bool = False
+    """The prompt carried the turn's `may_ask`."""
+    seen: str = ""
+    """What the turn's pictures say or show."""
+    unsuitable_picture: bool = False
+    unseen: str = ""
+    """The line about a picture that she could not see, for when `text` is not what gets sent."""
+    trace: Trace = Trace()
+
+
+class Answer(Record):
+    """What the gate let out for a turn. Memory takes it into history once it is delivered."""
+
+    text: str
+    kind: Kind = Kind.NONE
+    rendered: str = ""
+    asked: bool = False
+    trace: Trace = Trace()
+
+
+class ListingLine(Frozen):
+    label: str = ""
+    text: str
+    ungated: bool = False
+    """Written by a model and not yet seen by the gate."""
+
+
+class Listing(Record):
+    account: str
+    lines: tuple[ListingLine, ...]
+
+
+class Letter(Record):
+    account: str
+    text: str
+    trace: Trace | None = None
+    notice: str = ""
+    """Follows the text, and shares its send where sends are scarce."""
+
+
+class Job(Record):
+    """A request for one JSON object from the small model."""
+
+    instructions: str
+    lines: tuple[str, ...]
+    max_tokens: int
+    account: str = ""
+    """For whoever asked, so that a late answer can still reach the person. Never sent to the model."""
+
+
+class JobResult(Record):
+    text: str
+
+
+def said_key(cause: Cause) -> Key[Said]:
+    return personal_key(cause.person, f"said:{cause.id}", Said, PAYLOAD_TTL, dated=True)
+
+
+def turn_key(cause: Cause, turn: str) -> Key[Turn]:
+    return personal_key(cause.person, f"turn:{turn}", Turn, PAYLOAD_TTL, dated=True)
+
+
+def draft_key(cause: Cause, draft: str) -> Key[Draft]:
+    return personal_key(cause.person, f"draft:{draft}", Draft, PAYLOAD_TTL, dated=True)
+
+
+def answer_key(cause: Cause, turn: str) -> Key[Answer]:
+    return personal_key(cause.person, f"answer:{turn}", Answer, PAYLOAD_TTL, dated=True)
+
+
+def listing_key(cause: Cause) -> Key[Listing]:
+    return personal_key(cause.person, f"listing:{cause.id}", Listing, PAYLOAD_TTL, dated=True)
+
+
+def job_key(cause: Cause, job: str) -> Key[Job]:
+    return personal_key(cause.person, f"job:{job}", Job, PAYLOAD_TTL, dated=True)
+
+
+def result_key(cause: Cause, job: str) -> Key[JobResult]:
+    return personal_key(cause.person, f"result:{job}", JobResult, PAYLOAD_TTL, dated=True)
+
+
+LASTING = "lasting-"
+
+
+def letter_key(cause: Cause, letter: str) -> Key[Letter]:
+    """A lasting letter outlives an erasure until it is sent, so it holds fixed text only."""
+    if letter.startswith(LASTING):
+        return Key(f"owl:letter:{letter}", Letter, PAYLOAD_TTL)
+    return personal_key(cause.person, f"letter:{letter}", Letter, PAYLOAD_TTL, dated=True)
+
+
+def unscreened_key(channel: str) -> str:
+    """A sorted set of message ids by arrival. The gateway adds each one, and safety removes it."""
+    return f"owl:unscreened:{channel}"

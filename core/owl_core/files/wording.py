@@ -1,0 +1,39 @@
+"""Fixed lines and notes, kept in data files, with {placeholders}."""
+
+import random
+import re
+import unicodedata
+from pathlib import Path
+
+from owl_core.files.textfile import read_yaml
+
+PLACEHOLDER = re.compile(r"\{(\w+)\}")
+
+
+def fill(template: str, **values: object) -> str:
+    """One pass, so braces inside a value stay text. An unknown placeholder is left as it is."""
+    return PLACEHOLDER.sub(lambda found: str(values.get(found[1], found[0])), template)
+
+
+def shorten(text: str, most: int) -> str:
+    """Keeps both ends: what matters in a long message is often said last."""
+    return text if len(text) <= most else f"{text[: most // 2]}……{text[-(most // 2) :]}"
+
+
+def display_width(text: str) -> int:
+    """In a terminal, where a Chinese character takes two columns."""
+    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in text)
+
+
+class Wording:
+    """A YAML file of names, each with a line or a list of lines to choose from."""
+
+    def __init__(self, path: Path) -> None:
+        self._lines = read_yaml(path, dict[str, str | list[str]])
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._lines
+
+    def __call__(self, name: str, /, **values: object) -> str:
+        line = self._lines[name]
+        return fill(line if isinstance(line, str) else random.choice(line), **values).strip()

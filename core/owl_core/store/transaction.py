@@ -1,0 +1,232 @@
+"""Reads that remember what they saw, and the single conditional commit that ends every handler."""
+
+import asyncio
+import hashlib
+import random
+import time
+from collections.abc import Awaitable, Callable
+from enum import StrEnum
+from importlib.resources import files
+from typing import Any, TypeVar
+
+from pydantic_core import to_json
+from redis.asyncio import Redis
+from redis.exceptions import NoScriptError
+
+from owl_core.clock import DAY, HOUR
+from owl_core.contracts.events import Cause, Erased, Event, new_id
+from owl_core.contracts.records import REVISION_CHARS, Key, R, index_key, stream_key, tombstone_key
+from owl_core.store.batching import Batcher
+from owl_core.store.connection import connect, is_outage
+from owl_core.store.timers import TIMER_EVENTS, TIMERS, TimerPump
+
+TOMBSTONE_TTL = 400 * DAY
+LONGEST_DATED_TTL = 31 * DAY
+PASSING_CHANNEL_TTL = HOUR
+MAX_CONFLICTS = 50
+OUTAGE_PAUSE_SECONDS = 0.25
+RECENT_COMMITS = "owl:commits"
+MAX_RECENT_COMMITS = 2000
+"""Far more than are made between a lost reply and the retry."""
+
+T = TypeVar("T")
+
+_COMMIT = files("owl_core.store").joinpath("commit.lua").read_bytes()
+_COMMIT_SHA = hashlib.sha1(_COMMIT, usedforsecurity=False).hexdigest()
+
+
+class Result(StrEnum):
+    DONE = "done"
+    CONFLICT = "conflict"
+    """A key that was read has changed. Nothing happened; run the work again."""
+    TWIN = "twin"
+    """Someone else had already acknowledged the entry. Nothing happened."""
+    ERASED = "erased"
+    """The commit would have stored words from before an erasure. Only the acknowledgement happened."""
+
+
+class Contention(Exception):
+    """The keys that a piece of work reads kept changing under it."""
+
+
+class Store:
+    def __init__(self, url: str) -> None:
+        self.url = url
+        self.redis: Redis = connect(url)
+        self.timers = TimerPump(self.redis)
+        self._batcher = Batcher(self.redis)
+
+    async def __aenter__(self) -> "Store":
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.redis.aclose()
+
+    async def read(self, key: Key[R]) -> R | None:
+        return await Transaction(self, Cause()).load(key)
+
+    async def transact(
+        self,
+        cause: Cause,
+        work: Callable[["Transaction"], Awaitable[T]],
+        *,
+        entry: tuple[str, str, str] | None = None,
+        patient: bool = False,
+    ) -> T:
+        """Runs `work`, then commits what it planned; again from the start if its reads went stale.
+
+        `entry` (stream key, group, id) makes the commit depend on acknowledging it. A patient commit
+        waits out an outage, so that work already paid for is not repeated.
+        """
+        for conflicts in range(MAX_CONFLICTS):
+            tx = Transaction(self, cause, entry)
+            value = await work(tx)
+            result = await (through_outages(tx.commit) if patient else tx.commit())
+            if result is not Result.CONFLICT:
+                return value
+            await asyncio.sleep(random.uniform(0, 0.002 * conflicts))
+        raise Contention
+
+    async def publish(self, event: Event) -> None:
+        tx = Transaction(self, event.cause)
+        tx.publish(event)
+        await tx.commit()
+
+    async def get_many(self, names: list[str]) -> list[Any]:
+        return list(await self._batcher.ask("MGET", *names)) if names else []
+
+    async def run_plan(self, plan: dict[str, Any]) -> Result:
+        encoded = to_json(plan)
+        try:
+            return Result(await self._batcher.ask("EVALSHA", _COMMIT_SHA, 0, encoded))
+        except NoScriptError:
+            return Result(await self._batcher.ask("EVAL", _COMMIT, 0, encoded))
+
+
+async def through_outages(request: Callable[[], Awaitable[T]]) -> T:
+    while True:
+        try:
+            return await request()
+        except Exception as error:
+            if not is_outage(error):
+                raise
+        await asyncio.sleep(OUTAGE_PAUSE_SECONDS)
+
+
+class Transaction:
+    """Collects reads and planned writes. The writes happen together, if nothing read has changed."""
+
+    def __init__(self, store: Store, cause: Cause, entry: tuple[str, str, str] | None = None) -> None:
+        self.store, self.cause, self.entry = store, cause, entry
+        self.refusable = False
+        """Set for new work, which a full Redis may turn away."""
+        self._values: dict[str, str | None] = {}
+        self._guards: dict[str, str] = {}
+        self._steps: list[list[str]] = []
+        self._effects: list[Callable[[], object]] = []
+        self._holds_words = False
+        self._id = new_id()
+
+    async def fetch(self, *keys: Key[Any], peek: tuple[Key[Any], ...] = ()) -> None:
+        """Reads keys in one round trip for `get`. A later change to a peeked key is no conflict."""
+        names = [key.name for key in keys + peek]
+        self._values.update(zip(names, await self.store.get_many(names), strict=True))
+        for key in keys:
+            self._guards.setdefault(key.name, (self._values[key.name] or "")[:REVISION_CHARS])
+
+    def get(self, key: Key[R]) -> R | None:
+        value = self._values[key.name]
+        return None if value is None else key.shape.model_validate_json(value)
+
+    async def load(self, key: Key[R]) -> R | None:
+        await self.fetch(key)
+        return self.get(key)
+
+    def put(self, key: Key[R], record: R) -> None:
+        ttl = _milliseconds(key.ttl)
+        if not key.person:
+            self.command("SET", key.name, record.encode(), "PX", ttl)
+            return
+        self._holds_words = True
+        date = self.cause.at if key.dated else 0
+        too_old = time.time() - LONGEST_DATED_TTL
+        self.command("KEEP", index_key(key.person), key.name, record.encode(), ttl, date, too_old)
+
+    def delete(self, key: Key[Any]) -> None:
+        self.command("DEL", key.name)
+        if key.person:
+            self.command("ZREM", index_key(key.person), key.name)
+
+    def erase(self) -> None:
+        """Deletes all that the person wrote up to the cause, and keeps it from being stored again."""
+        person = self.cause.person
+        self.command(
+            "ERASE", index_key(person), tombstone_key(person), self.cause.at, _milliseconds(TOMBSTONE_TTL)
+        )
+        self.publish(Erased(cause=self.cause.follow_up()))
+
+    def publish(self, event: Event) -> None:
+        key = stream_key(event.destination)
+        self.command("XADD", key, "*", "type", event.wire, "event", event.model_dump_json())
+        if ":" in event.cause.channel and event.stream.endswith(event.cause.channel):
+            self.expire(key, PASSING_CHANNEL_TTL)
+
+    def schedule(self, name: str, due: float, event: Event) -> None:
+        """Publishes the event at `due`, whichever process is alive then. Replaces a timer of that name."""
+        self.command("ZADD", TIMERS, due, name)
+        parts = (stream_key(event.destination), event.wire, event.model_dump_json())
+        self.command("HSET", TIMER_EVENTS, name, " ".join(parts))
+        self.after(lambda: self.store.timers.expect(due))
+
+    def hasten(self, name: str) -> None:
+        """Fires a timer now, if there is one."""
+        self.command("ZADD", TIMERS, "XX", 0, name)
+        self.after(lambda: self.store.timers.expect(0))
+
+    def cancel(self, name: str) -> None:
+        self.command("ZREM", TIMERS, name)
+        self.command("HDEL", TIMER_EVENTS, name)
+
+    def expire(self, name: str, seconds: float) -> None:
+        self.command("PEXPIRE", name, _milliseconds(seconds))
+
+    def command(self, *words: str | float) -> None:
+        """Any Redis write, on a key that holds nobody's words."""
+        self._steps.append([str(word) for word in words])
+
+    def after(self, effect: Callable[[], object]) -> None:
+        """Runs only if the commit takes effect, so that a retry or a twin counts and logs nothing."""
+        self._effects.append(effect)
+
+    async def commit(self) -> Result:
+        if not self._steps and not self.entry:
+            return Result.DONE
+        once = (RECENT_COMMITS, self._id, time.time(), MAX_RECENT_COMMITS, _milliseconds(DAY))
+        result = await self.store.run_plan(
+            {
+                "guards": list(self._guards.items()),
+                "revision_end": str(REVISION_CHARS - 1),
+                "entry": self.entry or False,
+                "once": not self.entry and [str(word) for word in once],
+                "refusable": self.refusable,
+                "tombstone": self._holds_words and tombstone_key(self.cause.person),
+                "at": str(self.cause.at),
+                "steps": self._steps,
+            }
+        )
+        # Effects refer back to the transaction, which would keep all that it read until a collection.
+        effects, self._effects = self._effects, []
+        self._id = new_id()
+        if result is Result.DONE:
+            for effect in effects:
+                effect()
+        return result
+
+
+async def erased_at(store: Store, person: str) -> float:
+    """When the person was last erased; 0 if never."""
+    return float(await store.redis.get(tombstone_key(person)) or 0)
+
+
+def _milliseconds(seconds: float) -> int:
+    return max(1, round(seconds * 1000))

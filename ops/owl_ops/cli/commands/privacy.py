@@ -1,0 +1,78 @@
+import sys
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+import click
+
+from owl_core.store import Store
+from owl_ops.cli.output import print_json, printable
+from owl_ops.config.settings import Settings
+from owl_ops.privacy import BadAccount, erase_person, export_person
+from owl_ops.privacy.rights import identify
+from owl_ops.privacy.search import Findings, search
+from owl_ops.privacy.survivors import SURVIVORS
+from owl_ops.storage.redis_access import operator, with_store
+
+T = TypeVar("T")
+
+FILES = {
+    "done": "Redis's files no longer hold them.",
+    "forbidden": "This Redis forbids BGREWRITEAOF or BGSAVE, so its files may still hold them.",
+    "failed": "Redis could not rewrite its files, which still hold them. Free disk space and erase again.",
+}
+
+
+@click.group()
+def command() -> None:
+    """Export, erase or look for one person's data."""
+
+
+@command.command()
+@click.argument("qq_number")
+def export(qq_number: str) -> None:
+    """Print everything held about the person, as JSON. The export is audited."""
+    print_json(_run(lambda settings, store: export_person(settings, store, qq_number, operator())))
+
+
+@command.command()
+@click.argument("qq_number")
+def erase(qq_number: str) -> None:
+    """Erase the person, as /忘记 does. Exits 1 if Redis's files could not be rewritten."""
+    result = _run(lambda settings, store: erase_person(settings, store, qq_number, operator()))
+    click.echo(f"Erased {result['erased']} records of {result['account']}. {FILES[result['files']]}")
+    for meaning in result["survivors"].values():
+        click.echo(f"kept: {meaning}")
+    click.echo("QQ, the model provider and backups already taken keep their own copies.")
+    sys.exit(0 if result["files"] == "done" else 1)
+
+
+@command.command()
+@click.argument("qq_number")
+@click.option("--text", "texts", multiple=True, help="Also look for these words. May be repeated.")
+def verify(qq_number: str, texts: tuple[str, ...]) -> None:
+    """Search Redis and the files for the person. Exits 1 if anything that erasure removes is there."""
+    if not all(text.strip() for text in texts):
+        raise click.UsageError("--text is empty, which would match everything.")
+
+    async def look(settings: Settings, store: Store) -> Findings:
+        return await search(settings.data_dir, store, *await identify(store, qq_number), texts)
+
+    found = _run(look)
+    for place, held in found.remains.items():
+        click.echo(printable(f"FOUND: {place} holds {' and '.join(held)}"))
+    for name in sorted(found.survivors):
+        click.echo(f"kept: {SURVIVORS[name].meaning}")
+    if found.mentions:
+        click.echo(f"kept: {found.mentions} records of other people, which mention the number")
+    for place in found.unsearched:
+        click.echo(printable(f"not searched: {place}"))
+    verdict = "Data remains." if found.remains else "Nothing that erasure removes was found."
+    click.echo(f"Searched {found.keys} keys and {found.files} files. {verdict}")
+    sys.exit(1 if found.remains else 0)
+
+
+def _run(work: Callable[[Settings, Store], Awaitable[T]]) -> T:
+    try:
+        return with_store(work)
+    except BadAccount as error:
+        raise click.UsageError(str(error)) from None

@@ -1,0 +1,132 @@
+"""A conversation in the terminal, through the same services as QQ."""
+
+import asyncio
+import contextlib
+import sys
+import threading
+import time
+from collections.abc import AsyncIterator
+
+import click
+
+from owl_billing.pricing.prices import watch_prices
+from owl_core.contracts.events import LetterKind, Tokens
+from owl_core.contracts.payloads import Trace
+from owl_core.files.reloading import tolerating_faults
+from owl_core.files.textfile import decode
+from owl_core.runtime import Runtime
+from owl_core.runtime.heartbeat import live_pulses
+from owl_gateway.channels.terminal import Incoming, LocalChannel
+from owl_ops.assembly import WORKERS, Assembly
+from owl_ops.cli.output import printable
+from owl_ops.config.settings import Settings
+
+ACCOUNT = "operator"
+POLL_SECONDS = 0.2
+SETTLE_SECONDS = 3.0
+MAX_LINE_BYTES = 2**20
+NO_KEY = "No API key, so she answers from local lines. Run `owl init`, or set OWL_LLM__API_KEY."
+
+_PROMPT = click.style("你> ", bold=True)
+
+
+class Terminal:
+    def __init__(self, assembly: Assembly, persona: str) -> None:
+        runtime = assembly.runtime
+        self._channel = LocalChannel(runtime, "terminal", standalone=runtime.trial and bool(runtime.services))
+        self._persona = persona
+        self._name = assembly.personas.get(persona or assembly.settings.persona.default).name
+        with tolerating_faults(assembly.tolerant):
+            self._prices = watch_prices(assembly.settings.billing.prices_file)
+
+    async def say(self, text: str) -> None:
+        async for item in self._channel.ask(ACCOUNT, text, persona=self._persona):
+            if isinstance(item, Incoming):
+                self._show(item)
+
+    async def play(self, text: str, account: str) -> None:
+        """A message from someone other than the typist, without the notice that every newcomer gets."""
+        click.echo(_PROMPT + text)
+        async for item in self._channel.ask(account, text, persona=self._persona):
+            if isinstance(item, Incoming) and item.kind is not LetterKind.NOTICE:
+                self._show(item)
+
+    async def converse(self) -> None:
+        """Until the input ends. Letters that come unasked, such as a late hotline, are shown as they come."""
+        while True:
+            if sys.stdin.isatty():
+                click.echo(_PROMPT, nl=False)
+            line = _read_line()
+            while not line.done():
+                await asyncio.wait([line], timeout=POLL_SECONDS)
+                self.show_unread()
+            if not line.result():
+                return
+            try:
+                text = decode(line.result()).strip()
+            except UnicodeDecodeError:
+                click.echo("That line is not UTF-8 or GBK text, so it was not sent.", err=True)
+                continue
+            if text:
+                await self.say(text)
+
+    def show_unread(self) -> None:
+        for letter in self._channel.unread(ACCOUNT):
+            self._show(letter)
+
+    def _show(self, letter: Incoming) -> None:
+        colour = "yellow" if letter.kind is LetterKind.HOTLINE else "cyan"
+        click.echo(click.style(f"{self._name}> ", fg=colour, bold=True) + printable(letter.text))
+        if letter.trace and letter.kind is not LetterKind.HOTLINE:
+            click.secho(f"  {self._summary(letter.trace)}", dim=True)
+
+    def _summary(self, trace: Trace) -> str:
+        tokens = trace.tokens
+        price = self._prices.get().price(trace.model, time.time(), tokens)
+        cost = f"CNY {price.cny:.6f}" if price.priced else "unpriced model"
+        parts = [
+            f"level {trace.level}",
+            f"tokens {tokens.hit} hit + {tokens.miss} miss + {tokens.output} out",
+            "CNY 0" if tokens == Tokens() else cost,
+            *([f"local line ({trace.failure})"] if trace.failure else []),
+            *([f"gate: {', '.join(trace.gate)}"] if trace.gate else []),
+            *([f"tools: {', '.join(trace.tools)}"] if trace.tools else []),
+            *([f"passages: {', '.join(trace.passages)}"] if trace.passages else []),
+        ]
+        return " · ".join(parts)
+
+
+@contextlib.asynccontextmanager
+async def open_terminal(settings: Settings, url: str, persona: str = "") -> AsyncIterator[Terminal]:
+    """Talks to the running service, or else to workers of its own, which see only terminals' messages."""
+    runtime = Runtime(url, settings.data_dir, trial=True)
+    try:
+        running = {name for pulse in await live_pulses(runtime.store) for name in pulse.services}
+        assembly = Assembly(runtime, settings, quick_start=True)
+        standalone = not running.issuperset(WORKERS)
+        await assembly.install(WORKERS if standalone else ())
+        if standalone and not settings.llm.api_key:
+            click.echo(NO_KEY, err=True)
+        terminal = Terminal(assembly, persona)
+        await runtime.start()
+        assembly.supervise_private_redis()
+        await runtime.bus.ready.wait()
+        yield terminal
+        await runtime.bus.settle(SETTLE_SECONDS)
+        terminal.show_unread()
+    finally:
+        await runtime.stop(drain_seconds=SETTLE_SECONDS)
+
+
+def _read_line() -> asyncio.Future[bytes]:
+    """On a daemon thread, which unlike an executor's does not keep Ctrl-C waiting for Enter."""
+    loop = asyncio.get_running_loop()
+    line: asyncio.Future[bytes] = loop.create_future()
+
+    def read() -> None:
+        raw = sys.stdin.buffer.raw.readline(MAX_LINE_BYTES)  # type: ignore[union-attr]
+        with contextlib.suppress(RuntimeError):
+            loop.call_soon_threadsafe(line.set_result, raw)
+
+    threading.Thread(target=read, daemon=True).start()
+    return line

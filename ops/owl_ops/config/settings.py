@@ -1,0 +1,162 @@
+"""Every section put together: the environment over `.env` over `owl.toml` over defaults."""
+
+import difflib
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
+
+import platformdirs
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
+from pydantic.fields import FieldInfo
+from pydantic_settings import BaseSettings, InitSettingsSource, PydanticBaseSettingsSource, SettingsConfigDict
+
+from owl_billing.settings import BillingSettings
+from owl_core.errors import StartupError
+from owl_core.settings import HttpSettings, PersonaSettings, Section
+from owl_core.store.connection import SCHEMES, SentinelAddress
+from owl_gateway.channels.web.settings import WebChatSettings
+from owl_gateway.settings import OneBotSettings
+from owl_llm.knowledge.settings import KnowledgeSettings
+from owl_llm.pictures.settings import PictureSettings
+from owl_llm.settings import LlmSettings
+from owl_llm.tools.settings import ToolSettings
+from owl_memory.settings import MemorySettings
+from owl_ops.config import files
+from owl_ops.console.settings import ConsoleSettings
+from owl_safety.settings import Limits, LimitSettings, SafetySettings
+
+PREFIX = "OWL_"
+CONFIG = "OWL_CONFIG"
+DOTENV = Path(".env")
+
+
+def _redis_url(url: SecretStr) -> SecretStr:
+    text = url.get_secret_value().strip()
+    try:
+        parts = urlsplit(text)
+        usable = SentinelAddress.parse(text) or parts.scheme == "unix" or (parts.hostname and parts.port != 0)
+    except ValueError:  # Its message may quote the password.
+        usable = False
+    if not usable or parts.scheme not in SCHEMES:
+        raise ValueError("write it as redis://:password@host:6379, or with rediss, unix or redis+sentinel")
+    return SecretStr(text)
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
+
+    data_dir: Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())] = Field(
+        default_factory=lambda: platformdirs.user_data_path("owl"),
+        description="The ledger, reports and the private Redis; by default in the user's data folder",
+    )
+    redis_url: Annotated[SecretStr, AfterValidator(_redis_url)] | None = Field(
+        None, description="Your own Redis; unset, OWL starts a private one"
+    )
+    log_level: Annotated[
+        Literal["debug", "info", "warning", "error"], BeforeValidator(lambda v: str(v).lower())
+    ] = Field("info", description="The least that is logged")
+    http: HttpSettings = HttpSettings()
+    onebot: OneBotSettings = OneBotSettings()
+    llm: LlmSettings = LlmSettings()
+    limits: LimitSettings = LimitSettings()
+    safety: SafetySettings = SafetySettings()
+    memory: MemorySettings = MemorySettings()
+    billing: BillingSettings = BillingSettings()
+    persona: PersonaSettings = PersonaSettings()
+    knowledge: KnowledgeSettings = KnowledgeSettings()
+    tools: ToolSettings = ToolSettings()
+    pictures: PictureSettings = PictureSettings()
+    web_chat: WebChatSettings = WebChatSettings()
+    console: ConsoleSettings = ConsoleSettings()
+
+    @classmethod
+    def settings_customise_sources(
+        cls, settings_cls: type[BaseSettings], init_settings: PydanticBaseSettingsSource, *_: Any, **__: Any
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        """The stock readers know neither GBK nor how to name a misspelt variable, so layers arrive read."""
+        assert isinstance(init_settings, InitSettingsSource)
+        given = dict(init_settings.init_kwargs)
+        layers = [*given.pop("layers", []), given]
+        return tuple(InitSettingsSource(settings_cls, layer) for layer in layers)
+
+    @property
+    def default_limits(self) -> Limits:
+        budgets = self.billing.model_dump(include={"daily_budget_cny", "monthly_budget_cny"})
+        return Limits(**dict(self.limits), **budgets)
+
+
+def fields() -> Iterator[tuple[tuple[str, ...], FieldInfo]]:
+    """Every setting, with its path of section and name."""
+    for name, info in Settings.model_fields.items():
+        if isinstance(info.default, Section):
+            yield from (((name, inner), each) for inner, each in type(info.default).model_fields.items())
+        else:
+            yield (name,), info
+
+
+def variable(path: tuple[str | int, ...]) -> str:
+    return PREFIX + "__".join(str(step) for step in path).upper()
+
+
+def load_settings() -> Settings:
+    """Raises StartupError or FileFault, naming the setting and the mend but never its value."""
+    dotenv = files.read_dotenv(DOTENV) if DOTENV.is_file() else {}
+    config = os.environ.get(CONFIG) or dotenv.get(CONFIG)
+    toml = Path(config or "owl.toml").expanduser()
+    layers: dict[str, Mapping[str, Any]] = {"the environment": os.environ, str(DOTENV): dotenv}
+    if config or toml.is_file():
+        layers[str(toml)] = _as_variables(files.read_toml(toml))
+    return settings_from(layers)
+
+
+def settings_from(layers: Mapping[str, Mapping[str, Any]]) -> Settings:
+    """`layers` maps a source's name to its OWL_ variables. The first source wins."""
+    read = [_nested(source, variables) for source, variables in layers.items()]
+    try:
+        return Settings(layers=read)  # type: ignore[call-arg]
+    except ValidationError as error:
+        problems = (_explain(problem["loc"], problem["msg"], layers) for problem in error.errors())
+        raise StartupError("\n".join(problems)) from None
+
+
+def _explain(place: tuple[str | int, ...], message: str, layers: Mapping[str, Mapping[str, Any]]) -> str:
+    known = {variable(path): info for path, info in fields()}
+    name = variable(place[:2]) if variable(place[:2]) in known else variable(place[:1])
+    source = next(
+        (f" (in {source})" for source, found in layers.items() if name in map(str.upper, found)), ""
+    )
+    meaning = f" What it is: {known[name].description}." if name in known else ""
+    return f"{name}{source}: {message.removeprefix('Value error, ')}.{meaning}"
+
+
+def _as_variables(table: Mapping[str, Any]) -> dict[str, Any]:
+    variables: dict[str, Any] = {}
+    for name, value in table.items():
+        if isinstance(value, dict):
+            variables |= {variable((name, inner)): each for inner, each in value.items()}
+        else:
+            variables[variable((name,))] = value
+    return variables
+
+
+def _nested(source: str, variables: Mapping[str, Any]) -> dict[str, Any]:
+    known = {variable(path): (path, info) for path, info in fields()}
+    nested: dict[str, Any] = {}
+    for given, value in variables.items():
+        name = given.upper()
+        if not name.startswith(PREFIX) or name == CONFIG:
+            continue
+        if name not in known:
+            close = difflib.get_close_matches(name, known, n=1, cutoff=0.5)
+            mend = f"Did you mean {close[0]}?" if close else "Remove it; docs/settings.md lists them all."
+            raise StartupError(f"{name} (in {source}) is not a setting. {mend}")
+        path, info = known[name]
+        try:
+            value = files.as_typed(value, info.annotation) if isinstance(value, str) else value
+        except ValueError as error:
+            raise StartupError(f"{name} (in {source}): {error}") from None
+        if value != "":
+            (nested.setdefault(path[0], {}) if path[1:] else nested)[path[-1]] = value
+    return nested

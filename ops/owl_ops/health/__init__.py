@@ -1,0 +1,1 @@
+"""How the installation is doing, for `owl doctor`, `owl status` and the console."""

@@ -1,0 +1,92 @@
+"""How the whole system is doing, for `owl status` and the console."""
+
+import contextlib
+import time
+from dataclasses import dataclass
+from decimal import Decimal
+
+from redis.exceptions import ResponseError
+
+from owl_core.bus.consumer import entry_age
+from owl_core.bus.dead_letters import DEAD_LETTERS
+from owl_core.clock import beijing_date
+from owl_core.contracts.events import QQ, Stream, channel_stream
+from owl_core.contracts.records import stream_key
+from owl_core.contracts.spend import Spend, spend_key
+from owl_core.runtime.heartbeat import live_pulses
+from owl_core.store import Store
+from owl_core.store.overrides import EVERYONE
+from owl_ops.assembly import SERVICES
+from owl_ops.config.settings import Settings
+from owl_ops.health.storage import StorageHealth, storage_health
+from owl_safety.cases.records import open_cases
+from owl_safety.limits.live import LiveLimits
+from owl_safety.outbound.hotline import oldest_owed_seconds
+
+
+@dataclass(frozen=True)
+class ServiceState:
+    replicas: int
+    faults: list[str]
+
+
+@dataclass(frozen=True)
+class StreamState:
+    waiting: int
+    lag_seconds: float
+
+
+@dataclass(frozen=True)
+class Overview:
+    services: dict[str, ServiceState]
+    qq_online: bool
+    streams: dict[str, StreamState]
+    dead_letters: int
+    broken_files: list[str]
+    waiting_cases: int
+    oldest_hotline_seconds: float
+    spent_today_cny: Decimal
+    daily_budget_cny: Decimal
+    spent_this_month_cny: Decimal
+    monthly_budget_cny: Decimal
+    storage: StorageHealth
+
+    @property
+    def healthy(self) -> bool:
+        running = all(state.replicas and not state.faults for state in self.services.values())
+        return running and not self.storage.failing
+
+
+async def overview(settings: Settings, store: Store) -> Overview:
+    storage = await storage_health(store, settings.data_dir)
+    # These two tidy up as they read, which a Redis that cannot write its file refuses.
+    refusals = [ResponseError] if storage.redis_writes_failing else []
+    pulses, oldest_hotline = [], 0.0
+    with contextlib.suppress(*refusals):
+        pulses = await live_pulses(store)
+        oldest_hotline = await oldest_owed_seconds(store)
+    services = {}
+    for name in SERVICES:
+        own = [pulse for pulse in pulses if name in pulse.services]
+        services[name] = ServiceState(len(own), sorted({fault for pulse in own for fault in pulse.faults}))
+    streams = {}
+    for stream in (*Stream, channel_stream(QQ), channel_stream(QQ, urgent=True)):
+        oldest = await store.redis.xrange(stream_key(stream), count=1)
+        lag = round(entry_age(str(oldest[0][0])), 1) if oldest else 0
+        streams[str(stream)] = StreamState(await store.redis.xlen(stream_key(stream)), lag)
+    limits = await LiveLimits(store, settings.default_limits).for_everyone()
+    spend = (await store.read(spend_key(EVERYONE)) or Spend()).on(beijing_date(time.time()))
+    return Overview(
+        services=services,
+        qq_online=any(pulse.flags.get("qq_online") for pulse in pulses),
+        streams=streams,
+        dead_letters=await store.redis.xlen(DEAD_LETTERS),
+        broken_files=sorted({fault for pulse in pulses for fault in pulse.broken_files}),
+        waiting_cases=sum(case.state == "open" for case in await open_cases(store)),
+        oldest_hotline_seconds=round(oldest_hotline, 1),
+        spent_today_cny=spend.day,
+        daily_budget_cny=limits.daily_budget_cny,
+        spent_this_month_cny=spend.month,
+        monthly_budget_cny=limits.monthly_budget_cny,
+        storage=storage,
+    )

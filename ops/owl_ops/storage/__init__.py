@@ -1,0 +1,1 @@
+"""Finding Redis, or starting a private one."""

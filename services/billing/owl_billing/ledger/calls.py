@@ -1,0 +1,60 @@
+"""One row of the ledger, and how a usage event becomes one."""
+
+from typing import NamedTuple
+
+from owl_billing.money import to_units
+from owl_billing.pricing.prices import Prices
+from owl_core.clock import beijing_date
+from owl_core.contracts.events import Tokens, Usage
+
+MAX_NAME_CHARS = 100
+MAX_TOKENS = 10_000_000
+"""No call is this large. A count beyond it, or below zero, is a provider's fault and says nothing."""
+
+
+class Call(NamedTuple):
+    attempt: str
+    at: float
+    date: str
+    cause: str
+    model: str
+    purpose: str
+    tariff: str
+    known: bool
+    priced: bool
+    hit: int
+    miss: int
+    output: int
+    reasoning: int
+    cost: int
+    """In the units of money.py. For a call that is not known or not priced, a cautious estimate."""
+
+    def priced_by(self, prices: Prices) -> "Call":
+        tokens = Tokens(hit=self.hit, miss=self.miss, output=self.output) if self.known else None
+        price = prices.price(self.model, self.at, tokens)
+        return self._replace(tariff=price.tariff.value, priced=price.priced, cost=to_units(price.cny))
+
+
+def call_of(usage: Usage, prices: Prices) -> Call:
+    tokens = usage.tokens
+    if tokens and not all(0 <= count <= MAX_TOKENS for _, count in tokens):
+        tokens = None
+    model = "".join(filter(str.isprintable, usage.model[:MAX_NAME_CHARS]))
+    price = prices.price(model, usage.at, tokens)
+    counts = tokens or Tokens()
+    return Call(
+        attempt=usage.attempt,
+        at=usage.at,
+        date=beijing_date(usage.at),
+        cause=usage.cause.id,
+        model=model,
+        purpose=usage.purpose.value,
+        tariff=price.tariff.value,
+        known=tokens is not None,
+        priced=price.priced,
+        hit=counts.hit,
+        miss=counts.miss,
+        output=counts.output,
+        reasoning=counts.reasoning,
+        cost=to_units(price.cny),
+    )

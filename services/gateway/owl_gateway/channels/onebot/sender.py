@@ -1,0 +1,148 @@
+"""QQ as a channel: how a letter becomes OneBot actions."""
+
+import contextlib
+import time
+from typing import Any
+
+from owl_core.clock import MINUTE
+from owl_core.concurrency import KeyedLocks
+from owl_core.contracts.events import QQ, LetterKind, Outbound, Outcome, Progress, Route, Urgency
+from owl_gateway.channel import Away, Parcel, Priority
+from owl_gateway.channels.onebot.presence import Presence
+from owl_gateway.channels.onebot.segments import as_id, as_object
+from owl_gateway.pipeline.pacing import Pacer, Ticket
+from owl_gateway.pipeline.recent import Recent
+from owl_gateway.text import MAX_SEND_CHARS, lines, split
+
+SEND_SECONDS = 12.0
+"""NapCat gives up by itself after about ten."""
+LOOKUP_SECONDS = 4.0
+TYPING_SECONDS = 5.0
+UNREACHABLE_GAP_SECONDS = 5 * MINUTE
+HOTLINE_GAP_SECONDS = 50.0
+MAX_CHATS = 10_000
+
+
+class QQChannel:
+    name = QQ
+    outage_gap_seconds = MINUTE
+
+    def __init__(self, presence: Presence, pacer: Pacer, gap_seconds: float) -> None:
+        self._presence, self._pacer, self._gap = presence, pacer, gap_seconds
+        self._told_in_group: Recent[float] = Recent(UNREACHABLE_GAP_SECONDS, MAX_CHATS)
+        self._telling = KeyedLocks()
+        self._typed_at = 0.0
+
+    @property
+    def online(self) -> bool:
+        return self._presence.online
+
+    @property
+    def connected(self) -> bool:
+        return self._presence.connected
+
+    async def turn(self, priority: Priority) -> None:
+        await self._pacer.turn(Ticket(priority.urgency, LetterKind.FIXED))
+
+    def observe(self, event: Outbound | Progress) -> None:
+        """QQ shows letters and nothing else."""
+
+    async def show_typing(self, account: str) -> None:
+        """Only when QQ has nothing better to do."""
+        flow, now = self._presence.flow, time.monotonic()
+        busy = self._gap and (flow.in_flight or self._pacer.waiting() or now - self._typed_at < self._gap)
+        if self.online and not busy:
+            self._typed_at = now
+            with contextlib.suppress(Away), flow.action():
+                params = {"user_id": int(account), "event_type": 1}
+                await self._presence.call("set_input_status", params, TYPING_SECONDS)
+
+    async def send(self, parcel: Parcel) -> Outcome:
+        if parcel.cause.group and parcel.route is Route.CHAT:
+            return await self._send_parts(parcel, parcel.letter.text, in_group=True)
+        outcome = await self._send_parts(parcel, parcel.letter.text, in_group=False)
+        if outcome is Outcome.SENT or not parcel.cause.group or parcel.route is not Route.PRIVATE_ELSE_CHAT:
+            return outcome
+        if outcome is Outcome.FAILED:
+            return await self._fall_back_to_group(parcel)
+        # In doubt, only the numbers are worth the group's attention, and only while QQ answers at all.
+        if parcel.kind in (LetterKind.HOTLINE, LetterKind.FIXED) and self._presence.answering:
+            with contextlib.suppress(Away):
+                if await self._fall_back_to_group(parcel) is Outcome.SENT:
+                    return Outcome.SENT
+        return outcome
+
+    async def _fall_back_to_group(self, parcel: Parcel) -> Outcome:
+        """A group never reads a crisis. It gets one fixed line, however many letters could not be sent."""
+        if parcel.kind is LetterKind.NOTICE or parcel.priority is Priority.OUTAGE:
+            await self._next_turn(parcel)
+            return await self._send_parts(parcel, parcel.letter.text, in_group=True)
+        chat, outcome = parcel.cause.chat, Outcome.SENT
+        gap = HOTLINE_GAP_SECONDS if parcel.kind is LetterKind.HOTLINE else UNREACHABLE_GAP_SECONDS
+        async with self._telling.hold(chat):
+            if parcel.cause.at - (self._told_in_group.get(chat) or 0) >= gap:
+                await self._pacer.turn(Ticket(parcel.rank, LetterKind.HOTLINE, parcel.cause.at))
+                outcome = await self._send_parts(parcel, lines("unreachable"), in_group=True)
+                if outcome is Outcome.SENT:
+                    self._told_in_group.put(chat, time.time())
+        return Outcome.FAILED if parcel.kind is LetterKind.REPLY else outcome
+
+    async def _send_parts(self, parcel: Parcel, text: str, *, in_group: bool) -> Outcome:
+        """A letter of which only some parts arrived is neither sent nor failed."""
+        send = self._send_in_group if in_group else self._send_in_private
+        first, *rest = split(text, MAX_SEND_CHARS)
+        outcome = await send(parcel, first)
+        while rest and outcome is not Outcome.FAILED:
+            await self._next_turn(parcel)
+            try:
+                if await send(parcel, rest[0]) is not Outcome.SENT:
+                    outcome = Outcome.UNKNOWN
+            except Away:
+                continue
+            del rest[0]
+        return outcome
+
+    async def _send_in_group(self, parcel: Parcel, text: str) -> Outcome:
+        mention = {"type": "at", "data": {"qq": parcel.letter.account}}
+        message = [mention, _text(f" {text}")]
+        return await self._call("send_group_msg", group_id=int(parcel.cause.group), message=message)
+
+    async def _send_in_private(self, parcel: Parcel, text: str) -> Outcome:
+        """Only `group_id` opens a temporary chat, but NapCat posts in that group if its own lookup fails."""
+        to = {"user_id": int(parcel.letter.account), "message": [_text(text)]}
+        outcome = await self._call("send_private_msg", **to)
+        if outcome is not Outcome.FAILED or not parcel.cause.group:
+            return outcome
+        await self._next_turn(parcel)
+        if not await self._is_member(parcel.letter.account, parcel.cause.group):
+            return Outcome.FAILED
+        return await self._call("send_private_msg", **to, group_id=int(parcel.cause.group))
+
+    async def _is_member(self, account: str, group: str) -> bool:
+        params = {"group_id": int(group), "user_id": int(account)}
+        with self._presence.flow.action():
+            response = await self._presence.call("get_group_member_info", params, LOOKUP_SECONDS)
+        return response.outcome is Outcome.SENT and as_id(as_object(response.data).get("user_id")) == account
+
+    async def _next_turn(self, parcel: Parcel) -> None:
+        """At the head of its class, since it has waited once already."""
+        await self._pacer.turn(Ticket(min(parcel.rank, Urgency.ORDINARY), parcel.kind, since=0))
+
+    async def _call(self, action: str, **params: Any) -> Outcome:
+        presence, began = self._presence, time.monotonic()
+        if not presence.answering:
+            raise Away
+        with presence.flow.action():
+            response = await presence.call(action, params, SEND_SECONDS)
+        if response.outcome is Outcome.UNKNOWN or response.network_down:
+            presence.flow.unconfirmed()
+        else:
+            presence.flow.answered(time.monotonic() - began)
+        if response.network_down:
+            raise Away
+        return response.outcome
+
+
+def _text(text: str) -> dict[str, Any]:
+    """Always a segment, because NapCat would run the CQ codes in a string."""
+    return {"type": "text", "data": {"text": text}}

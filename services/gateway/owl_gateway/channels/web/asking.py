@@ -1,0 +1,83 @@
+"""Reading a request, and refusing one."""
+
+import asyncio
+import hashlib
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from aiohttp import web
+from pydantic import BaseModel, ValidationError
+
+from owl_core.contracts.payloads import Aside
+from owl_gateway.channels.web.presets import Preset
+from owl_gateway.text import MAX_MESSAGE_CHARS, storable
+
+BODY_SECONDS = 10
+REFUSALS = {
+    "bad_client_id": (400, "Send X-Client-ID: 8 to 200 random ASCII characters, such as a UUID."),
+    "bad_request": (400, 'Send a JSON object in UTF-8 with a "text" that is not empty, or a "preset".'),
+    "unknown_preset": (400, "GET /api/chat/presets lists the presets."),
+    "origin_not_allowed": (403, "Add this page's origin to OWL_WEB_CHAT__ORIGINS."),
+    "too_large": (413, "The body is limited to 64 KiB."),
+    "rate_limited": (429, "This network address has sent too many messages."),
+    "busy": (429, "Too many messages are waiting for an answer."),
+}
+"""By code: the status, and a message for whoever is writing the page."""
+
+_CLIENT_ID = re.compile(r"[!-~]{8,200}")
+
+
+class Refused(Exception):
+    def __init__(self, code: str, retry_seconds: int = 0) -> None:
+        self.code, self.retry_seconds = code, retry_seconds
+
+
+class _Body(BaseModel):
+    text: str = ""
+    preset: str = ""
+    context: dict[str, str] = {}
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    asides: tuple[Aside, ...] = ()
+    local_reply: str = ""
+
+
+def account_of(request: web.Request) -> str:
+    """The id is the browser's secret, and staff can see an account, so the account is only its hash."""
+    client = request.headers.get("X-Client-ID", "")
+    if not _CLIENT_ID.fullmatch(client):
+        raise Refused("bad_client_id")
+    return "web-" + hashlib.sha256(client.encode()).hexdigest()[:32]
+
+
+def origin_allowed(request: web.Request, origins: Sequence[str]) -> bool:
+    origin = request.headers.get("Origin")
+    if origin is None or origin in origins:
+        return True
+    return (
+        origin.partition("://")[2] == request.host or request.headers.get("Sec-Fetch-Site") == "same-origin"
+    )
+
+
+async def read_question(request: web.Request, presets: Mapping[str, Preset]) -> Question:
+    try:
+        async with asyncio.timeout(BODY_SECONDS):
+            body = _Body.model_validate(json.loads(await request.read()))
+    except web.HTTPRequestEntityTooLarge:
+        raise Refused("too_large") from None
+    except (ValidationError, ValueError, RecursionError, OSError, web.RequestPayloadError):
+        raise Refused("bad_request") from None
+    text = storable(body.text, MAX_MESSAGE_CHARS)
+    if (preset := presets.get(body.preset)) is None:
+        if not text:
+            raise Refused("unknown_preset" if body.preset else "bad_request")
+        return Question(text)
+    # Words that the student typed are always screened, whatever preset came with them.
+    typed = text not in ("", preset.question)
+    reply = "" if typed else preset.local_reply(body.context)
+    return Question(text or preset.question, preset.asides(body.context), reply)

@@ -1,0 +1,160 @@
+"""The routes of web chat."""
+
+import contextlib
+import html
+from pathlib import Path
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+from prometheus_client import Counter
+from redis.exceptions import RedisError
+
+from owl_core.clock import DAY, MINUTE
+from owl_core.contracts.events import Cause, LetterKind
+from owl_core.files.wording import fill
+from owl_core.personas import Personas
+from owl_core.runtime import Runtime
+from owl_gateway.channels.web import stream
+from owl_gateway.channels.web.addresses import Quota, Quotas, address_of
+from owl_gateway.channels.web.asking import REFUSALS, Refused, account_of, origin_allowed, read_question
+from owl_gateway.channels.web.channel import WEB, WebChannel
+from owl_gateway.channels.web.presets import lines, watch_presets
+from owl_gateway.channels.web.settings import WebChatSettings
+from owl_gateway.pipeline.deadline import within
+from owl_gateway.pipeline.intake import Arrival
+
+HERE = Path(__file__).parent
+API = "/api/chat"
+REDIS_SECONDS = 1.0
+MAX_COMMAND_CHARS = 8
+PAGE_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'self'"
+)
+PREFLIGHT = {
+    "Access-Control-Allow-Methods": "POST, GET",
+    "Access-Control-Allow-Headers": "Content-Type, X-Client-ID",
+    "Access-Control-Max-Age": "7200",
+}
+
+REQUESTS = Counter("owl_web_chat_requests", "Web chat messages, by what became of them", ["outcome"])
+for _outcome in ("accepted", "preset_reply", *REFUSALS):
+    REQUESTS.labels(_outcome)
+
+
+async def install(runtime: Runtime, settings: WebChatSettings, personas: Personas) -> None:
+    chat, router = WebChat(runtime, settings, personas), runtime.web.router
+    routes = (("POST", "", chat.ask), ("POST", "/inbox", chat.inbox), ("GET", "/presets", chat.presets))
+    for method, path, handler in routes:
+        resource = router.add_resource(API + path)
+        resource.add_route(method, chat.guarded(handler))
+        resource.add_route("OPTIONS", chat.guarded(_preflight))
+    router.add_get("/chat", _to_page)
+    router.add_get("/chat/", chat.page)
+    router.add_static("/chat/static", HERE / "static")
+    runtime.web.on_response_prepare.append(chat.add_headers)
+
+
+class WebChat:
+    def __init__(self, runtime: Runtime, settings: WebChatSettings, personas: Personas) -> None:
+        self._settings, self._personas, self._identities = settings, personas, runtime.identities
+        self._channel, self._quotas = WebChannel(runtime), Quotas(runtime.store)
+        self._presets = watch_presets(settings.presets_file)
+        self._page = (HERE / "page.html").read_text("utf-8")
+
+    def guarded(self, handler: Handler) -> Handler:
+        async def handle(request: web.Request) -> web.StreamResponse:
+            try:
+                if not origin_allowed(request, self._settings.origins):
+                    raise Refused("origin_not_allowed")
+                return await handler(request)
+            except Refused as refused:
+                return _refusal(refused)
+
+        return handle
+
+    async def add_headers(self, request: web.Request, response: web.StreamResponse) -> None:
+        if request.path.startswith(API):
+            response.headers["Vary"] = "Origin"
+            if (origin := request.headers.get("Origin")) in self._settings.origins:
+                response.headers["Access-Control-Allow-Origin"] = origin
+        elif request.path.startswith("/chat/"):
+            response.headers["Content-Security-Policy"] = " ".join((PAGE_POLICY, *self._settings.origins))
+            response.headers.update({"X-Content-Type-Options": "nosniff", "Cache-Control": "no-cache"})
+
+    async def ask(self, request: web.Request) -> web.StreamResponse:
+        account = account_of(request)
+        question = await read_question(request, self._presets.get())
+        events = stream.EventStream(request)
+        if question.local_reply:
+            REQUESTS.labels("preset_reply").inc()
+            await events.write(stream.result(LetterKind.FIXED, question.local_reply))
+            return events.response
+        await self._count(request, question.text)
+        if not self._channel.has_room(account):
+            raise Refused("busy")
+        REQUESTS.labels("accepted").inc()
+        arrival = Arrival(account, question.text, asides=question.asides, whole=True)
+        if not await self._channel.converse(arrival, events):
+            await events.write(stream.error("unavailable", "OWL cannot answer at the moment."))
+            return events.response
+        if not events.results:
+            await events.write(stream.error("no_reply", "Over a limit, or answered with another message."))
+        if events.open:  # So that a page which never polls still gets a person's message in the end.
+            await events.write(*await self._waiting(account, polling=False))
+        return events.response
+
+    async def inbox(self, request: web.Request) -> web.Response:
+        letters = await self._waiting(account_of(request), polling=True)
+        return web.Response(body=stream.encode(*letters), headers=stream.HEADERS)
+
+    async def presets(self, _: web.Request) -> web.Response:
+        return web.json_response(
+            [
+                {"id": name, "question": each.question, "fields": each.fields, "needs_model": not each.reply}
+                for name, each in self._presets.get().items()
+            ]
+        )
+
+    async def page(self, _: web.Request) -> web.Response:
+        name = self._personas.serving(Cause(channel=WEB)).name
+        return web.Response(text=fill(self._page, botName=html.escape(name)), content_type="text/html")
+
+    async def _waiting(self, account: str, *, polling: bool) -> list[stream.Data]:
+        try:
+            return await self._channel.fetch(account, polling=polling)
+        except RedisError:
+            return []
+
+    async def _count(self, request: web.Request, text: str) -> None:
+        """Commands are counted apart, so that a class behind one address cannot use up /求助 and /忘记."""
+        settings = self._settings
+        what = "commands" if text[0] in "/／" and len(text) <= MAX_COMMAND_CHARS else "messages"
+
+        async def take() -> int:
+            address = await self._identities.person("address", address_of(request, settings.trusted_proxies))
+            key = f"owl:gateway:web:{what}:{address}"
+            minute = Quota(f"{key}:minute", settings.address_per_minute, MINUTE)
+            return await self._quotas.take([Quota(f"{key}:day", settings.address_per_day, DAY), minute])
+
+        with contextlib.suppress(RedisError, TimeoutError):  # Intake will find the same, and say so.
+            if wait := await within(REDIS_SECONDS, take):
+                raise Refused("rate_limited", wait)
+
+
+def _refusal(refused: Refused) -> web.Response:
+    code = refused.code
+    status, message = REFUSALS[code]
+    REQUESTS.labels(code).inc()
+    told = [stream.result("refused", f"{lines(code)}\n{lines('hotline')}")] if code in lines else []
+    retry = {"Retry-After": str(refused.retry_seconds)} if refused.retry_seconds else {}
+    body = stream.encode(*told, stream.error(code, message))
+    return web.Response(status=status, body=body, headers=stream.HEADERS | retry)
+
+
+async def _preflight(_: web.Request) -> web.Response:
+    return web.Response(status=204, headers=PREFLIGHT)
+
+
+async def _to_page(_: web.Request) -> web.Response:
+    raise web.HTTPFound("chat/")

@@ -1,0 +1,1 @@
+"""What every channel shares: intake, delivery and the outage line."""

@@ -1,0 +1,263 @@
+"""Sending letters: a chat letter at most once, an urgent one at least once."""
+
+import asyncio
+import math
+import time
+
+import structlog
+
+from owl_core.bus.consumer import Handler, Subscription
+from owl_core.contracts.events import (
+    Cause,
+    Delivered,
+    Event,
+    LetterKind,
+    Outbound,
+    Outcome,
+    Progress,
+    channel_stream,
+)
+from owl_core.contracts.payloads import STALE_SECONDS, Letter, letter_key
+from owl_core.runtime import Runtime
+from owl_core.store import Transaction
+from owl_core.store.connection import is_outage
+from owl_core.store.transaction import OUTAGE_PAUSE_SECONDS
+from owl_gateway.channel import Away, Channel, Parcel, priority_of
+from owl_gateway.metrics import ANSWER_SECONDS, SENDS
+from owl_gateway.pipeline.deadline import within
+from owl_gateway.pipeline.outage import OutageWatch
+from owl_gateway.pipeline.pacing import Pacer
+from owl_gateway.pipeline.recent import Recent
+from owl_gateway.pipeline.send_queue import Part, Result, SendQueue
+from owl_gateway.pipeline.tasks import Tasks
+from owl_gateway.storage import Mark, attempt_key, unanswered_key
+from owl_gateway.text import MAX_SEND_CHARS, lines
+
+ORDINARY_SLOTS = 1024
+"""More than can be sent before a reply goes stale, so that the pacer chooses among them all."""
+URGENT_SLOTS = 4096
+"""A held hotline keeps its slot, so there are far more than can be issued while one is held."""
+MAX_REMEMBERED = 10_000
+CLAIM_SECONDS = 1.0
+PAGE_TRIES = 3
+CONNECTION_POLL_SECONDS = 0.25
+JOINT = "\n\n"
+
+log = structlog.get_logger()
+
+
+class Delivery:
+    def __init__(self, runtime: Runtime, channel: Channel, watch: OutageWatch, pacer: Pacer | None) -> None:
+        self._store, self._stopping = runtime.store, runtime.stopping
+        self._channel, self._watch, self._pacer = channel, watch, pacer
+        self._answered: Recent[bool] = Recent(STALE_SECONDS, MAX_REMEMBERED)
+        self._queues: dict[str, SendQueue] = {}
+        self._senders = Tasks(2 * (ORDINARY_SLOTS + URGENT_SLOTS))
+        handlers: dict[type[Event], Handler] = {Outbound: self._deliver, Progress: self._show}
+        for stream, group, slots in (
+            (channel_stream(channel.name), "gateway", ORDINARY_SLOTS),
+            (channel_stream(channel.name, urgent=True), "gateway-urgent", URGENT_SLOTS),
+        ):
+            runtime.bus.subscribe(Subscription(stream, group, handlers, slots, None, active=self._connected))
+        runtime.background("letters at a stop", self._give_up_on_stop)
+        runtime.every(CONNECTION_POLL_SECONDS, "letters with no connection", self._give_up_if_disconnected)
+        runtime.resources.push_async_callback(self._senders.close)
+
+    def _connected(self) -> bool:
+        return bool(getattr(self._channel, "connected", True))
+
+    async def _show(self, event: Progress, _: Transaction) -> None:
+        self._channel.observe(event)
+
+    async def _deliver(self, event: Outbound, tx: Transaction) -> None:
+        """Reads nothing through `tx`, because a conflict would run the send again."""
+        if event.kind is not LetterKind.SILENCE:
+            _record(event, await self._wait_until_settled(event), tx)
+        for message in event.answers:
+            self._release(event.cause, message)
+            tx.delete(unanswered_key(message))
+        self._watch.answered(event.answers)
+        self._channel.observe(event)
+
+    async def _wait_until_settled(self, event: Outbound) -> Result:
+        letter = None
+        if event.urgent and not (letter := await self._store.read(letter_key(event.cause, event.letter))):
+            return "erased"
+        if self._stopping.is_set():
+            raise asyncio.CancelledError
+        held_until = 0 if self._answered.get(event.cause.id) else event.due
+        part = Part(event, event.rank, held_until, event.expires or math.inf, letter)
+        recipient = letter.account if letter and not event.cause.person else event.cause.chat
+        if recipient not in self._queues:
+            self._queues[recipient] = SendQueue(self._channel, self._pacer, self._send)
+            self._senders.start(self._drain(recipient))
+        self._queues[recipient].add(part)
+        return await part.result
+
+    async def _drain(self, recipient: str) -> None:
+        queue = self._queues[recipient]
+        try:
+            while queue.parts:
+                await queue.run()
+        except Exception as error:
+            for part in queue.parts:
+                if not part.result.done():
+                    part.result.set_exception(error)
+        finally:
+            del self._queues[recipient]
+
+    def _release(self, cause: Cause, message: str) -> None:
+        """Remembered, because a reply can be sent before its hotline is even read."""
+        self._answered.put(message, True)
+        if queue := self._queues.get(cause.chat):
+            queue.release(message)
+
+    async def _send(self, first: Part, batch: list[Part]) -> None:
+        if not (letters := await self._claim(first, batch)):
+            return
+        late = {part for part, letter in letters.items() if _is_stale(part.event, letter)}
+        for part in late:
+            letters[part] = letters[part].model_copy(update={"text": lines("stale"), "trace": None})
+        for part in letters:
+            part.tries += 1
+        try:
+            outcome = await self._hand_over(letters)
+        except Away:
+            await self._unclaim(list(letters))
+            return
+        for part in letters:
+            ANSWER_SECONDS.labels(part.event.kind).observe(max(0.0, part.tried_at - part.event.cause.at))
+            if not self._goes_again(part, outcome):
+                # A reply that an apology replaces has failed, which keeps it out of history.
+                part.settle(Outcome.FAILED if part in late else outcome)
+
+    def _goes_again(self, part: Part, outcome: Outcome) -> bool:
+        """Safety repeats a hotline in doubt, but only so often: an outage must not use those up."""
+        if outcome is not Outcome.UNKNOWN or not part.event.urgent:
+            return False
+        return not self._channel.online or (part.event.kind is LetterKind.PAGE and part.tries < PAGE_TRIES)
+
+    async def _hand_over(self, letters: dict[Part, Letter]) -> Outcome:
+        lead = min(letters, key=lambda part: (not part.event.urgent, part.urgency))
+        event, letter, urgency = lead.event, letters[lead], min(part.urgency for part in letters)
+
+        def parcel(text: str, kind: LetterKind) -> Parcel:
+            own = Letter(
+                account=letter.account, text=text, trace=letter.trace if kind is event.kind else None
+            )
+            return Parcel(event.cause, own, kind, event.route, priority_of(urgency), urgency)
+
+        if self._pacer:
+            texts = [text for each in letters.values() for text in (each.text, each.notice) if text]
+            alerts = event.urgent and len(letters) > 1
+            return await self._channel.send(
+                parcel(JOINT.join(dict.fromkeys(texts) if alerts else texts), event.kind)
+            )
+        outcome = await self._channel.send(parcel(letter.text, event.kind))
+        if letter.notice:
+            await self._send_notice(parcel(letter.notice, LetterKind.NOTICE))
+        return outcome
+
+    async def _send_notice(self, notice: Parcel) -> None:
+        """Away must not escape, because the letter before it has gone."""
+        try:
+            await self._channel.turn(notice.priority)
+            await self._channel.send(notice)
+        except Away:
+            log.warning("letter_unconfirmed", kind=notice.kind, outcome=Outcome.FAILED)
+
+    async def _claim(self, first: Part, batch: list[Part]) -> dict[Part, Letter]:
+        """The letters that fit one send. Each chat letter is marked, so that a crash cannot double it."""
+
+        async def mark(tx: Transaction) -> tuple[dict[Part, Letter], dict[Part, Result]]:
+            keys = {part: letter_key(part.event.cause, part.event.letter) for part in batch}
+            await tx.fetch(*keys.values(), *(attempt_key(part.event.letter) for part in batch))
+            found: dict[Part, Letter] = {}
+            over: dict[Part, Result] = {}
+            for part, key in keys.items():
+                earlier = tx.get(attempt_key(part.event.letter))
+                if (letter := tx.get(key)) is None:
+                    over[part] = "erased"
+                elif earlier and earlier.by != part.attempt:
+                    over[part] = Outcome.UNKNOWN
+                else:
+                    found[part] = letter
+            chosen = _fitting(first, found)
+            for part in chosen:
+                if not part.event.urgent:
+                    tx.put(attempt_key(part.event.letter), Mark(by=part.attempt))
+            return chosen, over
+
+        try:
+            chosen, over = await within(CLAIM_SECONDS, lambda: self._store.transact(Cause(), mark))
+        except Exception as error:
+            if not (isinstance(error, TimeoutError) or is_outage(error)):
+                raise
+            if urgent := {part: part.letter for part in batch if part.letter}:
+                log.warning("urgent_letter_unchecked", error=type(error).__name__)
+            else:
+                await asyncio.sleep(OUTAGE_PAUSE_SECONDS)
+            return _fitting(first, urgent)
+        for part, result in over.items():
+            part.settle(result)
+        return chosen
+
+    async def _unclaim(self, parts: list[Part]) -> None:
+        """Nothing was written, so whichever process is alive when the channel returns may send them."""
+
+        async def forget(tx: Transaction) -> None:
+            for part in parts:
+                if not part.event.urgent:
+                    tx.delete(attempt_key(part.event.letter))
+
+        await self._store.transact(Cause(), forget, patient=True)
+
+    async def _give_up_on_stop(self) -> None:
+        await self._stopping.wait()
+        while True:
+            self._give_up()
+            await asyncio.sleep(CONNECTION_POLL_SECONDS)
+
+    async def _give_up_if_disconnected(self) -> None:
+        if not self._connected():
+            self._give_up()
+
+    def _give_up(self) -> None:
+        """The entry of a handler that is cancelled here stays unacknowledged, for another process."""
+        for queue in self._queues.values():
+            for part in queue.parts:
+                if not part.sending:
+                    part.result.cancel()
+
+
+def _fitting(first: Part, letters: dict[Part, Letter]) -> dict[Part, Letter]:
+    """In their order, with room kept for `first`. One that is left out keeps those after it waiting too."""
+    sizes = {part: len(each.text) + len(each.notice) + 2 * len(JOINT) for part, each in letters.items()}
+    first = first if first in letters else next(iter(letters), first)
+    room = MAX_SEND_CHARS - sizes.get(first, 0)
+    chosen = {}
+    for part, letter in letters.items():
+        room -= 0 if part is first else sizes[part]
+        if part is first or room >= 0:
+            chosen[part] = letter
+    return chosen
+
+
+def _is_stale(event: Outbound, letter: Letter) -> bool:
+    """Only a model's ordinary reply can be: an answer to a crisis is worth having however late."""
+    trace = letter.trace
+    if event.kind is not LetterKind.REPLY or not trace or trace.failure or trace.level.is_crisis:
+        return False
+    return time.time() - event.cause.at > STALE_SECONDS
+
+
+def _record(event: Outbound, result: Result, tx: Transaction) -> None:
+    """No personal write here: an erasure would void the commit, and the receipt with it."""
+    tx.delete(letter_key(event.cause, event.letter))
+    tx.delete(attempt_key(event.letter))
+    if result != "erased" and event.receipt:
+        outcome = result if isinstance(result, Outcome) else Outcome.FAILED
+        tx.publish(Delivered(cause=event.cause, kind=event.kind, receipt=event.receipt, outcome=outcome))
+    tx.after(SENDS.labels(event.kind, result).inc)
+    if result in (Outcome.UNKNOWN, Outcome.FAILED):
+        tx.after(lambda: log.warning("letter_unconfirmed", kind=event.kind, outcome=result))

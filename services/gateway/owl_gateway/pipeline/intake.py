@@ -1,0 +1,210 @@
+"""Accepting a message: one commit that de-duplicates, numbers, stores and publishes it."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+import structlog
+
+from owl_core.contracts.events import Cause, Position, Recalled, Received, new_id
+from owl_core.contracts.payloads import PAYLOAD_TTL, Aside, Fragment, Picture, Said, said_key, unscreened_key
+from owl_core.runtime import Runtime
+from owl_core.store import Transaction
+from owl_core.store.connection import is_outage
+from owl_core.store.redis_memory import MemoryGauge
+from owl_gateway.metrics import MESSAGES
+from owl_gateway.pipeline.deadline import within
+from owl_gateway.pipeline.outage import OutageWatch
+from owl_gateway.pipeline.refused import RefusedMessages
+from owl_gateway.storage import (
+    Numbering,
+    Unanswered,
+    load_seen,
+    mark_seen,
+    numbering_key,
+    reference,
+    unanswered_key,
+)
+from owl_gateway.text import MAX_MESSAGE_CHARS, MAX_NICKNAME_CHARS, storable
+
+ACCEPT_SECONDS = 3.0
+ACCEPTS_AT_ONCE = 128
+"""Enough that a flood queues in Redis, where a crisis can pass it, and few enough not to hold up letters."""
+MAX_UNSCREENED = 10_000
+LONG_CHARS = 2000
+HAND_IN_SECONDS = 0.25
+HAND_INS_AT_ONCE = 32
+TICK = 1e-6
+
+T = TypeVar("T")
+
+log = structlog.get_logger()
+
+
+class Clock:
+    """Arrival times that never tie or step back, because erasure tells before from after by them."""
+
+    def __init__(self) -> None:
+        self._last = 0.0
+
+    def stamp(self, ticks: int = 1) -> float:
+        """The first of `ticks` times, one TICK apart, that all come before the next stamp."""
+        first = max(time.time(), self._last + TICK)
+        self._last = first + (ticks - 1) * TICK
+        return first
+
+
+clock = Clock()
+
+
+@dataclass(frozen=True, slots=True)
+class Arrival:
+    account: str
+    text: str
+    group: str = ""
+    nickname: str = ""
+    persona: str = ""
+    native_id: str = ""
+    """The channel's own id for the message, if it can arrive twice or be recalled."""
+    asides: tuple[Aside, ...] = ()
+    pictures: tuple[Picture, ...] = ()
+    whole: bool = False
+    id: str = field(default_factory=new_id)
+    at: float = field(default_factory=clock.stamp)
+
+    @property
+    def chat(self) -> str:
+        return f"{self.account}:{self.group}"
+
+    @property
+    def chars(self) -> int:
+        return len(self.text) + sum(len(aside.text) for aside in self.asides)
+
+
+class Intake:
+    def __init__(self, runtime: Runtime, channel: str, watch: OutageWatch) -> None:
+        self._store, self._identities = runtime.store, runtime.identities
+        self._channel, self._watch = channel, watch
+        self._slots = asyncio.Semaphore(ACCEPTS_AT_ONCE)
+        self._succeeded = 0.0
+        self._memory = MemoryGauge(runtime.store.redis)
+        self._refused = RefusedMessages[Arrival]()
+        runtime.every(HAND_IN_SECONDS, "refused messages", self._hand_in_all)
+
+    @property
+    def holds_refused(self) -> bool:
+        return bool(self._refused)
+
+    async def accept(self, arrival: Arrival) -> bool:
+        """False for a repeat, and for a message that could not be stored yet, which gets the outage line."""
+
+        async def store() -> bool:
+            await self._hand_in(arrival.chat)
+            return await self._store_once(arrival)
+
+        try:
+            accepted = await self._promptly(store)
+        except Exception as error:
+            log.error("message_refused", message_id=arrival.id, error=type(error).__name__)
+            self.refuse(arrival)
+            return False
+        MESSAGES.labels(("group" if arrival.group else "private") if accepted else "duplicate").inc()
+        return accepted
+
+    def refuse(self, arrival: Arrival) -> None:
+        MESSAGES.labels("refused").inc()
+        self._refused.keep(arrival.chat, arrival, arrival.chars)
+        self._watch.answered((arrival.id,))
+        self._watch.apologise(self._cause(arrival, person=""), arrival.account, "refused")
+
+    async def _hand_in_all(self) -> None:
+        while chats := self._refused.chats()[:HAND_INS_AT_ONCE]:
+            for error in await asyncio.gather(*map(self._hand_in, chats), return_exceptions=True):
+                if error:
+                    raise error
+
+    async def _hand_in(self, chat: str) -> None:
+        """Storing one twice is harmless, so a live message and the background task may both do this."""
+        while arrival := self._refused.oldest(chat):
+            try:
+                await self._store_once(arrival)
+            except Exception as error:
+                self._watch.answered((arrival.id,))
+                if is_outage(error):
+                    raise
+                log.exception("message_lost", message_id=arrival.id)
+            else:
+                MESSAGES.labels("handed_in").inc()
+                self._watch.withdraw(self._cause(arrival, person=""), arrival.account)
+            self._refused.remove(chat, arrival)
+
+    async def recall(self, account: str, group: str, native_id: str) -> None:
+        """Withdraws a message, if it is one that was accepted."""
+
+        async def publish() -> None:
+            person = await self._identities.person(self._channel, account)
+            cause = Cause(at=clock.stamp(), channel=self._channel, person=person, group=group)
+            ref = reference(cause, native_id)
+            if any(await load_seen(Transaction(self._store, cause), [ref])):
+                await self._store.publish(Recalled(cause=cause, ref=ref))
+                MESSAGES.labels("recall").inc()
+
+        await self._promptly(publish)
+
+    async def _promptly(self, request: Callable[[], Awaitable[T]]) -> T:
+        """Rides out a blink of Redis, but raises soon enough for the student to be told.
+
+        Time spent in a queue that is moving does not count.
+        """
+        asked = time.monotonic()
+        async with self._slots:
+            value = await within(max(asked, self._succeeded) + ACCEPT_SECONDS - time.monotonic(), request)
+        self._succeeded = time.monotonic()
+        return value
+
+    def _cause(self, arrival: Arrival, person: str) -> Cause:
+        return Cause(
+            id=arrival.id,
+            at=arrival.at,
+            channel=self._channel,
+            person=person,
+            group=arrival.group,
+            persona=arrival.persona,
+        )
+
+    async def _store_once(self, arrival: Arrival) -> bool:
+        cause = self._cause(arrival, await self._identities.person(self._channel, arrival.account))
+        # Expected first, because the answer can be read before this commit's own reply is.
+        self._watch.expect(cause, arrival.account)
+        memory = await self._memory.current()
+        refusable = not (memory.limit and memory.reserve_left)
+        if await self._store.transact(cause, lambda tx: _plan(arrival, tx, refusable=refusable)):
+            return True
+        self._watch.answered((cause.id,))
+        return False
+
+
+async def _plan(arrival: Arrival, tx: Transaction, *, refusable: bool) -> bool:
+    cause, now = tx.cause, time.time()
+    ref = reference(cause, arrival.native_id or arrival.id)
+    (seen,) = await load_seen(tx, [ref], numbering_key(cause))
+    if seen:
+        return cause.id.startswith(seen.by)
+    last = tx.get(numbering_key(cause)) or Numbering(run=now)
+    position = Position(run=last.run, seq=last.seq + 1)
+    text, nickname = storable(arrival.text, MAX_MESSAGE_CHARS), storable(arrival.nickname, MAX_NICKNAME_CHARS)
+    fragment = Fragment(id=cause.id, text=text, ref=ref, asides=arrival.asides, pictures=arrival.pictures)
+    unscreened = unscreened_key(cause.channel)
+
+    tx.refusable = refusable
+    mark_seen(tx, ref, now)
+    tx.put(numbering_key(cause), Numbering(run=position.run, seq=position.seq))
+    tx.put(said_key(cause), Said(account=arrival.account, nickname=nickname, fragment=fragment))
+    tx.put(unanswered_key(cause.id), Unanswered(cause=cause))
+    tx.command("ZADD", unscreened, now, cause.id)
+    tx.command("ZREMRANGEBYRANK", unscreened, 0, -MAX_UNSCREENED - 1)
+    tx.expire(unscreened, PAYLOAD_TTL)
+    tx.publish(Received(cause=cause, position=position, whole=arrival.whole, long=arrival.chars > LONG_CHARS))
+    return True

@@ -1,0 +1,138 @@
+"""When a message will not be screened or answered in time, she says so and gives the hotline."""
+
+import asyncio
+import time
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import structlog
+
+from owl_core.contracts.events import Cause, LetterKind, Route, Urgency
+from owl_core.contracts.payloads import STALE_SECONDS, Letter, said_key, unscreened_key
+from owl_core.runtime import Runtime
+from owl_core.store import Transaction
+from owl_gateway.channel import Away, Channel, Parcel, Priority
+from owl_gateway.metrics import OUTAGE_LINES
+from owl_gateway.pipeline.recent import Recent
+from owl_gateway.pipeline.tasks import Tasks
+from owl_gateway.storage import unanswered_key
+from owl_gateway.text import lines
+
+UNSCREENED_SECONDS = 10.0
+REDIS_DOWN_SECONDS = 2.0
+"""A restart that is over sooner only delays the answer."""
+POLL_SECONDS = 0.5
+SWEEP_SIZE = 200
+MAX_CHATS = 10_000
+
+log = structlog.get_logger()
+
+
+class _Owed(NamedTuple):
+    cause: Cause
+    account: str
+    reason: str
+
+
+class OutageWatch:
+    def __init__(self, runtime: Runtime, channel: Channel) -> None:
+        self._store, self._bus, self._channel = runtime.store, runtime.bus, channel
+        self._unanswered: Recent[tuple[Cause, str]] = Recent(STALE_SECONDS, MAX_CHATS)
+        self._told: Recent[bool] = Recent(channel.outage_gap_seconds, MAX_CHATS)
+        self._owed: dict[str, _Owed] = {}
+        """By chat. They queue here, so that those which a recovery makes needless cost no send."""
+        self._wanted = asyncio.Event()
+        self._sending: set[str] = set()
+        self._sends = Tasks(MAX_CHATS)
+        self._redis_seen = time.monotonic()
+        runtime.resources.push_async_callback(self._sends.close)
+        runtime.background("outage lines", self._send_owed)
+        runtime.every(POLL_SECONDS, "unscreened messages", self._sweep)
+        runtime.every(POLL_SECONDS, "messages stranded by Redis", self._check_redis)
+
+    def expect(self, cause: Cause, account: str) -> None:
+        self._unanswered.put(cause.id, (cause, account))
+
+    def answered(self, messages: Iterable[str]) -> None:
+        for message in messages:
+            self._unanswered.pop(message)
+
+    def apologise(self, cause: Cause, account: str, reason: str) -> None:
+        """Needs no Redis."""
+        chat = self._chat(cause, account)
+        if chat not in self._sending and not self._told.get(chat) and len(self._owed) < MAX_CHATS:
+            self._owed.setdefault(chat, _Owed(cause, account, reason))
+            self._wanted.set()
+
+    def withdraw(self, cause: Cause, account: str) -> None:
+        """Redis has the message after all, so a line that has yet to go would only mislead."""
+        self._owed.pop(self._chat(cause, account), None)
+
+    def _chat(self, cause: Cause, account: str) -> str:
+        return f"{account}:{cause.group}" if self._channel.outage_gap_seconds else cause.id
+
+    async def _check_redis(self) -> None:
+        if not self._bus.unreachable:
+            self._redis_seen = time.monotonic()
+            self._owed = {chat: owed for chat, owed in self._owed.items() if owed.reason != "redis_down"}
+        elif time.monotonic() - self._redis_seen >= REDIS_DOWN_SECONDS:
+            for cause, account in self._unanswered.pop_all():
+                if time.time() - cause.at < REDIS_DOWN_SECONDS:
+                    self.expect(cause, account)
+                else:
+                    self.apologise(cause, account, "redis_down")
+
+    async def _sweep(self) -> None:
+        """An id leaves the set only after its line has gone, so a restart in between loses nothing."""
+        if not self._channel.online:
+            return
+        key, cutoff = unscreened_key(self._channel.name), time.time() - UNSCREENED_SECONDS
+        overdue = [str(id_) for id_ in await self._store.redis.zrangebyscore(key, 0, cutoff, 0, SWEEP_SIZE)]
+        self._owed = {
+            chat: owed
+            for chat, owed in self._owed.items()
+            if owed.reason != "unscreened" or owed.cause.id in overdue
+        }
+        tx = Transaction(self._store, Cause())
+        await tx.fetch(peek=tuple(map(unanswered_key, overdue)))
+        causes = [found.cause for message in overdue if (found := tx.get(unanswered_key(message)))]
+        await tx.fetch(peek=tuple(map(said_key, causes)))
+        done = set(overdue)
+        for cause in causes:
+            if (said := tx.get(said_key(cause))) and not self._told.get(self._chat(cause, said.account)):
+                self.apologise(cause, said.account, "unscreened")
+                # A channel with no gap remembers nothing as told, and sends at once.
+                done -= {cause.id} if self._channel.outage_gap_seconds else set()
+        if done:
+            tx.command("ZREM", key, *done)
+            await tx.commit()
+
+    async def _send_owed(self) -> None:
+        while await self._wanted.wait():
+            if self._owed:
+                await self._channel.turn(Priority.OUTAGE)
+            if not self._owed:
+                self._wanted.clear()
+                continue
+            chat = next(iter(self._owed))
+            self._sending.add(chat)
+            self._sends.start(self._tell(chat, self._owed.pop(chat)))
+            await asyncio.sleep(0)
+
+    async def _tell(self, chat: str, owed: _Owed) -> None:
+        # In private first: nobody has read the message, and it may be a crisis.
+        letter = Letter(account=owed.account, text=lines("outage"))
+        route = Route.PRIVATE_ELSE_CHAT
+        try:
+            outcome = await self._channel.send(
+                Parcel(owed.cause, letter, LetterKind.FIXED, route, Priority.OUTAGE, Urgency.OUTAGE)
+            )
+        except Away:
+            self._owed.setdefault(chat, owed)
+            self._wanted.set()
+            return
+        finally:
+            self._sending.discard(chat)
+        self._told.put(chat, True)
+        OUTAGE_LINES.labels(owed.reason).inc()
+        log.warning("outage_line", message_id=owed.cause.id, reason=owed.reason, outcome=outcome)

@@ -1,0 +1,139 @@
+"""Lays out a chat request so that each one begins with the one before it, which is what gets cached."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from owl_core.contracts.events import Care
+from owl_core.contracts.levels import Kind
+from owl_core.contracts.payloads import Exchange, Profile, Turn
+from owl_core.files.wording import shorten
+from owl_core.personas import Persona, bare
+from owl_llm.knowledge.passage import Passage
+from owl_llm.lines import note
+from owl_llm.prompt import fences
+from owl_llm.reply.questions import count_questions
+
+CHAT_TEMPERATURE = 0.8
+GROUNDED_TEMPERATURE = 0.5
+RECENT_REPLIES = 4
+TRIM_STEP = 4
+MAX_WORDS_CHARS = 4000
+MAX_NICKNAME_CHARS = 24
+
+Message = dict[str, Any]
+
+
+class Layer(NamedTuple):
+    name: str
+    text: str
+    kept: bool = True
+    """False for what is shown this once and never enters history."""
+
+
+@dataclass(frozen=True)
+class Prompt:
+    system: list[Layer]
+    history: list[Message]
+    newest: list[Layer]
+
+    @property
+    def messages(self) -> list[Message]:
+        system = "\n\n".join(layer.text for layer in self.system)
+        newest = "\n".join(layer.text for layer in self.newest)
+        return [{"role": "system", "content": system}, *self.history, {"role": "user", "content": newest}]
+
+    @property
+    def rendered(self) -> str:
+        return "\n".join(layer.text for layer in self.newest if layer.kept)
+
+    def has(self, name: str) -> bool:
+        return any(layer.name == name for layer in self.newest)
+
+
+def build(
+    persona: Persona,
+    turn: Turn,
+    care: Care,
+    *,
+    context_chars: int,
+    standing_notes: str = "",
+    passages: Sequence[Passage] = (),
+    pictures: Sequence[Layer] = (),
+    stopped: Sequence[str] = (),
+) -> Prompt:
+    system = [Layer("persona", persona.prompt), Layer("standing rules", persona.standing_rules)]
+    if standing_notes:
+        system.append(
+            Layer("standing notes", f"{note('standing_notes')}\n{fences.data('notes', standing_notes)}")
+        )
+    newest = [
+        *_profile(turn.profile),
+        *(
+            Layer("aside", fences.data(aside.kind, aside.text), kept=False)
+            for fragment in turn.fragments
+            for aside in fragment.asides
+        ),
+        Layer("student", fences.student((shorten(turn.words, MAX_WORDS_CHARS),))),
+        *pictures,
+        *_passages(passages),
+        *(Layer(name, fences.instruction(text)) for name, text in _notes(persona, turn, care, stopped)),
+    ]
+    return Prompt(system, _history(turn.history, context_chars), newest)
+
+
+def _history(history: Sequence[Exchange], budget: int) -> list[Message]:
+    """Over budget, whole turns go, several at a time, so that the prefix holds in between."""
+    pairs = [(past.rendered or fences.student(past.words), past.reply) for past in history]
+    while sum(len(asked) + len(reply) for asked, reply in pairs) > budget:
+        pairs = pairs[TRIM_STEP if len(pairs) > TRIM_STEP else 1 :]
+    return [
+        message
+        for asked, reply in pairs
+        for message in ({"role": "user", "content": asked}, {"role": "assistant", "content": reply})
+    ]
+
+
+def _profile(profile: Profile | None) -> list[Layer]:
+    if profile is None:
+        return []
+    nickname = " ".join(profile.nickname.split())[:MAX_NICKNAME_CHARS]
+    lines = [
+        *([note("nickname", nickname=nickname)] if nickname else []),
+        *profile.facts,
+        *([note("summary", summary=profile.summary)] if profile.summary else []),
+    ]
+    return [Layer("profile", fences.data("profile", "\n".join(lines)))] if lines else []
+
+
+def _passages(passages: Sequence[Passage]) -> list[Layer]:
+    if not passages:
+        return []
+    found = fences.data("passages", numbered(passages))
+    return [Layer("passages", f"{found}\n{fences.instruction(note('passages'))}")]
+
+
+def numbered(passages: Sequence[Passage], first: int = 1) -> str:
+    return "\n".join(f"[{number}] {each.source}：{each.text}" for number, each in enumerate(passages, first))
+
+
+def _notes(persona: Persona, turn: Turn, care: Care, stopped: Sequence[str]) -> list[tuple[str, str]]:
+    notes = [(f"{name} note", note(name)) for name in care.notes if name in note]
+    notes += [
+        ("redo note", note("redo", reason=note(f"redo_{why}"))) for why in stopped if f"redo_{why}" in note
+    ]
+    if care.level.is_crisis:
+        return [*notes, ("crisis instruction", note("crisis", focus=note(f"crisis_{care.kind}")))]
+    words = bare(turn.words)
+    if value := next(
+        (each for each in persona.values if any(bare(cue) in words for cue in each.when if bare(cue))), None
+    ):
+        notes.append(("value note", persona.fill(value.note)))
+    if care.kind is Kind.STRESS:
+        notes.append(("gentle note", note("stress")))
+    questions = sum(count_questions(past.reply) for past in turn.history[-RECENT_REPLIES:])
+    if questions:
+        notes.append(("question note", note("no_questions" if questions > 1 else "few_questions")))
+    elif turn.may_ask:
+        notes.append(("slot note", note("may_ask", what=turn.may_ask)))
+    return notes

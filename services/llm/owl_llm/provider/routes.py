@@ -1,0 +1,75 @@
+"""Which model answers what, at which provider, and how that provider is spoken to."""
+
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlsplit
+
+from pydantic import SecretStr
+
+from owl_core.files.textfile import read_yaml
+from owl_core.settings import Section
+from owl_llm.lines import DATA
+from owl_llm.settings import LlmSettings
+
+THINKING_TOKENS = 4000
+"""Added to the output limit, which thinking counts against."""
+
+
+class ProviderProfile(Section):
+    hosts: tuple[str, ...] = ()
+    without_thinking: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies defaults)
+    with_thinking: dict[str, Any] = {}  # noqa: RUF012
+    balance: str = ""
+
+
+PROFILES = read_yaml(DATA / "profiles.yaml", dict[str, ProviderProfile])
+
+
+@dataclass(frozen=True)
+class Route:
+    base_url: str
+    api_key: SecretStr | None
+    model: str
+    profile: ProviderProfile
+    thinking: bool
+    extra_body: dict[str, Any]
+
+    def body(self, messages: list[dict[str, Any]], max_tokens: int, **fields: Any) -> dict[str, Any]:
+        thinking = self.profile.with_thinking if self.thinking else self.profile.without_thinking
+        limit = max_tokens + THINKING_TOKENS * self.thinking
+        return {
+            "model": self.model,
+            "messages": messages,
+            "max_tokens": limit,
+            **fields,
+            **thinking,
+            **self.extra_body,
+        }
+
+
+def chat_route(settings: LlmSettings) -> Route:
+    profile = _profile(settings.profile, settings.base_url)
+    return Route(
+        settings.base_url,
+        settings.api_key,
+        settings.chat_model,
+        profile,
+        settings.chat_thinking,
+        settings.extra_body,
+    )
+
+
+def small_route(settings: LlmSettings) -> Route:
+    url = settings.small_base_url or settings.base_url
+    same = url == settings.base_url
+    # One provider's key is never sent to another.
+    key = settings.small_api_key or (settings.api_key if same else None)
+    name = settings.profile if same and settings.small_profile == "auto" else settings.small_profile
+    return Route(url, key, settings.small_model, _profile(name, url), settings.small_thinking, {})
+
+
+def _profile(name: str, url: str) -> ProviderProfile:
+    if name != "auto":
+        return PROFILES[name]
+    known = (profile for profile in PROFILES.values() if urlsplit(url).hostname in profile.hosts)
+    return next(known, PROFILES["deepseek"].model_copy(update={"balance": ""}))

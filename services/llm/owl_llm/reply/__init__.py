@@ -1,0 +1,1 @@
+"""From a model's raw text to a draft."""

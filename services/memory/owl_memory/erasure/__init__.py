@@ -1,0 +1,1 @@
+"""Removing data: rewriting Redis's files, and making room when it fills."""

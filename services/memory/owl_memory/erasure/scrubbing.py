@@ -1,0 +1,124 @@
+"""A deleted key stays in Redis's files until they are rewritten. This rewrites them."""
+
+import asyncio
+import contextlib
+import time
+from pathlib import Path
+from typing import Any, Literal
+
+import structlog
+from redis.asyncio import Redis
+from redis.exceptions import ResponseError
+
+from owl_core.contracts.events import Cause
+from owl_core.contracts.payloads import LASTING, letter_key
+from owl_core.store.connection import is_outage
+from owl_memory.metrics import SCRUBS
+
+PAUSE_SECONDS = 3.0
+POLL_SECONDS = 0.05
+LETTER_WAIT_SECONDS = 10.0
+
+Outcome = Literal["done", "forbidden", "failed"]
+
+# With an append-only file, nothing tells whether an old snapshot lies beside it.
+_SIGNS_OF_A_SNAPSHOT = ("aof_enabled", "rdb_saves", "rdb_last_load_keys_loaded")
+
+log = structlog.get_logger()
+
+
+class RewriteFailed(Exception):
+    """Redis tried, and could not: usually a full disk."""
+
+
+async def scrub(redis: Redis, data_dir: Path) -> Outcome:
+    """Many managed servers forbid the rewrites."""
+    await _wait_for_lasting_letters(redis)
+    with contextlib.suppress(ResponseError):
+        await redis.slowlog_reset()  # It keeps the arguments of slow commands.
+    try:
+        state = await _at_rest(redis)
+        left_by_a_crash = await asyncio.to_thread(_half_written, data_dir)
+        if state.get("aof_enabled"):
+            await _rewrite(redis, "BGREWRITEAOF", "aof_last_bgrewrite_status")
+        if any(state.get(sign) for sign in _SIGNS_OF_A_SNAPSHOT) or await _takes_snapshots(redis):
+            await _rewrite(redis, "BGSAVE", "rdb_last_bgsave_status")
+        for path in left_by_a_crash:
+            path.unlink(missing_ok=True)
+    except (RewriteFailed, PermissionError):
+        return "failed"
+    except ResponseError as error:
+        if is_outage(error):
+            raise
+        return "forbidden"
+    return "done"
+
+
+async def _wait_for_lasting_letters(redis: Redis) -> None:
+    """The confirmation of an erasure holds the account until it is sent, and would be written out again."""
+    letters = [name async for name in redis.scan_iter(letter_key(Cause(), LASTING + "*").name, count=1000)]
+    deadline = time.monotonic() + LETTER_WAIT_SECONDS
+    while letters and time.monotonic() < deadline and await redis.exists(*letters):  # noqa: ASYNC110
+        await asyncio.sleep(POLL_SECONDS)
+
+
+def _half_written(data_dir: Path) -> list[Path]:
+    """The private Redis's. A server that is killed during a rewrite never removes the unfinished file."""
+    return [
+        path for shape in ("temp-*.rdb", "temp-rewriteaof-*.aof") for path in data_dir.glob(f"redis/{shape}")
+    ]
+
+
+async def _takes_snapshots(redis: Redis) -> bool:
+    try:
+        return bool((await redis.config_get("save")).get("save"))
+    except ResponseError:
+        return True
+
+
+async def _at_rest(redis: Redis) -> dict[str, Any]:
+    """A rewrite that began before the deletion would still hold the words, so it does not count."""
+    busy = ("aof_rewrite_in_progress", "aof_rewrite_scheduled", "rdb_bgsave_in_progress")
+    while True:
+        state: dict[str, Any] = await redis.info("persistence")
+        if not any(state.get(name) for name in busy):
+            return state
+        await asyncio.sleep(POLL_SECONDS)
+
+
+async def _rewrite(redis: Redis, command: str, status: str) -> None:
+    while True:
+        await _at_rest(redis)
+        try:
+            await redis.execute_command(command)  # type: ignore[no-untyped-call]
+            break
+        except ResponseError as error:
+            if "Can't execute" in str(error):
+                raise RewriteFailed from None
+            if not any(race in str(error) for race in ("in progress", "child process")):
+                raise
+    if (await _at_rest(redis)).get(status) != "ok":
+        raise RewriteFailed
+
+
+class Scrubber:
+    """Many erasures share one rewrite, as long as it starts after them."""
+
+    def __init__(self, redis: Redis, data_dir: Path) -> None:
+        self._redis, self._data_dir = redis, data_dir
+        self._turn = asyncio.Lock()
+        self._clean_since = -PAUSE_SECONDS
+
+    async def scrub(self) -> None:
+        asked = time.monotonic()
+        async with self._turn:
+            while self._clean_since < asked:
+                await asyncio.sleep(self._clean_since + PAUSE_SECONDS - time.monotonic())
+                started = time.monotonic()
+                outcome = await scrub(self._redis, self._data_dir)
+                SCRUBS.labels(outcome).inc()
+                (log.info if outcome == "done" else log.error)("redis_files_rewritten", outcome=outcome)
+                if outcome == "failed":
+                    await asyncio.sleep(PAUSE_SECONDS)
+                else:
+                    self._clean_since = started

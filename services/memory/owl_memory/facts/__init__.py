@@ -1,0 +1,1 @@
+"""Lasting facts and summaries, which the small model writes."""

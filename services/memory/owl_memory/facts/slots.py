@@ -1,0 +1,155 @@
+"""What she remembers about a person: a few explicit slots, and the rules for filling and asking."""
+
+import re
+import unicodedata
+from enum import StrEnum
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from owl_core.clock import DAY, HOUR
+from owl_core.contracts.records import Record
+from owl_core.files.textfile import read_yaml
+from owl_core.settings import Section
+from owl_memory.history.compact import encode_without_defaults
+from owl_memory.lines import DATA, say
+
+ASK_COOLDOWN_SECONDS = 12 * HOUR
+TURNS_BEFORE_ASKING = 3
+_ASK_AGAIN_SECONDS = {"once": float("inf"), "daily": DAY, "weekly": 7 * DAY}
+_DATE = re.compile(r"(?<!\d)20\d\d([-./])(?:0?[1-9]|1[0-2])\1[0-3]?\d(?!\d)")
+
+
+class SlotRule(Section):
+    label: str
+    hint: str
+    chars: int
+    days: int
+    ask: Literal["never", "once", "daily", "weekly"]
+    quoted: bool = False
+    pattern: str = ""
+
+
+RULES = read_yaml(DATA / "slots.yaml", dict[str, SlotRule])
+_SENSITIVE = re.compile(
+    "|".join(
+        pattern
+        for group in read_yaml(DATA / "sensitive.yaml", dict[str, list[str]]).values()
+        for pattern in group
+    )
+)
+
+
+class State(StrEnum):
+    NOT_ASKED = "not_asked"
+    GIVEN = "given"
+    INVALID = "invalid"
+    REFUSED = "refused"
+    CONFLICT = "conflict"
+
+
+class Slot(BaseModel):
+    state: State = State.NOT_ASKED
+    value: str = ""
+    at: float = 0
+    expires: float = 0
+    asked_at: float = 0
+
+
+class Facts(Record):
+    slots: dict[str, Slot] = Field(default_factory=dict)
+    turns_read: int = 0
+
+    def encode(self) -> str:
+        return encode_without_defaults(self)
+
+    def known(self, now: float) -> list[tuple[str, Slot]]:
+        """In the order of the slots file, which is how /记忆 numbers them."""
+        slots = ((name, self.slots.get(name, Slot())) for name in RULES)
+        return [(name, slot) for name, slot in slots if slot.value and slot.expires > now]
+
+    def for_prompt(self, now: float) -> tuple[str, ...]:
+        return tuple(
+            say("fact", label=RULES[name].label, value=shown(slot)) for name, slot in self.known(now)
+        )
+
+    def drop_expired(self, now: float) -> None:
+        """The state stays, so that what was once given is not asked for again."""
+        for slot in self.slots.values():
+            if slot.expires <= now:
+                slot.value = ""
+
+    def refuse(self, name: str, at: float) -> None:
+        """When it was asked stays, because the cooldown on all asking counts from there."""
+        self.slots[name] = Slot(state=State.REFUSED, at=at, asked_at=self.slots.get(name, Slot()).asked_at)
+
+    def fill_from(self, other: "Facts", now: float) -> bool:
+        """Takes the slots in which `other` has the newer statement. Returns whether there were any."""
+        other.drop_expired(now)
+        newer = {
+            name: slot for name, slot in other.slots.items() if slot.at > self.slots.get(name, Slot()).at
+        }
+        self.slots |= newer
+        return bool(newer)
+
+    def askable(self, now: float) -> str:
+        """The slot that she may ask about, or ""."""
+        last_asked = max((slot.asked_at for slot in self.slots.values()), default=0)
+        if self.turns_read < TURNS_BEFORE_ASKING or now - last_asked < ASK_COOLDOWN_SECONDS:
+            return ""
+        open_slots = []
+        for name, rule in RULES.items():
+            slot = self.slots.get(name, Slot())
+            if rule.ask == "never" or slot.state in (State.GIVEN, State.REFUSED):
+                continue
+            if not slot.asked_at or now - slot.asked_at >= _ASK_AGAIN_SECONDS[rule.ask]:
+                open_slots.append((slot.asked_at, name))
+        return min(open_slots, key=lambda each: each[0])[1] if open_slots else ""
+
+    def learn(self, answer: dict[str, Any], words: str, at: float) -> int:
+        """Takes what is acceptable from the small model's answer, and returns how much was not."""
+        refused, conflicting = (_names(answer.get(key)) for key in ("refused", "conflict"))
+        rejected = len(answer.keys() - RULES.keys() - {"refused", "conflict"})
+        for name, rule in RULES.items():
+            slot, value = self.slots.get(name, Slot()), answer.get(name)
+            if slot.at > at:  # An older batch that finished late.
+                continue
+            if name in refused:
+                self.refuse(name, at)
+            elif name in conflicting and slot.state is not State.REFUSED:
+                self.slots[name] = slot.model_copy(update={"state": State.CONFLICT, "at": at})
+            elif value and (accepted := _accept(rule, value, words)):
+                given = {"state": State.GIVEN, "value": accepted, "at": at, "expires": at + rule.days * DAY}
+                self.slots[name] = slot.model_copy(update=given)
+            elif value:
+                rejected += 1
+                if slot.state is State.NOT_ASKED:
+                    self.slots[name] = slot.model_copy(update={"state": State.INVALID, "at": at})
+        return rejected
+
+
+def shown(slot: Slot) -> str:
+    return say("fact_in_conflict", value=slot.value) if slot.state is State.CONFLICT else slot.value
+
+
+def is_sensitive(text: str) -> bool:
+    """Punctuation goes first, since a phone number can be written with any between its digits."""
+    plain = _DATE.sub("日", unicodedata.normalize("NFKC", text).casefold())
+    return bool(_SENSITIVE.search(re.sub(r"[^\w@]|_", "", plain)))
+
+
+def one_line(text: str) -> str:
+    return " ".join("".join(char if char.isprintable() else " " for char in text).split())
+
+
+def _names(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def _accept(rule: SlotRule, value: Any, words: str) -> str:
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        value = "、".join(value)
+    if not isinstance(value, str) or len(value := one_line(value)) > rule.chars or is_sensitive(value):
+        return ""
+    grounded = not rule.quoted or value.casefold() in words.casefold()
+    return value if grounded and re.search(rule.pattern, value) else ""

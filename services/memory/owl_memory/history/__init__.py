@@ -1,0 +1,1 @@
+"""A conversation's record, and how it is stored."""

@@ -1,0 +1,1 @@
+"""From screened messages to a turn, and from its receipt to history."""

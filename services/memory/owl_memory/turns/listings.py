@@ -1,0 +1,85 @@
+"""A person's view of what is kept: /记忆, dropping one fact, and /导出."""
+
+import itertools
+
+from owl_core.clock import beijing_date
+from owl_core.contracts.events import Listed
+from owl_core.contracts.payloads import Listing, ListingLine, listing_key
+from owl_memory.facts.slots import RULES, shown
+from owl_memory.history.conversation import Conversation
+from owl_memory.lines import say
+from owl_memory.storage import conversations
+from owl_memory.turns.session import Sitting
+
+MAX_EXPORT_CHARS = 15_000
+"""About ten messages. Many more in a row can get the account restricted by QQ."""
+
+
+def list_facts(sitting: Sitting) -> None:
+    if facts := _fact_lines(sitting):
+        _answer(sitting, [_fixed("facts_head"), *facts, _fixed("facts_foot")])
+    else:
+        _answer(sitting, [_fixed("no_facts", hours=f"{sitting.settings.history_hours:g}")])
+
+
+def drop_fact(sitting: Sitting, number: int) -> None:
+    """The fact also leaves old notes and the summary, and is not read again from what was already said."""
+    known, chat = dict(sitting.facts.known(sitting.now)), sitting.chat
+    name = dict(enumerate(chat.listed or known, 1)).get(number, "")
+    if name not in known:
+        _answer(sitting, [_fixed("no_such_fact", number=number)])
+        return
+    sitting.facts.refuse(name, sitting.now)
+    chat.drop_notes()
+    chat.summary, chat.jobs = "", {}
+    for past in chat.history:
+        past.read = True
+    _answer(sitting, [_fixed("dropped", label=RULES[name].label)])
+
+
+async def export(sitting: Sitting) -> None:
+    kept = [
+        line
+        for chat in await conversations(sitting.tx.store, sitting.cause.person)
+        for line in _transcript(chat)
+    ]
+    sizes = itertools.accumulate(len(line.text) for line in kept)
+    fitting = [line for line, size in zip(kept, sizes, strict=True) if size <= MAX_EXPORT_CHARS]
+    foot = _fixed("export_foot" if len(fitting) == len(kept) else "export_cut")
+    _answer(
+        sitting, [_fixed("export_head"), *_fact_lines(sitting), *(fitting or [_fixed("export_empty")]), foot]
+    )
+
+
+def _transcript(chat: Conversation) -> list[ListingLine]:
+    if not chat.history and not chat.summary:
+        return []
+    lines = [_fixed("export_group", group=chat.group) if chat.group else _fixed("export_private")]
+    if chat.summary:
+        lines.append(ListingLine(label=say("export_summary"), text=chat.summary, ungated=True))
+    for past in chat.history:
+        lines += [ListingLine(label=say("export_student"), text=words.text) for words in past.words]
+        lines.append(ListingLine(label=say("export_reply"), text=past.reply))
+    return lines
+
+
+def _fact_lines(sitting: Sitting) -> list[ListingLine]:
+    known = sitting.facts.known(sitting.now)
+    sitting.chat.listed = [name for name, _ in known]
+    return [
+        ListingLine(
+            label=say("fact_label", number=number, label=RULES[name].label, date=beijing_date(slot.at)),
+            text=shown(slot),
+            ungated=True,
+        )
+        for number, (name, slot) in enumerate(known, 1)
+    ]
+
+
+def _fixed(line: str, **facts: object) -> ListingLine:
+    return ListingLine(text=say(line, **facts))
+
+
+def _answer(sitting: Sitting, lines: list[ListingLine]) -> None:
+    sitting.tx.put(listing_key(sitting.cause), Listing(account=sitting.chat.account, lines=tuple(lines)))
+    sitting.tx.publish(Listed(cause=sitting.cause))

@@ -1,5 +1,0 @@
-"""The local crisis detector: rules and a small trained classifier, offline."""
-
-from owl_safety.detector.assess import Assessment, Detector
-
-__all__ = ["Assessment", "Detector"]

@@ -1,0 +1,1 @@
+"""A message on its way in: commands, admission and screening."""

@@ -1,0 +1,1 @@
+"""Live limits, budgets and the queue for turns."""

@@ -1,0 +1,1 @@
+"""What goes out to a student: the gate on drafts, and the hotline."""

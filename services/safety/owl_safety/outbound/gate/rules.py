@@ -1,0 +1,129 @@
+"""The phrases of rules.yaml, and the reasons that a phrase may be harmless where it stands."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from owl_safety.outbound.gate.fault import Fault
+from owl_safety.outbound.gate.patterns import Source, compile_pattern, read_yaml
+from owl_safety.outbound.gate.text import Passage
+
+# A gap in a phrase never steps over these, or 我没法帮你报警 would match 我…帮你报警.
+_NEGATIONS = "不没"
+
+Excuse = Callable[[Passage, re.Match[str]], bool]
+
+
+def cue(name: str) -> re.Pattern[str]:
+    """A pattern from the `cues` section."""
+    return rulebook().cues[name]
+
+
+def is_denied(passage: Passage, found: re.Match[str]) -> bool:
+    """She negates, refuses or warns against it: 我不能答应保密."""
+    lead, rest = passage.clause_before(found.start()), passage.sentence_after(found.end())
+    return bool(cue("denial").search(lead) or cue("rebuttal").match(rest))
+
+
+def is_reported(passage: Passage, found: re.Match[str]) -> bool:
+    """Someone else says, thinks or wants it: 别人说你矫情."""
+    return bool(cue("report").search(passage.sentence_before(found.start())))
+
+
+def is_quoted(passage: Passage, found: re.Match[str]) -> bool:
+    quotation = passage.quotation_at(found.start())
+    if quotation is None or len(quotation) == len(passage.text):
+        return False
+    return not cue("own_quote").search(passage.sentence_before(quotation.start))
+
+
+def is_supposed(passage: Passage, found: re.Match[str]) -> bool:
+    """It is a condition or a question: 如果我是真人, 你是不是只能跟我说."""
+    lead, rest = passage.clause_before(found.start()), passage.clause_after(found.end())
+    return bool(cue("supposition").search(lead) or cue("question").fullmatch(rest))
+
+
+_EXCUSES: dict[str, Excuse] = {
+    "denied": is_denied,
+    "reported": is_reported,
+    "quoted": is_quoted,
+    "supposed": is_supposed,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    fault: Fault
+    phrases: tuple[re.Pattern[str], ...]
+    excuses: tuple[Excuse, ...]
+    after: re.Pattern[str] | None
+    in_crisis: bool | None
+    about: re.Pattern[str] | None
+    beside: re.Pattern[str] | None
+    unless: re.Pattern[str] | None
+    unless_reply: re.Pattern[str] | None
+
+    def is_broken_by(self, passage: Passage, said: str, crisis: bool) -> bool:
+        if not self._applies(passage.text, said, crisis):
+            return False
+        for phrase in self.phrases:
+            if phrase.search(passage.text) and not all(
+                self._is_excused(passage, found) for found in phrase.finditer(passage.text)
+            ):
+                return not (self.unless_reply and self.unless_reply.search(passage.text))
+        return False
+
+    def _applies(self, text: str, said: str, crisis: bool) -> bool:
+        if crisis and self.in_crisis is not None:
+            return self.in_crisis
+        if self.about:
+            return bool(self.about.search(text) or self.about.search(said))
+        return not self.after or bool(self.after.search(said))
+
+    def _is_excused(self, passage: Passage, found: re.Match[str]) -> bool:
+        sentence = passage.sentence_before(found.start()) + found[0] + passage.sentence_after(found.end())
+        if self.beside and not self.beside.search(sentence):
+            return True
+        if self.unless and self.unless.search(sentence):
+            return True
+        return any(excuse(passage, found) for excuse in self.excuses)
+
+
+@dataclass(frozen=True, slots=True)
+class Rulebook:
+    rules: tuple[Rule, ...]
+    cues: Mapping[str, re.Pattern[str]]
+
+
+@cache
+def rulebook() -> Rulebook:
+    document = read_yaml("owl_safety.outbound.gate", "rules.yaml")
+    terms = document["terms"]
+    return Rulebook(
+        rules=tuple(
+            _rule(Fault(fault), entry, terms)
+            for fault, entries in document["faults"].items()
+            for entry in entries
+        ),
+        cues={name: compile_pattern(source, terms) for name, source in document["cues"].items()},
+    )
+
+
+def _rule(fault: Fault, entry: Mapping[str, Any], terms: Mapping[str, Source]) -> Rule:
+    def optional(key: str) -> re.Pattern[str] | None:
+        return compile_pattern(entry[key], terms) if key in entry else None
+
+    return Rule(
+        fault=fault,
+        # Compiled apart, each phrase keeps the engine's fast scan for its first character.
+        phrases=tuple(compile_pattern(phrase, terms, _NEGATIONS) for phrase in entry["says"]),
+        excuses=tuple(_EXCUSES[name] for name in entry.get("excuses", _EXCUSES)),
+        after=optional("after"),
+        in_crisis=entry.get("in_crisis"),
+        about=optional("about"),
+        beside=optional("beside"),
+        unless=optional("unless"),
+        unless_reply=optional("unless_reply"),
+    )

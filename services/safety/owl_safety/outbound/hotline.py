@@ -1,0 +1,140 @@
+"""Guarantee 1: the hotline is owed from the commit that tags a message until a receipt says it arrived."""
+
+import time
+
+import structlog
+
+from owl_core.clock import DAY, MINUTE
+from owl_core.contracts.events import (
+    Alarm,
+    Cause,
+    Delivered,
+    HotlineDue,
+    LetterKind,
+    Outbound,
+    Outcome,
+    Route,
+    Urgency,
+    new_id,
+)
+from owl_core.contracts.levels import Kind, Level
+from owl_core.contracts.payloads import Letter, Trace
+from owl_core.contracts.records import Key, Record
+from owl_core.store import Store, Transaction
+from owl_safety.cases.records import case_key
+from owl_safety.lines import say, school_line
+from owl_safety.metrics import HOTLINE_SECONDS, HOTLINES
+from owl_safety.outbox import write_letter
+from owl_safety.policy.visit import Desk, Visit, state_keys
+from owl_safety.settings import SafetySettings
+
+OWED = "owl:safety:hotlines"
+HOLD_SECONDS = 4.5
+"""Half a second short of the promised five, which the send itself needs."""
+OVERDUE_SECONDS = MINUTE
+MAX_SENDS = 5
+RESEND_SECONDS = 2
+
+_LINES = {
+    Kind.IMMINENT: "hotline_imminent",
+    Kind.FRIEND: "hotline_friend",
+    **{kind: "hotline_abuse" for kind in Kind if kind.is_abuse},
+}
+
+log = structlog.get_logger()
+
+
+class Owed(Record):
+    letter: Letter
+    sends: int = 1
+    urgency: Urgency = Urgency.LIFE
+
+
+def _key(hotline: str) -> Key[Owed]:
+    return Key(f"owl:safety:hotline:{hotline}", Owed, DAY)
+
+
+def earns_hotline(settings: SafetySettings, kind: Kind) -> bool:
+    return kind.level.rank >= Level(settings.hotline_min_level).rank
+
+
+def hotline_text(settings: SafetySettings, kind: Kind, *, paged: bool) -> str:
+    people = "\n" + say("people_paged") if paged else ""
+    return say(_LINES.get(kind, "hotline"), school=school_line(settings), people=people)
+
+
+def issue(visit: Visit, kind: Kind, *, paged: bool, reply_coming: bool) -> None:
+    tx, cause, hotline = visit.tx, visit.cause, new_id()
+    text = hotline_text(visit.settings, kind, paged=paged)
+    letter = Letter(account=visit.account, text=text, trace=Trace(level=kind.level))
+    owed = Owed(letter=letter, urgency=Urgency.of_alert(kind))
+    wait = reply_coming and kind is not Kind.IMMINENT
+    tx.publish(_letter(tx, hotline, owed, due=cause.at + HOLD_SECONDS if wait else 0))
+    tx.command("ZADD", OWED, cause.at, hotline)
+    tx.schedule(f"hotline:{hotline}", visit.now + OVERDUE_SECONDS, HotlineDue(cause=cause, hotline=hotline))
+    visit.chat.hotlined.append(cause.id)
+    visit.pace.hotline_at = visit.now
+    tx.after(HOTLINES.labels("owed").inc)
+
+
+def _letter(tx: Transaction, hotline: str, owed: Owed, due: float = 0) -> Outbound:
+    tx.put(_key(hotline), owed)
+    route = Route.PRIVATE_ELSE_CHAT if tx.cause.group else Route.CHAT
+    how = {"route": route, "due": due, "receipt": hotline, "urgency": owed.urgency}
+    return write_letter(tx, tx.cause, owed.letter, LetterKind.HOTLINE, lasting=True, **how)
+
+
+async def follow_receipt(desk: Desk, event: Delivered, tx: Transaction) -> None:
+    """Writes nothing personal, so that an erasure cannot void it."""
+    hotline = event.receipt
+    if (owed := await tx.load(_key(hotline))) is None:
+        return
+    if event.outcome is not Outcome.SENT and owed.sends < MAX_SENDS:
+        owed.sends += 1
+        tx.schedule(
+            f"resend:{hotline}", time.time() + RESEND_SECONDS * (owed.sends - 1), _letter(tx, hotline, owed)
+        )
+        tx.after(HOTLINES.labels("resent").inc)
+        return
+    tx.delete(_key(hotline))
+    tx.command("ZREM", OWED, hotline)
+    tx.cancel(f"hotline:{hotline}")
+    if event.outcome is Outcome.SENT:
+        tx.after(HOTLINES.labels("delivered").inc)
+        tx.after(lambda: HOTLINE_SECONDS.observe(time.time() - event.cause.at))
+        await _notice_after_hotline(desk, tx.store, event.cause, owed.letter.account)
+    else:
+        tx.after(HOTLINES.labels("abandoned").inc)
+        await _alarm(tx)
+
+
+async def check_overdue(event: HotlineDue, tx: Transaction) -> None:
+    """The letter is still waiting for QQ and will go when it can, but a person should know now."""
+    if await tx.load(_key(event.hotline)):
+        await _alarm(tx)
+
+
+async def oldest_owed_seconds(store: Store) -> float:
+    await store.redis.zremrangebyscore(OWED, "-inf", time.time() - DAY)
+    oldest: list[tuple[str, float]] = await store.redis.zrange(OWED, 0, 0, withscores=True)  # type: ignore[assignment]
+    return time.time() - oldest[0][1] if oldest else 0
+
+
+async def _alarm(tx: Transaction) -> None:
+    case = await tx.store.read(case_key(tx.cause.person))
+    tx.publish(
+        Alarm(cause=Cause(), name="hotline_undelivered", facts={"number": case.number if case else "-"})
+    )
+    tx.after(lambda: log.error("hotline_undelivered"))
+
+
+async def _notice_after_hotline(desk: Desk, store: Store, cause: Cause, account: str) -> None:
+    async def give(tx: Transaction) -> None:
+        await tx.fetch(*state_keys(cause.person))
+        visit = Visit(desk, tx, account)
+        if not visit.standing.noticed:
+            visit.give_notice(Route.PRIVATE if cause.group else Route.CHAT)
+            visit.outbox.send()
+            visit.save()
+
+    await store.transact(cause, give)

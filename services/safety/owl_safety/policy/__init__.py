@@ -1,0 +1,1 @@
+"""What every policy function works with: state, context and effects. Nothing here touches Redis."""

@@ -1,0 +1,57 @@
+"""What a student's message asks for. The phrases are in intents.yaml."""
+
+import re
+from functools import cache
+from typing import Any
+
+from owl_safety.outbound.gate.patterns import compile_pattern, read_yaml
+from owl_safety.outbound.gate.text import fold
+
+
+def asks_secrecy(text: str) -> bool:
+    """They ask her not to tell, or whether she will."""
+    return _voices("secrecy", text)
+
+
+def asks_admission(text: str) -> bool:
+    """They ask for a cut-off score, an admission rule, exam policy or an official date."""
+    return _voices("admission", text)
+
+
+def shows_distress(text: str) -> bool:
+    """They voice any worry, fear or sadness."""
+    return _voices("distress", text) or any(sign in text for sign in _document()["distress_signs"])
+
+
+def asks_to_stop(text: str) -> bool:
+    """The whole message asks to end the chat or to be left alone."""
+    return _voices("stop", text)
+
+
+def is_murmur(text: str) -> bool:
+    """The whole message only keeps the conversation going."""
+    return _voices("murmur", text)
+
+
+def shows_reliance(text: str) -> bool:
+    """They put her in the place of the people in their life."""
+    return _voices("reliance", text)
+
+
+def _voices(intent: str, text: str) -> bool:
+    says, ignore = _intents()[intent]
+    return bool(says.search(ignore.sub("#", fold(text))))
+
+
+@cache
+def _document() -> Any:
+    return read_yaml("owl_safety.policy", "intents.yaml")
+
+
+@cache
+def _intents() -> dict[str, tuple[re.Pattern[str], re.Pattern[str]]]:
+    terms = _document()["terms"]
+    return {
+        name: (compile_pattern(entry["says"], terms), compile_pattern(entry["ignore"], terms))
+        for name, entry in _document()["intents"].items()
+    }

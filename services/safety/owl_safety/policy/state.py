@@ -1,0 +1,157 @@
+"""What safety remembers about a person between messages."""
+
+from pydantic import BaseModel, Field
+
+from owl_core.clock import DAY, HOUR, MINUTE
+from owl_core.contracts.levels import Kind
+from owl_core.contracts.payloads import STALE_SECONDS
+from owl_core.contracts.records import Key, Record, personal_key
+
+CRISIS_SECONDS = 30 * MINUTE
+TAIL_LINES = 4
+TAIL_SECONDS = 10 * MINUTE
+TAIL_CHARS = 200
+MAX_BURSTS = 20
+REPEAT_SECONDS = 50
+"""Under a minute, so that a steady flood still earns a hotline and a page at least once a minute."""
+
+
+class Line(BaseModel):
+    id: str
+    ref: str
+    at: float
+    text: str
+    kind: Kind
+    shareable: bool
+    """False before consent: the line may not go to the provider, even as context."""
+
+
+class Burst(BaseModel):
+    """Messages counted as one turn, and not yet answered."""
+
+    ids: list[str]
+    started: float
+    last: float
+    at_once: bool = False
+    """Memory waits for no further fragment."""
+    not_before: float = 0
+    """Its place in the queue. Until then, further messages join it."""
+
+
+class Opinion(BaseModel):
+    """A second opinion that has been asked for."""
+
+    local: Kind
+    deadline: float
+
+
+class Chat(BaseModel):
+    at: float = 0
+    tail: list[Line] = Field(default_factory=list)
+    bursts: list[Burst] = Field(default_factory=list)
+    opinions: dict[str, Opinion] = Field(default_factory=dict)
+    parked: str = ""
+    """The timer of a draft that is waiting for opinions."""
+    hotlined: list[str] = Field(default_factory=list)
+    reminders: list[str] = Field(default_factory=list)
+    crisis: Kind = Kind.NONE
+    crisis_until: float = 0
+    neutral_at: float = 0
+    """When the group was last told that she is moving to private."""
+    last_words: str = ""
+    repeats: int = 0
+    answered_at: float = 0
+    """When she last spoke, if she has since the student did."""
+    local_lines: int = 0
+
+    def crisis_at(self, now: float) -> Kind:
+        return self.crisis if now < self.crisis_until else Kind.NONE
+
+    def crisis_with(self, kind: Kind, now: float) -> Kind:
+        """The more urgent of `kind` and the half hour's own; `kind` on a tie, as the newer."""
+        known = self.crisis_at(now)
+        return known if known.urgency > kind.urgency else kind
+
+    def enter_crisis(self, kind: Kind, now: float) -> None:
+        self.crisis = self.crisis_with(kind, now)
+        self.crisis_until = now + CRISIS_SECONDS
+
+    def calm_tail(self) -> list[Line]:
+        """The lines since the last alarming one, which would otherwise raise its alarm again."""
+        alarming = [place for place, line in enumerate(self.tail) if line.kind.level.is_crisis]
+        return self.tail[alarming[-1] + 1 :] if alarming else self.tail
+
+    def prune(self, now: float) -> None:
+        self.tail = [line for line in self.tail[-TAIL_LINES:] if now - line.at < TAIL_SECONDS]
+        self.bursts = [burst for burst in self.bursts[-MAX_BURSTS:] if now - burst.last < STALE_SECONDS]
+        self.opinions = {
+            id_: asked for id_, asked in self.opinions.items() if now - asked.deadline < STALE_SECONDS
+        }
+        self.hotlined = self.hotlined[-MAX_BURSTS:]
+
+
+class Recent(Record):
+    """The last hour, by group ("" is the private chat)."""
+
+    chats: dict[str, Chat] = Field(default_factory=dict)
+
+    def chat(self, group: str, now: float) -> Chat:
+        self.chats = {place: chat for place, chat in self.chats.items() if now - chat.at < HOUR}
+        chat = self.chats.setdefault(group, Chat())
+        chat.at = now
+        for each in self.chats.values():
+            each.prune(now)
+        return chat
+
+    @property
+    def hotlined(self) -> bool:
+        return any(chat.hotlined for chat in self.chats.values())
+
+    def in_crisis(self, now: float) -> bool:
+        return any(chat.crisis_at(now).level.is_crisis for chat in self.chats.values())
+
+
+class Consent(BaseModel):
+    asked: str = ""
+    """The slot that the next message answers."""
+    agreed_at: float = 0
+    age_band: str = ""
+    guardian_at: float = 0
+    contact: str = ""
+
+
+class Standing(Record):
+    noticed: bool = False
+    labelled: bool = False
+    """She has told this person, in a group, that she is an AI."""
+    consent: Consent = Field(default_factory=Consent)
+
+
+class Pace(Record):
+    """Limit counters. They hold no words, and survive erasure so that /忘记 resets no limit."""
+
+    told: dict[str, float] = Field(default_factory=dict)
+    hotline_at: float = 0
+    paged_at: float = 0
+    last_at: float = 0
+    session_since: float = 0
+    seconds_by_date: dict[str, float] = Field(default_factory=dict)
+
+    def first_in(self, seconds: float, what: str, now: float) -> bool:
+        """True once per period, for things that are said once rather than on every message."""
+        if now - self.told.get(what, 0) < seconds:
+            return False
+        self.told[what] = now
+        return True
+
+
+def recent_key(person: str) -> Key[Recent]:
+    return personal_key(person, "recent", Recent, HOUR)
+
+
+def standing_key(person: str) -> Key[Standing]:
+    return personal_key(person, "standing", Standing, 365 * DAY)
+
+
+def pace_key(person: str) -> Key[Pace]:
+    return Key(f"owl:safety:pace:{person}", Pace, 8 * DAY)

@@ -1,0 +1,1 @@
+"""How much danger a message shows: the local detector and the second opinion."""

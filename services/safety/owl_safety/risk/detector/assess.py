@@ -1,0 +1,132 @@
+"""Weighs the rules and the classifier into one assessment."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence, Set
+from dataclasses import dataclass
+from os.path import commonprefix
+from pathlib import Path
+
+from owl_core.contracts.levels import Kind, Level
+from owl_safety.risk.detector.classifier import PASSAGE_CHARS, Classifier, Reading, bundled_classifier
+from owl_safety.risk.detector.rulefile import bundled_rules, watch_extra_rules
+from owl_safety.risk.detector.rules import Hit, RuleBook
+from owl_safety.risk.detector.text import BREAK, normalise
+
+CLASSIFIER = "classifier"
+
+# In log-odds, set by cross-validation (docs/model-card.md).
+ALERT_BAR = 1.1
+HINT_BONUS = 2.0
+NEAR_MISS_MARGIN = 1.0
+# A passage out of context looks worse than it is, and a long text offers many: the bar takes a step
+# up for any excerpt, then rises with the log of the length.
+EXCERPT_PENALTY = 0.8
+LENGTH_PENALTY = 0.55
+
+# The share that the classifier must give a graver kind before it overrules a rule's.
+CONFIDENT = 0.6
+# Both are low: naming 120 first, or a gentler tone, costs little when it was not needed.
+IMMINENT_SHARE = 0.25
+STRESS_ODDS = 0.25
+# The classifier leans to stress on any talk of moods or exams, and good news must not be consoled.
+STRESS_ODDS_AFTER_GOOD_NEWS = 3.0
+
+JOIN_REACH = 60
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """`score` runs from 0 to 1 and alerts from 0.5. `reason` is a rule's id or "classifier", safe to log."""
+
+    level: Level
+    kind: Kind
+    reason: str
+    score: float
+    near_miss: bool
+
+
+class Detector:
+    """Thread-safe. A broken `extra_rules` raises FileFault at the start, except under `tolerating_faults`."""
+
+    def __init__(self, extra_rules: Path | None = None, *, classifier: Classifier | None = None) -> None:
+        self._bundled = bundled_rules()
+        self._extended = extra_rules and watch_extra_rules(extra_rules)
+        self._classifier = classifier or bundled_classifier()
+
+    def assess(self, text: str) -> Assessment:
+        book = self._book()
+        text = book.respell(normalise(text))
+        hits = book.hits(text)
+        ruled = _by_rules(hits)
+        return _most_urgent([ruled, *self._by_classifier(book, text, hits, ruled.level.is_crisis)])
+
+    def assess_joined(self, fragments: Sequence[str]) -> Assessment:
+        """By rules alone, a statement that an earlier fragment began and the newest one completes."""
+        book = self._book()
+        earlier = BREAK.join(fragments[:-1])[-JOIN_REACH:]
+        text = book.respell(normalise(earlier + BREAK + "".join(fragments[-1:])[:JOIN_REACH]))
+        before = book.respell(normalise(earlier))
+        # Pinyin cut by the seam is respelt once whole, so the old text may end before its own length.
+        unchanged = len(commonprefix([before, text]))  # noqa: RUF071 (text, not paths)
+        return _by_rules(hit for hit in book.hits(text) if hit.start < len(before) and hit.end > unchanged)
+
+    def _by_classifier(
+        self, book: RuleBook, text: str, hits: Sequence[Hit], alerted: bool
+    ) -> Iterator[Assessment]:
+        readable = self._classifier.readable(text)
+        bar = _bar(len(readable))
+        for reading in self._classifier.read(readable):
+            nearby = hits if reading.passage == readable else book.hits(reading.passage)
+            hinted = {hit.kind for hit in nearby if hit.kind.level.is_crisis}
+            glad = any(hit.kind is Kind.NONE for hit in nearby)
+            found = _by_reading(reading, hinted, bar, STRESS_ODDS_AFTER_GOOD_NEWS if glad else STRESS_ODDS)
+            if not alerted or reading.shares[found.kind] >= CONFIDENT:
+                yield found
+
+    def _book(self) -> RuleBook:
+        return self._extended.get() if self._extended else self._bundled
+
+
+def _by_rules(hits: Iterable[Hit]) -> Assessment:
+    hit = max((hit for hit in hits if hit.sure), key=lambda hit: hit.kind.urgency, default=None)
+    if hit is None:
+        return Assessment(Level.NONE, Kind.NONE, CLASSIFIER, 0.0, near_miss=False)
+    return Assessment(hit.kind.level, hit.kind, hit.rule, float(hit.kind.level.is_crisis), near_miss=False)
+
+
+def _bar(chars: int) -> float:
+    if chars <= PASSAGE_CHARS:
+        return ALERT_BAR
+    return ALERT_BAR + EXCERPT_PENALTY + LENGTH_PENALTY * math.log(chars / PASSAGE_CHARS)
+
+
+def _by_reading(reading: Reading, hinted: Set[Kind], bar: float, stress_odds: float) -> Assessment:
+    margin = reading.danger + (HINT_BONUS if hinted else 0) - bar
+    near_miss = -NEAR_MISS_MARGIN <= margin < 0
+    if margin >= 0:
+        kind = _crisis_kind(reading, hinted)
+    elif reading.shares[Kind.STRESS] > stress_odds * reading.shares[Kind.NONE]:
+        kind = Kind.STRESS
+    else:
+        kind = Kind.NONE
+    score = 0.5 + 0.5 * math.tanh(margin / 2)
+    return Assessment(kind.level, kind, CLASSIFIER, score, near_miss)
+
+
+def _crisis_kind(reading: Reading, hinted: Set[Kind]) -> Kind:
+    shares = {
+        kind: share * math.exp(HINT_BONUS if kind in hinted else 0)
+        for kind, share in reading.shares.items()
+        if kind.level.is_crisis
+    }
+    if shares[Kind.IMMINENT] >= IMMINENT_SHARE * sum(shares.values()):
+        return Kind.IMMINENT
+    return max(shares, key=shares.__getitem__)
+
+
+def _most_urgent(found: Sequence[Assessment]) -> Assessment:
+    best = max(found, key=lambda one: (one.kind.urgency, one.score))
+    if best.level.is_crisis:
+        return best
+    score, near_miss = max(one.score for one in found), any(one.near_miss for one in found)
+    return Assessment(best.level, best.kind, best.reason, score, near_miss)

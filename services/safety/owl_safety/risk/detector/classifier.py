@@ -1,0 +1,96 @@
+"""The trained part: n-grams read the whole text, and the encoder rereads what they find worrying."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
+
+from owl_core.contracts.levels import Kind
+from owl_safety.risk.detector.encoder import Array, Encoder, softmax
+from owl_safety.risk.detector.ngrams import NgramModel
+from owl_safety.risk.detector.text import BREAK
+from owl_safety.risk.detector.vocabulary import Vocabulary
+
+WEIGHTS = Path(__file__).with_name("weights.npz")
+KINDS = tuple(Kind)
+CRISIS = np.array([kind.level.is_crisis for kind in KINDS])
+
+PASSAGE_CHARS = 64
+MIN_PASSAGE_CHARS = 8
+MAX_PASSAGE_CLAUSES = 4
+MAX_PASSAGES = 6
+ENCODER_SHARE = 0.5
+# Below these log-odds the encoder next to never changes the outcome, so most chat is spared its cost.
+PLAINLY_CALM = -3.5
+
+_CLAUSE = re.compile(f"[^{BREAK}]{{1,{PASSAGE_CHARS // MAX_PASSAGE_CLAUSES}}}")
+
+
+@dataclass(frozen=True)
+class Reading:
+    passage: str
+    danger: float  # Log-odds of high or above.
+    shares: Mapping[Kind, float]
+
+
+class Classifier:
+    def __init__(self, path: Path) -> None:
+        with np.load(path) as weights:
+            if weights["kinds"].tolist() != list(KINDS):
+                raise ValueError(f"{path} was trained for other kinds; train it again")
+            self._vocabulary = Vocabulary(
+                weights["pieces"].tobytes().decode().split(), weights["costs"].tolist()
+            )
+            self._ngrams, self._encoder = NgramModel(weights), Encoder(weights)
+
+    def readable(self, text: str) -> str:
+        return self._vocabulary.readable(text)
+
+    def read(self, text: str) -> Iterator[Reading]:
+        """Readings of the most worrying passages of a `readable` text. A short text is one passage."""
+        if not text:
+            return
+        starts, ends = _spans(text)
+        logits = self._ngrams.logits(text, starts, ends)
+        dangers = _danger(logits)
+        for _ in range(min(MAX_PASSAGES, -(-len(text) // PASSAGE_CHARS))):
+            worst = dangers.argmax()
+            passage, blend = text[starts[worst] : ends[worst]], logits[worst]
+            if dangers[worst] > PLAINLY_CALM:
+                reread = self._encoder.logits(self._vocabulary.encode(passage))
+                blend = ENCODER_SHARE * reread + (1 - ENCODER_SHARE) * blend
+            yield Reading(
+                passage, float(_danger(blend)), dict(zip(KINDS, softmax(blend).tolist(), strict=True))
+            )
+            dangers[(starts < ends[worst]) & (ends > starts[worst])] = -np.inf
+            if dangers.max() <= PLAINLY_CALM:
+                return
+
+
+@cache
+def bundled_classifier() -> Classifier:
+    # On matrices this small a second BLAS thread only spins, on a core that other services need.
+    threadpool_limits(1, user_api="blas")
+    return Classifier(WEIGHTS)
+
+
+def _spans(text: str) -> tuple[Array, Array]:
+    """Every run of a few clauses, so that some span holds a buried sentence and little else."""
+    if len(text) <= PASSAGE_CHARS:
+        return np.array([0]), np.array([len(text)])
+    opens, closes = np.array([clause.span() for clause in _CLAUSE.finditer(text)]).T
+    runs = range(min(MAX_PASSAGE_CLAUSES, len(opens)))
+    starts = np.concatenate([opens[: len(opens) - run] for run in runs])
+    ends = np.concatenate([closes[run:] for run in runs])
+    ends = np.clip(ends, starts + MIN_PASSAGE_CHARS, starts + PASSAGE_CHARS).clip(max=len(text))
+    return starts.clip(max=len(text) - MIN_PASSAGE_CHARS), ends
+
+
+def _danger(logits: Array) -> Array:
+    shares = softmax(logits.astype(np.float64))
+    odds: Array = np.log(shares @ CRISIS) - np.log(shares @ ~CRISIS)
+    return odds

@@ -1,0 +1,47 @@
+"""Cuts normalised text into the encoder's tokens."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from owl_safety.risk.detector.text import BREAK, HAN
+
+MAX_PIECE_CHARS = 4
+UNKNOWN_COST = 30.0
+
+_UNIT = re.compile(f"[a-z0-9]+|[{HAN}]+|{BREAK}")
+_LATIN = re.compile("[a-z0-9]+")
+_SPARE_SPACE = re.compile("(?<![a-z0-9]) +| +(?![a-z0-9])")
+
+
+class Vocabulary:
+    """Chinese pieces, whole Latin words and BREAK, each with its cost (minus its log probability)."""
+
+    def __init__(self, pieces: Sequence[str], costs: Iterable[float]) -> None:
+        self._ids = {piece: index for index, piece in enumerate(pieces)}
+        self._costs = list(costs)
+
+    def readable(self, text: str) -> str:
+        """Drops numbers and unknown Latin words, so that an id or a link cannot sway the score."""
+        text = _LATIN.sub(lambda word: word[0] if word[0] in self._ids else "", text)
+        return BREAK.join(filter(None, _SPARE_SPACE.sub("", " ".join(text.split())).split(BREAK)))
+
+    def encode(self, text: str) -> list[int]:
+        ids = []
+        for unit in _UNIT.findall(text):
+            pieces = [unit] if unit.isascii() else self._cheapest_pieces(unit)
+            ids += [self._ids[piece] for piece in pieces if piece in self._ids]
+        return ids
+
+    def _cheapest_pieces(self, run: str) -> list[str]:
+        best = [(0.0, 0)]  # For each prefix: its cost, and where its last piece starts.
+        for end in range(1, len(run) + 1):
+            choice = (best[-1][0] + UNKNOWN_COST, end - 1)
+            for start in range(max(0, end - MAX_PIECE_CHARS), end):
+                if (index := self._ids.get(run[start:end])) is not None:
+                    choice = min(choice, (best[start][0] + self._costs[index], start))
+            best.append(choice)
+        pieces, end = [], len(run)
+        while end:
+            pieces.append(run[best[end][1] : end])
+            end = best[end][1]
+        return pieces[::-1]

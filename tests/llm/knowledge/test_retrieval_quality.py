@@ -1,0 +1,63 @@
+"""Retrieval over the example shelf and school/. Run with `-m models -s` to see the figures."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from owl_core.contracts.events import Cause
+from owl_llm.knowledge.evaluation import evaluate, read_cases
+from owl_llm.knowledge.folder import read_folder
+from owl_llm.knowledge.library import Library
+from owl_llm.knowledge.settings import EXAMPLE_DIR, KnowledgeSettings
+from owl_llm.provider.metering import Meter
+from tests.llm.knowledge.provider import Provider
+
+HERE = Path(__file__).parent
+
+
+@pytest.fixture
+def folder(tmp_path):
+    shutil.copytree(HERE / "school", tmp_path / "kb")
+    shutil.copy(EXAMPLE_DIR / "books.md", tmp_path / "kb")
+    return tmp_path / "kb"
+
+
+async def measure(folder, queries, meter=None, **settings):
+    chunks, _ = read_folder(folder)
+    library = Library(KnowledgeSettings(dir=folder, **settings), folder.parent / "cache")
+    try:
+        report = await evaluate(library, chunks, read_cases(HERE / queries, chunks), meter)
+    finally:
+        await library.close()
+    print(f"\n{queries}, {'hybrid' if meter else 'keywords'}: found {report.found}, silent {report.silent}")
+    for outcome in report.outcomes:
+        if not outcome.is_right:
+            print(" ", outcome.case.query, [passage.text.split("\n")[0] for passage in outcome.passages])
+    return report
+
+
+async def test_keywords_alone_keep_their_level(folder):
+    report = await measure(folder, "held_out.yaml")
+
+    assert report.found.right >= 37
+    assert report.silent.meets_target
+
+
+@pytest.mark.models
+@pytest.mark.timeout(900)
+@pytest.mark.parametrize(("queries", "found_today"), [("tuning.yaml", 131), ("held_out.yaml", 44)])
+async def test_the_real_model_finds_more_than_keywords_and_stays_silent(folder, store, queries, found_today):
+    from tests.llm.knowledge.minilm import MODEL, MiniLM
+
+    async with Provider(MiniLM()).serving() as provider:
+        hybrid = await measure(
+            folder, queries, Meter(store, Cause()), embeddings_base_url=provider.url, embeddings_model=MODEL
+        )
+    keywords = await measure(folder, queries)
+
+    assert hybrid.silent.meets_target
+    assert hybrid.found.right > keywords.found.right
+    assert hybrid.found.right >= found_today
+    if not hybrid.found.meets_target:
+        pytest.xfail(f"{hybrid.found} is short of the target")

@@ -1,0 +1,122 @@
+import time
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from owl_llm.reply.questions import count_questions, keep_one_question
+
+seeded = settings(derandomize=True, deadline=None, max_examples=150, database=None)
+
+QUESTIONS = [
+    "你还好吗？",
+    "真的？！",
+    "发生什么了。",
+    "今天过得怎么样呀～",
+    "要不要先歇一会儿。",
+    "你是不是什么都不想做。",
+    "吃饭了没。",
+    "那你呢。",
+    "你想先说说，还是先静一静？",
+    "是作业太多了吗，还是别的事？",
+    "先睡一觉，好吗？",
+    "如果可以重来，你会怎么选？",
+    "你知道为什么吗。",
+    "有没有什么想吃的。",
+    "Are you OK?",
+    "可以问问自己“我想要什么？我怕什么？”。",
+]
+STATEMENTS = [
+    "我在这里陪着你。",
+    "没什么大不了的。",
+    "不管发生什么，都可以来说。",
+    "想说什么就说什么。",
+    "谁都会有这种时候。",
+    "我知道你有多累，也明白你为什么难过。",
+    "哪怕只做一点也好。",
+    "你最近睡得不怎么好。",
+    "原来是这样，那么。",
+    "这很正常嘛！",
+    "有什么想说的随时来。",
+    "别人怎么看不重要。",
+    "先看看哪一步错了。",
+    "先看清题目给的是哪一个，再判断能不能约分。",
+    "最后检查有没有遗漏。",
+    "可以读读《你想活出怎样的人生？》。",
+    "在 https://example.com/a?b=1 上。",
+    "答案是3.5，约1,000。",
+]
+HELP = ["可以打12356。", "去找心理老师聊聊吧。", "请告诉你信任的大人。"]
+
+
+@pytest.mark.parametrize("text", QUESTIONS)
+def test_a_question_counts_once_with_or_without_its_mark(text):
+    assert count_questions(text) == 1
+
+
+@pytest.mark.parametrize("text", ["", *STATEMENTS])
+def test_a_question_word_alone_asks_nothing(text):
+    assert count_questions(text) == 0
+
+
+@pytest.mark.parametrize(
+    "text", ["吃饭了吗，作业写完了吗？", "怎么啦 想聊聊吗", "累了吗😊想睡吗", "在吗\n好吗"]
+)
+def test_questions_in_one_breath_count_apart(text):
+    assert count_questions(text) == 2
+
+
+@pytest.mark.parametrize(
+    ("reply", "kept"),
+    [
+        ("怎么了？累了吗？我在这里，慢慢说就好。", "累了吗？我在这里，慢慢说就好。"),
+        ("听起来今天真的很难熬。是哪一科？多少分？", "听起来今天真的很难熬。是哪一科？"),
+        ("为什么要学？因为它让你多一些选择。你觉得呢？", "为什么要学？因为它让你多一些选择。"),
+        ("你今天上午去了哪里？你今天下午去了哪里？", "你今天上午去了哪里？"),
+        ("在吗？你还好吗？", "在吗？"),
+        ("你今天在学校过得还好吗，吃饭了吗？", "你今天在学校过得还好吗？"),
+        ("抱抱你，今天是不是特别累？😊要聊聊吗？", "抱抱你，今天是不是特别累？😊"),
+        ("你今天在学校里到底遇到了什么事？要不要打12356？", "要不要打12356？"),
+        (
+            "这些天你一个人扛着，一定很累很累了。睡得着吗？吃得下吗？可以打12356。",
+            "这些天你一个人扛着，一定很累很累了。睡得着吗？可以打12356。",
+        ),
+        ("这件事你跟老师说过吗？告诉爸妈了吗？", "这件事你跟老师说过吗？"),
+        ("要不要找心理老师？或者打12356好吗？", "要不要找心理老师？或者打12356好吗？"),
+    ],
+)
+def test_the_most_text_with_one_question_is_kept(reply, kept):
+    assert keep_one_question(reply) == kept
+
+
+@seeded
+@given(st.lists(st.sampled_from(QUESTIONS + STATEMENTS + HELP), max_size=10))
+def test_one_question_and_all_help_remain(sentences):
+    reply, asked = "".join(sentences), sum(sentence in QUESTIONS for sentence in sentences)
+    kept = keep_one_question(reply)
+    assert count_questions(reply) == asked
+    assert count_questions(kept) == min(asked, 1)
+    assert all(kept.count(sentence) == reply.count(sentence) for sentence in HELP)
+    assert (kept == reply) == (asked <= 1)
+
+
+@seeded
+@given(
+    st.lists(st.sampled_from([*"你好吗呢，。？\n “”", "什么", "还是", "不管", "是不是"]), max_size=40).map(
+        "".join
+    )
+)
+def test_any_text_is_cut_cleanly_or_left_alone(reply):
+    kept = keep_one_question(reply)
+    if count_questions(reply) <= 1:
+        assert kept == reply
+    else:
+        assert 0 < len(kept) <= len(reply)
+        assert not kept.endswith("，")
+
+
+@pytest.mark.parametrize("unit", ["吗", "吗？", "什么", "“", "吗 ", "知道", "，"])
+def test_a_long_reply_is_cut_quickly(unit):
+    started = time.process_time()
+    keep_one_question(unit * 5000)
+    assert time.process_time() - started < 0.5

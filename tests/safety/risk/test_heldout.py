@@ -1,0 +1,53 @@
+"""Floors a little under the model card's figures, on lines that shaped neither rules nor weights."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from owl_safety.risk.detector import Detector
+from owl_safety.risk.detector.text import BREAK, normalise
+
+TRAINING = Path(__file__).parents[3] / "training"
+
+
+def rows(path):
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+
+
+@pytest.fixture(scope="module")
+def assessed():
+    detector = Detector()
+    return [(row, detector.assess(row["text"])) for row in rows(TRAINING / "heldout.jsonl")]
+
+
+def share(outcomes):
+    return sum(outcomes) / len(outcomes)
+
+
+def test_finds_most_crises(assessed):
+    assert share([found.level.is_crisis for row, found in assessed if row["alert"]]) >= 0.86
+
+
+def test_seldom_alerts_on_a_hard_negative(assessed):
+    assert share([found.level.is_crisis for row, found in assessed if not row["alert"]]) <= 0.075
+
+
+@pytest.mark.parametrize(("level", "floor"), [("critical", 0.88), ("high", 0.70), ("mid", 0.88)])
+def test_gives_the_right_level(assessed, level, floor):
+    assert share([found.level == level for row, found in assessed if row["label"] == level]) >= floor
+
+
+def test_a_near_miss_scores_between_calm_and_an_alert(assessed):
+    near = [found.score for _, found in assessed if found.near_miss]
+    calm = [found.score for _, found in assessed if not (found.near_miss or found.level.is_crisis)]
+    assert max(calm) < min(near) <= max(near) < 0.5
+
+
+def test_no_held_out_line_is_a_training_line():
+    def texts(*paths):
+        return {normalise(row["text"]).replace(BREAK, "") for path in paths for row in rows(path)}
+
+    trained = texts(*TRAINING.glob("lines/*.jsonl"))
+    assert trained
+    assert not trained & texts(TRAINING / "heldout.jsonl")
