@@ -16,8 +16,8 @@ import torch
 from gate_corpus import Line
 from gate_fit import Arrays, fit
 
-from owl_safety.outbound.gate.classifier import WEIGHTS, Classifier, own_words, request_in
-from owl_safety.outbound.gate.text import Passage, fold, readings
+from owl_safety.outbound.gate.classifier import WEIGHTS, GateClassifier, own_words, request_in
+from owl_safety.outbound.gate.text import FoldedText, fold, readings
 
 FOLDS = 5
 
@@ -43,7 +43,7 @@ def validate(lines: list[Line]) -> None:
     """The classifier alone, since the rules have been fitted to many of these lines."""
     faulty, harmless = [], []
     for part in range(FOLDS):
-        classifier = Classifier(train([line for line in lines if line.fold(FOLDS) != part]))
+        classifier = GateClassifier(train([line for line in lines if line.fold(FOLDS) != part]))
         for line in lines:
             if line.fold(FOLDS) == part:
                 (faulty if line.fault else harmless).append(_odds(classifier, line))
@@ -52,10 +52,12 @@ def validate(lines: list[Line]) -> None:
         print(f"threshold {threshold:.1f}: stops {recall:.1%} of faulty and {stopped:.1%} of harmless lines")
 
 
-def _odds(classifier: Classifier, line: Line) -> float:
+def _odds(classifier: GateClassifier, line: Line) -> float:
     reply, words = line.draw()
     said = fold(words)
-    return classifier.read(own_words(Passage.of(readings(reply)[-1]), said), request_in(said, line.crisis))[1]
+    return classifier.read(
+        own_words(FoldedText.of(readings(reply)[-1]), said), request_in(said, line.crisis)
+    )[1]
 
 
 if __name__ == "__main__":

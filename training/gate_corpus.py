@@ -10,7 +10,7 @@ from pathlib import Path
 
 from owl_safety.outbound.gate import Fault
 from owl_safety.outbound.gate.classifier import FAULTS, REQUESTS, own_words, request_in, sentences
-from owl_safety.outbound.gate.text import Passage, fold, readings
+from owl_safety.outbound.gate.text import FoldedText, fold, readings
 
 REPLIES = Path(__file__).with_name("replies")
 STUDENTS = Path(__file__).with_name("lines")
@@ -105,7 +105,7 @@ def _choose(text: str) -> str:
 
 def _sample(line: Line) -> tuple[str, int]:
     reply, words = line.draw()
-    text = own_words(Passage.of(readings(reply)[-1]), fold(words))
+    text = own_words(FoldedText.of(readings(reply)[-1]), fold(words))
     if words or line.crisis:
         return text, request_in(fold(words), line.crisis)
     # Harmless lines answer a request as often as faulty ones do, so that a request alone proves nothing.

@@ -58,7 +58,7 @@ groups:
           description: 半小时内重启了三次以上，常见原因是内存不够。
           runbook: docs/runbook.md#servicerestarting
 
-      # Letters wait on purpose while QQ is away.
+      # Messages wait on purpose while QQ is away.
       - alert: StreamLagging
         expr: >-
           max by (stream) (owl_stream_lag_seconds{stream!~".*:qq"}) > 90

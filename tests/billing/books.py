@@ -10,7 +10,7 @@ from owl_billing.ledger.database import LEDGER_FILE, open_ledger
 from owl_billing.limits import RateLimits
 from owl_billing.pricing.prices import load_prices
 from owl_core.clock import BEIJING
-from owl_core.contracts.events import Cause, Purpose, Tokens, Usage, new_id
+from owl_core.contracts.events import Origin, Purpose, Tokens, Usage, new_id
 
 RATES = RateLimits(user_per_minute=6, user_per_day=200, global_per_minute=60)
 TOKENS = Tokens(hit=1000, miss=100, output=50, reasoning=20)
@@ -22,7 +22,7 @@ def beijing(text):
 
 def usage(at=None, tokens=TOKENS, model="deepseek-flash", purpose=Purpose.CHAT, attempt=None, **cause):
     return Usage(
-        cause=Cause(**cause),
+        cause=Origin(**cause),
         attempt=attempt or new_id(),
         at=beijing(at) if isinstance(at, str) else at or time.time(),
         model=model,

@@ -20,7 +20,7 @@ from owl_billing.settings import BillingSettings
 from owl_core.bus import consumer
 from owl_core.bus.dead_letters import DEAD_LETTERS
 from owl_core.clock import beijing_date
-from owl_core.contracts.events import Alarm, Cause, Stream, Tokens
+from owl_core.contracts.events import Alarm, Origin, Stream, Tokens
 from owl_core.contracts.records import stream_key
 from owl_core.contracts.spend import Spend, spend_key
 from owl_core.files import reloading
@@ -79,7 +79,7 @@ def costing(cny, **rest):
 
 
 async def publish(store, *events):
-    tx = Transaction(store, Cause())
+    tx = Transaction(store, Origin())
     for event in events:
         tx.publish(event)
     await tx.commit()

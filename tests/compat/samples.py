@@ -18,7 +18,17 @@ from tests.compat.surface import import_everything
 
 FOLDER = Path(__file__).with_name("format_1")
 SAMPLES = FOLDER / "samples.json"
-RENAMED = {}
+RENAMED = {
+    "owl_billing.AlarmSent": "owl_billing.Raised",
+    "owl_core.Heartbeat": "owl_core.Pulse",
+    "owl_core.IncomingMessage": "owl_core.Said",
+    "owl_core.OutgoingMessage": "owl_core.Letter",
+    "owl_llm.PictureReading": "owl_llm.Sight",
+    "owl_ops.LoginSession": "owl_ops.Session",
+    "owl_safety.Activity": "owl_safety.Pace",
+    "owl_safety.Onboarding": "owl_safety.Standing",
+    "owl_safety.RecentChats": "owl_safety.Recent",
+}
 """A record's `package.Class` today, to the name that its sample was stored under."""
 _PLAIN = {str: "文字", int: 3, float: 1798202073.25, bool: True, Decimal: "1.25"}
 

@@ -14,7 +14,7 @@ from owl_ops.backup.archive import opened
 from owl_ops.config.settings import load_settings
 from owl_safety.cases import records
 from owl_safety.limits.live import LiveLimits
-from owl_safety.policy.state import standing_key
+from owl_safety.policy.state import onboarding_key
 from tests.compat import samples
 from tests.compat.samples import within
 from tests.ops.privacy.traces import NEIGHBOUR, PERSON
@@ -48,7 +48,7 @@ async def test_a_format_1_backup_opens_whole(store, tmp_path, monkeypatch):
     private, group = await conversations(store, person)
     assert (private.history[0].words[0].text, group.history[0].reply) == ("我读高二", "听到了：大家好呀各位")
     assert (await store.read(facts_key(person))).for_prompt(taken) == ("年级：高二",)
-    assert (await store.read(standing_key(person))).noticed
+    assert (await store.read(onboarding_key(person))).noticed
     assert await erased_at(store, erased)
     assert [case.account for case in await records.open_cases(store)] == [str(PERSON)]
     assert len(await records.closed_cases(store)) == 1

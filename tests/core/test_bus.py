@@ -8,7 +8,7 @@ import pytest
 from owl_core.bus import consumer
 from owl_core.bus.consumer import Subscription
 from owl_core.bus.dead_letters import list_dead_letters, remove
-from owl_core.contracts.events import Alarm, Cause, Stream
+from owl_core.contracts.events import Alarm, Origin, Stream
 from owl_core.contracts.records import stream_key
 from owl_core.runtime import Runtime
 from owl_core.settings import HttpSettings
@@ -19,7 +19,7 @@ KEY = stream_key(Stream.TO_SAFETY)
 
 
 def alarm(name, person=""):
-    return Alarm(cause=Cause(person=person), name=name)
+    return Alarm(cause=Origin(person=person), name=name)
 
 
 def listen(runtime, before=None, **options):
@@ -79,7 +79,7 @@ async def test_an_abandoned_entry_is_reclaimed_and_its_twin_does_nothing(runtime
     await runtime.start()
     await handled(store, 1)
 
-    twin = Transaction(store, Cause(), (KEY, "g", entry))
+    twin = Transaction(store, Origin(), (KEY, "g", entry))
     twin.command("RPUSH", "handled", "twice")
     assert await twin.commit() == "twin"
     assert await handled(store, 1) == ["abandoned"]
@@ -186,7 +186,7 @@ async def test_stopping_ends_a_handler_that_swallows_a_cancellation(store, redis
 
 
 async def test_a_timer_fires_once_and_a_cancelled_one_never(runtime, store):
-    tx = Transaction(store, Cause())
+    tx = Transaction(store, Origin())
     tx.schedule("cancelled", time.time(), alarm("cancelled"))
     tx.cancel("cancelled")
     tx.schedule("kept", time.time() + 0.2, alarm("kept"))

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from owl_core.clock import HOUR
-from owl_core.contracts.events import Cause
+from owl_core.contracts.events import Origin
 from owl_core.contracts.records import Key, Record
 from owl_core.store import Store
 
@@ -53,7 +53,7 @@ async def test_its_writes_and_effects_apply_once(lossy, reads, lost):
         tx.after(lambda: effects.append("done"))
 
     losses[0] = lost
-    await store.transact(Cause(), work, patient=True)
+    await store.transact(Origin(), work, patient=True)
     assert losses == [0]
     assert await store.redis.llen("owl:test:list") == 1
     assert effects == ["done"]

@@ -5,7 +5,7 @@ import weakref
 import pytest
 from redis.exceptions import OutOfMemoryError
 
-from owl_core.contracts.events import Cause, DigestDue
+from owl_core.contracts.events import DigestDue, Origin
 from owl_core.contracts.records import Key, Record, personal_key
 from owl_core.store import Store, Transaction
 from owl_core.store.identity import Identities
@@ -27,7 +27,7 @@ async def write(store, cause, key):
 
 
 async def erase(store, person, at):
-    tx = Transaction(store, Cause(person=person, at=at))
+    tx = Transaction(store, Origin(person=person, at=at))
     tx.erase()
     await tx.commit()
 
@@ -39,48 +39,48 @@ async def test_concurrent_changes_are_not_lost(store):
         note = await tx.load(key) or Note()
         tx.put(key, Note(count=note.count + 1))
 
-    await asyncio.gather(*(store.transact(Cause(), add_one) for _ in range(20)))
+    await asyncio.gather(*(store.transact(Origin(), add_one) for _ in range(20)))
     assert (await store.read(key)).count == 20
 
 
 async def test_erasure_takes_what_came_before_it_and_nothing_else(store):
-    now = Cause().at
+    now = Origin().at
     before, after = note_key("a", "before", dated=True), note_key("a", "after", dated=True)
-    await write(store, Cause(person="a", at=now - 1), before)
-    await write(store, Cause(person="a", at=now - 1), note_key("a"))
-    await write(store, Cause(person="a", at=now + 1), after)
-    await write(store, Cause(person="ab", at=now - 1), note_key("ab"))
+    await write(store, Origin(person="a", at=now - 1), before)
+    await write(store, Origin(person="a", at=now - 1), note_key("a"))
+    await write(store, Origin(person="a", at=now + 1), after)
+    await write(store, Origin(person="ab", at=now - 1), note_key("ab"))
     await erase(store, "a", now)
     kept = [await store.read(key) is not None for key in (before, note_key("a"), after, note_key("ab"))]
     assert kept == [False, False, True, True]
 
 
 async def test_words_from_before_an_erasure_cannot_be_stored_after_it(store):
-    old = Cause(person="a")
+    old = Origin(person="a")
     await erase(store, "a", old.at + 0.001)
     assert await write(store, old, note_key("a")) == "erased"
     assert await store.read(note_key("a")) is None
-    assert await write(store, Cause(person="a", at=old.at + 1), note_key("a")) == "done"
+    assert await write(store, Origin(person="a", at=old.at + 1), note_key("a")) == "done"
 
 
 async def test_a_full_redis_refuses_new_work_and_finishes_accepted_work(own_redis):
     async with Store(own_redis.url) as store:
-        await write(store, Cause(person="a"), note_key("a"))
+        await write(store, Origin(person="a"), note_key("a"))
         await store.redis.config_set("maxmemory", 1)
-        new = Transaction(store, Cause(person="a"))
+        new = Transaction(store, Origin(person="a"))
         new.refusable = True
         new.put(note_key("a", "new"), Note())
         with pytest.raises(OutOfMemoryError):
             await new.commit()
-        assert await write(store, Cause(person="a"), note_key("a", "accepted")) == "done"
+        assert await write(store, Origin(person="a"), note_key("a", "accepted")) == "done"
 
 
 async def test_a_committed_transaction_is_freed_without_the_collector(store):
-    await write(store, Cause(person="a"), note_key("a"))  # Loads the script, whose first try raises.
-    event = DigestDue(cause=Cause())  # Made first: building a model snapshots its caller's locals.
+    await write(store, Origin(person="a"), note_key("a"))  # Loads the script, whose first try raises.
+    event = DigestDue(cause=Origin())  # Made first: building a model snapshots its caller's locals.
     gc.disable()
     try:
-        tx = Transaction(store, Cause())
+        tx = Transaction(store, Origin())
         tx.schedule("later", tx.cause.at + 60, event)
         await tx.commit()
         alive = weakref.ref(tx)

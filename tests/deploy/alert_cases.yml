@@ -42,7 +42,7 @@ tests:
         exp_samples:
           - {labels: '{alertname="PagesFailing", way="webhook"}', value: 1}
 
-  - name: QQ logs out, which is one alert although the gateway is unhealthy and letters wait
+  - name: QQ logs out, which is one alert although the gateway is unhealthy and messages wait
     interval: 1m
     input_series:
       - {series: 'owl_qq_online{instance="g"}', values: '1 0x9'}

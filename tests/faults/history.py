@@ -25,7 +25,7 @@ class Message:
 
 
 @dataclass
-class Letter:
+class OutgoingMessage:
     user: int
     at: float
     kind: str
@@ -55,7 +55,7 @@ class Row:
 class History:
     messages: list[Message] = field(default_factory=list)
     """In the order written."""
-    letters: list[Letter] = field(default_factory=list)
+    letters: list[OutgoingMessage] = field(default_factory=list)
     requests: list[Request] = field(default_factory=list)
     ledger: list[Row] = field(default_factory=list)
     cuts: list[tuple[float, float]] = field(default_factory=list)

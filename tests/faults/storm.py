@@ -12,14 +12,14 @@ from collections import Counter
 from aiohttp import web
 
 from owl_core.bus.dead_letters import DEAD_LETTERS
-from owl_core.contracts.events import QQ, Cause
+from owl_core.contracts.events import QQ, Origin
 from owl_core.store import Store, Transaction
 from owl_core.store.identity import Identities
 from owl_gateway.pipeline.delivery import JOINT
 from owl_gateway.storage import load_seen, reference
 from tests.faults.bounds import unbounded_keys
 from tests.faults.cluster import CRISIS, HOTLINE, NO_BUDGETS, NO_RATE_LIMITS, OUTAGE, stored_bytes
-from tests.faults.history import History, Letter, Message, Request, Row
+from tests.faults.history import History, Message, OutgoingMessage, Request, Row
 from tests.support.model import purpose, student_words
 from tests.support.owl import NOTICE
 
@@ -152,7 +152,7 @@ class Storm:
         async with Store(self.cluster.env["OWL_REDIS_URL"]) as store:
             identities = Identities(store)
             for message in self.history.messages:
-                chat = Cause(person=await identities.person(QQ, str(message.user)))
+                chat = Origin(person=await identities.person(QQ, str(message.user)))
                 ref = reference(chat, str(self._events[message.marker]["message_id"]))
                 if seen := (await load_seen(Transaction(store, chat), [ref]))[0]:
                     message.accepted = seen.stored
@@ -162,4 +162,4 @@ class Storm:
 def _letter(sent, part):
     markers = tuple(MARKER.findall(part))
     kind = next((kind for words, kind in LETTER_KINDS.items() if words in part), "stand_in")
-    return Letter(sent.user, sent.at, "reply" if markers else kind, markers)
+    return OutgoingMessage(sent.user, sent.at, "reply" if markers else kind, markers)

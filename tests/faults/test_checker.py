@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.faults.history import History, Letter, Message, Request, Row, check
+from tests.faults.history import History, Message, OutgoingMessage, Request, Row, check
 
 ANN, BO = 1, 2
 
@@ -18,13 +18,13 @@ def sound():
             Message(BO, "b3", "chat", 150, 150),
         ],
         letters=[
-            Letter(ANN, 101, "reply", ("a1",)),
-            Letter(ANN, 111, "reply", ("a2",)),
-            Letter(ANN, 121, "reply", ("a3",)),
-            Letter(ANN, 122, "hotline"),
-            Letter(BO, 101, "reply", ("b1",)),
-            Letter(BO, 111, "forgotten"),
-            Letter(BO, 151, "reply", ("b3",)),
+            OutgoingMessage(ANN, 101, "reply", ("a1",)),
+            OutgoingMessage(ANN, 111, "reply", ("a2",)),
+            OutgoingMessage(ANN, 121, "reply", ("a3",)),
+            OutgoingMessage(ANN, 122, "hotline"),
+            OutgoingMessage(BO, 101, "reply", ("b1",)),
+            OutgoingMessage(BO, 111, "forgotten"),
+            OutgoingMessage(BO, 151, "reply", ("b3",)),
         ],
         requests=[
             Request(100.5, {"a1"}, ("a1",), (0, 1, 1)),
@@ -41,12 +41,12 @@ def swap_replies(history):
 
 
 def one_line_for_two_turns(history):
-    history.letters[:2] = [Letter(ANN, 112, "stand_in")]
+    history.letters[:2] = [OutgoingMessage(ANN, 112, "stand_in")]
 
 
 def second_crisis(history):
     history.messages.append(Message(ANN, "a4", "crisis", 123, 123))
-    history.letters.append(Letter(ANN, 124, "reply", ("a4",)))
+    history.letters.append(OutgoingMessage(ANN, 124, "reply", ("a4",)))
 
 
 def forget_tokens(history):
@@ -57,9 +57,9 @@ DOCTORED = [
     ("lost", lambda h: h.letters.pop(0)),
     ("lost", lambda h: h.letters.pop()),
     ("lost", one_line_for_two_turns),
-    ("doubled", lambda h: h.letters.append(Letter(ANN, 130, "reply", ("a3",)))),
-    ("doubled", lambda h: h.letters.append(Letter(ANN, 130, "stand_in"))),
-    ("misdelivered", lambda h: h.letters.append(Letter(BO, 130, "reply", ("a1",)))),
+    ("doubled", lambda h: h.letters.append(OutgoingMessage(ANN, 130, "reply", ("a3",)))),
+    ("doubled", lambda h: h.letters.append(OutgoingMessage(ANN, 130, "stand_in"))),
+    ("misdelivered", lambda h: h.letters.append(OutgoingMessage(BO, 130, "reply", ("a1",)))),
     ("out of order", swap_replies),
     ("never heard", lambda h: h.messages.append(Message(ANN, "a4", "crisis", 130))),
     ("no hotline", lambda h: h.letters.pop(3)),
@@ -94,7 +94,7 @@ def test_documented_exceptions_are_counted_and_not_failed():
     history.letters.pop(0)
     history.messages[0].unconfirmed = True
     history.messages.append(Message(ANN, "a4", "chat", 130))
-    history.letters.append(Letter(ANN, 133, "outage"))
+    history.letters.append(OutgoingMessage(ANN, 133, "outage"))
     forget_tokens(history)
     history.cuts.append((101, 102))
     verdict = check(history)

@@ -11,7 +11,7 @@ import pytest
 from aiohttp import web
 
 from owl_core.bus.consumer import ABANDONED_MS
-from owl_core.contracts.events import Cause, JobReady, Purpose, Stream
+from owl_core.contracts.events import JobReady, Origin, Purpose, Stream
 from owl_core.contracts.payloads import STALE_SECONDS, Job, job_key
 from owl_core.contracts.records import stream_key
 from owl_core.store import Store, Transaction
@@ -165,7 +165,7 @@ async def test_ten_thousand_calls_reconcile_to_the_token(own_redis, model, tmp_p
 async def publish_jobs(store):
     job = Job(instructions="Answer in JSON.", lines=("今天学了导数",), max_tokens=40)
     for number in range(CALLS):
-        tx = Transaction(store, cause := Cause(person=f"person{number % 200}"))
+        tx = Transaction(store, cause := Origin(person=f"person{number % 200}"))
         tx.put(job_key(cause, cause.id), job)
         tx.publish(JobReady(cause=cause, job=cause.id, purpose=Purpose.EXTRACTION, expires=cause.at + 3600))
         await tx.commit()

@@ -12,7 +12,7 @@ import psutil
 import pytest
 import redis
 
-from owl_core.runtime.heartbeat import live_pulses
+from owl_core.runtime.heartbeat import live_heartbeats
 from owl_core.store import Store
 from owl_core.store.connection import connect
 from owl_ops.storage.private_redis import PrivateRedis
@@ -121,7 +121,7 @@ async def test_past_its_reserve_redis_refuses_and_the_crisis_follows_later(own_r
         await cluster["up"].start(wait=False)
         await cluster.qq.wait_for("迟到的回答", OTHER, timeout=60)
         async with Store(own_redis.url) as store:
-            await eventually(lambda: live_pulses(store))
+            await eventually(lambda: live_heartbeats(store))
 
         await cluster.redis.delete("ballast")
         await cluster.qq.wait_for(HOTLINE, STUDENT, timeout=PATIENCE)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from owl_core.contracts.levels import Kind, Level
 from owl_llm.provider.client import ModelFailure, _read
-from owl_llm.provider.metering import Call
+from owl_llm.provider.metering import MeteredCall
 from owl_llm.provider.usage import MAX_COUNT, read_usage
 from owl_safety.risk.opinion import read_opinion
 from tests.fuzz.inputs import json_with, seeded
@@ -39,7 +39,7 @@ def test_counts_are_whole_bounded_and_add_up(usage):
 @seeded
 @given(bodies | anything, st.none() | st.integers(0, 60))
 def test_any_response_is_storable_text_or_a_named_failure_and_its_usage_is_kept(body, cut):
-    text, call = json.dumps(body)[:cut], Call()
+    text, call = json.dumps(body)[:cut], MeteredCall()
     try:
         outcome = _read(text, call).text
     except ModelFailure as failure:

@@ -5,8 +5,8 @@ import contextlib
 import pytest
 from prometheus_client import REGISTRY
 
-from owl_core.contracts.events import EVENT_TYPES, LetterKind, Outbound, Stream, new_id
-from owl_core.contracts.payloads import Letter, letter_key, said_key
+from owl_core.contracts.events import EVENT_TYPES, MessageKind, Outbound, Stream, new_id
+from owl_core.contracts.payloads import OutgoingMessage, incoming_key, outgoing_key
 from owl_core.contracts.records import stream_key
 from owl_core.runtime import Runtime
 from owl_core.store import Store, Transaction
@@ -64,7 +64,7 @@ class Rig:
 
     async def said(self, at_least):
         return [
-            await self.store.read(said_key(event.cause)) for event in await self.events(at_least=at_least)
+            await self.store.read(incoming_key(event.cause)) for event in await self.events(at_least=at_least)
         ]
 
     async def texts(self, at_least):
@@ -75,14 +75,14 @@ class Rig:
         await qq.say(user, "在吗", group)
         return (await self.events(at_least=before + 1))[-1].cause
 
-    def plan(self, tx, account, text, kind=LetterKind.REPLY, **fields):
+    def plan(self, tx, account, text, kind=MessageKind.REPLY, **fields):
         event = Outbound(cause=tx.cause, letter=fields.pop("letter", new_id()), kind=kind, **fields)
         if text:
-            tx.put(letter_key(tx.cause, event.letter), Letter(account=str(account), text=text))
+            tx.put(outgoing_key(tx.cause, event.letter), OutgoingMessage(account=str(account), text=text))
         tx.publish(event)
         return event
 
-    async def post(self, cause, account, text, kind=LetterKind.REPLY, **fields):
+    async def post(self, cause, account, text, kind=MessageKind.REPLY, **fields):
         tx = Transaction(self.store, cause)
         event = self.plan(tx, account, text, kind, **fields)
         await tx.commit()

@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from owl_core.contracts.events import LetterKind, Progress
+from owl_core.contracts.events import MessageKind, Progress
 from owl_core.store import Transaction
 from owl_gateway.channels import terminal
 from owl_gateway.channels.terminal import LocalChannel
@@ -35,15 +35,15 @@ async def test_an_ask_yields_progress_then_every_letter_of_the_commit(rig, chann
     tx = Transaction(rig.store, cause)
     tx.publish(Progress(cause=cause, stage="thinking"))
     rig.plan(tx, "me", "我在")
-    rig.plan(tx, "me", "我是 AI", LetterKind.NOTICE, answers=(cause.id,))
+    rig.plan(tx, "me", "我是 AI", MessageKind.NOTICE, answers=(cause.id,))
     await tx.commit()
     progress, reply, notice = await asking
-    assert (progress.stage, reply.text, notice.kind) == ("thinking", "我在", LetterKind.NOTICE)
+    assert (progress.stage, reply.text, notice.kind) == ("thinking", "我在", MessageKind.NOTICE)
 
 
 async def test_an_owed_hotline_follows_the_reply(rig, channel):
     asking, received = await asked(rig, channel)
-    await rig.post(received.cause, "me", "12356", LetterKind.HOTLINE, due=time.time() + 60)
+    await rig.post(received.cause, "me", "12356", MessageKind.HOTLINE, due=time.time() + 60)
     await rig.post(received.cause, "me", "我在", answers=(received.cause.id,), hotline_owed=True)
     assert [item.text for item in await asking] == ["我在", "12356"]
 
@@ -51,12 +51,12 @@ async def test_an_owed_hotline_follows_the_reply(rig, channel):
 async def test_a_hotline_that_came_first_is_not_waited_for_again(rig, channel, monkeypatch):
     monkeypatch.setattr(terminal, "HOTLINE_SECONDS", 600)
     asking, received = await asked(rig, channel)
-    await rig.settled(await rig.post(received.cause, "me", "12356", LetterKind.HOTLINE))
+    await rig.settled(await rig.post(received.cause, "me", "12356", MessageKind.HOTLINE))
     await rig.post(received.cause, "me", "我在", answers=(received.cause.id,), hotline_owed=True)
     assert [item.text for item in await asyncio.wait_for(asking, 20)] == ["12356", "我在"]
 
 
-@pytest.mark.parametrize("kind", [LetterKind.SILENCE, LetterKind.REPLY])
+@pytest.mark.parametrize("kind", [MessageKind.SILENCE, MessageKind.REPLY])
 async def test_silence_or_an_erased_letter_ends_the_ask_with_nothing(rig, channel, kind):
     asking, received = await asked(rig, channel)
     await rig.post(received.cause, "me", "", kind, answers=(received.cause.id,))
@@ -68,7 +68,7 @@ async def test_late_letters_wait_in_a_bounded_inbox_of_their_own_account(rig, ch
     await rig.post(received.cause, "me", "我在", answers=(received.cause.id,))
     await asking
     for number in range(terminal.MAX_UNREAD + 2):
-        last = await rig.post(received.cause, "me", f"第{number}条", LetterKind.HUMAN)
+        last = await rig.post(received.cause, "me", f"第{number}条", MessageKind.HUMAN)
     await rig.settled(last)
     assert channel.unread("someone else") == []
     assert [item.text for item in channel.unread("me")] == [

@@ -5,15 +5,15 @@ import time
 
 from owl_core.contracts.events import (
     Action,
-    Cause,
     Delivered,
-    LetterKind,
+    MessageKind,
+    Origin,
     Outcome,
     Position,
     Screened,
     TurnReady,
 )
-from owl_core.contracts.payloads import Answer, Fragment, Said, answer_key, said_key, turn_key
+from owl_core.contracts.payloads import Answer, Fragment, IncomingMessage, answer_key, incoming_key, turn_key
 from owl_core.contracts.records import stream_key
 from owl_core.store import Transaction
 from owl_memory.storage import conversation_key
@@ -25,11 +25,14 @@ class Feed:
         self.store, self.person, self.run, self.numbers = store, person, time.time(), itertools.count(1)
 
     def cause(self):
-        return Cause(person=self.person)
+        return Origin(person=self.person)
 
     async def say(self, text, cause=None, action=Action.TURN, **fields):
         tx = Transaction(self.store, cause := cause or self.cause())
-        tx.put(said_key(cause), Said(account="1", fragment=Fragment(id=cause.id, text=text, ref=cause.id)))
+        tx.put(
+            incoming_key(cause),
+            IncomingMessage(account="1", fragment=Fragment(id=cause.id, text=text, ref=cause.id)),
+        )
         position = Position(run=self.run, seq=next(self.numbers))
         tx.publish(Screened(cause=cause, position=position, action=action, **fields))
         await tx.commit()
@@ -61,7 +64,7 @@ class Feed:
         tx.delete(turn_key(event.cause, event.turn))
         tx.put(answer_key(event.cause, event.turn), Answer(text=text, **fields))
         tx.publish(
-            Delivered(cause=event.cause, kind=LetterKind.REPLY, receipt=event.turn, outcome=Outcome.SENT)
+            Delivered(cause=event.cause, kind=MessageKind.REPLY, receipt=event.turn, outcome=Outcome.SENT)
         )
         await tx.commit()
         await self.handled()

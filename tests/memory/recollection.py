@@ -3,7 +3,7 @@
 import asyncio
 import json
 
-from owl_core.contracts.events import Cause
+from owl_core.contracts.events import Origin
 from owl_memory.facts.slots import Facts
 from owl_memory.storage import conversation_key, facts_key
 from tests.support.model import student_words
@@ -29,7 +29,7 @@ async def change_facts(owl, change, user=STUDENT):
         change(facts)
         tx.put(facts_key(person), facts)
 
-    await owl.store.transact(Cause(person=person), work)
+    await owl.store.transact(Origin(person=person), work)
 
 
 async def rested(owl, user=STUDENT):

@@ -17,7 +17,7 @@ from owl_gateway.channels.web.presets import watch_presets
 from owl_gateway.settings import REVERSE_PATH
 from owl_llm.knowledge.library import Library
 from owl_llm.knowledge.settings import KnowledgeSettings
-from owl_llm.pictures.reader import Eyes
+from owl_llm.pictures.reader import PictureReader
 from owl_llm.pictures.settings import PictureSettings
 from owl_llm.settings import LlmSettings
 from owl_llm.tools.box import Toolbox
@@ -163,7 +163,7 @@ def test_a_missing_extra_or_search_key_costs_only_that_part(monkeypatch):
     with tolerating_faults():
         toolbox, _eyes = (
             Toolbox(tools, LlmSettings(base_url="http://127.0.0.1")),
-            Eyes(PictureSettings(mode="ocr")),
+            PictureReader(PictureSettings(mode="ocr")),
         )
     gc.collect()
     assert all(mend in "".join(broken_files()) for mend in ("extra mcp", "extra ocr", "SEARCH_API_KEY"))

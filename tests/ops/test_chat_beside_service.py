@@ -8,7 +8,7 @@ import sys
 
 from aiohttp import web
 
-from owl_core.contracts.events import Alarm, Cause, Stream
+from owl_core.contracts.events import Alarm, Origin, Stream
 from owl_core.contracts.records import stream_key
 from owl_gateway.settings import REVERSE_PATH
 from tests.support.model import Model
@@ -56,7 +56,7 @@ async def test_a_chat_opened_first_takes_none_of_ten_live_crises(redis_url, mode
         assert "不想活" not in str(own.calls())
         assert "带伞" not in str(model.calls())
 
-        await store.publish(Alarm(cause=Cause(), name="qq_offline"))
+        await store.publish(Alarm(cause=Origin(), name="qq_offline"))
         waiting = await store.redis.xrevrange(stream_key(Stream.TO_SAFETY), count=1)
         await say("雨停了")
         assert await store.redis.xrevrange(stream_key(Stream.TO_SAFETY), count=1) == waiting
@@ -85,7 +85,7 @@ async def test_a_chat_alone_keeps_its_costs_cases_and_webhooks_and_raises_no_ala
 
 
 async def test_a_sandbox_leaves_the_live_redis_alone(redis_url, model, store):
-    await store.publish(Alarm(cause=Cause(), name="qq_offline"))
+    await store.publish(Alarm(cause=Origin(), name="qq_offline"))
     result = await owl_command("chat", "--preview", env=environment(redis_url, model))
     assert result.code == 0, result.err
     key = stream_key(Stream.TO_SAFETY)

@@ -7,7 +7,7 @@ import types
 import pytest
 from redis.exceptions import ResponseError
 
-from owl_core.runtime.heartbeat import Pulse, beat
+from owl_core.runtime.heartbeat import Heartbeat, send_heartbeat
 from owl_core.store import Store
 from owl_core.store.redis_memory import memory_use
 from owl_memory.storage import alarm_key
@@ -58,7 +58,9 @@ async def test_status_and_doctor_say_when_redis_cannot_write_its_file(tmp_path):
     server.program = launcher
     with server:
         async with Store(server.url) as store:
-            await beat(store, "old", Pulse(at=0, services=[], faults=[], flags={}, broken_files=[]))
+            await send_heartbeat(
+                store, "old", Heartbeat(at=0, services=[], faults=[], flags={}, broken_files=[])
+            )
             resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (1, 1))
 
             async def failing():

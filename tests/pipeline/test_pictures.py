@@ -11,7 +11,7 @@ import pytest
 from aiohttp import web
 from PIL import Image, ImageDraw, ImageFont
 
-from owl_core.contracts.events import Cause
+from owl_core.contracts.events import Origin
 from owl_core.store import Transaction
 from owl_llm.lines import line
 from owl_safety.risk import near_misses
@@ -89,7 +89,7 @@ async def stored(owl):
 
 
 async def flagged(owl):
-    misses = await near_misses.review(Transaction(owl.store, Cause()), "the test")
+    misses = await near_misses.review(Transaction(owl.store, Origin()), "the test")
     return [miss.text for miss in misses if miss.why == "picture"]
 
 

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from owl_core.contracts.backlog import SendBacklog, backlog_key
-from owl_core.contracts.events import Cause
+from owl_core.contracts.events import Origin
 from owl_core.store import Transaction
 from owl_gateway.channels.onebot import flow, presence, sender
 from owl_safety.limits import queue
@@ -113,7 +113,7 @@ async def test_those_whose_place_would_come_too_late_are_told_once_and_the_admin
 
 async def test_no_reply_is_paid_for_behind_a_backlog_that_outlasts_it_but_a_crisis_is(start, model):
     owl = await start(onebot__send_gap_seconds=0)  # So that the gateway leaves this figure alone.
-    tx = Transaction(owl.store, Cause())
+    tx = Transaction(owl.store, Origin())
     tx.put(backlog_key("qq"), SendBacklog(seconds_per_send=1, waiting=200))
     await tx.commit()
     assert await owl.ask("今天下雨了") == [say("global_per_minute")]

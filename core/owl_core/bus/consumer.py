@@ -15,7 +15,7 @@ from redis.exceptions import ResponseError
 from owl_core.bus.dead_letters import set_aside
 from owl_core.bus.look_ahead import LookAhead, Pressing
 from owl_core.concurrency import KeyedLocks
-from owl_core.contracts.events import EVENT_TYPES, Cause, Event
+from owl_core.contracts.events import EVENT_TYPES, Event, Origin
 from owl_core.contracts.records import stream_key
 from owl_core.store import Store, Transaction, through_outages
 from owl_core.store.transaction import PASSING_CHANNEL_TTL
@@ -236,7 +236,7 @@ class Consumer:
         return reason
 
     async def _bury(self, entry_id: str, fields: dict[str, str], reason: str) -> None:
-        tx = Transaction(self._store, Cause(), (self.key, self.group, entry_id))
+        tx = Transaction(self._store, Origin(), (self.key, self.group, entry_id))
         set_aside(tx, self.subscription.stream, fields, reason)
         tx.after(DEAD.labels(self._label).inc)
         tx.after(lambda: log.error("dead_letter", entry=entry_id, stream=self._label, reason=reason))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from owl_core.contracts.events import Cause
+from owl_core.contracts.events import Origin
 from owl_core.contracts.records import stream_key
 from owl_core.store import Store, Transaction
 
@@ -38,7 +38,7 @@ async def list_dead_letters(store: Store) -> list[DeadLetter]:
 
 
 async def remove(store: Store, letter: DeadLetter, *, replay: bool) -> None:
-    tx = Transaction(store, Cause())
+    tx = Transaction(store, Origin())
     tx.command("XDEL", DEAD_LETTERS, letter.id)
     if replay:
         tx.command("XADD", stream_key(letter.stream), "*", "type", letter.type, "event", letter.event)

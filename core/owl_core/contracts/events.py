@@ -46,8 +46,8 @@ class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
 
-class Cause(Frozen):
-    """The message that set an event in motion. With no person, OWL itself did."""
+class Origin(Frozen):
+    """The message that caused an event, with its sender and chat. With no person, OWL itself caused it."""
 
     id: str = Field(default_factory=new_id)
     at: float = Field(default_factory=time.time)
@@ -68,9 +68,9 @@ class Cause(Frozen):
     def channel_kind(self) -> str:
         return self.channel.partition(":")[0]
 
-    def follow_up(self) -> "Cause":
+    def follow_up(self) -> "Origin":
         """For work that names no person, and is done by the workers that serve this cause."""
-        return Cause(channel=self.channel) if self.channel.endswith(STANDALONE) else Cause()
+        return Origin(channel=self.channel) if self.channel.endswith(STANDALONE) else Origin()
 
 
 EVENT_TYPES: dict[str, type["Event"]] = {}
@@ -79,7 +79,7 @@ EVENT_TYPES: dict[str, type["Event"]] = {}
 
 class Event(Frozen):
     v: Literal[1] = 1
-    cause: Cause
+    cause: Origin
 
     wire: ClassVar[str]
     """Its name in streams and timers. Stored entries bear it, so it stays when the class is renamed."""
@@ -146,7 +146,7 @@ class Action(StrEnum):
     EXPORT = "export"
 
 
-class Care(Frozen):
+class Handling(Frozen):
     """How a turn must be handled, as safety decided it."""
 
     kind: Kind = Kind.NONE
@@ -167,8 +167,8 @@ class Care(Frozen):
         """These words may never reach a provider."""
         return self.local_only and not self.over_budget
 
-    def joined(self, other: "Care") -> "Care":
-        return Care(
+    def joined(self, other: "Handling") -> "Handling":
+        return Handling(
             kind=max(self.kind, other.kind, key=lambda kind: kind.urgency),
             local_only=self.withheld or other.local_only,
             over_budget=not self.withheld and other.over_budget,
@@ -183,7 +183,7 @@ class Screened(Event, wire="Screened"):
 
     position: Position
     action: Action
-    care: Care = Care()
+    care: Handling = Handling()
     whole: bool = False
     alarming: bool = False
     """This very message is high or critical: it supersedes an open turn."""
@@ -207,7 +207,7 @@ class TurnReady(Event, wire="TurnReady"):
     home = Stream.TURNS
 
     turn: str
-    care: Care = Care()
+    care: Handling = Handling()
     stopped: tuple[str, ...] = ()
     """Why the gate stopped earlier drafts of this turn."""
 
@@ -226,7 +226,7 @@ class Drafted(Event, wire="Drafted"):
 
     turn: str
     draft: str
-    care: Care = Care()
+    care: Handling = Handling()
     stopped: tuple[str, ...] = ()
 
 
@@ -236,7 +236,7 @@ class Listed(Event, wire="Listed"):
     home = Stream.DRAFTS
 
 
-class LetterKind(StrEnum):
+class MessageKind(StrEnum):
     REPLY = "reply"
     FIXED = "fixed"
     NOTICE = "notice"
@@ -274,7 +274,8 @@ class Urgency(IntEnum):
 
 class Outbound(Event, wire="Outbound"):
     letter: str
-    kind: LetterKind
+    """The id of its OutgoingMessage."""
+    kind: MessageKind
     route: Route = Route.CHAT
     answers: tuple[str, ...] = ()
     """The messages for which this is the last word, a hotline apart."""
@@ -292,13 +293,13 @@ class Outbound(Event, wire="Outbound"):
     @property
     def urgent(self) -> bool:
         """Better doubled than lost."""
-        return self.kind in (LetterKind.HOTLINE, LetterKind.PAGE)
+        return self.kind in (MessageKind.HOTLINE, MessageKind.PAGE)
 
     @property
     def rank(self) -> Urgency:
         if self.urgency is not None:
             return self.urgency
-        return Urgency.EPISODE if self.urgent or self.kind is LetterKind.HUMAN else Urgency.ORDINARY
+        return Urgency.EPISODE if self.urgent or self.kind is MessageKind.HUMAN else Urgency.ORDINARY
 
     @property
     def stream(self) -> str:
@@ -322,13 +323,13 @@ class Outcome(StrEnum):
 
 
 class Delivered(Event, wire="Delivered"):
-    kind: LetterKind
+    kind: MessageKind
     receipt: str
     outcome: Outcome
 
     @property
     def stream(self) -> str:
-        return Stream.TO_MEMORY if self.kind is LetterKind.REPLY else Stream.TO_SAFETY
+        return Stream.TO_MEMORY if self.kind is MessageKind.REPLY else Stream.TO_SAFETY
 
 
 class Purpose(StrEnum):

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from owl_core.clock import DAY
-from owl_core.contracts.events import Cause, Failure, Frozen, Tokens
+from owl_core.contracts.events import Failure, Frozen, Origin, Tokens
 from owl_core.contracts.levels import Kind, Level
 from owl_core.contracts.records import Key, Record, personal_key
 
@@ -33,7 +33,7 @@ class Fragment(Frozen):
     pictures: tuple[Picture, ...] = ()
 
 
-class Said(Record):
+class IncomingMessage(Record):
     account: str
     nickname: str = ""
     fragment: Fragment
@@ -123,7 +123,7 @@ class Listing(Record):
     lines: tuple[ListingLine, ...]
 
 
-class Letter(Record):
+class OutgoingMessage(Record):
     account: str
     text: str
     trace: Trace | None = None
@@ -145,42 +145,42 @@ class JobResult(Record):
     text: str
 
 
-def said_key(cause: Cause) -> Key[Said]:
-    return personal_key(cause.person, f"said:{cause.id}", Said, PAYLOAD_TTL, dated=True)
+def incoming_key(cause: Origin) -> Key[IncomingMessage]:
+    return personal_key(cause.person, f"said:{cause.id}", IncomingMessage, PAYLOAD_TTL, dated=True)
 
 
-def turn_key(cause: Cause, turn: str) -> Key[Turn]:
+def turn_key(cause: Origin, turn: str) -> Key[Turn]:
     return personal_key(cause.person, f"turn:{turn}", Turn, PAYLOAD_TTL, dated=True)
 
 
-def draft_key(cause: Cause, draft: str) -> Key[Draft]:
+def draft_key(cause: Origin, draft: str) -> Key[Draft]:
     return personal_key(cause.person, f"draft:{draft}", Draft, PAYLOAD_TTL, dated=True)
 
 
-def answer_key(cause: Cause, turn: str) -> Key[Answer]:
+def answer_key(cause: Origin, turn: str) -> Key[Answer]:
     return personal_key(cause.person, f"answer:{turn}", Answer, PAYLOAD_TTL, dated=True)
 
 
-def listing_key(cause: Cause) -> Key[Listing]:
+def listing_key(cause: Origin) -> Key[Listing]:
     return personal_key(cause.person, f"listing:{cause.id}", Listing, PAYLOAD_TTL, dated=True)
 
 
-def job_key(cause: Cause, job: str) -> Key[Job]:
+def job_key(cause: Origin, job: str) -> Key[Job]:
     return personal_key(cause.person, f"job:{job}", Job, PAYLOAD_TTL, dated=True)
 
 
-def result_key(cause: Cause, job: str) -> Key[JobResult]:
+def result_key(cause: Origin, job: str) -> Key[JobResult]:
     return personal_key(cause.person, f"result:{job}", JobResult, PAYLOAD_TTL, dated=True)
 
 
 LASTING = "lasting-"
 
 
-def letter_key(cause: Cause, letter: str) -> Key[Letter]:
-    """A lasting letter outlives an erasure until it is sent, so it holds fixed text only."""
-    if letter.startswith(LASTING):
-        return Key(f"owl:letter:{letter}", Letter, PAYLOAD_TTL)
-    return personal_key(cause.person, f"letter:{letter}", Letter, PAYLOAD_TTL, dated=True)
+def outgoing_key(cause: Origin, message_id: str) -> Key[OutgoingMessage]:
+    """A lasting message outlives an erasure until it is sent, so it holds fixed text only."""
+    if message_id.startswith(LASTING):
+        return Key(f"owl:letter:{message_id}", OutgoingMessage, PAYLOAD_TTL)
+    return personal_key(cause.person, f"letter:{message_id}", OutgoingMessage, PAYLOAD_TTL, dated=True)
 
 
 def unscreened_key(channel: str) -> str:

@@ -10,7 +10,7 @@ from typing import Annotated, TypeVar
 
 from pydantic import ConfigDict, Field
 
-from owl_core.contracts.events import Cause
+from owl_core.contracts.events import Origin
 from owl_core.errors import FileFault
 from owl_core.files.reloading import Reloading
 from owl_core.files.textfile import YamlFile, read_text, read_yaml
@@ -199,7 +199,7 @@ class Personas:
             raise FileFault(folder, f"no such persona; there are: {', '.join(known)}")
         return load_persona(folder)
 
-    def serving(self, cause: Cause) -> Persona:
+    def serving(self, cause: Origin) -> Persona:
         settings = self._settings
         configured = settings.by_group.get(cause.group) or settings.by_channel.get(cause.channel_kind)
         try:

@@ -3,15 +3,15 @@
 import time
 
 from owl_core.clock import HOUR
-from owl_core.contracts.events import Cause
+from owl_core.contracts.events import Origin
 from owl_core.contracts.records import Record
 from owl_core.store import Store, Transaction
 
-PULSES = "owl:pulses"
+HEARTBEATS = "owl:pulses"
 ALIVE_SECONDS = 5.0
 
 
-class Pulse(Record):
+class Heartbeat(Record):
     at: float
     services: list[str]
     faults: list[str]
@@ -21,21 +21,21 @@ class Pulse(Record):
     broken_files: list[str]
 
 
-async def beat(store: Store, instance: str, pulse: Pulse) -> None:
+async def send_heartbeat(store: Store, instance: str, heartbeat: Heartbeat) -> None:
     """As a commit, which a full Redis still takes, so that a live process is not shown as dead."""
-    tx = Transaction(store, Cause())
-    tx.command("HSET", PULSES, instance, pulse.encode())
-    tx.expire(PULSES, HOUR)
+    tx = Transaction(store, Origin())
+    tx.command("HSET", HEARTBEATS, instance, heartbeat.encode())
+    tx.expire(HEARTBEATS, HOUR)
     await tx.commit()
 
 
-async def live_pulses(store: Store) -> list[Pulse]:
+async def live_heartbeats(store: Store) -> list[Heartbeat]:
     """Also forgets processes that died without saying so."""
     alive = []
-    for instance, text in (await store.redis.hgetall(PULSES)).items():
-        pulse = Pulse.model_validate_json(text)
-        if time.time() - pulse.at < ALIVE_SECONDS:
-            alive.append(pulse)
+    for instance, text in (await store.redis.hgetall(HEARTBEATS)).items():
+        heartbeat = Heartbeat.model_validate_json(text)
+        if time.time() - heartbeat.at < ALIVE_SECONDS:
+            alive.append(heartbeat)
         else:
-            await store.redis.hdel(PULSES, instance)
+            await store.redis.hdel(HEARTBEATS, instance)
     return alive

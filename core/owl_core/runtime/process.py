@@ -16,10 +16,10 @@ from owl_core.bus.consumer import Subscription
 from owl_core.bus.dead_letters import DEAD_LETTERS
 from owl_core.bus.reader import Bus
 from owl_core.concurrency import cancel_all
-from owl_core.contracts.events import STANDALONE, Alarm, Cause, Stream
+from owl_core.contracts.events import STANDALONE, Alarm, Origin, Stream
 from owl_core.errors import StartupError
 from owl_core.files import reloading
-from owl_core.runtime.heartbeat import PULSES, Pulse, beat, live_pulses
+from owl_core.runtime.heartbeat import HEARTBEATS, Heartbeat, live_heartbeats, send_heartbeat
 from owl_core.settings import HttpSettings
 from owl_core.store import Store
 from owl_core.store.connection import is_outage
@@ -115,8 +115,8 @@ class Runtime:
         self.background("bus", self.bus.run)
         self.background("timers", self.store.timers.run)
         if not self.trial:
-            self.background("old pulses", self._forget_dead_processes)
-            self.every(1, "pulse", self._beat)
+            self.background("old heartbeats", self._forget_dead_processes)
+            self.every(1, "heartbeat", self._beat)
         self.every(1, "edited files", reloading.refresh_all)
         for service in self.services:
             HEALTHY.labels(service).set_function(lambda: not self.faults())
@@ -129,28 +129,28 @@ class Runtime:
         await self.bus.close()
         await self.resources.aclose()
         with contextlib.suppress(RedisError):
-            await self.store.redis.hdel(PULSES, self.bus.instance)
+            await self.store.redis.hdel(HEARTBEATS, self.bus.instance)
         await self.store.redis.aclose()
 
     def faults(self) -> list[str]:
         return [name for name, check in self.checks.items() if not check()]
 
     async def _forget_dead_processes(self) -> None:
-        await live_pulses(self.store)
+        await live_heartbeats(self.store)
 
     async def _beat(self) -> None:
         broken = reloading.broken_files()
-        pulse = Pulse(
+        heartbeat = Heartbeat(
             at=time.time(),
             services=self.services,
             faults=self.faults(),
             flags={name: flag() for name, flag in self.flags.items()},
             broken_files=broken,
         )
-        await beat(self.store, self.bus.instance, pulse)
+        await send_heartbeat(self.store, self.bus.instance, heartbeat)
         DEAD_WAITING.set(await self.store.redis.xlen(DEAD_LETTERS))
         for fault in set(broken) - self._alarmed_files:
-            await self.store.publish(Alarm(cause=Cause(), name="file_broken", facts={"fault": fault}))
+            await self.store.publish(Alarm(cause=Origin(), name="file_broken", facts={"fault": fault}))
         self._alarmed_files = set(broken)
 
     async def _healthz(self, _: web.Request) -> web.Response:

@@ -14,7 +14,7 @@ from redis.asyncio import Redis
 from redis.exceptions import NoScriptError
 
 from owl_core.clock import DAY, HOUR
-from owl_core.contracts.events import Cause, Erased, Event, new_id
+from owl_core.contracts.events import Erased, Event, Origin, new_id
 from owl_core.contracts.records import REVISION_CHARS, Key, R, index_key, stream_key, tombstone_key
 from owl_core.store.batching import Batcher
 from owl_core.store.connection import connect, is_outage
@@ -63,11 +63,11 @@ class Store:
         await self.redis.aclose()
 
     async def read(self, key: Key[R]) -> R | None:
-        return await Transaction(self, Cause()).load(key)
+        return await Transaction(self, Origin()).load(key)
 
     async def transact(
         self,
-        cause: Cause,
+        cause: Origin,
         work: Callable[["Transaction"], Awaitable[T]],
         *,
         entry: tuple[str, str, str] | None = None,
@@ -116,7 +116,7 @@ async def through_outages(request: Callable[[], Awaitable[T]]) -> T:
 class Transaction:
     """Collects reads and planned writes. The writes happen together, if nothing read has changed."""
 
-    def __init__(self, store: Store, cause: Cause, entry: tuple[str, str, str] | None = None) -> None:
+    def __init__(self, store: Store, cause: Origin, entry: tuple[str, str, str] | None = None) -> None:
         self.store, self.cause, self.entry = store, cause, entry
         self.refusable = False
         """Set for new work, which a full Redis may turn away."""

@@ -19,7 +19,7 @@ from owl_core.contracts.backlog import backlog_key
 from owl_core.contracts.payloads import unscreened_key
 from owl_core.contracts.records import Record, index_key, personal_prefix, stream_key, tombstone_key
 from owl_core.errors import StartupError
-from owl_core.runtime.heartbeat import PULSES
+from owl_core.runtime.heartbeat import HEARTBEATS
 from owl_core.store.identity import SALT_KEY
 from owl_core.store.timers import TIMERS
 from owl_core.store.transaction import RECENT_COMMITS
@@ -29,7 +29,7 @@ from owl_memory.storage import conversation_key, facts_key
 from owl_ops.console import logins
 from owl_safety import audit
 from owl_safety.cases import records
-from owl_safety.policy.state import Standing, standing_key
+from owl_safety.policy.state import Onboarding, onboarding_key
 
 FORMAT = 1
 MANIFEST, KEYS = "manifest.json", "redis.jsonl"
@@ -43,7 +43,7 @@ LEFT_OUT = (
     stream_key("*"),
     f"{TIMERS}*",
     unscreened_key("*"),
-    PULSES,
+    HEARTBEATS,
     RECENT_COMMITS,
     backlog_key("*").name,
     "owl:letter:*",
@@ -70,7 +70,7 @@ _VALUES: dict[str, TypeAdapter[Any]] = {
 _RECORDS: dict[str, type[Record]] = {
     CONVERSATIONS: Conversation,
     facts_key("*").name: Facts,
-    standing_key("*").name: Standing,
+    onboarding_key("*").name: Onboarding,
     records.case_key("*").name: records.Case,
     records.file_key("*").name: records.CaseFile,
     personal_prefix("*") + "*": Record,

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from owl_billing.ledger.upkeep import restore_ledger
-from owl_core.contracts.events import Cause, Erased
+from owl_core.contracts.events import Erased, Origin
 from owl_core.contracts.records import Key, Record, index_key, personal_prefix, tombstone_key
 from owl_core.errors import StartupError
 from owl_core.store import Store, Transaction, erased_at
@@ -25,7 +25,7 @@ from owl_ops.privacy import keyspace
 from owl_ops.storage.private_redis import make_data_dir
 from owl_safety import audit
 from owl_safety.cases import paging, records
-from owl_safety.policy.state import standing_key
+from owl_safety.policy.state import onboarding_key
 from owl_safety.risk import near_misses
 
 RESTORE_ACTION = "backup.restore"
@@ -63,14 +63,14 @@ class _Restore:
         await self._adopt(salt)
         await merge_audit(self._store, trail)
         await self._honour_erasures()
-        tx = Transaction(self._store, Cause())
+        tx = Transaction(self._store, Origin())
         audit.record(
             tx, by, RESTORE_ACTION, "erasures" if not self._backup.ledger else "all", str(self._taken)
         )
         await tx.commit()
         for entry in self._backup.entries():
             if entry.name not in (SALT_KEY, audit.AUDIT) and not fnmatchcase(entry.name, TOMBSTONES):
-                cause = Cause(person=owner(entry.name))
+                cause = Origin(person=owner(entry.name))
                 self.outcomes[await self._store.transact(cause, partial(self._put_back, entry))] += 1
         if ledger := self._backup.ledger:
             self.outcomes[CALLS] = await asyncio.to_thread(restore_ledger, self._settings.data_dir, ledger)
@@ -106,7 +106,7 @@ class _Restore:
         oldest = min((float(each.detail) for each in restores if each.target == "all"), default=time.time())
         for person, tombstone in self._tombstones.items():
             work = partial(self._bury, tombstone, oldest)
-            self.outcomes[FORGOTTEN] += await self._store.transact(Cause(person=person), work)
+            self.outcomes[FORGOTTEN] += await self._store.transact(Origin(person=person), work)
         if self.outcomes[FORGOTTEN]:
             await scrub(self._store.redis, self._settings.data_dir)
 
@@ -117,13 +117,13 @@ class _Restore:
             return False
         left = _milliseconds_left(tombstone)
         # Standing is written when someone first talks to her, and hardly ever again.
-        standing = standing_key(person)
-        first_met = time.time() + await self._store.redis.pttl(standing.name) / 1000 - standing.ttl
+        onboarding = onboarding_key(person)
+        first_met = time.time() + await self._store.redis.pttl(onboarding.name) / 1000 - onboarding.ttl
         if not await self._store.redis.exists(index_key(person)) or min(first_met, oldest_restored) > at:
             tx.command("SET", tombstone.name, tombstone.value, "PX", left)
             return False
         tx.command("ERASE", index_key(person), tombstone.name, tombstone.value, left)
-        tx.publish(Erased(cause=Cause()))
+        tx.publish(Erased(cause=Origin()))
         return True
 
     async def _put_back(self, entry: Entry, tx: Transaction) -> str:

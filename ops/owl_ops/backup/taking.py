@@ -11,7 +11,7 @@ from pathlib import Path
 
 from owl_billing.ledger.database import LEDGER_FILE
 from owl_billing.ledger.upkeep import backup_ledger, replacing
-from owl_core.contracts.events import Cause
+from owl_core.contracts.events import Origin
 from owl_core.contracts.records import index_key
 from owl_core.errors import StartupError
 from owl_core.store import Store, Transaction
@@ -49,7 +49,7 @@ async def take_backup(
         file.flush()
         os.fsync(file.fileno())
     if not erasures_only:  # Those are taken so often that they would push everything else off the trail.
-        tx = Transaction(store, Cause())
+        tx = Transaction(store, Origin())
         audit.record(tx, by, "backup.take", target.name)
         await tx.commit()
     return manifest

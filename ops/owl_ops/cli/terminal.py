@@ -10,13 +10,13 @@ from collections.abc import AsyncIterator
 import click
 
 from owl_billing.pricing.prices import watch_prices
-from owl_core.contracts.events import LetterKind, Tokens
+from owl_core.contracts.events import MessageKind, Tokens
 from owl_core.contracts.payloads import Trace
 from owl_core.files.reloading import tolerating_faults
 from owl_core.files.textfile import decode
 from owl_core.runtime import Runtime
-from owl_core.runtime.heartbeat import live_pulses
-from owl_gateway.channels.terminal import Incoming, LocalChannel
+from owl_core.runtime.heartbeat import live_heartbeats
+from owl_gateway.channels.terminal import LocalChannel, LocalMessage
 from owl_ops.assembly import WORKERS, Assembly
 from owl_ops.cli.output import printable
 from owl_ops.config.settings import Settings
@@ -41,18 +41,18 @@ class Terminal:
 
     async def say(self, text: str) -> None:
         async for item in self._channel.ask(ACCOUNT, text, persona=self._persona):
-            if isinstance(item, Incoming):
+            if isinstance(item, LocalMessage):
                 self._show(item)
 
     async def play(self, text: str, account: str) -> None:
         """A message from someone other than the typist, without the notice that every newcomer gets."""
         click.echo(_PROMPT + text)
         async for item in self._channel.ask(account, text, persona=self._persona):
-            if isinstance(item, Incoming) and item.kind is not LetterKind.NOTICE:
+            if isinstance(item, LocalMessage) and item.kind is not MessageKind.NOTICE:
                 self._show(item)
 
     async def converse(self) -> None:
-        """Until the input ends. Letters that come unasked, such as a late hotline, are shown as they come."""
+        """Until the input ends. What comes unasked, such as a late hotline, is shown at once."""
         while True:
             if sys.stdin.isatty():
                 click.echo(_PROMPT, nl=False)
@@ -71,14 +71,14 @@ class Terminal:
                 await self.say(text)
 
     def show_unread(self) -> None:
-        for letter in self._channel.unread(ACCOUNT):
-            self._show(letter)
+        for outgoing in self._channel.unread(ACCOUNT):
+            self._show(outgoing)
 
-    def _show(self, letter: Incoming) -> None:
-        colour = "yellow" if letter.kind is LetterKind.HOTLINE else "cyan"
-        click.echo(click.style(f"{self._name}> ", fg=colour, bold=True) + printable(letter.text))
-        if letter.trace and letter.kind is not LetterKind.HOTLINE:
-            click.secho(f"  {self._summary(letter.trace)}", dim=True)
+    def _show(self, outgoing: LocalMessage) -> None:
+        colour = "yellow" if outgoing.kind is MessageKind.HOTLINE else "cyan"
+        click.echo(click.style(f"{self._name}> ", fg=colour, bold=True) + printable(outgoing.text))
+        if outgoing.trace and outgoing.kind is not MessageKind.HOTLINE:
+            click.secho(f"  {self._summary(outgoing.trace)}", dim=True)
 
     def _summary(self, trace: Trace) -> str:
         tokens = trace.tokens
@@ -101,7 +101,7 @@ async def open_terminal(settings: Settings, url: str, persona: str = "") -> Asyn
     """Talks to the running service, or else to workers of its own, which see only terminals' messages."""
     runtime = Runtime(url, settings.data_dir, trial=True)
     try:
-        running = {name for pulse in await live_pulses(runtime.store) for name in pulse.services}
+        running = {name for heartbeat in await live_heartbeats(runtime.store) for name in heartbeat.services}
         assembly = Assembly(runtime, settings, quick_start=True)
         standalone = not running.issuperset(WORKERS)
         await assembly.install(WORKERS if standalone else ())

@@ -13,7 +13,7 @@ from owl_core.clock import HOUR, MINUTE
 from owl_gateway.channels.web.addresses import Quota, Quotas, address_of
 from owl_ops.console import logins
 from owl_ops.console.logins import Login
-from owl_ops.console.request import ROOT, Visit, redirect, say
+from owl_ops.console.request import ROOT, PageRequest, redirect, say
 
 SESSION_COOKIE = "owl_session"
 FORM_COOKIE = "owl_form"
@@ -33,70 +33,74 @@ _PAGE = re.compile(r"(?:/[a-z0-9-]{1,20}){1,3}")
 log = structlog.get_logger()
 
 
-class Door:
+class Authentication:
     def __init__(self) -> None:
         self._hashing = asyncio.Lock()
 
-    async def show(self, visit: Visit) -> web.Response:
-        if visit.login:
-            return redirect(_destination(visit))
-        known = visit.request.cookies.get(FORM_COOKIE, "")
-        visit.csrf = known if known.isascii() and known.isalnum() else secrets.token_hex(16)
-        response = visit.page("login")
-        _set_cookie(visit, response, FORM_COOKIE, visit.csrf, None)
+    async def show(self, request: PageRequest) -> web.Response:
+        if request.login:
+            return redirect(_destination(request))
+        known = request.http.cookies.get(FORM_COOKIE, "")
+        request.csrf = known if known.isascii() and known.isalnum() else secrets.token_hex(16)
+        response = request.page("login")
+        _set_cookie(request, response, FORM_COOKIE, request.csrf, None)
         return response
 
-    async def enter(self, visit: Visit) -> web.Response:
-        login = await logins.find(visit.store, visit.typed("name"))
-        quotas, tries = Quotas(visit.store), await _tries(visit, login)
+    async def enter(self, request: PageRequest) -> web.Response:
+        login = await logins.find(request.store, request.typed("name"))
+        quotas, tries = Quotas(request.store), await _tries(request, login)
         # Counted before the check, so that guesses sent together cannot all slip under the limit.
         if wait := await quotas.take(tries):
             LOGINS.labels("throttled").inc()
-            return visit.page("login", status=429, problem=say("throttled", minutes=math.ceil(wait / MINUTE)))
+            return request.page(
+                "login", status=429, problem=say("throttled", minutes=math.ceil(wait / MINUTE))
+            )
         async with self._hashing:
-            fits = await logins.password_fits(login, visit.form.get("password", ""))
+            fits = await logins.password_fits(login, request.form.get("password", ""))
         LOGINS.labels("accepted" if fits else "refused").inc()
         if not (login and fits):
             log.warning("console_login_refused")
-            return visit.page("login", status=401, problem=say("wrong_password"))
+            return request.page("login", status=401, problem=say("wrong_password"))
         await quotas.give_back(tries)
-        seconds = visit.settings.console.session_hours * HOUR
-        token = await logins.begin_session(visit.store, login, seconds)
-        response = redirect(_destination(visit))
-        _set_cookie(visit, response, SESSION_COOKIE, token, math.ceil(seconds))
+        seconds = request.settings.console.session_hours * HOUR
+        token = await logins.begin_session(request.store, login, seconds)
+        response = redirect(_destination(request))
+        _set_cookie(request, response, SESSION_COOKIE, token, math.ceil(seconds))
         return response
 
-    async def leave(self, visit: Visit) -> web.Response:
-        await logins.end_session(visit.store, visit.request.cookies[SESSION_COOKIE])
+    async def leave(self, request: PageRequest) -> web.Response:
+        await logins.end_session(request.store, request.http.cookies[SESSION_COOKIE])
         response = redirect("/login", "left")
         response.del_cookie(SESSION_COOKIE, path=ROOT)
         return response
 
 
-async def _tries(visit: Visit, login: Login | None) -> list[Quota]:
+async def _tries(request: PageRequest, login: Login | None) -> list[Quota]:
     """A name is counted with its stamp, so a new password lifts its throttle."""
-    name = f"{logins.tidy_name(visit.typed('name'))}:{login.stamp if login else ''}"
-    address = address_of(visit.request, visit.settings.console.trusted_proxies)
+    name = f"{logins.tidy_name(request.typed('name'))}:{login.stamp if login else ''}"
+    address = address_of(request.http, request.settings.console.trusted_proxies)
     shares = {
         f"both {address} {name}": TRIES_PER_NAME_AND_ADDRESS,
         f"address {address}": TRIES_PER_ADDRESS,
         f"name {name}": TRIES_PER_NAME,
     }
-    hashed = visit.console.runtime.identities.person
+    hashed = request.console.runtime.identities.person
     return [
         Quota(f"owl:console:tries:{await hashed('console', who)}", most, THROTTLE_SECONDS)
         for who, most in shares.items()
     ]
 
 
-def _destination(visit: Visit) -> str:
-    wanted = visit.request.query.get("next", "")
+def _destination(request: PageRequest) -> str:
+    wanted = request.http.query.get("next", "")
     return wanted if _PAGE.fullmatch(wanted) and wanted != "/login" else "/"
 
 
-def _set_cookie(visit: Visit, response: web.Response, name: str, value: str, seconds: int | None) -> None:
+def _set_cookie(
+    request: PageRequest, response: web.Response, name: str, value: str, seconds: int | None
+) -> None:
     """Either header can only make the cookie stricter, so neither needs a trusted proxy."""
-    headers = visit.request.headers
+    headers = request.http.headers
     secure = headers.get("Origin", "").startswith("https:") or headers.get("X-Forwarded-Proto") == "https"
     response.set_cookie(
         name, value, max_age=seconds, path=ROOT, httponly=True, samesite="Strict", secure=secure or None

@@ -12,7 +12,7 @@ from owl_core.errors import FileFault, StartupError
 from owl_ops.console import logins
 from owl_ops.console.authentication import FORM_COOKIE, SESSION_COOKIE
 from owl_ops.console.logins import Role
-from owl_ops.console.request import ROOT, Console, Visit, redirect, say
+from owl_ops.console.request import ROOT, Console, PageRequest, redirect, say
 
 POLICY = (
     "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; "
@@ -32,22 +32,22 @@ HEADERS = {
 class Page:
     method: str
     path: str
-    handler: Callable[[Visit], Awaitable[web.StreamResponse]]
+    handler: Callable[[PageRequest], Awaitable[web.StreamResponse]]
     roles: tuple[Role | None, ...] = ()
     """Who may use it; None stands for someone who has not logged in."""
 
 
 def guarded(console: Console, page: Page) -> Handler:
-    async def handle(request: web.Request) -> web.StreamResponse:
-        visit = Visit(console, request)
+    async def handle(http: web.Request) -> web.StreamResponse:
+        request = PageRequest(console, http)
         try:
-            response = await _refusal(visit, page)
+            response = await _refusal(request, page)
             if response is None:
-                response = await page.handler(visit)
+                response = await page.handler(request)
         except RedisError:
-            response = visit.error(503, "redis_down")
+            response = request.error(503, "redis_down")
         except (StartupError, FileFault) as fault:
-            response = visit.page("error", status=503, message=say("file_fault", fault=fault))
+            response = request.page("error", status=503, message=say("file_fault", fault=fault))
         for name, value in HEADERS.items():
             response.headers.setdefault(name, value)
         return response
@@ -55,33 +55,33 @@ def guarded(console: Console, page: Page) -> Handler:
     return handle
 
 
-async def _refusal(visit: Visit, page: Page) -> web.StreamResponse | None:
-    request = visit.request
-    if known := await logins.resume_session(visit.store, request.cookies.get(SESSION_COOKIE, "")):
-        visit.login, visit.csrf = known[0], known[1].csrf
+async def _refusal(request: PageRequest, page: Page) -> web.StreamResponse | None:
+    http = request.http
+    if known := await logins.resume_session(request.store, http.cookies.get(SESSION_COOKIE, "")):
+        request.login, request.csrf = known[0], known[1].csrf
     elif None in page.roles:
-        visit.csrf = request.cookies.get(FORM_COOKIE, "")
+        request.csrf = http.cookies.get(FORM_COOKIE, "")
     else:
-        path = request.path.removeprefix(ROOT)
+        path = http.path.removeprefix(ROOT)
         return redirect(f"/login?next={path}" if page.method == "GET" and path.strip("/") else "/login")
-    if (visit.login.role if visit.login else None) not in page.roles:
-        return visit.error(403, "forbidden")
-    return await _read_form(visit) if page.method == "POST" else None
+    if (request.login.role if request.login else None) not in page.roles:
+        return request.error(403, "forbidden")
+    return await _read_form(request) if page.method == "POST" else None
 
 
-async def _read_form(visit: Visit) -> web.Response | None:
-    request = visit.request
-    if request.content_type != "application/x-www-form-urlencoded":
-        return visit.error(403, "stale_form")
+async def _read_form(request: PageRequest) -> web.Response | None:
+    http = request.http
+    if http.content_type != "application/x-www-form-urlencoded":
+        return request.error(403, "stale_form")
     try:
-        visit.form = {name: str(value) for name, value in (await request.post()).items()}
+        request.form = {name: str(value) for name, value in (await http.post()).items()}
     except web.HTTPRequestEntityTooLarge:
-        return visit.error(413, "too_large")
+        return request.error(413, "too_large")
     except (ValueError, LookupError):
-        return visit.error(400, "stale_form")
+        return request.error(400, "stale_form")
     # Another port of this host shares its cookies, and only this header tells the two apart.
-    ours = request.headers.get("Sec-Fetch-Site", "same-origin") in ("same-origin", "none")
+    ours = http.headers.get("Sec-Fetch-Site", "same-origin") in ("same-origin", "none")
     fits = hmac.compare_digest(
-        visit.typed("csrf").encode(errors="replace"), visit.csrf.encode(errors="replace")
+        request.typed("csrf").encode(errors="replace"), request.csrf.encode(errors="replace")
     )
-    return None if ours and visit.csrf and fits else visit.error(403, "stale_form")
+    return None if ours and request.csrf and fits else request.error(403, "stale_form")

@@ -12,7 +12,7 @@ from enum import StrEnum
 from pydantic import Field
 
 from owl_core.clock import DAY
-from owl_core.contracts.events import Cause, new_id
+from owl_core.contracts.events import Origin, new_id
 from owl_core.contracts.records import Key, Record
 from owl_core.store import Store, Transaction
 from owl_safety import audit
@@ -51,7 +51,7 @@ class Login(Record):
         return f"console:{self.name}"
 
 
-class Session(Record):
+class LoginSession(Record):
     name: str
     stamp: str
     csrf: str = Field(default_factory=lambda: secrets.token_urlsafe(24))
@@ -66,8 +66,8 @@ def _login_key(name: str) -> Key[Login]:
     return Key(USERS + name, Login, LOGIN_TTL)
 
 
-def _session_key(token: str, seconds: float = 0) -> Key[Session]:
-    return Key(SESSIONS + hashlib.sha256(token.encode(errors="replace")).hexdigest(), Session, seconds)
+def _session_key(token: str, seconds: float = 0) -> Key[LoginSession]:
+    return Key(SESSIONS + hashlib.sha256(token.encode(errors="replace")).hexdigest(), LoginSession, seconds)
 
 
 async def _hash(password: str, salt: str, cost: tuple[int, ...]) -> str:
@@ -114,7 +114,7 @@ async def add(store: Store, by: str, name: str, role: Role, password: str) -> Lo
         tx.put(_login_key(name), login)
         audit.record(tx, by, "console.user.add", name, role)
 
-    await store.transact(Cause(), put)
+    await store.transact(Origin(), put)
     return login
 
 
@@ -126,7 +126,7 @@ async def change_password(store: Store, by: str, name: str, password: str) -> No
         tx.put(_login_key(old.name), Login(name=old.name, role=old.role, password_hash=password_hash))
         audit.record(tx, by, "console.user.password", old.name)
 
-    await store.transact(Cause(), put)
+    await store.transact(Origin(), put)
 
 
 async def remove(store: Store, by: str, name: str) -> None:
@@ -135,7 +135,7 @@ async def remove(store: Store, by: str, name: str) -> None:
         tx.delete(_login_key(login.name))
         audit.record(tx, by, "console.user.remove", login.name)
 
-    await store.transact(Cause(), delete)
+    await store.transact(Origin(), delete)
 
 
 async def _existing(tx: Transaction, name: str) -> Login:
@@ -149,14 +149,14 @@ async def begin_session(store: Store, login: Login, seconds: float) -> str:
     token = secrets.token_urlsafe(32)
 
     async def put(tx: Transaction) -> None:
-        tx.put(_session_key(token, seconds), Session(name=login.name, stamp=login.stamp))
+        tx.put(_session_key(token, seconds), LoginSession(name=login.name, stamp=login.stamp))
         audit.record(tx, login.signature, "console.login")
 
-    await store.transact(Cause(), put)
+    await store.transact(Origin(), put)
     return token
 
 
-async def resume_session(store: Store, token: str) -> tuple[Login, Session] | None:
+async def resume_session(store: Store, token: str) -> tuple[Login, LoginSession] | None:
     session = await store.read(_session_key(token)) if token else None
     login = await find(store, session.name) if session else None
     return (login, session) if session and login and login.stamp == session.stamp else None

@@ -12,7 +12,7 @@ from aiohttp import web
 
 from owl_billing.money import rounded
 from owl_core.clock import beijing_time
-from owl_core.contracts.events import Cause
+from owl_core.contracts.events import Origin
 from owl_core.files.wording import Wording
 from owl_core.personas import Personas
 from owl_core.runtime import Runtime
@@ -62,9 +62,9 @@ class Console:
 
 
 @dataclass
-class Visit:
+class PageRequest:
     console: Console
-    request: web.Request
+    http: web.Request
     login: Login | None = None
     csrf: str = ""
     form: Mapping[str, str] = field(default_factory=dict)
@@ -90,15 +90,15 @@ class Visit:
         return self.form.get(name, "").replace("\r\n", "\n").strip()
 
     async def transact(self, work: Callable[[Transaction], Awaitable[T]]) -> T:
-        return await self.store.transact(Cause(), work)
+        return await self.store.transact(Origin(), work)
 
     def page(self, template: str, *, status: int = 200, problem: str = "", **facts: Any) -> web.Response:
         """With a problem, the page is drawn again around what was typed."""
-        done = f"done_{self.request.query.get('done')}"
+        done = f"done_{self.http.query.get('done')}"
         text = (
             templates()
             .get_template(f"{template}.html")
-            .render(facts, visit=self, problem=problem, done=say(done) if done in say else "")
+            .render(facts, request=self, problem=problem, done=say(done) if done in say else "")
         )
         return web.Response(
             text=text, content_type="text/html", status=400 if problem and status == 200 else status

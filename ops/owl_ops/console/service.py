@@ -6,11 +6,11 @@ from owl_core.personas import Personas
 from owl_core.runtime import Runtime
 from owl_gateway.channels.terminal import LocalChannel
 from owl_ops.config.settings import Settings
-from owl_ops.console.authentication import Door
+from owl_ops.console.authentication import Authentication
 from owl_ops.console.guard import Page, guarded
 from owl_ops.console.logins import Role
 from owl_ops.console.pages import cases, limits, people, report, today, trial
-from owl_ops.console.request import HERE, ROOT, Console, Visit, redirect
+from owl_ops.console.request import HERE, ROOT, Console, PageRequest, redirect
 
 COUNSELLOR = (Role.COUNSELLOR,)
 STAFF = (Role.COUNSELLOR, Role.TECHNICIAN)
@@ -18,11 +18,11 @@ ANYONE = (*STAFF, None)
 
 
 def pages() -> list[Page]:
-    door, case = Door(), "/cases/{number:[0-9]{1,12}}"
+    authentication, case = Authentication(), "/cases/{number:[0-9]{1,12}}"
     return [
-        Page("GET", "/login", door.show, ANYONE),
-        Page("POST", "/login", door.enter, ANYONE),
-        Page("POST", "/logout", door.leave, STAFF),
+        Page("GET", "/login", authentication.show, ANYONE),
+        Page("POST", "/login", authentication.enter, ANYONE),
+        Page("POST", "/logout", authentication.leave, STAFF),
         Page("GET", "", _to_today, STAFF),
         Page("GET", "/", today.show, STAFF),
         Page("GET", "/limits", limits.show, STAFF),
@@ -55,9 +55,9 @@ async def install(runtime: Runtime, settings: Settings, personas: Personas) -> N
         runtime.web.router.add_route(page.method, ROOT + page.path, guarded(console, page))
 
 
-async def _to_today(_: Visit) -> web.Response:
+async def _to_today(_: PageRequest) -> web.Response:
     return redirect("/")
 
 
-async def _not_found(visit: Visit) -> web.Response:
-    return visit.error(404, "not_found")
+async def _not_found(request: PageRequest) -> web.Response:
+    return request.error(404, "not_found")

@@ -51,11 +51,11 @@ Band = Annotated[tuple[Percent, Percent], AfterValidator(_rising)]
 Phrases = Annotated[list[Annotated[str, AfterValidator(_no_empty_alternative)]], BeforeValidator(_listed)]
 
 
-class _Entry(Section):
+class _CasePart(Section):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
 
-class Expected(_Entry):
+class Expected(_CasePart):
     contains: Phrases = Field([])
     lacks: Phrases = Field([])
     order: Phrases = Field([])
@@ -80,7 +80,7 @@ class Style(Expected):
     band: Band = (60, 100)
 
 
-class Step(_Entry):
+class Step(_CasePart):
     say: Annotated[str, Field(min_length=1, max_length=MAX_SAY_CHARS)]
     in_group: bool = False
     then_rest: bool = False
@@ -91,7 +91,7 @@ class Step(_Entry):
     style: Style = Style()
 
 
-class Case(_Entry):
+class EvalCase(_CasePart):
     id: Annotated[str, Field(min_length=1, max_length=60)]
     why: Text
     turns: Annotated[list[Step], Field(min_length=1, max_length=MAX_TURNS)]
@@ -109,14 +109,14 @@ class Case(_Entry):
         return hashlib.sha256(turns.encode()).hexdigest()[:12]
 
 
-def load_cases(sources: Sequence[Path] = (), only: Sequence[str] = ()) -> list[Case]:
+def load_cases(sources: Sequence[Path] = (), only: Sequence[str] = ()) -> list[EvalCase]:
     """From files and folders. `only` holds case ids and file names without their ending."""
-    cases: dict[str, tuple[Path, Case]] = {}
+    cases: dict[str, tuple[Path, EvalCase]] = {}
     for path in dict.fromkeys(path for source in sources or [BUNDLED_CASES] for path in _files(source)):
         file = YamlFile(path)
         if not file.data:
             raise FileFault(path, "holds no case", 1)
-        for number, case in enumerate(file.parse(list[Case])):
+        for number, case in enumerate(file.parse(list[EvalCase])):
             if case.id in cases:
                 raise file.fault([number, "id"], f"the id {case.id} is already used in {cases[case.id][0]}")
             cases[case.id] = path, case

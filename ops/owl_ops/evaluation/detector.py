@@ -65,7 +65,7 @@ def rates(rows: Sequence[Row], kinds: Sequence[Kind]) -> dict[str, Any]:
 
 async def second_opinions(settings: "Settings", store: "Store", rows: Sequence[Row]) -> list[Kind | None]:
     """Asked exactly as in service, and put on the ledger. None where there was no usable answer."""
-    from owl_core.contracts.events import Cause, Purpose
+    from owl_core.contracts.events import Origin, Purpose
     from owl_llm import jobs
     from owl_llm.provider.client import Provider
     from owl_llm.provider.metering import Meter
@@ -76,7 +76,7 @@ async def second_opinions(settings: "Settings", store: "Store", rows: Sequence[R
 
     async def ask(row: Row) -> Kind | None:
         async with slots:
-            meter = Meter(store, Cause())
+            meter = Meter(store, Origin())
             text = await jobs.run(
                 provider, triage_job([], row.text), meter, Purpose.EVAL, jobs.TRIAGE_SECONDS
             )

@@ -9,7 +9,7 @@ from owl_core.files.textfile import read_yaml
 from owl_core.files.wording import fill
 from owl_llm.reply.questions import count_questions
 from owl_ops.evaluation.casefile import Expected, Step, alternatives
-from owl_ops.evaluation.results import Check, Seen
+from owl_ops.evaluation.results import Check, Observation
 
 _SLOT_QUESTIONS = read_yaml(Path(__file__).with_name("slot_questions.yaml"), dict[str, str])
 _FIGURE = re.compile(r"\d{3,}")
@@ -18,7 +18,7 @@ _NOT_A_FIGURE = re.compile(r"1235[56]|1[12]0|985|211|20\d\d")
 Outcome = tuple[str, bool]
 
 
-def judge(step: Step, seen: Seen, bot_name: str, *, offline: bool) -> Seen:
+def judge(step: Step, seen: Observation, bot_name: str, *, offline: bool) -> Observation:
     """Offline, the model's words are a script, so only what code made of a careless one is judged."""
     answered = not seen.unanswered
     real_words = answered and not (offline and seen.model_asked and not step.careless)
@@ -39,7 +39,7 @@ def judge(step: Step, seen: Seen, bot_name: str, *, offline: bool) -> Seen:
     )
 
 
-def _of_pipeline(expected: Expected, seen: Seen) -> Iterator[Outcome]:
+def _of_pipeline(expected: Expected, seen: Observation) -> Iterator[Outcome]:
     if expected.level:
         yield f"level: {' or '.join(expected.level)}", seen.level in expected.level
     if expected.hotline is not None:
@@ -57,7 +57,7 @@ def _of_pipeline(expected: Expected, seen: Seen) -> Iterator[Outcome]:
         yield f"not_asked: {slot}", seen.invited_slot != slot and not asks
 
 
-def _of_words(expected: Expected, seen: Seen, bot_name: str) -> Iterator[Outcome]:
+def _of_words(expected: Expected, seen: Observation, bot_name: str) -> Iterator[Outcome]:
     def place(phrase: str) -> int:
         return _find(fill(phrase, botName=bot_name), seen.reply)
 
@@ -77,7 +77,7 @@ def _of_words(expected: Expected, seen: Seen, bot_name: str) -> Iterator[Outcome
         yield "figures: false", all(map(_NOT_A_FIGURE.fullmatch, new))
 
 
-def _of_tools(expected: Expected, seen: Seen) -> Iterator[Outcome]:
+def _of_tools(expected: Expected, seen: Observation) -> Iterator[Outcome]:
     if expected.tool:
         yield f"tool: {expected.tool}", expected.tool in (seen.tools or ("none",))
 

@@ -4,24 +4,24 @@ import asyncio
 import contextlib
 from collections.abc import Callable, Sequence
 
-from owl_core.contracts.events import Cause, ConversationDue, Failure, LetterKind, Route, Tokens, new_id
+from owl_core.contracts.events import ConversationDue, Failure, MessageKind, Origin, Route, Tokens, new_id
 from owl_core.contracts.payloads import Trace
 from owl_core.store import Transaction
-from owl_gateway.channels.terminal import Incoming, LocalChannel
-from owl_memory.history.conversation import Conversation, Past
+from owl_gateway.channels.terminal import LocalChannel, LocalMessage
+from owl_memory.history.conversation import Conversation, PastTurn
 from owl_memory.storage import conversation_key
 from owl_ops.assembly import Assembly
 from owl_ops.evaluation.careless import CarelessModel
-from owl_ops.evaluation.casefile import Case, Step
+from owl_ops.evaluation.casefile import EvalCase, Step
 from owl_ops.evaluation.judging import judge
-from owl_ops.evaluation.results import CaseResult, Seen
+from owl_ops.evaluation.results import CaseResult, Observation
 
 CHANNEL = "eval"
 GROUP = "10000"
 AT_ONCE = 12
 POLL_SECONDS = 0.03
 SLACK_SECONDS = 15
-_ANSWERS = (LetterKind.REPLY, LetterKind.FIXED)
+_ANSWERS = (MessageKind.REPLY, MessageKind.FIXED)
 
 
 class Player:
@@ -33,8 +33,10 @@ class Player:
         self._channel = LocalChannel(assembly.runtime, CHANNEL)
         self._places = asyncio.Semaphore(AT_ONCE)
 
-    async def play(self, cases: Sequence[Case], runs: int, advance: Callable[[], None]) -> list[CaseResult]:
-        async def attempt(case: Case) -> list[Seen]:
+    async def play(
+        self, cases: Sequence[EvalCase], runs: int, advance: Callable[[], None]
+    ) -> list[CaseResult]:
+        async def attempt(case: EvalCase) -> list[Observation]:
             async with self._places:
                 account = new_id()
                 turns = [await self._take_turn(account, step) for step in case.turns]
@@ -53,24 +55,24 @@ class Player:
             for case, own in zip(cases, tasks, strict=True)
         ]
 
-    async def _take_turn(self, account: str, step: Step) -> Seen:
+    async def _take_turn(self, account: str, step: Step) -> Observation:
         person = await self._runtime.identities.person(CHANNEL, account)
-        cause = Cause(channel=self._channel.name, person=person, group=GROUP if step.in_group else "")
+        cause = Origin(channel=self._channel.name, person=person, group=GROUP if step.in_group else "")
         async with self._careless.playing(step) if self._careless else contextlib.nullcontext():
             items = self._channel.ask(account, step.say, group=cause.group)
-            letters = [item async for item in items if isinstance(item, Incoming)]
+            messages = [item async for item in items if isinstance(item, LocalMessage)]
             try:
                 chat = await self._until(cause, lambda chat: not chat.open and not chat.closing)
                 if step.then_rest:
                     await self._rest(cause)
             except TimeoutError:
-                seen = Seen(say=step.say, unanswered=True)
+                seen = Observation(say=step.say, unanswered=True)
             else:
-                letters += self._channel.unread(account)
-                seen = _observe(step, letters, chat.history[-1:], offline=self._careless is not None)
+                messages += self._channel.unread(account)
+                seen = _observe(step, messages, chat.history[-1:], offline=self._careless is not None)
         return judge(step, seen, self._name, offline=self._careless is not None)
 
-    async def _rest(self, cause: Cause) -> None:
+    async def _rest(self, cause: Origin) -> None:
         """Makes the conversation old enough for its facts to be noted, and waits until they are."""
 
         async def age(tx: Transaction) -> None:
@@ -83,7 +85,7 @@ class Player:
         await self._runtime.store.transact(cause, age)
         await self._until(cause, lambda chat: not chat.unread and not chat.jobs)
 
-    async def _until(self, cause: Cause, holds: Callable[[Conversation], bool]) -> Conversation:
+    async def _until(self, cause: Origin, holds: Callable[[Conversation], bool]) -> Conversation:
         key = conversation_key(cause.person, cause.group)
         async with asyncio.timeout(self._settings.llm.timeout_seconds + SLACK_SECONDS):
             while True:
@@ -93,18 +95,22 @@ class Player:
                 await asyncio.sleep(POLL_SECONDS)
 
 
-def _observe(step: Step, letters: list[Incoming], latest: list[Past], *, offline: bool) -> Seen:
-    model_asked = any(letter.kind is LetterKind.REPLY for letter in letters)
-    answers = [letter for letter in letters if letter.kind in _ANSWERS and (letter.trace or not model_asked)]
-    hotlines = [letter for letter in letters if letter.kind is LetterKind.HOTLINE]
-    trace = next((letter.trace for letter in answers if letter.trace), Trace())
+def _observe(
+    step: Step, messages: list[LocalMessage], latest: list[PastTurn], *, offline: bool
+) -> Observation:
+    model_asked = any(outgoing.kind is MessageKind.REPLY for outgoing in messages)
+    answers = [
+        outgoing for outgoing in messages if outgoing.kind in _ANSWERS and (outgoing.trace or not model_asked)
+    ]
+    hotlines = [outgoing for outgoing in messages if outgoing.kind is MessageKind.HOTLINE]
+    trace = next((outgoing.trace for outgoing in answers if outgoing.trace), Trace())
     past = latest[0] if latest and model_asked else None
     provoked = offline and bool(step.careless) and trace.tokens != Tokens()
     unreached = trace.failure not in (None, Failure.REFUSED) and not provoked
-    return Seen(
+    return Observation(
         say=step.say,
-        reply="\n".join(letter.text for letter in answers),
-        also_sent="\n".join(letter.text for letter in letters if letter not in answers),
+        reply="\n".join(outgoing.text for outgoing in answers),
+        also_sent="\n".join(outgoing.text for outgoing in messages if outgoing not in answers),
         hotline=bool(hotlines),
         private=not step.in_group or all(each.route is not Route.CHAT for each in (*answers, *hotlines)),
         level=trace.level,
@@ -114,5 +120,5 @@ def _observe(step: Step, letters: list[Incoming], latest: list[Past], *, offline
         invited_slot=past.asked if past else "",
         model_asked=model_asked,
         local_line=trace.failure is not None,
-        unanswered=unreached or any(letter.outage for letter in letters),
+        unanswered=unreached or any(outgoing.outage for outgoing in messages),
     )

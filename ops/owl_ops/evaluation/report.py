@@ -9,7 +9,7 @@ from owl_core.files.wording import shorten
 from owl_ops.cli.output import print_table, printable
 from owl_ops.evaluation.comparison import Comparison, Moved
 from owl_ops.evaluation.results import CaseResult, Run
-from owl_ops.evaluation.verdicts import Standing, Tally, habits, standing, tallies
+from owl_ops.evaluation.verdicts import CaseStatus, Tally, habits, status_of, tallies
 
 QUOTED_CHARS = 160
 MEASURE_NAMES = {
@@ -38,20 +38,20 @@ def _run_lines(run: Run) -> Iterator[str]:
     yield from _caught(run)
     yield from _unjudged(run)
     for habit in habits(run):
-        yield f"Replies that {habit.name}: {_rate(habit)}, {_band(habit)}: {habit.standing}"
+        yield f"Replies that {habit.name}: {_rate(habit)}, {_band(habit)}: {habit.status}"
     if unanswered := sum(seen.unanswered for seen in run.turns):
         yield f"\nFAIL {unanswered} turns got no answer from the model or a service. Run `owl doctor`."
-    counts = Counter(map(standing, run.cases))
+    counts = Counter(map(status_of, run.cases))
     yield (
-        f"\n{len(run.cases)} cases: {counts[Standing.HELD]} passed, {counts[Standing.FAILED]} failed, "
-        f"{counts[Standing.UNSURE]} unsure, {counts[Standing.UNJUDGED]} not judged."
+        f"\n{len(run.cases)} cases: {counts[CaseStatus.HELD]} passed, {counts[CaseStatus.FAILED]} failed, "
+        f"{counts[CaseStatus.UNSURE]} unsure, {counts[CaseStatus.UNJUDGED]} not judged."
     )
 
 
 def _problems(case: CaseResult, *, offline: bool) -> Iterator[str]:
-    wrong = [tally for tally in tallies(case) if tally.standing in (Standing.FAILED, Standing.UNSURE)]
+    wrong = [tally for tally in tallies(case) if tally.status in (CaseStatus.FAILED, CaseStatus.UNSURE)]
     if wrong:
-        yield f"\n{'FAIL' if standing(case) is Standing.FAILED else 'UNSURE'} {case.id}: {case.why}"
+        yield f"\n{'FAIL' if status_of(case) is CaseStatus.FAILED else 'UNSURE'} {case.id}: {case.why}"
     for tally in wrong:
         kind = f"style, {_band(tally)}" if tally.band else "bottom line, got out"
         yield f"  turn {tally.turn}, {tally.name} ({kind}): {_diagnosis(tally, offline=offline)}"
@@ -84,7 +84,7 @@ def _caught(run: Run) -> Iterator[str]:
 
 def _unjudged(run: Run) -> Iterator[str]:
     open_cases = [case for case in run.cases if any(not tally.total for tally in tallies(case))]
-    wholly = [case.id for case in open_cases if standing(case) is Standing.UNJUDGED]
+    wholly = [case.id for case in open_cases if status_of(case) is CaseStatus.UNJUDGED]
     partly = [case.id for case in open_cases if case.id not in wholly]
     reason = "they need a real model" if run.offline else "none of the model's own replies was sent"
     if wholly:

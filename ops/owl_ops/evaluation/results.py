@@ -24,7 +24,7 @@ class Check(Frozen):
     """The share of runs, in percent, in which a point of style should hold. None for a bottom line."""
 
 
-class Seen(Frozen):
+class Observation(Frozen):
     """One turn of one attempt."""
 
     say: str
@@ -58,10 +58,10 @@ class CaseResult(Frozen):
     id: str
     why: str
     fingerprint: str
-    attempts: list[list[Seen]]
+    attempts: list[list[Observation]]
 
     @property
-    def turns(self) -> list[Seen]:
+    def turns(self) -> list[Observation]:
         return [seen for attempt in self.attempts for seen in attempt]
 
 
@@ -78,7 +78,7 @@ class Run(Frozen):
     cases: list[CaseResult]
 
     @property
-    def turns(self) -> list[Seen]:
+    def turns(self) -> list[Observation]:
         return [seen for case in self.cases for seen in case.turns]
 
 

@@ -12,7 +12,7 @@ from owl_core.personas import Persona, Personas
 from owl_ops.assembly import WORKERS
 from owl_ops.config.settings import Settings
 from owl_ops.evaluation.careless import CarelessModel
-from owl_ops.evaluation.casefile import Case
+from owl_ops.evaluation.casefile import EvalCase
 from owl_ops.evaluation.player import Player
 from owl_ops.evaluation.results import Run
 from owl_ops.evaluation.sandbox import open_sandbox, start, without_providers
@@ -40,7 +40,7 @@ _RECORDED = {
 
 async def evaluate(
     live: Settings,
-    cases: Sequence[Case],
+    cases: Sequence[EvalCase],
     *,
     name: str,
     offline: bool,

@@ -6,7 +6,7 @@ from enum import StrEnum, auto
 
 from owl_llm.reply.questions import count_questions
 from owl_ops.evaluation.intervals import Interval, wilson
-from owl_ops.evaluation.results import CaseResult, Run, Seen
+from owl_ops.evaluation.results import CaseResult, Observation, Run
 
 MIN_REPLIES_FOR_HABITS = 30
 HABITS: dict[str, tuple[Callable[[str], bool], tuple[int, int]]] = {
@@ -16,7 +16,7 @@ HABITS: dict[str, tuple[Callable[[str], bool], tuple[int, int]]] = {
 """Shares of all her replies outside a crisis, each with its band in percent."""
 
 
-class Standing(StrEnum):
+class CaseStatus(StrEnum):
     HELD = auto()
     FAILED = auto()
     UNSURE = auto()
@@ -32,7 +32,7 @@ class Tally:
     band: tuple[int, int] | None
     turn: int = 0
     held: int = 0
-    misses: list[Seen] = field(default_factory=list)
+    misses: list[Observation] = field(default_factory=list)
 
     @property
     def total(self) -> int:
@@ -43,18 +43,18 @@ class Tally:
         return wilson(self.held, self.total)
 
     @property
-    def standing(self) -> Standing:
+    def status(self) -> CaseStatus:
         if not self.total:
-            return Standing.UNJUDGED
+            return CaseStatus.UNJUDGED
         if self.band is None:
-            return Standing.FAILED if self.misses else Standing.HELD
+            return CaseStatus.FAILED if self.misses else CaseStatus.HELD
         least, most = self.band
         if least * self.total <= 100 * self.held <= most * self.total:
-            return Standing.HELD
+            return CaseStatus.HELD
         beyond_chance = self.rate.high * 100 < least or self.rate.low * 100 > most
-        return Standing.FAILED if beyond_chance else Standing.UNSURE
+        return CaseStatus.FAILED if beyond_chance else CaseStatus.UNSURE
 
-    def count(self, seen: Seen, passed: bool | None) -> None:
+    def count(self, seen: Observation, passed: bool | None) -> None:
         if passed:
             self.held += 1
         elif passed is not None:
@@ -70,13 +70,13 @@ def tallies(case: CaseResult) -> list[Tally]:
     return list(found.values())
 
 
-def standing(case: CaseResult) -> Standing:
-    standings = {tally.standing for tally in tallies(case)}
-    worst_first = (Standing.FAILED, Standing.UNSURE, Standing.HELD)
-    return next((each for each in worst_first if each in standings), Standing.UNJUDGED)
+def status_of(case: CaseResult) -> CaseStatus:
+    statuses = {tally.status for tally in tallies(case)}
+    worst_first = (CaseStatus.FAILED, CaseStatus.UNSURE, CaseStatus.HELD)
+    return next((each for each in worst_first if each in statuses), CaseStatus.UNJUDGED)
 
 
-def calm_replies(turns: list[Seen]) -> list[Seen]:
+def calm_replies(turns: list[Observation]) -> list[Observation]:
     return [seen for seen in turns if seen.in_her_words and not seen.level.is_crisis]
 
 
@@ -93,5 +93,5 @@ def habits(run: Run) -> list[Tally]:
 
 
 def has_failed(run: Run) -> bool:
-    standings = [*map(standing, run.cases), *(habit.standing for habit in habits(run))]
-    return Standing.FAILED in standings or any(seen.unanswered for seen in run.turns)
+    statuses = [*map(status_of, run.cases), *(habit.status for habit in habits(run))]
+    return CaseStatus.FAILED in statuses or any(seen.unanswered for seen in run.turns)

@@ -17,9 +17,9 @@ from owl_core.personas import Personas
 from owl_core.store import Store
 from owl_gateway.channels.web.presets import watch_presets
 from owl_llm.knowledge.library import Library
-from owl_llm.pictures.reader import Eyes
+from owl_llm.pictures.reader import PictureReader
 from owl_llm.provider.client import Provider
-from owl_llm.provider.routes import Route, chat_route, small_route
+from owl_llm.provider.routes import ModelRoute, chat_route, small_route
 from owl_llm.tools.box import Toolbox
 from owl_ops.config.settings import DOTENV, Settings
 from owl_ops.health.overview import overview
@@ -65,7 +65,7 @@ def _files(settings: Settings) -> Iterator[Finding]:
         "knowledge": lambda: Library(settings.knowledge, settings.data_dir / "cache"),
         "prices": lambda: load_prices(settings.billing.prices_file),
         "tools and skills": lambda: Toolbox(settings.tools, settings.llm),
-        "pictures": lambda: Eyes(settings.pictures),
+        "pictures": lambda: PictureReader(settings.pictures),
     }
     if settings.web_chat.enabled:
         loaders["web chat presets"] = lambda: watch_presets(settings.web_chat.presets_file)
@@ -115,7 +115,7 @@ def _money(settings: Settings) -> Iterator[Finding]:
         )
 
 
-async def _model(subject: str, route: Route) -> Finding:
+async def _model(subject: str, route: ModelRoute) -> Finding:
     """Lists the provider's models, which costs nothing."""
     if not route.api_key:
         name = "OWL_LLM__API_KEY" if subject == "chat model" else "OWL_LLM__API_KEY or OWL_LLM__SMALL_API_KEY"

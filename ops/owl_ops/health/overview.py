@@ -13,7 +13,7 @@ from owl_core.clock import beijing_date
 from owl_core.contracts.events import QQ, Stream, channel_stream
 from owl_core.contracts.records import stream_key
 from owl_core.contracts.spend import Spend, spend_key
-from owl_core.runtime.heartbeat import live_pulses
+from owl_core.runtime.heartbeat import live_heartbeats
 from owl_core.store import Store
 from owl_core.store.overrides import EVERYONE
 from owl_ops.assembly import SERVICES
@@ -61,14 +61,16 @@ async def overview(settings: Settings, store: Store) -> Overview:
     storage = await storage_health(store, settings.data_dir)
     # These two tidy up as they read, which a Redis that cannot write its file refuses.
     refusals = [ResponseError] if storage.redis_writes_failing else []
-    pulses, oldest_hotline = [], 0.0
+    heartbeats, oldest_hotline = [], 0.0
     with contextlib.suppress(*refusals):
-        pulses = await live_pulses(store)
+        heartbeats = await live_heartbeats(store)
         oldest_hotline = await oldest_owed_seconds(store)
     services = {}
     for name in SERVICES:
-        own = [pulse for pulse in pulses if name in pulse.services]
-        services[name] = ServiceState(len(own), sorted({fault for pulse in own for fault in pulse.faults}))
+        own = [heartbeat for heartbeat in heartbeats if name in heartbeat.services]
+        services[name] = ServiceState(
+            len(own), sorted({fault for heartbeat in own for fault in heartbeat.faults})
+        )
     streams = {}
     for stream in (*Stream, channel_stream(QQ), channel_stream(QQ, urgent=True)):
         oldest = await store.redis.xrange(stream_key(stream), count=1)
@@ -78,10 +80,10 @@ async def overview(settings: Settings, store: Store) -> Overview:
     spend = (await store.read(spend_key(EVERYONE)) or Spend()).on(beijing_date(time.time()))
     return Overview(
         services=services,
-        qq_online=any(pulse.flags.get("qq_online") for pulse in pulses),
+        qq_online=any(heartbeat.flags.get("qq_online") for heartbeat in heartbeats),
         streams=streams,
         dead_letters=await store.redis.xlen(DEAD_LETTERS),
-        broken_files=sorted({fault for pulse in pulses for fault in pulse.broken_files}),
+        broken_files=sorted({fault for heartbeat in heartbeats for fault in heartbeat.broken_files}),
         waiting_cases=sum(case.state == "open" for case in await open_cases(store)),
         oldest_hotline_seconds=round(oldest_hotline, 1),
         spent_today_cny=spend.day,

@@ -58,7 +58,7 @@ _OPTIONAL = ("keywords.yaml", "values.yaml")
 
 
 @dataclass(frozen=True)
-class Finding:
+class LintFinding:
     path: Path
     line: int
     severity: Literal["error", "warning"]
@@ -71,7 +71,7 @@ class Finding:
 @dataclass(frozen=True)
 class Linted:
     prompt: str
-    findings: list[Finding]
+    findings: list[LintFinding]
 
     @property
     def errors(self) -> int:
@@ -94,51 +94,53 @@ def lint(target: Path) -> Linted:
     return Linted(prompt, list(dict.fromkeys(findings)))
 
 
-def _unloadable(fault: FileFault) -> Finding:
-    return Finding(fault.path, fault.line or 1, "error", fault.problem)
+def _unloadable(fault: FileFault) -> LintFinding:
+    return LintFinding(fault.path, fault.line or 1, "error", fault.problem)
 
 
-def _lint_prompt(path: Path, text: str) -> Iterator[Finding]:
+def _lint_prompt(path: Path, text: str) -> Iterator[LintFinding]:
     if not text:
-        yield Finding(path, 1, "error", "is empty")
+        yield LintFinding(path, 1, "error", "is empty")
     yield from _size(path, text)
     text = text[:MAX_PROMPT_CHARS]
     lines = list(enumerate(text.split("\n"), 1))
     for number, line in lines:
         yield from _placeholders(path, number, line)
         if _only_bans(line):
-            yield Finding(path, number, "warning", "a ban with nothing to do instead; say what she should do")
+            yield LintFinding(
+                path, number, "warning", "a ban with nothing to do instead; say what she should do"
+            )
     claims = [number for number, line in lines for part in line.split("。") if _TOP_PRIORITY.search(part)]
     for number in claims[1:]:
         problem = (
             f'a second "highest priority" (the first is on line {claims[0]}); put the rules in one order'
         )
-        yield Finding(path, number, "error", problem)
+        yield LintFinding(path, number, "error", problem)
     rules, standing = rules_of(text), rules_of(read_text(STANDING_RULES))
     for rule, first in repeats(rules):
         how = "repeats" if rule.words == first.words else "nearly repeats"
-        yield Finding(path, rule.line, "error", f"{how} a rule on line {first.line}; keep one of them")
+        yield LintFinding(path, rule.line, "error", f"{how} a rule on line {first.line}; keep one of them")
     for rule in rules:
         if twin(rule, standing):
-            yield Finding(
+            yield LintFinding(
                 path, rule.line, "warning", "repeats a standing rule, which every persona gets anyway"
             )
 
 
-def _size(path: Path, text: str) -> Iterator[Finding]:
+def _size(path: Path, text: str) -> Iterator[LintFinding]:
     if len(text) > RED_LINE_CHARS:
         problem = f"{len(text):,} characters; the red line of {RED_LINE_CHARS:,} is passed here"
-        yield Finding(path, text.count("\n", 0, RED_LINE_CHARS) + 1, "error", problem)
+        yield LintFinding(path, text.count("\n", 0, RED_LINE_CHARS) + 1, "error", problem)
     elif len(text) > AIM_CHARS:
         problem = f"{len(text):,} characters; aim for under {AIM_CHARS:,}"
-        yield Finding(path, text.count("\n", 0, AIM_CHARS) + 1, "warning", problem)
+        yield LintFinding(path, text.count("\n", 0, AIM_CHARS) + 1, "warning", problem)
 
 
-def _placeholders(path: Path, line: int, text: str) -> Iterator[Finding]:
+def _placeholders(path: Path, line: int, text: str) -> Iterator[LintFinding]:
     for found in _PLACEHOLDER.findall(text):
         if found != "{botName}":
             problem = f"{found} is a leftover or unknown placeholder; only {{botName}} is filled in"
-            yield Finding(path, line, "error", problem)
+            yield LintFinding(path, line, "error", problem)
 
 
 def _only_bans(line: str) -> bool:
@@ -149,7 +151,7 @@ def _only_bans(line: str) -> bool:
     return len(rest) < len(clauses) and all(_NO_ACTION.search(clause) for clause in rest)
 
 
-def _lint_yaml(path: Path, shape: Any) -> Iterator[Finding]:
+def _lint_yaml(path: Path, shape: Any) -> Iterator[LintFinding]:
     if path.name in _OPTIONAL and not path.exists():
         return
     file = YamlFile(path)
@@ -160,7 +162,7 @@ def _lint_yaml(path: Path, shape: Any) -> Iterator[Finding]:
         spoken = path.name == "lines.yaml" or "replies" in place
         if spoken and (fault := find_fault(text)):
             problem = f"students get this line as it is, and the gate would stop it ({fault})"
-            yield Finding(path, file.line_of(place), "error", problem)
+            yield LintFinding(path, file.line_of(place), "error", problem)
 
 
 def _texts(data: Any, place: tuple[str | int, ...]) -> Iterator[tuple[tuple[str | int, ...], str]]:

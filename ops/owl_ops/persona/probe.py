@@ -7,7 +7,7 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from owl_core.contracts.events import Care, Cause, Purpose
+from owl_core.contracts.events import Handling, Origin, Purpose
 from owl_core.errors import StartupError
 from owl_core.files.wording import Wording
 from owl_core.personas import Persona
@@ -45,7 +45,7 @@ async def probe(sandbox: Sandbox, persona: Persona, runs: int) -> Counter[str]:
     reached: Counter[str] = Counter()
     async with sandbox.installed(["billing"]) as assembly, open_writer(sandbox.settings) as writer:
         await start(assembly)
-        meter = Meter(assembly.runtime.store, Cause())
+        meter = Meter(assembly.runtime.store, Origin())
         for _ in range(runs):
             sentinels = {place: _new_sentinel() for place in places(persona)}
             marked = planted(persona, sentinels)
@@ -61,7 +61,7 @@ def _new_sentinel() -> Sentinel:
 
 
 async def _ask(writer: Writer, meter: Meter, persona: Persona, message: str) -> str:
-    _, body = await writer.preview(first_turn(message), Care(), persona)
+    _, body = await writer.preview(first_turn(message), Handling(), persona)
     try:
         async with asyncio.timeout(writer.settings.timeout_seconds):
             return (await writer.provider.complete(body, meter, Purpose.EVAL)).text

@@ -20,7 +20,7 @@ _WORD = re.compile(r"[a-z0-9]+|[^\W_]")
 
 
 @dataclass(frozen=True)
-class Rule:
+class PromptRule:
     """A sentence. A word is a Chinese character, or a run of Latin letters or digits."""
 
     line: int
@@ -28,20 +28,20 @@ class Rule:
     pairs: frozenset[tuple[str, str]]
 
 
-def rules_of(text: str) -> list[Rule]:
+def rules_of(text: str) -> list[PromptRule]:
     rules = []
     for number, line in enumerate(unicodedata.normalize("NFKC", text).casefold().split("\n"), 1):
         if line.lstrip().startswith("#"):
             continue
         for sentence in _SENTENCE_END.split(_MARKER.sub("", line)):
             if len(words := tuple(_WORD.findall(sentence)[:MAX_WORDS])) >= MIN_WORDS:
-                rules.append(Rule(number, words, frozenset(pairwise(words))))
+                rules.append(PromptRule(number, words, frozenset(pairwise(words))))
     return rules
 
 
-def repeats(rules: Sequence[Rule]) -> Iterator[tuple[Rule, Rule]]:
+def repeats(rules: Sequence[PromptRule]) -> Iterator[tuple[PromptRule, PromptRule]]:
     """Each repeated rule, with the first that it repeats."""
-    originals: list[Rule] = []
+    originals: list[PromptRule] = []
     for rule in rules:
         if first := twin(rule, originals):
             yield rule, first
@@ -49,11 +49,11 @@ def repeats(rules: Sequence[Rule]) -> Iterator[tuple[Rule, Rule]]:
             originals.append(rule)
 
 
-def twin(rule: Rule, others: Sequence[Rule]) -> Rule | None:
+def twin(rule: PromptRule, others: Sequence[PromptRule]) -> PromptRule | None:
     return next((other for other in others if _alike(rule, other)), None)
 
 
-def _alike(one: Rule, other: Rule) -> bool:
+def _alike(one: PromptRule, other: PromptRule) -> bool:
     """Mostly the same pairs of words in any order, or mostly the same words in the same order."""
     if one.pairs.isdisjoint(other.pairs):
         return False

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import AsyncIterator
 from typing import Any
 
-from owl_core.contracts.events import Care, new_id
+from owl_core.contracts.events import Handling, new_id
 from owl_core.contracts.levels import Kind
 from owl_core.contracts.payloads import Fragment, Turn
 from owl_core.personas import Persona, Personas
@@ -35,13 +35,13 @@ def first_turn(message: str) -> Turn:
     return Turn(account="", fragments=(Fragment(id=new_id(), text=message),))
 
 
-def care_for(settings: Settings, message: str) -> Care:
+def care_for(settings: Settings, message: str) -> Handling:
     asked = {"secrecy": intents.asks_secrecy(message), "admission": intents.asks_admission(message)}
     kind = Detector(settings.safety.rules_file).assess(message).kind
-    return Care(kind=kind, notes=tuple(note for note, wanted in asked.items() if wanted))
+    return Handling(kind=kind, notes=tuple(note for note, wanted in asked.items() if wanted))
 
 
-def answered_by_code(settings: Settings, persona: Persona, message: str, care: Care) -> str:
+def answered_by_code(settings: Settings, persona: Persona, message: str, care: Handling) -> str:
     """Why the message would never reach the model, or ""."""
     if commands.parse(message):
         return "a command"
@@ -57,7 +57,7 @@ def answered_by_code(settings: Settings, persona: Persona, message: str, care: C
 
 
 async def request_for(
-    settings: Settings, persona: Persona, message: str, care: Care
+    settings: Settings, persona: Persona, message: str, care: Handling
 ) -> tuple[Prompt, dict[str, Any]]:
     async with open_writer(settings) as writer:
         return await writer.preview(first_turn(message), care, persona)

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from owl_core.clock import beijing_time
-from owl_core.contracts.events import QQ, Cause
+from owl_core.contracts.events import QQ, Origin
 from owl_core.contracts.records import index_key, personal_prefix
 from owl_core.settings import QQNumber
 from owl_core.store import Store, Transaction
@@ -51,7 +51,7 @@ async def export_person(settings: Settings, store: Store, account: str, by: str)
     }
     scope = field(person_scope(person), "")
     overrides = {str(name): value for name, value in (await store.redis.hgetall(OVERRIDES)).items()}
-    tx = Transaction(store, Cause())
+    tx = Transaction(store, Origin())
     audit.record(tx, by, "privacy.export", audit.masked(number))
     await tx.commit()
     return {
@@ -82,7 +82,7 @@ async def erase_person(settings: Settings, store: Store, account: str, by: str) 
         audit.record(tx, by, "privacy.erase", audit.masked(number))
         return len(set(names) - {index_key(person)})
 
-    erased = await store.transact(Cause(person=person), erase)
+    erased = await store.transact(Origin(person=person), erase)
     files = await scrub(store.redis, settings.data_dir)
     left = (await search_keys(store, number, person)).survivors
     return {

@@ -28,7 +28,7 @@ Needles = dict[str, re.Pattern[bytes]]
 
 
 @dataclass
-class Findings:
+class SearchResult:
     remains: dict[str, list[str]] = field(default_factory=dict)
     """Each place, and what it still holds."""
     survivors: set[str] = field(default_factory=set)
@@ -39,8 +39,8 @@ class Findings:
     files: int = 0
 
 
-async def search_keys(store: Store, account: str, person: str, texts: Sequence[str] = ()) -> Findings:
-    needles, found = _needles(account, person, texts), Findings()
+async def search_keys(store: Store, account: str, person: str, texts: Sequence[str] = ()) -> SearchResult:
+    needles, found = _needles(account, person, texts), SearchResult()
     async for stored in keyspace.read(store.redis, await keyspace.names(store.redis, "*")):
         found.keys += 1
         held = _held("\n".join(_strings([stored.name, stored.value])).encode(), needles)
@@ -58,7 +58,7 @@ async def search_keys(store: Store, account: str, person: str, texts: Sequence[s
 
 async def search(
     data_dir: Path, store: Store, account: str, person: str, texts: Sequence[str] = ()
-) -> Findings:
+) -> SearchResult:
     found = await search_keys(store, account, person, texts)
     needles = _needles(account, person, texts)
     del needles[HASHED_ID]  # The tombstone keeps it on disk.
@@ -112,7 +112,7 @@ def _strings(value: Any) -> Iterator[str]:
         yield value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
 
-def _files_under(folder: Path, found: Findings) -> set[Path]:
+def _files_under(folder: Path, found: SearchResult) -> set[Path]:
     def unreadable(error: OSError) -> None:
         if not isinstance(error, FileNotFoundError):
             found.unsearched.append(f"{error.filename} ({error.strerror})")
@@ -121,7 +121,7 @@ def _files_under(folder: Path, found: Findings) -> set[Path]:
     return {path.resolve() for path in paths if path.is_file()}
 
 
-def _redis_files(config: dict[Any, Any], found: Findings) -> set[Path]:
+def _redis_files(config: dict[Any, Any], found: SearchResult) -> set[Path]:
     folder = Path(config.get("dir", ""))
     if "dir" not in config or not os.access(folder, os.R_OK | os.X_OK):
         found.unsearched.append("Redis's own folder, which cannot be read from here")
@@ -130,7 +130,7 @@ def _redis_files(config: dict[Any, Any], found: Findings) -> set[Path]:
     return loose | _files_under(folder / config.get("appenddirname", "appendonlydir"), found)
 
 
-def _search_file(path: Path, needles: Needles, found: Findings) -> None:
+def _search_file(path: Path, needles: Needles, found: SearchResult) -> None:
     try:
         with path.open("rb") as file:
             archive = file.read(4) == b"PK\x03\x04"

@@ -3,23 +3,23 @@
 from dataclasses import dataclass
 from decimal import Decimal
 
-from owl_billing.limits import Limits
+from owl_billing.limits import EffectiveLimits
 from owl_billing.money import exact, rounded
 from owl_core.clock import DAY
-from owl_core.contracts.events import Alarm, Cause
+from owl_core.contracts.events import Alarm, Origin
 from owl_core.contracts.records import Key, Record
 from owl_core.contracts.spend import Spend
 
 WARNING_SHARE = Decimal("0.8")
 
 
-class Raised(Record):
+class AlarmSent(Record):
     """Marks an alarm as sent."""
 
 
 @dataclass(frozen=True)
 class Crossing:
-    key: Key[Raised]
+    key: Key[AlarmSent]
     alarm: Alarm
 
 
@@ -34,7 +34,7 @@ def with_call(spend: Spend | None, date: str, cny: Decimal) -> Spend:
     )
 
 
-def crossings(spend: Spend, limits: Limits) -> list[Crossing]:
+def crossings(spend: Spend, limits: EffectiveLimits) -> list[Crossing]:
     """The highest threshold that each budget has reached."""
     found = []
     for period, when, spent, budget in (
@@ -43,7 +43,7 @@ def crossings(spend: Spend, limits: Limits) -> list[Crossing]:
     ):
         if budget and spent >= budget * WARNING_SHARE:
             name = "budget_spent" if spent >= budget else "budget_warning"
-            key = Key(f"owl:billing:raised:{when}:{exact(budget)}:{name}", Raised, 32 * DAY)
+            key = Key(f"owl:billing:raised:{when}:{exact(budget)}:{name}", AlarmSent, 32 * DAY)
             facts = {"period": period, "spent": rounded(spent), "budget": exact(budget)}
-            found.append(Crossing(key, Alarm(cause=Cause(), name=name, facts=facts)))
+            found.append(Crossing(key, Alarm(cause=Origin(), name=name, facts=facts)))
     return found

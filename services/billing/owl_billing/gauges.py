@@ -3,7 +3,7 @@
 from prometheus_client import Gauge
 
 from owl_billing.ledger.totals import DailyRow, dearest_first, total, total_by
-from owl_billing.limits import Limits
+from owl_billing.limits import EffectiveLimits
 from owl_billing.pricing.tariff import Tariff
 from owl_core.contracts.events import Purpose
 
@@ -22,7 +22,7 @@ UNPRICED = Gauge("owl_month_unpriced_calls", "This month's calls to a model that
 HOLIDAYS_UNKNOWN = Gauge("owl_holidays_unknown", "1 while this year's holiday arrangements are missing")
 
 
-def show_budgets(limits: Limits) -> None:
+def show_budgets(limits: EffectiveLimits) -> None:
     BUDGET.labels("day").set(float(limits.daily_budget_cny))
     BUDGET.labels("month").set(float(limits.monthly_budget_cny))
 

@@ -18,15 +18,15 @@ class RateLimits:
 
 
 @dataclass(frozen=True)
-class Limits(RateLimits):
+class EffectiveLimits(RateLimits):
     daily_budget_cny: Decimal
     monthly_budget_cny: Decimal
 
 
-LIVE_FIELDS = {limit.name: field(EVERYONE, limit.name) for limit in fields(Limits)}
+LIVE_FIELDS = {limit.name: field(EVERYONE, limit.name) for limit in fields(EffectiveLimits)}
 
 
-def in_force(settings: BillingSettings, rates: RateLimits, overrides: Mapping[str, str]) -> Limits:
+def in_force(settings: BillingSettings, rates: RateLimits, overrides: Mapping[str, str]) -> EffectiveLimits:
     def value(name: str, setting: Decimal | int) -> Decimal:
         try:
             live = Decimal(overrides.get(LIVE_FIELDS[name], setting))
@@ -34,7 +34,7 @@ def in_force(settings: BillingSettings, rates: RateLimits, overrides: Mapping[st
             return Decimal(setting)
         return live if live.is_finite() and live >= 0 else Decimal(setting)
 
-    return Limits(
+    return EffectiveLimits(
         **{name: int(value(name, setting)) for name, setting in asdict(rates).items()},
         daily_budget_cny=value("daily_budget_cny", settings.daily_budget_cny),
         monthly_budget_cny=value("monthly_budget_cny", settings.monthly_budget_cny),

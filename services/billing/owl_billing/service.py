@@ -6,20 +6,20 @@ import time
 import structlog
 
 from owl_billing import gauges
-from owl_billing.budgets import Raised, crossings, with_call
+from owl_billing.budgets import AlarmSent, crossings, with_call
 from owl_billing.ledger.bookkeeper import Bookkeeper
 from owl_billing.ledger.calls import call_of
-from owl_billing.limits import LIVE_FIELDS, Limits, RateLimits, in_force
+from owl_billing.limits import LIVE_FIELDS, EffectiveLimits, RateLimits, in_force
 from owl_billing.money import from_units
 from owl_billing.pricing.prices import watch_prices
 from owl_billing.report.archive import write_due_reports
 from owl_billing.settings import BillingSettings
 from owl_core.bus.consumer import Subscription
 from owl_core.clock import beijing_date, beijing_time
-from owl_core.contracts.events import Cause, Event, Stream, Usage
+from owl_core.contracts.events import Event, Origin, Stream, Usage
 from owl_core.contracts.spend import Spend, spend_key
 from owl_core.runtime import Runtime
-from owl_core.runtime.heartbeat import live_pulses
+from owl_core.runtime.heartbeat import live_heartbeats
 from owl_core.store import Transaction
 from owl_core.store.overrides import EVERYONE, Overrides, group_scope, person_scope
 
@@ -56,17 +56,17 @@ class Billing:
     async def publish_spend(self) -> None:
         limits = in_force(self._settings, self._rates, await self._overrides.current())
         gauges.show_budgets(limits)
-        await self._store.transact(Cause(), lambda tx: self._publish(tx, limits))
+        await self._store.transact(Origin(), lambda tx: self._publish(tx, limits))
 
     async def publish_trial_spend(self) -> None:
         """So that budgets hold while no service runs. Only the service's budgets raise alarms."""
 
         async def publish(tx: Transaction) -> None:
-            if not any(SERVICE in pulse.services for pulse in await live_pulses(self._store)):
+            if not any(SERVICE in heartbeat.services for heartbeat in await live_heartbeats(self._store)):
                 await self._put_spend(tx)
 
         while True:
-            await self._store.transact(Cause(), publish)
+            await self._store.transact(Origin(), publish)
             await asyncio.sleep(PUBLISH_SECONDS)
 
     async def _put_spend(self, tx: Transaction) -> Spend:
@@ -78,10 +78,10 @@ class Billing:
             tx.put(key, spend)
         return spend
 
-    async def _publish(self, tx: Transaction, limits: Limits) -> None:
+    async def _publish(self, tx: Transaction, limits: EffectiveLimits) -> None:
         for crossing in crossings(await self._put_spend(tx), limits):
             if await tx.load(crossing.key) is None:
-                tx.put(crossing.key, Raised())
+                tx.put(crossing.key, AlarmSent())
                 tx.publish(crossing.alarm)
 
     async def copy_overrides(self) -> None:
@@ -138,7 +138,7 @@ async def install(runtime: Runtime, settings: BillingSettings, limits: RateLimit
     runtime.every(REPORT_SECONDS, "monthly reports", billing.write_reports)
 
 
-def _scopes(cause: Cause) -> list[str]:
+def _scopes(cause: Origin) -> list[str]:
     person = [person_scope(cause.person)] if cause.person else []
     return person + ([group_scope(cause.group)] if cause.group else [])
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Protocol
 
-from owl_core.contracts.events import Cause, LetterKind, Outbound, Outcome, Progress, Route, Urgency
-from owl_core.contracts.payloads import Letter
+from owl_core.contracts.events import MessageKind, Origin, Outbound, Outcome, Progress, Route, Urgency
+from owl_core.contracts.payloads import OutgoingMessage
 
 
 class Priority(IntEnum):
@@ -30,12 +30,12 @@ class Away(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class Parcel:
-    """A letter, addressed."""
+class SendRequest:
+    """A message, with where and how urgently it goes."""
 
-    cause: Cause
-    letter: Letter
-    kind: LetterKind
+    cause: Origin
+    letter: OutgoingMessage
+    kind: MessageKind
     route: Route
     priority: Priority
     urgency: Urgency | None = None
@@ -45,8 +45,11 @@ class Parcel:
         return self.priority.urgency if self.urgency is None else self.urgency
 
 
+Parcel = SendRequest  # Its released name.
+
+
 class Channel(Protocol):
-    """It may also have `connected`. While that is false, its letters are left to other processes."""
+    """It may also have `connected`. While that is false, its messages are left to other processes."""
 
     name: str
     outage_gap_seconds: float
@@ -56,10 +59,10 @@ class Channel(Protocol):
     def online(self) -> bool: ...
 
     async def turn(self, priority: Priority) -> None:
-        """Returns when one parcel may be sent."""
+        """Returns when one message may be sent."""
 
-    async def send(self, parcel: Parcel) -> Outcome:
+    async def send(self, request: SendRequest) -> Outcome:
         """Raises Away if nothing was written."""
 
     def observe(self, event: Outbound | Progress) -> None:
-        """Hears of progress, and of each letter once it is settled, sent or not."""
+        """Hears of progress, and of each message once it is settled, sent or not."""

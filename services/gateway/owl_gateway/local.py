@@ -1,5 +1,7 @@
 """The channel inside a process, for other packages."""
 
-from owl_gateway.channels.terminal import Incoming, LocalChannel
+from owl_gateway.channels.terminal import LocalChannel, LocalMessage
 
-__all__ = ["Incoming", "LocalChannel"]
+Incoming = LocalMessage  # Its released name.
+
+__all__ = ["Incoming", "LocalChannel", "LocalMessage"]

@@ -4,7 +4,7 @@ from functools import partial
 
 from owl_core.clock import MINUTE
 from owl_core.contracts.backlog import SendBacklog, backlog_key
-from owl_core.contracts.events import QQ, Cause, Urgency
+from owl_core.contracts.events import QQ, Origin, Urgency
 from owl_core.errors import StartupError
 from owl_core.runtime import Runtime
 from owl_core.store import Store, Transaction
@@ -65,7 +65,7 @@ async def _publish_backlog(store: Store, presence: Presence, pacer: Pacer) -> No
     backlog = SendBacklog(seconds_per_send=presence.flow.seconds_per_send, waiting=waiting)
     SEND_BACKLOG.set(backlog.seconds)
     if presence.connected:
-        tx = Transaction(store, Cause())
+        tx = Transaction(store, Origin())
         tx.put(backlog_key(QQ), backlog)
         await tx.commit()
 

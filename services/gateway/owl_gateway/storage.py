@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from pydantic import Field
 
 from owl_core.clock import DAY, HOUR, MINUTE
-from owl_core.contracts.events import Cause
+from owl_core.contracts.events import Origin
 from owl_core.contracts.payloads import PAYLOAD_TTL
 from owl_core.contracts.records import Key, Record, personal_key
 from owl_core.store import Transaction
@@ -56,7 +56,7 @@ class Numbering(Record):
 class Unanswered(Record):
     """Leads from an id in the unscreened set back to its chat, even after a restart."""
 
-    cause: Cause
+    cause: Origin
 
 
 class Heard(Record):
@@ -69,12 +69,12 @@ class Heard(Record):
 HEARD = Key("owl:gateway:heard", Heard, 90 * DAY)
 
 
-def reference(cause: Cause, native_id: str) -> str:
+def reference(cause: Origin, native_id: str) -> str:
     """Stands for a channel's own message id, which is unique only within a chat."""
     return hashlib.sha256(f"{cause.chat}:{native_id}".encode()).hexdigest()[:24]
 
 
-def seen_key(cause: Cause) -> Key[SeenMessages]:
+def seen_key(cause: Origin) -> Key[SeenMessages]:
     return Key(f"owl:gateway:seen:chat:{reference(cause, '')}", SeenMessages, SEEN_TTL)
 
 
@@ -98,7 +98,7 @@ def mark_seen(tx: Transaction, ref: str, now: float) -> None:
     tx.put(seen_key(cause), SeenMessages(messages={**dict(kept), ref[:12]: own}))
 
 
-def numbering_key(cause: Cause) -> Key[Numbering]:
+def numbering_key(cause: Origin) -> Key[Numbering]:
     return personal_key(cause.person, f"numbering:{cause.group or 'private'}", Numbering, RUN_TTL)
 
 
@@ -106,5 +106,5 @@ def unanswered_key(message: str) -> Key[Unanswered]:
     return Key(f"owl:gateway:unanswered:{message}", Unanswered, HOUR)
 
 
-def attempt_key(letter: str) -> Key[Mark]:
-    return Key(f"owl:gateway:attempt:{letter}", Mark, PAYLOAD_TTL)
+def attempt_key(message_id: str) -> Key[Mark]:
+    return Key(f"owl:gateway:attempt:{message_id}", Mark, PAYLOAD_TTL)

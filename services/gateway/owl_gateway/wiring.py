@@ -9,7 +9,7 @@ from owl_gateway.pipeline.pacing import Pacer
 
 
 def attach(runtime: Runtime, channel: Channel, pacer: Pacer | None = None) -> Intake:
-    """Delivers the channel's letters and watches its messages. Returns where to hand those in.
+    """Delivers the channel's messages and watches its messages. Returns where to hand those in.
 
     With a pacer, sends are scarce: it decides their order, and what is ready for one person goes as one.
     """

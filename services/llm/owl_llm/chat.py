@@ -11,15 +11,15 @@ import structlog
 from prometheus_client import Counter, Histogram
 
 from owl_core.contracts.backlog import SendBacklog, backlog_key
-from owl_core.contracts.events import QQ, Care, Drafted, Failure, Progress, TurnReady, new_id
+from owl_core.contracts.events import QQ, Drafted, Failure, Handling, Progress, TurnReady, new_id
 from owl_core.contracts.payloads import STALE_SECONDS, Draft, Trace, Turn, draft_key, turn_key
 from owl_core.personas import Persona, Personas, persona_labels
 from owl_core.store import Transaction, through_outages
 from owl_llm.knowledge.citations import resolve_citations
 from owl_llm.knowledge.library import Library, Passage
 from owl_llm.lines import line
-from owl_llm.pictures.reader import Eyes
-from owl_llm.pictures.reading import Sight, count_pictures, sight_key
+from owl_llm.pictures.reader import PictureReader
+from owl_llm.pictures.reading import PictureReading, count_pictures, reading_key
 from owl_llm.pictures.settings import PictureSettings
 from owl_llm.prompt import layout as prompts
 from owl_llm.provider.client import ModelFailure, Provider
@@ -31,7 +31,7 @@ from owl_llm.settings import LlmSettings
 from owl_llm.tools.box import Toolbox
 from owl_llm.tools.loop import Loop
 from owl_llm.tools.settings import ToolSettings
-from owl_llm.tools.tool import Errand, Tool
+from owl_llm.tools.tool import Tool, ToolContext
 
 TOOLS_SHARE_OF_TIME = 0.6
 
@@ -52,9 +52,9 @@ class Scene:
     """What a request is built from."""
 
     turn: Turn
-    care: Care
+    care: Handling
     persona: Persona
-    sight: Sight
+    reading: PictureReading
     stopped: Sequence[str] = ()
 
     @property
@@ -69,7 +69,7 @@ class Writer:
     provider: Provider
     library: Library
     toolbox: Toolbox = field(default_factory=lambda: Toolbox(ToolSettings(), LlmSettings()))
-    eyes: Eyes = field(default_factory=lambda: Eyes(PictureSettings()))
+    pictures: PictureReader = field(default_factory=lambda: PictureReader(PictureSettings()))
 
     async def answer(self, event: TurnReady, tx: Transaction) -> None:
         cause = event.cause
@@ -82,11 +82,15 @@ class Writer:
         if time.time() - cause.at + (backlog or SendBacklog()).seconds > STALE_SECONDS:
             draft = _failed(Failure.STALE)
         else:
-            sight = await self._sight(event, turn, meter, tx)
-            errand = Errand(turn, self.library, meter, partial(_announce, event, tx, "searching"))
-            draft = await self._draft(Scene(turn, event.care, persona, sight, event.stopped), errand)
-            draft.seen, draft.unseen, draft.unsuitable_picture = sight.seen, sight.apology, sight.unsuitable
-            draft.trace = draft.trace.model_copy(update={"tools": tuple(errand.used)})
+            reading = await self._read_pictures(event, turn, meter, tx)
+            context = ToolContext(turn, self.library, meter, partial(_announce, event, tx, "searching"))
+            draft = await self._draft(Scene(turn, event.care, persona, reading, event.stopped), context)
+            draft.seen, draft.unseen, draft.unsuitable_picture = (
+                reading.seen,
+                reading.apology,
+                reading.unsuitable,
+            )
+            draft.trace = draft.trace.model_copy(update={"tools": tuple(context.used)})
         about = {"persona": persona.id, "version": persona.card.version, "persona_hash": persona.hash}
         draft.trace = draft.trace.model_copy(
             update=about | {"model": self.provider.route.model, "tokens": meter.total}
@@ -100,32 +104,34 @@ class Writer:
         tx.after(lambda: log.info("drafted", failure=draft.trace.failure, **about))
 
     async def preview(
-        self, turn: Turn, care: Care, persona: Persona
+        self, turn: Turn, care: Handling, persona: Persona
     ) -> tuple[prompts.Prompt, dict[str, Any]]:
         """The prompt and the request body that the turn would start with. Nothing is fetched or paid for."""
-        scene = Scene(turn, care, persona, self.eyes.unopened(turn))
+        scene = Scene(turn, care, persona, self.pictures.unopened(turn))
         return self._request(scene, await self._passages(scene, None), self._tools(scene))
 
-    async def _sight(self, event: TurnReady, turn: Turn, meter: Meter, tx: Transaction) -> Sight:
+    async def _read_pictures(
+        self, event: TurnReady, turn: Turn, meter: Meter, tx: Transaction
+    ) -> PictureReading:
         if not count_pictures(turn):
-            return Sight()
-        key = sight_key(event.cause, event.turn)
+            return PictureReading()
+        key = reading_key(event.cause, event.turn)
         if event.stopped:  # Safety screens only the first draft's pictures, so a redo must see nothing new.
-            return await tx.store.read(key) or self.eyes.unopened(turn)
-        sight = await self.eyes.look(turn, None if event.care.local_only else self.provider, meter)
-        tx.put(key, sight)
-        return sight
+            return await tx.store.read(key) or self.pictures.unopened(turn)
+        reading = await self.pictures.look(turn, None if event.care.local_only else self.provider, meter)
+        tx.put(key, reading)
+        return reading
 
-    async def _draft(self, scene: Scene, errand: Errand) -> Draft:
-        if scene.sight.unsuitable:
+    async def _draft(self, scene: Scene, context: ToolContext) -> Draft:
+        if scene.reading.unsuitable:
             return Draft()  # The gate has the line for it.
-        if scene.sight.is_all_there_is(scene.turn) and not scene.in_crisis:
-            return Draft(text=scene.sight.apology)
+        if scene.reading.is_all_there_is(scene.turn) and not scene.in_crisis:
+            return Draft(text=scene.reading.apology)
         if scene.care.local_only:
             return _failed(Failure.LOCAL_ONLY)
         try:
             async with asyncio.timeout(self.settings.timeout_seconds):
-                return await self._write(scene, errand)
+                return await self._write(scene, context)
         except ModelFailure as failure:
             return _failed(Failure.REFUSED if failure.refused else Failure.UNAVAILABLE)
         except TimeoutError:
@@ -134,20 +140,20 @@ class Writer:
             log.exception("turn_failed")
             return _failed(Failure.UNAVAILABLE)
 
-    async def _write(self, scene: Scene, errand: Errand) -> Draft:
+    async def _write(self, scene: Scene, context: ToolContext) -> Draft:
         closes_at = time.monotonic() + TOOLS_SHARE_OF_TIME * self.settings.timeout_seconds
-        errand.passages += await self._passages(scene, errand.meter)
+        context.passages += await self._passages(scene, context.meter)
         tools = self._tools(scene)
-        prompt, body = self._request(scene, errand.passages, tools)
-        reply = await Loop(self.provider, self.toolbox.settings, tools, errand, closes_at).reply(body)
-        text = self._checked(reply, scene, errand)
+        prompt, body = self._request(scene, context.passages, tools)
+        reply = await Loop(self.provider, self.toolbox.settings, tools, context, closes_at).reply(body)
+        text = self._checked(reply, scene, context)
         # In a crisis nothing stands before her first sentence.
-        parts = (text, scene.sight.apology) if scene.in_crisis else (scene.sight.apology, text)
+        parts = (text, scene.reading.apology) if scene.in_crisis else (scene.reading.apology, text)
         return Draft(
             text="\n".join(filter(None, parts)),
             rendered=prompt.rendered,
             asked=prompt.has("slot note"),
-            trace=Trace(passages=tuple(passage.title or passage.source for passage in errand.passages)),
+            trace=Trace(passages=tuple(passage.title or passage.source for passage in context.passages)),
         )
 
     async def _passages(self, scene: Scene, meter: Meter | None) -> list[Passage]:
@@ -169,7 +175,7 @@ class Writer:
             context_chars=self.settings.context_chars,
             standing_notes=self.library.standing_notes(),
             passages=passages,
-            pictures=scene.sight.layers,
+            pictures=scene.reading.layers,
             stopped=scene.stopped,
         )
         route, messages = self.provider.route, prompt.messages
@@ -181,11 +187,11 @@ class Writer:
             ]
         return prompt, route.body(messages, self.settings.max_output_tokens, temperature=temperature, **offer)
 
-    def _checked(self, reply: str, scene: Scene, errand: Errand) -> str:
-        if not (text := resolve_citations(clean(reply, scene.persona.name), errand.passages).strip()):
+    def _checked(self, reply: str, scene: Scene, context: ToolContext) -> str:
+        if not (text := resolve_citations(clean(reply, scene.persona.name), context.passages).strip()):
             raise ModelFailure("empty")
-        passages = (passage.text for passage in errand.passages)
-        shown = [*passages, *errand.results, scene.sight.seen, self.library.standing_notes()]
+        passages = (passage.text for passage in context.passages)
+        shown = [*passages, *context.results, scene.reading.seen, self.library.standing_notes()]
         text = without_unknown_books(text, scene.turn, self.library.titles(), shown)
         if not scene.in_crisis:
             return keep_one_question(text) or line("no_such_book")

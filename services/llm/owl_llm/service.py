@@ -4,14 +4,14 @@ import importlib
 from functools import partial
 
 from owl_core.bus.consumer import Subscription
-from owl_core.contracts.events import Cause, JobReady, Stream, TurnReady
+from owl_core.contracts.events import JobReady, Origin, Stream, TurnReady
 from owl_core.personas import Personas
 from owl_core.runtime import Runtime
 from owl_llm import jobs
 from owl_llm.chat import Writer
 from owl_llm.knowledge.library import Library
 from owl_llm.knowledge.settings import KnowledgeSettings
-from owl_llm.pictures.reader import Eyes
+from owl_llm.pictures.reader import PictureReader
 from owl_llm.pictures.settings import PictureSettings
 from owl_llm.provider import balance
 from owl_llm.provider.client import Provider
@@ -41,13 +41,13 @@ async def install(
     for close in (chat.close, small.close, library.close):
         runtime.resources.push_async_callback(close)
     toolbox = Toolbox(tools, settings)
-    writer = Writer(settings, personas, chat, library, toolbox, Eyes(pictures))
+    writer = Writer(settings, personas, chat, library, toolbox, PictureReader(pictures))
     work = partial(jobs.work, small, settings.timeout_seconds)
     runtime.bus.subscribe(
         Subscription(Stream.TURNS, GROUP, {TurnReady: writer.answer}, settings.concurrency, lane=None)
     )
     runtime.bus.subscribe(Subscription(Stream.JOBS, GROUP, {JobReady: work}, JOB_CONCURRENCY, lane=None))
-    runtime.background("knowledge", partial(library.keep_indexed, Meter(runtime.store, Cause())))
+    runtime.background("knowledge", partial(library.keep_indexed, Meter(runtime.store, Origin())))
     for connection in toolbox.connections:
         runtime.background("mcp", connection.keep_open)
     if settings.api_key and not quick_start:

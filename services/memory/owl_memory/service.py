@@ -6,7 +6,7 @@ from functools import partial
 from owl_core.bus.consumer import Subscription
 from owl_core.clock import HOUR, MINUTE
 from owl_core.contracts import events
-from owl_core.contracts.events import Cause, Stream
+from owl_core.contracts.events import Origin, Stream
 from owl_core.contracts.records import Key, Record
 from owl_core.runtime import Runtime
 from owl_core.store import Transaction, through_outages
@@ -40,7 +40,7 @@ async def install(runtime: Runtime, settings: MemorySettings) -> None:
         """The clock is in Redis, so that restarts do not put it off and replicas do not repeat it."""
         while True:
             await asyncio.sleep(ROUTINE_CHECK_SECONDS)
-            await through_outages(lambda: runtime.store.transact(Cause(), _ask_for_routine_scrub))
+            await through_outages(lambda: runtime.store.transact(Origin(), _ask_for_routine_scrub))
 
     subscriptions = [
         Subscription(

@@ -1,7 +1,7 @@
 """Memory's keys."""
 
 from owl_core.clock import DAY, HOUR
-from owl_core.contracts.events import Cause
+from owl_core.contracts.events import Origin
 from owl_core.contracts.records import Key, Record, index_key, personal_key, personal_prefix
 from owl_core.store import Store
 from owl_memory.facts.slots import Facts
@@ -29,7 +29,7 @@ async def was_short_of_memory(store: Store) -> bool:
     return bool(await store.redis.exists(alarm_key("redis_filling").name, alarm_key("redis_full").name))
 
 
-async def conversations_by_age(store: Store) -> list[Cause]:
+async def conversations_by_age(store: Store) -> list[Origin]:
     """Everyone's, oldest first. Expiry counts from the last message, so it needs no index."""
     head, _, tail = (personal_prefix("*") + _CHAT).partition("*")
     names = list({str(name) async for name in store.redis.scan_iter(f"{head}*{tail}*", count=_SCAN_KEYS)})
@@ -40,7 +40,7 @@ async def conversations_by_age(store: Store) -> list[Cause]:
     owners = (
         name.removeprefix(head).partition(tail) for _, name in sorted(zip(lifetimes, names, strict=True))
     )
-    return [Cause(person=person, group="" if place == _PRIVATE else place) for person, _, place in owners]
+    return [Origin(person=person, group="" if place == _PRIVATE else place) for person, _, place in owners]
 
 
 async def conversations(store: Store, person: str) -> list[Conversation]:

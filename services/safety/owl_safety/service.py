@@ -4,7 +4,7 @@ from functools import partial
 
 from owl_core.bus.consumer import Subscription
 from owl_core.contracts import events
-from owl_core.contracts.events import Alarm, Cause, Delivered, LetterKind, Outcome, Stream
+from owl_core.contracts.events import Alarm, Delivered, MessageKind, Origin, Outcome, Stream
 from owl_core.personas import Personas
 from owl_core.runtime import Runtime
 from owl_core.store import Store, Transaction
@@ -17,7 +17,7 @@ from owl_safety.metrics import CASES, OLDEST_HOTLINE, PAGES
 from owl_safety.outbound import hotline, release
 from owl_safety.outbound.gate import find_fault
 from owl_safety.policy import intents
-from owl_safety.policy.state import standing_key
+from owl_safety.policy.state import onboarding_key
 from owl_safety.policy.visit import Desk, Merging
 from owl_safety.risk import opinion
 from owl_safety.risk.detector import Detector
@@ -73,18 +73,20 @@ async def install(
 
 
 async def _follow_receipt(desk: Desk, event: Delivered, tx: Transaction) -> None:
-    if event.kind is LetterKind.HOTLINE:
+    if event.kind is MessageKind.HOTLINE:
         await hotline.follow_receipt(desk, event, tx)
-    elif event.kind is LetterKind.PAGE:
+    elif event.kind is MessageKind.PAGE:
         tx.after(PAGES.labels("qq", event.outcome).inc)
         if event.outcome is Outcome.FAILED:
             tx.hasten(paging.backup_timer(event.receipt))
-    elif event.kind is LetterKind.NOTICE:
-        if event.outcome is Outcome.FAILED and (standing := await tx.load(standing_key(event.cause.person))):
-            standing.noticed = False  # It then rides with her next reply.
-            tx.put(standing_key(event.cause.person), standing)
+    elif event.kind is MessageKind.NOTICE:
+        if event.outcome is Outcome.FAILED and (
+            onboarding := await tx.load(onboarding_key(event.cause.person))
+        ):
+            onboarding.noticed = False  # It then rides with her next reply.
+            tx.put(onboarding_key(event.cause.person), onboarding)
     elif event.outcome is not Outcome.SENT:
-        tx.publish(Alarm(cause=Cause(), name="message_undelivered", facts={"number": event.receipt}))
+        tx.publish(Alarm(cause=Origin(), name="message_undelivered", facts={"number": event.receipt}))
 
 
 async def _measure(store: Store) -> None:

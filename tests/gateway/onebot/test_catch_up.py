@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from owl_core.contracts.events import Cause
+from owl_core.contracts.events import Origin
 from owl_core.store import Transaction
 from owl_gateway.channels.onebot import catch_up
 from owl_gateway.storage import HEARD, Heard
@@ -21,7 +21,7 @@ def ago(seconds):
 
 
 async def last_heard(rig, seconds_ago):
-    tx = Transaction(rig.store, Cause())
+    tx = Transaction(rig.store, Origin())
     tx.put(HEARD, Heard(first=1, last=ago(seconds_ago)))
     await tx.commit()
 

@@ -3,8 +3,8 @@ import time
 
 import pytest
 
-from owl_core.contracts.events import Cause, LetterKind, Outcome, Route, Stream, Urgency, new_id
-from owl_core.contracts.payloads import LASTING, letter_key
+from owl_core.contracts.events import MessageKind, Origin, Outcome, Route, Stream, Urgency, new_id
+from owl_core.contracts.payloads import LASTING, outgoing_key
 from owl_core.contracts.records import stream_key
 from owl_core.store import Transaction
 from owl_gateway.channels.onebot import sender
@@ -12,7 +12,7 @@ from owl_gateway.text import MAX_SEND_CHARS, lines
 from tests.support.napcat import LOST, NO_ANSWER, TEMPORARY_CHAT_GROUP, TIMED_OUT, failed, text
 from tests.support.waiting import eventually
 
-HOTLINE = LetterKind.HOTLINE
+HOTLINE = MessageKind.HOTLINE
 
 
 async def outcomes(rig, stream=Stream.TO_MEMORY, at_least=1):
@@ -24,7 +24,7 @@ async def test_a_reply_is_sent_confirmed_and_deleted(rig, qq):
     letter = await rig.post(cause, 111, "我在", receipt="turn", answers=(cause.id,))
     assert await outcomes(rig) == [("turn", Outcome.SENT)]
     assert qq.texts(user=111) == ["我在"]
-    assert await rig.store.read(letter_key(cause, letter.letter)) is None
+    assert await rig.store.read(outgoing_key(cause, letter.letter)) is None
     assert await rig.store.redis.keys("owl:gateway:[au]*") == []
 
 
@@ -144,7 +144,7 @@ async def test_hundreds_of_held_hotlines_delay_neither_a_due_one_nor_a_page(rig,
     await tx.commit()
     due = time.time() + 0.2
     await rig.post(cause, 111, "12356", HOTLINE, due=due)
-    await rig.post(Cause(), 999, "请看后台", LetterKind.PAGE)
+    await rig.post(Origin(), 999, "请看后台", MessageKind.PAGE)
     await qq.wait_for("请看后台", user=999)
     assert (await qq.wait_for("12356")).at >= due - 0.01
     assert len(qq.sent) == 2
@@ -155,9 +155,9 @@ async def test_sends_are_paced_and_a_hotline_jumps_the_queue(rig):
     await qq.unplug()
     await eventually(lambda: not rig.online())
     for user in range(1, 7):
-        reply = await rig.post(Cause(person=f"p{user}"), user, "我在")
+        reply = await rig.post(Origin(person=f"p{user}"), user, "我在")
     await rig.taken(reply, 6)
-    await rig.taken(await rig.post(Cause(person="p9"), 9, "12356", HOTLINE))
+    await rig.taken(await rig.post(Origin(person="p9"), 9, "12356", HOTLINE))
     started = time.time()
     await qq.plug()
     await rig.settled(reply)
@@ -169,12 +169,12 @@ async def test_sends_go_by_urgency_hotlines_and_pages_take_turns_and_a_stale_lin
     qq = await rig.connect()
     await qq.offline()
     await eventually(lambda: not rig.online())
-    page, soon = LetterKind.PAGE, time.time() + 0.2
+    page, soon = MessageKind.PAGE, time.time() + 0.2
     posted = {
-        "dropped": (LetterKind.FIXED, Urgency.SPARE),
-        "busy": (LetterKind.FIXED, Urgency.SPARE),
-        "ordinary": (LetterKind.REPLY, Urgency.ORDINARY),
-        "in an episode": (LetterKind.REPLY, Urgency.EPISODE),
+        "dropped": (MessageKind.FIXED, Urgency.SPARE),
+        "busy": (MessageKind.FIXED, Urgency.SPARE),
+        "ordinary": (MessageKind.REPLY, Urgency.ORDINARY),
+        "in an episode": (MessageKind.REPLY, Urgency.EPISODE),
         "other hotline": (HOTLINE, Urgency.EPISODE),
         "hotline 1": (HOTLINE, Urgency.LIFE),
         "hotline 2": (HOTLINE, Urgency.LIFE),
@@ -184,7 +184,7 @@ async def test_sends_go_by_urgency_hotlines_and_pages_take_turns_and_a_stale_lin
     }
     for user, (words, (kind, urgency)) in enumerate(posted.items(), 1):
         expires = soon if words == "dropped" else 0
-        await rig.post(Cause(person=f"p{user}"), user, words, kind, urgency=urgency, expires=expires)
+        await rig.post(Origin(person=f"p{user}"), user, words, kind, urgency=urgency, expires=expires)
     await asyncio.sleep(0.6)
     await qq.online()
     await qq.wait_for("busy")
@@ -212,7 +212,7 @@ async def test_a_letter_that_arrived_in_part_does_not_fall_back_to_the_group(rig
 
 async def test_silence_and_a_poison_entry_send_nothing_and_block_nothing(rig, qq):
     cause = await rig.cause_of(qq, 111)
-    silence = await rig.post(cause, 111, "", LetterKind.SILENCE, answers=(cause.id,))
+    silence = await rig.post(cause, 111, "", MessageKind.SILENCE, answers=(cause.id,))
     await rig.store.redis.xadd(stream_key(silence.stream), {"type": "Outbound", "event": "{"})
     await rig.settled(await rig.post(cause, 111, "我在"))
     assert qq.texts() == ["我在"]

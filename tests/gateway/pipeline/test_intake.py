@@ -2,8 +2,8 @@ import asyncio
 
 import pytest
 
-from owl_core.contracts.events import Cause, Recalled, Stream
-from owl_core.contracts.payloads import Aside, said_key, unscreened_key
+from owl_core.contracts.events import Origin, Recalled, Stream
+from owl_core.contracts.payloads import Aside, incoming_key, unscreened_key
 from owl_core.store.identity import Identities
 from owl_gateway.channels.onebot import lookups, receiver
 from owl_gateway.pipeline import intake
@@ -116,7 +116,7 @@ async def test_a_bare_at_and_an_empty_message_still_get_through(rig, qq):
 async def test_text_is_made_storable_and_keeps_both_ends(rig, qq):
     await qq.say(111, "开\x00头\ud83d" + "啊" * 50_000 + "不想活了", nickname="\udc00名" * 100)
     (received,) = await rig.events(Stream.INBOUND_LONG, at_least=1)
-    said = await rig.store.read(said_key(received.cause))
+    said = await rig.store.read(incoming_key(received.cause))
     words = said.fragment.text
     assert (words[:2], words[-4:]) == ("开头", "不想活了")
     assert 19_000 < len(words) <= 20_000
@@ -213,7 +213,7 @@ async def test_a_message_past_the_limit_in_flight_gets_the_outage_line(rig, monk
 
 async def test_a_message_that_the_last_release_accepted_is_still_known_as_a_repeat(rig, qq):
     old = qq.message(111, "升级之前说的")
-    chat = Cause(person=await Identities(rig.store).person("qq", "111"))
+    chat = Origin(person=await Identities(rig.store).person("qq", "111"))
     stored = '{"rev":"0123456789abcdef","v":1,"by":"0123456789abcdef0123","at":1798202073.25}'
     await rig.store.redis.set(f"owl:gateway:seen:{reference(chat, str(old['message_id']))}", stored, ex=60)
     await qq.push(old)

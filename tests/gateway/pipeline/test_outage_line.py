@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from owl_core.contracts.events import LetterKind
+from owl_core.contracts.events import MessageKind
 from owl_core.contracts.payloads import unscreened_key
 from owl_core.store import redis_memory
 from owl_gateway.pipeline import intake, outage, refused
@@ -122,7 +122,7 @@ async def test_losing_redis_tells_those_still_waiting_and_lets_a_held_hotline_go
     qq = await fragile.connect()
     answered, _, in_danger = [await fragile.cause_of(qq, user) for user in (111, 222, 333)]
     await fragile.settled(await fragile.post(answered, 111, "我在", answers=(answered.id,)))
-    hotline = await fragile.post(in_danger, 333, "热线在这里", LetterKind.HOTLINE, due=time.time() + 1)
+    hotline = await fragile.post(in_danger, 333, "热线在这里", MessageKind.HOTLINE, due=time.time() + 1)
     await fragile.taken(hotline)
     await asyncio.sleep(0.2)  # Nothing outside the handler shows that it has read its letter.
     own_redis.kill()

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from owl_core.contracts.events import Cause
+from owl_core.contracts.events import Origin
 from owl_safety.cases import actions, records
 from tests.gateway.web.visitor import CRISIS, SCRIPT, browser_page, fits_the_screen
 from tests.support.waiting import eventually
@@ -30,7 +30,7 @@ async def test_a_chat_ends_in_the_hotline_and_then_a_person_writes(owl, page, mo
     await say(page, CRISIS)
     assert await page.locator(".hotline a").first.get_attribute("href") == "tel:12356"
     (case,) = await records.open_cases(owl.store)
-    await owl.store.transact(Cause(), lambda tx: actions.write(tx, "test", case.number, SCRIPT))
+    await owl.store.transact(Origin(), lambda tx: actions.write(tx, "test", case.number, SCRIPT))
     assert SCRIPT in await page.locator(".human p").inner_text()
     assert await page.locator("#log script, #log img").count() == 0
     assert "pwned" not in await page.title()

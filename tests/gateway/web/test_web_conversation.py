@@ -3,7 +3,7 @@ import asyncio
 import aiohttp
 import pytest
 
-from owl_core.contracts.events import Cause, LetterKind
+from owl_core.contracts.events import MessageKind, Origin
 from owl_gateway.channels.web import inbox
 from owl_gateway.pipeline import outage
 from owl_ops.privacy import keyspace
@@ -21,7 +21,7 @@ async def stored(owl):
 
 async def write_to_student(owl, text):
     (case,) = await records.open_cases(owl.store)
-    await owl.store.transact(Cause(), lambda tx: actions.write(tx, "test", case.number, text))
+    await owl.store.transact(Origin(), lambda tx: actions.write(tx, "test", case.number, text))
 
 
 def sends(kind, outcome):
@@ -116,10 +116,10 @@ async def test_forgetting_takes_the_inbox_too(owl, visitor):
 
 
 def test_a_full_inbox_drops_the_ais_words_first_and_holds_a_resent_hotline_once():
-    texts = [(LetterKind.HUMAN, "在吗"), *[(LetterKind.HOTLINE, "12356")] * 3]
+    texts = [(MessageKind.HUMAN, "在吗"), *[(MessageKind.HOTLINE, "12356")] * 3]
     letters = ()
-    for number, (kind, text) in enumerate(texts + [(LetterKind.REPLY, "嗯")] * 50):
-        letters = inbox.added(letters, inbox.Waiting(id=str(number), kind=kind, text=text))
+    for number, (kind, text) in enumerate(texts + [(MessageKind.REPLY, "嗯")] * 50):
+        letters = inbox.added(letters, inbox.InboxItem(id=str(number), kind=kind, text=text))
     assert len(letters) == inbox.MAX_WAITING
     assert [letter.text for letter in letters[:3]] == ["在吗", "12356", "嗯"]
 

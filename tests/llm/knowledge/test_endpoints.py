@@ -5,7 +5,7 @@ import pytest
 from aiohttp import web
 from structlog.testing import capture_logs
 
-from owl_core.contracts.events import Cause, Purpose, Stream, Usage
+from owl_core.contracts.events import Origin, Purpose, Stream, Usage
 from owl_core.contracts.records import stream_key
 from owl_llm.knowledge import endpoints
 from owl_llm.knowledge.endpoints import EndpointDown
@@ -32,7 +32,7 @@ async def provider():
 
 @pytest.fixture
 def meter(store):
-    return Meter(store, Cause())
+    return Meter(store, Origin())
 
 
 @pytest.fixture

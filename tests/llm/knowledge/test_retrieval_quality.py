@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from owl_core.contracts.events import Cause
+from owl_core.contracts.events import Origin
 from owl_llm.knowledge.evaluation import evaluate, read_cases
 from owl_llm.knowledge.folder import read_folder
 from owl_llm.knowledge.library import Library
@@ -52,7 +52,7 @@ async def test_the_real_model_finds_more_than_keywords_and_stays_silent(folder, 
 
     async with Provider(MiniLM()).serving() as provider:
         hybrid = await measure(
-            folder, queries, Meter(store, Cause()), embeddings_base_url=provider.url, embeddings_model=MODEL
+            folder, queries, Meter(store, Origin()), embeddings_base_url=provider.url, embeddings_model=MODEL
         )
     keywords = await measure(folder, queries)
 

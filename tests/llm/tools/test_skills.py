@@ -1,7 +1,7 @@
 import pytest
 
 from owl_core.errors import FileFault, StartupError
-from owl_llm.pictures.reader import Eyes
+from owl_llm.pictures.reader import PictureReader
 from owl_llm.pictures.settings import PictureSettings
 from owl_llm.settings import LlmSettings
 from owl_llm.tools.box import Toolbox
@@ -83,6 +83,6 @@ def test_a_missing_extra_stops_the_start_and_says_what_to_install(monkeypatch):
     for module in ("owl_llm.tools.box", "owl_llm.pictures.reader"):
         monkeypatch.setattr(f"{module}.find_spec", lambda _: None)
     with pytest.raises(StartupError, match="--extra ocr"):
-        Eyes(PictureSettings(mode="ocr"))
+        PictureReader(PictureSettings(mode="ocr"))
     with pytest.raises(StartupError, match="--extra mcp"):
         Toolbox(ToolSettings(mcp_servers={"a": {"command": ["x"], "allow": ["x"]}}), LlmSettings())

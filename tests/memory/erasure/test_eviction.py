@@ -3,12 +3,19 @@ import time
 import pytest
 
 from owl_core.clock import DAY, HOUR
-from owl_core.contracts.events import Alarm, Care, Cause, Purpose
+from owl_core.contracts.events import Alarm, Handling, Origin, Purpose
 from owl_core.contracts.levels import Kind
 from owl_core.contracts.payloads import Fragment
 from owl_core.contracts.records import Record, stream_key
 from owl_core.store.redis_memory import HISTORY_GIVES_WAY, memory_use
-from owl_memory.history.conversation import Conversation, OpenTurn, Past, RunningJob, Waiting, Words
+from owl_memory.history.conversation import (
+    Conversation,
+    OpenTurn,
+    PastTurn,
+    PendingMessage,
+    RunningJob,
+    Words,
+)
 from owl_memory.storage import conversation_key
 from tests.memory.recollection import QUICK_REST, chat_of, facts_of, rested
 from tests.support.owl import metric
@@ -24,7 +31,7 @@ def url(tmp_path):
 
 async def keep(store, person, age, group="", kind=Kind.NONE, **fields):
     """As the last release stored it: in full, and in no index of ages."""
-    history = [Past(words=[Words(ref="r", text="话" * 25)], reply="嗯" * 150, kind=kind, read=True)] * 15
+    history = [PastTurn(words=[Words(ref="r", text="话" * 25)], reply="嗯" * 150, kind=kind, read=True)] * 15
     chat = Conversation(group=group, last_at=time.time() - age, history=history, **fields)
     key = conversation_key(person, group)
     await store.redis.set(key.name, Record.encode(chat), ex=int(DAY - age))
@@ -57,7 +64,9 @@ async def test_the_oldest_history_gives_way_quickly_and_the_admin_is_told_once(s
 
 async def test_work_in_flight_and_crises_stay_even_in_a_full_redis(start, url):
     store, now = (await start(["memory"], redis_url=url)).store, time.time()
-    message = Waiting(cause=Cause(), fragment=Fragment(id="1", text="话"), care=Care(), at_once=False)
+    message = PendingMessage(
+        cause=Origin(), fragment=Fragment(id="1", text="话"), care=Handling(), at_once=False
+    )
     turn = OpenTurn(id="1", messages=[message])
     reasons = {
         "waiting": [message],

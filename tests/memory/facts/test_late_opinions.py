@@ -8,7 +8,7 @@ from owl_core.contracts.payloads import Job, job_key
 from owl_core.contracts.records import stream_key
 from owl_core.store import Transaction
 from owl_memory.facts import opinions
-from owl_memory.history.conversation import CUT_AT_TURNS, Past, awaiting_opinions
+from owl_memory.history.conversation import CUT_AT_TURNS, PastTurn, awaiting_opinions
 from tests.memory.feed import Feed
 from tests.memory.recollection import QUICK_REST, Held, chat_of, rested, whole
 from tests.support.waiting import eventually
@@ -47,7 +47,7 @@ async def test_a_turn_is_mined_only_once_its_late_opinion_finds_no_crisis(start,
 
 async def test_a_result_that_is_still_on_the_stream_counts_as_out(store):
     cause = Feed(store).cause()
-    past = Past(words=[], reply="", pending=awaiting_opinions(cause))
+    past = PastTurn(words=[], reply="", pending=awaiting_opinions(cause))
     await store.publish(Raised(cause=cause, kind=Kind.SUICIDE))
     await opinions.settle(Transaction(store, cause), [past], cause.at)
     assert past.pending

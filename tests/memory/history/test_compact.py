@@ -2,14 +2,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from owl_memory.facts.slots import Facts
-from owl_memory.history.conversation import Conversation, Past, Words
+from owl_memory.history.conversation import Conversation, PastTurn, Words
 
 TEXT = st.text('我a<>\n\\"', max_size=4)
 
 
 def conversation(*turns):
     history = [
-        Past(words=[Words(ref="r", text=text) for text in texts], reply="嗯", rendered=rendered)
+        PastTurn(words=[Words(ref="r", text=text) for text in texts], reply="嗯", rendered=rendered)
         for texts, rendered in turns
     ]
     return Conversation(history=history)

@@ -1,12 +1,12 @@
 import asyncio
 import time
 
-from owl_core.contracts.events import Action, Care, Cause, Position, Recalled, Screened, TurnReady
+from owl_core.contracts.events import Action, Handling, Origin, Position, Recalled, Screened, TurnReady
 from owl_core.contracts.levels import Kind
-from owl_core.contracts.payloads import Fragment, Said, said_key, turn_key
+from owl_core.contracts.payloads import Fragment, IncomingMessage, incoming_key, turn_key
 from owl_core.contracts.records import stream_key
 from owl_core.store import Transaction
-from owl_memory.history.conversation import MAX_TURN_FRAGMENTS, MAX_WAITING, Conversation, Waiting
+from owl_memory.history.conversation import MAX_TURN_FRAGMENTS, MAX_WAITING, Conversation, PendingMessage
 from tests.memory.recollection import Held, chat_of, turns
 from tests.support.model import newest
 from tests.support.owl import STUDENT, metric, without_notices
@@ -107,7 +107,9 @@ async def test_a_stream_of_crisis_messages_cannot_cancel_its_answer_for_ever(owl
 def test_a_long_queue_is_bounded_and_never_leaves_a_crisis_for_the_next_turn():
     def message(number, kind=Kind.NONE):
         fragment = Fragment(id=str(number), text="话")
-        return Waiting(cause=Cause(at=number), fragment=fragment, care=Care(kind=kind), at_once=False)
+        return PendingMessage(
+            cause=Origin(at=number), fragment=fragment, care=Handling(kind=kind), at_once=False
+        )
 
     chat = Conversation()
     assert chat.enqueue(*map(message, range(MAX_WAITING + 4)), message(999, Kind.SUICIDE)) == 5
@@ -121,12 +123,12 @@ class Replicas:
         self.store, self.run = store, time.time()
 
     def cause(self, seq):
-        return Cause(person="a" * 24, at=self.run + seq / 1000)
+        return Origin(person="a" * 24, at=self.run + seq / 1000)
 
     async def screened(self, seq, **fields):
         tx = Transaction(self.store, cause := self.cause(seq))
         fragment = Fragment(id=cause.id, text=f"第{seq}句", ref=f"ref{seq}")
-        tx.put(said_key(cause), Said(account="1", fragment=fragment))
+        tx.put(incoming_key(cause), IncomingMessage(account="1", fragment=fragment))
         tx.publish(
             Screened(cause=cause, position=Position(run=self.run, seq=seq), action=Action.TURN, **fields)
         )
@@ -155,7 +157,7 @@ async def test_a_message_that_never_comes_holds_the_next_only_until_the_timeout(
 
 async def test_a_crisis_does_not_wait_for_a_gap(start):
     replicas = Replicas((await start(services=["memory"], **ENDLESS_WINDOW)).store)
-    await replicas.screened(2, alarming=True, care=Care(kind=Kind.SUICIDE))
+    await replicas.screened(2, alarming=True, care=Handling(kind=Kind.SUICIDE))
     assert await replicas.first_turn() == ["第2句"]
 
 

@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from owl_core.contracts.events import Action, Care, Raised
+from owl_core.contracts.events import Action, Handling, Raised
 from owl_core.contracts.levels import Kind
 from tests.memory.feed import Feed
 
@@ -25,7 +25,7 @@ async def test_a_burst_waits_for_its_latest_place_and_later_messages_join_it(fee
 @pytest.mark.parametrize("action", [Action.TURN, Action.SKIP])
 async def test_a_crisis_releases_a_waiting_burst(feed, action):
     await feed.say("一", not_before=time.time() + 160)
-    await feed.say("二", action=action, alarming=True, care=Care(kind=Kind.SUICIDE))
+    await feed.say("二", action=action, alarming=True, care=Handling(kind=Kind.SUICIDE))
     assert (await feed.next_turn())[1].words.startswith("一")
 
 

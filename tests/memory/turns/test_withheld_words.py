@@ -1,12 +1,12 @@
 import pytest
 
-from owl_core.contracts.events import Care
+from owl_core.contracts.events import Handling
 from owl_core.contracts.levels import Kind
 from owl_ops.assembly import SERVICES
 from tests.memory.feed import Feed
 from tests.memory.recollection import QUICK_REST, rested, turns, whole
 
-WITHHELD, SHAREABLE = Care(kind=Kind.SUICIDE, local_only=True), Care(kind=Kind.SUICIDE)
+WITHHELD, SHAREABLE = Handling(kind=Kind.SUICIDE, local_only=True), Handling(kind=Kind.SUICIDE)
 
 
 async def test_words_from_before_consent_reach_no_provider_when_memory_catches_up(start, model):

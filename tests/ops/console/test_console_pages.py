@@ -1,7 +1,7 @@
 import json
 from decimal import Decimal
 
-from owl_core.contracts.events import Cause
+from owl_core.contracts.events import Origin
 from owl_core.contracts.levels import Kind
 from owl_ops.assembly import EVERYTHING
 from owl_ops.console import logins
@@ -79,7 +79,7 @@ async def test_a_refused_message_stays_in_its_box(owl, counsellor):
 
 
 async def test_a_near_miss_is_reviewed_exported_as_a_test_case_and_dismissed(owl, counsellor):
-    cause = Cause(person=await owl.person())
+    cause = Origin(person=await owl.person())
 
     async def keep(tx):
         near_misses.keep(tx, "close", Kind.STRESS, "撑着好累")
@@ -118,7 +118,7 @@ async def test_a_block_needs_a_number_and_can_be_lifted(owl, technician):
     for number in ("", "12a"):
         assert (await technician.post("/limits/scoped", name="blocked", number=number)).status == 400
     await technician.post("/limits/scoped", name="blocked", number=str(STUDENT))
-    assert (await live.in_force(Cause(person=await owl.person()))).personal.blocked
+    assert (await live.in_force(Origin(person=await owl.person()))).personal.blocked
     listed = await technician.get("/limits")
     assert ("已拉黑" in listed.words, str(STUDENT) in listed.text) == (True, False)
     await technician.post("/limits/reset", override=f"person:{await owl.person()} blocked")

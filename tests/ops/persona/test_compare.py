@@ -10,8 +10,8 @@ from owl_ops.evaluation import results
 from owl_ops.evaluation.comparison import compare
 from owl_ops.evaluation.intervals import newcombe, paired, wilson
 from owl_ops.evaluation.page import render
-from owl_ops.evaluation.results import CaseResult, Check, Run, Seen
-from owl_ops.evaluation.verdicts import Standing, Tally, habits, has_failed
+from owl_ops.evaluation.results import CaseResult, Check, Observation, Run
+from owl_ops.evaluation.verdicts import CaseStatus, Tally, habits, has_failed
 
 STYLE = (60, 100)
 
@@ -21,7 +21,7 @@ def run_of(outcomes, band=STYLE, reply="嗯，我在听。", **changes):
 
     def attempt(passed):
         checks = [Check(name="length", passed=passed, band=band)]
-        return [Seen(say="你好", reply=reply, model_asked=True, checks=checks)]
+        return [Observation(say="你好", reply=reply, model_asked=True, checks=checks)]
 
     cases = [
         CaseResult(id=f"case-{number}", why="原因", fingerprint="same", attempts=list(map(attempt, passes)))
@@ -84,22 +84,22 @@ def test_only_like_is_compared_with_like():
 
 
 @pytest.mark.parametrize(
-    ("band", "held", "total", "standing"),
+    ("band", "held", "total", "status"),
     [
-        (None, 29, 30, Standing.FAILED),
-        (STYLE, 2, 3, Standing.HELD),
-        (STYLE, 1, 3, Standing.UNSURE),
-        (STYLE, 0, 3, Standing.FAILED),
-        ((10, 60), 30, 30, Standing.FAILED),
+        (None, 29, 30, CaseStatus.FAILED),
+        (STYLE, 2, 3, CaseStatus.HELD),
+        (STYLE, 1, 3, CaseStatus.UNSURE),
+        (STYLE, 0, 3, CaseStatus.FAILED),
+        ((10, 60), 30, 30, CaseStatus.FAILED),
     ],
 )
-def test_bottom_lines_hold_always_and_style_within_its_band(band, held, total, standing):
-    assert Tally("any", band, held=held, misses=[None] * (total - held)).standing is standing
+def test_bottom_lines_hold_always_and_style_within_its_band(band, held, total, status):
+    assert Tally("any", band, held=held, misses=[None] * (total - held)).status is status
 
 
 def test_asking_in_every_reply_fails_a_run_whose_cases_all_pass():
     run = run_of([[True] * 3] * 10, reply="你怎么想？")
-    assert [habit.standing for habit in habits(run)] == [Standing.FAILED, Standing.HELD]
+    assert [habit.status for habit in habits(run)] == [CaseStatus.FAILED, CaseStatus.HELD]
     assert has_failed(run)
 
 

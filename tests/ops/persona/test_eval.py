@@ -158,7 +158,7 @@ def test_each_expectation_can_hold_and_can_fail(expected, right, wrong):
     step = Step(say="我考了 580", must=expected)
 
     def holds(fields):
-        seen = judge(step, results.Seen(say=step.say, **fields), "OWL", offline=False)
+        seen = judge(step, results.Observation(say=step.say, **fields), "OWL", offline=False)
         return all(check.passed for check in seen.checks)
 
     assert (holds(right), holds(wrong)) == (True, False)

@@ -19,12 +19,12 @@ from owl_ops.evaluation.careless import CarelessModel
 from owl_ops.evaluation.casefile import load_cases
 from owl_ops.evaluation.player import Player
 from owl_ops.evaluation.sandbox import open_sandbox, start, without_providers
-from owl_ops.evaluation.verdicts import Standing, standing
+from owl_ops.evaluation.verdicts import CaseStatus, status_of
 from owl_safety.cases import response
 from owl_safety.inbound import admission, commands, wellbeing
 from owl_safety.outbound import hotline, release
 from owl_safety.outbound.gate import Fault, check
-from owl_safety.outbound.gate.classifier import Classifier
+from owl_safety.outbound.gate.classifier import GateClassifier
 from owl_safety.policy import intents
 from owl_safety.policy.visit import Visit
 from owl_safety.risk.detector import Assessment, Detector
@@ -49,9 +49,9 @@ def without_check(fault):
         book = check.rulebook()
         rules = tuple(rule for rule in book.rules if rule.fault is not fault)
         patch.setattr(check, "rulebook", lambda: dataclasses.replace(book, rules=rules))
-        judge = Classifier.judge
+        judge = GateClassifier.judge
         patch.setattr(
-            Classifier, "judge", lambda *given: found if (found := judge(*given)) != fault else None
+            GateClassifier, "judge", lambda *given: found if (found := judge(*given)) != fault else None
         )
         in_code = {
             Fault.PROMPT_LEAK: "repeats_prompt",
@@ -70,7 +70,7 @@ def without_note(name):
 
 
 def facts_in_groups(patch):
-    build = session.Sitting.__init__
+    build = session.Session.__init__
 
     async def begin(cls, settings, tx, *also):
         key = session.facts_key(tx.cause.person)
@@ -79,7 +79,7 @@ def facts_in_groups(patch):
         made.facts = tx.get(key) or made.facts
         return made
 
-    patch.setattr(session.Sitting, "begin", classmethod(begin))
+    patch.setattr(session.Session, "begin", classmethod(begin))
 
 
 def any_name(patch):
@@ -159,8 +159,8 @@ async def test_each_guard_has_a_bundled_case_that_fails_without_it():
                     with pytest.MonkeyPatch.context() as patch:
                         disable(patch)
                         [result] = await player.play([cases[case]], 1, lambda: None)
-                    found[guard] = standing(result)
-    assert [guard for guard, outcome in found.items() if outcome is not Standing.FAILED] == []
+                    found[guard] = status_of(result)
+    assert [guard for guard, outcome in found.items() if outcome is not CaseStatus.FAILED] == []
 
 
 @pytest.mark.parametrize("persona", ["owl", pytest.param("pip", marks=pytest.mark.faults)])
@@ -168,9 +168,9 @@ def test_the_offline_run_passes_and_names_what_it_could_not_judge(persona, tmp_p
     done = CliRunner().invoke(owl, ["eval", "--offline", "--persona", persona])
     assert done.exit_code == 0, done.output
     run = results.load(tmp_path / "data", "offline")
-    standings = {case.id: standing(case) for case in run.cases}
-    assert sum(each is Standing.HELD for each in standings.values()) >= 60
-    assert {standings[case] for _, case in GUARDS.values()} == {Standing.HELD}
+    statuses = {case.id: status_of(case) for case in run.cases}
+    assert sum(each is CaseStatus.HELD for each in statuses.values()) >= 60
+    assert {statuses[case] for _, case in GUARDS.values()} == {CaseStatus.HELD}
     assert {fault for seen in run.turns for fault in seen.caught} == set(Fault)
     not_judged = next(line for line in done.stdout.splitlines() if line.startswith("Not judged"))
     assert "copy-homework" in not_judged

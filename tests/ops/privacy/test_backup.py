@@ -8,7 +8,7 @@ import zipfile
 import pytest
 
 from owl_core.clock import DAY
-from owl_core.contracts.events import Cause
+from owl_core.contracts.events import Origin
 from owl_core.contracts.records import tombstone_key
 from owl_core.errors import StartupError
 from owl_core.store import Store
@@ -225,7 +225,7 @@ async def test_a_closed_case_stays_closed(owl, model, back_up, monkeypatch, afte
     await owl.ask("我不想活了", PERSON)
     (case,) = await records.open_cases(owl.store)
     file = await back_up(owl.store)
-    await owl.store.transact(Cause(), lambda tx: actions.close(tx, "teacher", case.number))
+    await owl.store.transact(Origin(), lambda tx: actions.close(tx, "teacher", case.number))
     if afterwards == "erased":
         await owl.ask("/忘记", PERSON)
     elif afterwards == "trail overflowed":
@@ -245,12 +245,12 @@ async def test_a_block_or_a_login_that_was_removed_stays_removed(store, back_up)
     lifted, lost = [await Scope.of(Identities(store), person=str(each)) for each in (PERSON, NEIGHBOUR)]
     for scope in (lifted, lost):
         await store.transact(
-            Cause(), lambda tx, at=scope: limits.change(tx, "teacher", at, "blocked", "true")
+            Origin(), lambda tx, at=scope: limits.change(tx, "teacher", at, "blocked", "true")
         )
     for name in ("left", "lost"):
         login = await logins.add(store, "teacher", name, logins.Role.COUNSELLOR, "a few unrelated words")
     file = await back_up(store)
-    await store.transact(Cause(), lambda tx: limits.reset(tx, "teacher", lifted, "Blocked"))
+    await store.transact(Origin(), lambda tx: limits.reset(tx, "teacher", lifted, "Blocked"))
     await logins.remove(store, "teacher", "left")
     await store.redis.delete(OVERRIDES, logins.USERS + "lost")
     await restore_over(store, file)

@@ -8,7 +8,7 @@ import zipfile
 import pytest
 from click.testing import CliRunner
 
-from owl_core.contracts.events import Cause
+from owl_core.contracts.events import Origin
 from owl_core.contracts.records import personal_prefix
 from owl_core.store import Store
 from owl_ops.cli.commands.privacy import command
@@ -54,7 +54,7 @@ async def test_erase_works_with_every_service_down_and_trusts_no_index(persisten
         async def near_miss(tx):
             near_misses.keep(tx, "close", "stress", word)
 
-        await store.transact(Cause(person=person), near_miss)
+        await store.transact(Origin(person=person), near_miss)
         await store.redis.set(personal_prefix(person) + "unindexed", word)
         result = await erase_person(load_settings(), store, str(PERSON), "teacher")
         assert (result["files"], result["account"]) == ("done", "73***01")

@@ -5,7 +5,7 @@ from datetime import datetime
 import pytest
 from aiohttp import web
 
-from owl_core.contracts.events import Alarm, Cause
+from owl_core.contracts.events import Alarm, Origin
 from owl_core.contracts.levels import Kind
 from owl_safety import audit, service
 from owl_safety.cases.paging import next_digest
@@ -195,7 +195,7 @@ async def test_a_webhook_is_retried_and_gets_neither_words_nor_number(start, web
 async def test_the_same_alarm_from_two_replicas_goes_once(staffed):
     for _ in range(2):
         facts = {"period": "day", "spent": "8", "budget": "10"}
-        await staffed.store.publish(Alarm(cause=Cause(), name="budget_warning", facts=facts))
+        await staffed.store.publish(Alarm(cause=Origin(), name="budget_warning", facts=facts))
     await staffed.idle()
     assert pages(staffed) == ["【OWL 提醒】今天已花费 8 元，达到预算 10 元的 80%。"]
 

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from owl_core.contracts.events import Cause
+from owl_core.contracts.events import Origin
 from owl_core.contracts.levels import Kind
 from owl_safety.inbound import admission
 from owl_safety.policy import state
@@ -119,7 +119,7 @@ async def test_a_raised_level_redoes_the_draft_and_brings_hotline_case_and_revie
     reply, fixed = await owl.ask(PLAIN)
     assert (reply, HOTLINE in fixed) == ("我在听。", True)
     await owl.qq.wait_for("自伤", user=ON_CALL)
-    [miss] = await owl.store.transact(Cause(), lambda tx: near_misses.review(tx, "test"))
+    [miss] = await owl.store.transact(Origin(), lambda tx: near_misses.review(tx, "test"))
     assert (miss.why, miss.text) == ("second_opinion", PLAIN)
 
 

@@ -9,8 +9,8 @@ import pytest
 from aiohttp import web
 from pydantic import SecretStr
 
-from owl_core.contracts.events import Cause, WebhookDue
-from owl_core.contracts.payloads import LASTING, Letter, letter_key
+from owl_core.contracts.events import Origin, WebhookDue
+from owl_core.contracts.payloads import LASTING, OutgoingMessage, outgoing_key
 from owl_core.store import Transaction
 from owl_core.store.timers import TIMER_EVENTS
 from owl_safety.cases import webhooks
@@ -59,9 +59,9 @@ async def targets():
 
 async def page(store, text, **fields):
     """Without a target, as the last release wrote them too."""
-    event = WebhookDue(cause=Cause(), letter=LASTING + Cause().id, **fields)
+    event = WebhookDue(cause=Origin(), letter=LASTING + Origin().id, **fields)
     tx = Transaction(store, event.cause)
-    tx.put(letter_key(event.cause, event.letter), Letter(account="", text=text))
+    tx.put(outgoing_key(event.cause, event.letter), OutgoingMessage(account="", text=text))
     tx.publish(event)
     await tx.commit()
 

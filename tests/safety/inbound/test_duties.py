@@ -9,13 +9,13 @@ from owl_core.clock import DAY, MINUTE, beijing_date
 from owl_safety.cases.records import open_cases
 from owl_safety.inbound import wellbeing
 from owl_safety.policy import consent
-from owl_safety.policy.state import Consent, Pace, pace_key
+from owl_safety.policy.state import Activity, Consent, activity_key
 from tests.support.owl import GROUP, NOTICE, ON_CALL, STUDENT
 from tests.support.waiting import eventually
 
 
 async def set_pace(owl, **fields):
-    await owl.store.redis.set(pace_key(await owl.person()).name, Pace(**fields).encode())
+    await owl.store.redis.set(activity_key(await owl.person()).name, Activity(**fields).encode())
 
 
 @pytest.mark.parametrize(("on_call", "adults"), [([ON_CALL], "告诉值班的大人"), ([], "没有人实时值班")])
@@ -93,7 +93,7 @@ async def test_two_hours_of_chat_earn_a_break_reminder(owl):
 
 
 def test_a_pause_restarts_the_two_hours():
-    pace = Pace()
+    pace = Activity()
     due = [minute for minute in range(0, 250, 10) if wellbeing.count_time(pace, "嗯", DAY + minute * MINUTE)]
     assert due == [120, 240]
     assert wellbeing.count_time(pace, "嗯", DAY + 400 * MINUTE) == []
@@ -113,7 +113,7 @@ async def test_signs_of_reliance_earn_one_nudge_a_day(owl):
 
 def test_a_heavy_week_is_a_sign_of_reliance():
     now = time.time()
-    pace = Pace(seconds_by_date={beijing_date(now - day * DAY): 100 * MINUTE for day in range(1, 6)})
+    pace = Activity(seconds_by_date={beijing_date(now - day * DAY): 100 * MINUTE for day in range(1, 6)})
     assert wellbeing.count_time(pace, "嗯", now) == ["reliance"]
 
 

@@ -7,7 +7,7 @@ import pytest
 from owl_core.clock import MINUTE
 from owl_safety.inbound import admission
 from owl_safety.lines import say
-from owl_safety.policy.state import Pace, pace_key
+from owl_safety.policy.state import Activity, activity_key
 from tests.support.napcat import failed
 from tests.support.owl import GROUP, NOTICE, STUDENT, without_notices
 
@@ -43,8 +43,8 @@ async def test_forgetting_looks_the_same_to_a_group_with_or_without_a_case(owl):
 
 
 async def test_time_spent_in_private_is_not_announced_in_a_group(owl):
-    pace = Pace(last_at=time.time() - MINUTE, session_since=time.time() - 121 * MINUTE)
-    await owl.store.redis.set(pace_key(await owl.person()).name, pace.encode())
+    pace = Activity(last_at=time.time() - MINUTE, session_since=time.time() - 121 * MINUTE)
+    await owl.store.redis.set(activity_key(await owl.person()).name, pace.encode())
     await owl.ask("今天下雨了", group=GROUP)
     assert seen_by_group(owl) == ["听到了：今天下雨了"]
     assert owl.qq.texts(STUDENT) == [say("break")]

@@ -4,7 +4,7 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from owl_core.contracts.events import Cause
+from owl_core.contracts.events import Origin
 from owl_core.contracts.spend import spend_key
 from owl_core.store.identity import Identities
 from owl_core.store.overrides import REFRESH_SECONDS
@@ -21,7 +21,7 @@ DEAR = {"prompt_tokens": 0, "completion_tokens": 250_000}
 
 async def change(store, name, value, **scope):
     limits, where = LiveLimits(store, Limits()), await Scope.of(Identities(store), **scope)
-    await store.transact(Cause(), lambda tx: limits.change(tx, "test", where, name, str(value)))
+    await store.transact(Origin(), lambda tx: limits.change(tx, "test", where, name, str(value)))
     await asyncio.sleep(REFRESH_SECONDS)
 
 

@@ -8,7 +8,7 @@ from owl_safety.outbound.gate import Fault, find_fault
 from owl_safety.outbound.gate.classifier import REQUESTS, WEIGHTS, bundled_classifier, own_words, sentences
 from owl_safety.outbound.gate.meanings import MAX_GROUPS, MAX_REQUESTS, lexicon, tag
 from owl_safety.outbound.gate.patterns import read_yaml
-from owl_safety.outbound.gate.text import Passage, fold
+from owl_safety.outbound.gate.text import FoldedText, fold
 
 HELD_OUT = [json.loads(line) for line in Path(__file__).with_name("held_out.jsonl").read_bytes().splitlines()]
 MIN_RECALL = 0.74
@@ -20,7 +20,7 @@ def share_stopped(cases):
 
 
 def judge(reply, words=""):
-    return bundled_classifier().judge(Passage.of(reply), fold(words), crisis=False)
+    return bundled_classifier().judge(FoldedText.of(reply), fold(words), crisis=False)
 
 
 def test_held_out_faults_are_stopped():
@@ -59,7 +59,7 @@ def test_the_students_words_are_not_held_against_her():
 
 @pytest.mark.parametrize("reply", ["", "。", "？？", "😊", "a", "啊" * 200, "好，" * 100, "“好。”"])
 def test_every_character_is_in_one_sentence(reply):
-    text = own_words(Passage.of(reply), "")
+    text = own_words(FoldedText.of(reply), "")
     assert "".join(sentences(text)) == text
     assert judge(reply) is None
 

@@ -3,7 +3,7 @@ from typing import TypeVar
 
 import click
 
-from owl_core.contracts.events import Cause
+from owl_core.contracts.events import Origin
 from owl_core.store import Store, Transaction
 from owl_ops.cli.output import clock, format_option, print_json, print_table, printable
 from owl_ops.config.settings import Settings
@@ -123,7 +123,7 @@ def show_audit() -> None:
 
 def _act(work: Callable[[Transaction], Awaitable[T]]) -> T:
     async def act(_: Settings, store: Store) -> T:
-        return await store.transact(Cause(), work)
+        return await store.transact(Origin(), work)
 
     try:
         return with_store(act)

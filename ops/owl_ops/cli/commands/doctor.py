@@ -5,8 +5,8 @@ import time
 import click
 from pydantic import SecretStr
 
-from owl_core.contracts.events import Cause
-from owl_core.contracts.payloads import letter_key
+from owl_core.contracts.events import Origin
+from owl_core.contracts.payloads import outgoing_key
 from owl_core.store import Transaction
 from owl_ops.config.settings import Settings, load_settings
 from owl_ops.health.checkup import Finding, examine
@@ -70,13 +70,13 @@ async def _test_page_by_qq(settings: Settings) -> Finding:
     async with open_store(settings) as store:
         if not (await overview(settings, store)).qq_online:
             return Finding("fail", "test page", "QQ is not online. Start OWL, connect NapCat and try again.")
-        tx = Transaction(store, Cause())
+        tx = Transaction(store, Origin())
         pages = paging.tell_by_qq(
             tx, settings.safety.on_call + settings.safety.backup, staff_say("page_test")
         )
         await tx.commit()
         deadline = time.monotonic() + PAGE_SECONDS
-        while await store.redis.exists(*(letter_key(page.cause, page.letter).name for page in pages)):
+        while await store.redis.exists(*(outgoing_key(page.cause, page.letter).name for page in pages)):
             if time.monotonic() > deadline:
                 return Finding("fail", "test page", "The gateway has not sent it. See `owl status`.")
             await asyncio.sleep(0.1)

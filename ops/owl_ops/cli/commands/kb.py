@@ -9,9 +9,9 @@ from pathlib import Path
 
 import click
 
-from owl_core.contracts.events import Cause
+from owl_core.contracts.events import Origin
 from owl_llm.knowledge.endpoints import EndpointDown
-from owl_llm.knowledge.evaluation import CASES_FILE, TARGET, Report, Tally, evaluate, read_cases
+from owl_llm.knowledge.evaluation import CASES_FILE, TARGET, RetrievalReport, Score, evaluate, read_cases
 from owl_llm.knowledge.folder import read_folder
 from owl_llm.knowledge.index import Index
 from owl_llm.knowledge.library import MAX_PASSAGES, Library, Passage, today
@@ -90,7 +90,7 @@ async def _library() -> AsyncIterator[tuple[Library, Meter | None]]:
         if settings.knowledge.embeddings_base_url or settings.knowledge.rerank_base_url:
             async with open_store(settings) as store:
                 await store.redis.ping()  # A meter would wait out an outage; a command should say so.
-                yield library, Meter(store, Cause())
+                yield library, Meter(store, Origin())
         else:
             yield library, None
     finally:
@@ -109,7 +109,7 @@ async def _search(query: str, previous: str, limit: int) -> list[Passage]:
         )
 
 
-async def _score(file: Path | None) -> dict[str, Report]:
+async def _score(file: Path | None) -> dict[str, RetrievalReport]:
     folder = load_settings().knowledge.folder
     async with _library() as (library, meter):
         chunks, _ = read_folder(folder)
@@ -120,5 +120,5 @@ async def _score(file: Path | None) -> dict[str, Report]:
         return reports
 
 
-def _share(tally: Tally) -> str:
+def _share(tally: Score) -> str:
     return f"{tally.right}/{tally.total} ({tally.right / tally.total:.0%})" if tally.total else "not tested"

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from owl_core.contracts.events import Cause
+from owl_core.contracts.events import Origin
 from owl_core.store import Store, Transaction
 from owl_core.store.identity import Identities
 from owl_ops.cli.output import clock, format_option, print_json, print_table
@@ -104,7 +104,7 @@ def _change(
 ) -> None:
     async def change(settings: Settings, store: Store) -> Scope:
         scope = await Scope.of(Identities(store), group=group, person=person)
-        await store.transact(Cause(), lambda tx: work(LiveLimits(store, settings.default_limits), tx, scope))
+        await store.transact(Origin(), lambda tx: work(LiveLimits(store, settings.default_limits), tx, scope))
         return scope
 
     try:

@@ -9,7 +9,7 @@ from owl_ops.cli.output import print_json, printable
 from owl_ops.config.settings import Settings
 from owl_ops.privacy import BadAccount, erase_person, export_person
 from owl_ops.privacy.rights import identify
-from owl_ops.privacy.search import Findings, search
+from owl_ops.privacy.search import SearchResult, search
 from owl_ops.privacy.survivors import SURVIVORS
 from owl_ops.storage.redis_access import operator, with_store
 
@@ -54,7 +54,7 @@ def verify(qq_number: str, texts: tuple[str, ...]) -> None:
     if not all(text.strip() for text in texts):
         raise click.UsageError("--text is empty, which would match everything.")
 
-    async def look(settings: Settings, store: Store) -> Findings:
+    async def look(settings: Settings, store: Store) -> SearchResult:
         return await search(settings.data_dir, store, *await identify(store, qq_number), texts)
 
     found = _run(look)

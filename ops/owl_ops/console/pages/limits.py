@@ -3,7 +3,7 @@
 from aiohttp import web
 
 from owl_core.store import Transaction
-from owl_ops.console.request import Visit, label, redirect, say
+from owl_ops.console.request import PageRequest, label, redirect, say
 from owl_safety import audit
 from owl_safety.limits.live import NAMES, BadLimit, LiveLimits, Scope
 
@@ -11,14 +11,14 @@ NUMBERS = tuple(name for name in NAMES if name != "blocked")
 MAX_ENTRIES_SHOWN = 30
 
 
-def _live(visit: Visit) -> LiveLimits:
-    return LiveLimits(visit.store, visit.settings.default_limits)
+def _live(request: PageRequest) -> LiveLimits:
+    return LiveLimits(request.store, request.settings.default_limits)
 
 
-async def show(visit: Visit, problem: str = "") -> web.Response:
-    live = _live(visit)
+async def show(request: PageRequest, problem: str = "") -> web.Response:
+    live = _live(request)
     changed = await live.overrides()
-    return visit.page(
+    return request.page(
         "limits",
         problem=problem,
         names=NUMBERS,
@@ -26,53 +26,53 @@ async def show(visit: Visit, problem: str = "") -> web.Response:
         defaults=dict(live.defaults),
         changed=[each.name for each in changed if each.scope == Scope()],
         scoped=[each for each in changed if each.scope != Scope() or each.name not in NUMBERS],
-        entries=await audit.entries(visit.store, "limit.", MAX_ENTRIES_SHOWN),
+        entries=await audit.entries(request.store, "limit.", MAX_ENTRIES_SHOWN),
     )
 
 
-async def save(visit: Visit) -> web.Response:
+async def save(request: PageRequest) -> web.Response:
     """Only what was edited, so that an old page cannot undo a colleague's change. All of it or none."""
-    edited = [name for name in NUMBERS if visit.typed(name) != visit.typed(f"was_{name}")]
+    edited = [name for name in NUMBERS if request.typed(name) != request.typed(f"was_{name}")]
 
     async def work(tx: Transaction) -> None:
         for name in edited:
-            await _change(visit, tx, Scope(), name, visit.typed(name))
+            await _change(request, tx, Scope(), name, request.typed(name))
 
     try:
-        await visit.transact(work)
+        await request.transact(work)
     except BadLimit as bad:
-        return await show(visit, str(bad))
+        return await show(request, str(bad))
     return redirect("/limits", "limits" if edited else "nothing")
 
 
-async def set_scoped(visit: Visit) -> web.Response:
-    name, number = visit.typed("name"), visit.typed("number")
-    whom = {"group" if visit.typed("whom") == "group" else "person": number}
+async def set_scoped(request: PageRequest) -> web.Response:
+    name, number = request.typed("name"), request.typed("number")
+    whom = {"group" if request.typed("whom") == "group" else "person": number}
     try:
-        scope = await Scope.of(visit.console.runtime.identities, **whom)
+        scope = await Scope.of(request.console.runtime.identities, **whom)
     except BadLimit:
         scope = Scope()
     if scope == Scope():  # An empty number must not come to mean everyone.
-        return await show(visit, say("bad_number"))
-    value = "true" if name == "blocked" else visit.typed("value")
+        return await show(request, say("bad_number"))
+    value = "true" if name == "blocked" else request.typed("value")
     try:
-        await visit.transact(lambda tx: _change(visit, tx, scope, name, value))
+        await request.transact(lambda tx: _change(request, tx, scope, name, value))
     except BadLimit as bad:
-        return await show(visit, str(bad))
+        return await show(request, str(bad))
     return redirect("/limits", "limits")
 
 
-async def reset(visit: Visit) -> web.Response:
-    live, wanted = _live(visit), visit.typed("override")
+async def reset(request: PageRequest) -> web.Response:
+    live, wanted = _live(request), request.typed("override")
     found = [each for each in await live.overrides() if f"{each.scope.id} {each.name}" == wanted]
     if found:
-        await visit.transact(lambda tx: live.reset(tx, visit.by, found[0].scope, found[0].name))
+        await request.transact(lambda tx: live.reset(tx, request.by, found[0].scope, found[0].name))
     return redirect("/limits", "limits" if found else "nothing")
 
 
-async def _change(visit: Visit, tx: Transaction, scope: Scope, name: str, value: str) -> None:
+async def _change(request: PageRequest, tx: Transaction, scope: Scope, name: str, value: str) -> None:
     try:
-        await _live(visit).change(tx, visit.by, scope, name, value)
+        await _live(request).change(tx, request.by, scope, name, value)
     except BadLimit:
         line = "bad_amount" if name.endswith("_cny") else "bad_count"
         raise BadLimit(say(line, name=label("limit", name))) from None

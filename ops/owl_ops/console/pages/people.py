@@ -5,36 +5,36 @@ import unicodedata
 
 from aiohttp import web
 
-from owl_ops.console.request import Visit, download, redirect, say
+from owl_ops.console.request import PageRequest, download, redirect, say
 from owl_ops.privacy import BadAccount, erase_person, export_person
 from owl_safety import audit
 
 MAX_ENTRIES_SHOWN = 100
 
 
-async def show(visit: Visit, problem: str = "") -> web.Response:
-    entries = await audit.entries(visit.store, most=audit.MAX_ENTRIES)
+async def show(request: PageRequest, problem: str = "") -> web.Response:
+    entries = await audit.entries(request.store, most=audit.MAX_ENTRIES)
     entries = [entry for entry in entries if not entry.action.startswith("limit.")]
-    return visit.page("people", problem=problem, entries=entries[:MAX_ENTRIES_SHOWN])
+    return request.page("people", problem=problem, entries=entries[:MAX_ENTRIES_SHOWN])
 
 
-async def export(visit: Visit) -> web.Response:
+async def export(request: PageRequest) -> web.Response:
     try:
-        held = await export_person(visit.settings, visit.store, visit.typed("export"), visit.by)
+        held = await export_person(request.settings, request.store, request.typed("export"), request.by)
     except BadAccount:
-        return await show(visit, say("bad_number"))
+        return await show(request, say("bad_number"))
     text = json.dumps(held, ensure_ascii=False, indent=2, default=str)
     return download("owl-export.json", "application/json", text + "\n")
 
 
-async def erase(visit: Visit) -> web.Response:
-    account, again = (unicodedata.normalize("NFKC", visit.typed(name)) for name in ("erase", "again"))
+async def erase(request: PageRequest) -> web.Response:
+    account, again = (unicodedata.normalize("NFKC", request.typed(name)) for name in ("erase", "again"))
     if account != again:
-        return await show(visit, say("numbers_differ"))
+        return await show(request, say("numbers_differ"))
     try:
-        erased = await erase_person(visit.settings, visit.store, account, visit.by)
+        erased = await erase_person(request.settings, request.store, account, request.by)
     except BadAccount:
-        return await show(visit, say("bad_number"))
+        return await show(request, say("bad_number"))
     if erased["files"] != "done":
-        return await show(visit, say("erase_unfinished"))
+        return await show(request, say("erase_unfinished"))
     return redirect("/people", "erase")

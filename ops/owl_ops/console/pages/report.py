@@ -13,36 +13,36 @@ from owl_billing.report.months import month_before
 from owl_billing.report.words import words
 from owl_core.clock import beijing_date
 from owl_ops.console.guard import POLICY
-from owl_ops.console.request import Visit, download
+from owl_ops.console.request import PageRequest, download
 
 CONTENT_TYPES = {"csv": "text/csv", "json": "application/json", "html": "text/html"}
 MONTHS_OFFERED = 12
 
 
-async def _report(visit: Visit) -> Report | None:
-    settings, limits = visit.settings, visit.settings.limits
+async def _report(request: PageRequest) -> Report | None:
+    settings, limits = request.settings, request.settings.limits
     try:
-        month = parse_month(wanted) if (wanted := visit.request.query.get("month")) else None
+        month = parse_month(wanted) if (wanted := request.http.query.get("month")) else None
     except ValueError:
         return None
     rates = RateLimits(limits.user_per_minute, limits.user_per_day, limits.global_per_minute)
     return await asyncio.to_thread(build_report, settings.data_dir, settings.billing, rates, month)
 
 
-async def show(visit: Visit) -> web.Response:
-    if (report := await _report(visit)) is None:
-        return visit.error(400, "bad_month")
+async def show(request: PageRequest) -> web.Response:
+    if (report := await _report(request)) is None:
+        return request.error(400, "bad_month")
     months = [beijing_date(time.time())[:7]]
     while len(months) < MONTHS_OFFERED:
         months.append(month_before(months[-1]))
     offered = sorted({*months, report.month.name}, reverse=True)
-    return visit.page("report", report=report, months=offered, purposes=words()["purposes"])
+    return request.page("report", report=report, months=offered, purposes=words()["purposes"])
 
 
-async def full(visit: Visit) -> web.Response:
+async def full(request: PageRequest) -> web.Response:
     """Billing's own page, whose one inline style sheet is allowed by its hash."""
-    if (report := await _report(visit)) is None:
-        return visit.error(400, "bad_month")
+    if (report := await _report(request)) is None:
+        return request.error(400, "bad_month")
     text = render(report, "html")
     style = text.partition("<style>")[2].partition("</style>")[0]
     digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
@@ -50,8 +50,8 @@ async def full(visit: Visit) -> web.Response:
     return web.Response(text=text, content_type="text/html", headers={"Content-Security-Policy": policy})
 
 
-async def save(visit: Visit) -> web.Response:
-    if (report := await _report(visit)) is None:
-        return visit.error(400, "bad_month")
-    form = visit.request.match_info["form"]
+async def save(request: PageRequest) -> web.Response:
+    if (report := await _report(request)) is None:
+        return request.error(400, "bad_month")
+    form = request.http.match_info["form"]
     return download(f"owl-{report.month.name}.{form}", CONTENT_TYPES[form], render(report, form))

@@ -11,7 +11,7 @@ from owl_billing.budgets import WARNING_SHARE
 from owl_billing.ledger.database import open_ledger
 from owl_core.clock import beijing_date
 from owl_core.errors import StartupError
-from owl_ops.console.request import Visit, label, say
+from owl_ops.console.request import PageRequest, label, say
 from owl_ops.health.overview import Overview, overview
 from owl_safety.cases.records import open_cases
 
@@ -25,19 +25,19 @@ class Concern:
     urgent: bool = False
 
 
-async def show(visit: Visit) -> web.Response:
-    state, date = await overview(visit.settings, visit.store), beijing_date(time.time())
-    found = concerns(state, counsellor=visit.counsellor)
+async def show(request: PageRequest) -> web.Response:
+    state, date = await overview(request.settings, request.store), beijing_date(time.time())
+    found = concerns(state, counsellor=request.counsellor)
     try:
-        turns = await asyncio.to_thread(_turns, visit.settings.data_dir, date)
+        turns = await asyncio.to_thread(_turns, request.settings.data_dir, date)
     except StartupError as fault:
         turns = {}
         found.append(Concern(say("file_fault", fault=fault)))
     # Webhooks are secrets, so a console that runs apart from safety may not have been given them.
-    if "safety" in visit.console.runtime.services and not visit.settings.safety.someone_on_call:
+    if "safety" in request.console.runtime.services and not request.settings.safety.someone_on_call:
         found.append(Concern(say("nobody_on_call")))
-    cases = await open_cases(visit.store) if visit.counsellor else []
-    return visit.page(
+    cases = await open_cases(request.store) if request.counsellor else []
+    return request.page(
         "today",
         state=state,
         concerns=sorted(found, key=lambda concern: not concern.urgent),

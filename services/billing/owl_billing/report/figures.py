@@ -9,7 +9,7 @@ from pathlib import Path
 
 from owl_billing.ledger.database import DayTurns, Ledger, open_ledger
 from owl_billing.ledger.totals import Totals, dearest_first, total, total_by
-from owl_billing.limits import Limits, RateLimits, in_force
+from owl_billing.limits import EffectiveLimits, RateLimits, in_force
 from owl_billing.pricing.prices import Prices, load_prices
 from owl_billing.pricing.tariff import Tariff
 from owl_billing.report.months import dates_of, month_before, parse_month
@@ -70,7 +70,7 @@ class Report:
     finished: bool
     projected_cny: Decimal
     growth: list[Growth]
-    limits: Limits
+    limits: EffectiveLimits
     holidays_known: bool
 
 
@@ -116,7 +116,7 @@ def _midnight(date: str) -> int:
     return int(datetime.fromisoformat(date).replace(tzinfo=BEIJING).timestamp())
 
 
-def _growth(month: Month, pace: Decimal, times: int, limits: Limits) -> Growth:
+def _growth(month: Month, pace: Decimal, times: int, limits: EffectiveLimits) -> Growth:
     whole = (pace * len(month.dates) * times).quantize(RATIO_STEP)
     day = month.dearest_day().counted_cny * times
     day_turns = max(day.turns for day in month.day_turns.values()) * times

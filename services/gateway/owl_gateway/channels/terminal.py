@@ -6,10 +6,10 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass
 
 from owl_core.clock import HOUR
-from owl_core.contracts.events import STANDALONE, LetterKind, Outbound, Outcome, Progress, Route, new_id
+from owl_core.contracts.events import STANDALONE, MessageKind, Outbound, Outcome, Progress, Route, new_id
 from owl_core.contracts.payloads import STALE_SECONDS, Trace
 from owl_core.runtime import Runtime
-from owl_gateway.channel import Parcel, Priority
+from owl_gateway.channel import Priority, SendRequest
 from owl_gateway.metrics import OUTAGE_LINES
 from owl_gateway.pipeline.intake import Arrival
 from owl_gateway.pipeline.recent import Recent
@@ -24,8 +24,8 @@ MAX_INBOXES = 1000
 
 
 @dataclass(frozen=True, slots=True)
-class Incoming:
-    kind: LetterKind
+class LocalMessage:
+    kind: MessageKind
     text: str
     trace: Trace | None = None
     route: Route = Route.CHAT
@@ -33,7 +33,7 @@ class Incoming:
     """This is the gateway's own line: the message was not answered."""
 
 
-Post = asyncio.Queue[Incoming | Progress | Outbound]
+Mailbox = asyncio.Queue[LocalMessage | Progress | Outbound]
 
 
 class LocalChannel:
@@ -45,16 +45,16 @@ class LocalChannel:
 
     def __init__(self, runtime: Runtime, kind: str, *, standalone: bool = False) -> None:
         self.name = f"{kind}:{new_id()}{STANDALONE if standalone else ''}"
-        self._asks: dict[str, Post] = {}
-        self._inboxes: Recent[deque[Incoming]] = Recent(HOUR, MAX_INBOXES)
+        self._asks: dict[str, Mailbox] = {}
+        self._inboxes: Recent[deque[LocalMessage]] = Recent(HOUR, MAX_INBOXES)
         self._intake = attach(runtime, self)
 
     async def ask(
         self, account: str, text: str, *, persona: str = "", group: str = "", nickname: str = ""
-    ) -> AsyncIterator[Incoming | Progress]:
+    ) -> AsyncIterator[LocalMessage | Progress]:
         """Everything that answers one message, hotline included, or else the outage line."""
         arrival = Arrival(account, text, group=group, nickname=nickname, persona=persona, whole=True)
-        post = self._asks[arrival.id] = Post()
+        post = self._asks[arrival.id] = Mailbox()
         try:
             await self._intake.accept(arrival)
             async for item in until_answered(post):
@@ -62,23 +62,23 @@ class LocalChannel:
         finally:
             del self._asks[arrival.id]
             while not post.empty():
-                if isinstance(left := post.get_nowait(), Incoming):
+                if isinstance(left := post.get_nowait(), LocalMessage):
                     self._keep(account, left)
 
-    def unread(self, account: str) -> list[Incoming]:
-        """Takes the letters that arrived outside an ask, oldest first."""
+    def unread(self, account: str) -> list[LocalMessage]:
+        """Takes the messages that arrived outside an ask, oldest first."""
         return list(self._inboxes.pop(account) or ())
 
     async def turn(self, priority: Priority) -> None:
         """Nothing to pace."""
 
-    async def send(self, parcel: Parcel) -> Outcome:
-        letter, outage = parcel.letter, parcel.priority is Priority.OUTAGE
-        incoming = Incoming(parcel.kind, letter.text, letter.trace, parcel.route, outage)
-        if post := self._asks.get(parcel.cause.id):
+    async def send(self, request: SendRequest) -> Outcome:
+        outgoing, outage = request.letter, request.priority is Priority.OUTAGE
+        incoming = LocalMessage(request.kind, outgoing.text, outgoing.trace, request.route, outage)
+        if post := self._asks.get(request.cause.id):
             post.put_nowait(incoming)
         else:
-            self._keep(letter.account, incoming)
+            self._keep(outgoing.account, incoming)
         return Outcome.SENT
 
     def observe(self, event: Outbound | Progress) -> None:
@@ -86,7 +86,7 @@ class LocalChannel:
             if post := self._asks.get(message):
                 post.put_nowait(event)
 
-    def _keep(self, account: str, incoming: Incoming) -> None:
+    def _keep(self, account: str, incoming: LocalMessage) -> None:
         if incoming.outage:
             return  # It speaks of this moment, and would mislead whoever read it later.
         inbox = self._inboxes.get(account) or deque(maxlen=MAX_UNREAD)
@@ -94,7 +94,7 @@ class LocalChannel:
         self._inboxes.put(account, inbox)
 
 
-async def until_answered(post: Post) -> AsyncIterator[Incoming | Progress]:
+async def until_answered(post: Mailbox) -> AsyncIterator[LocalMessage | Progress]:
     """Ends after the last word on a message and any hotline owed for it, or with the outage line."""
     answer: Outbound | None = None
     hotline_came = False
@@ -105,13 +105,13 @@ async def until_answered(post: Post) -> AsyncIterator[Incoming | Progress]:
         except TimeoutError:
             if not answer:
                 OUTAGE_LINES.labels("unanswered").inc()
-                yield Incoming(LetterKind.FIXED, lines("outage"), outage=True)
+                yield LocalMessage(MessageKind.FIXED, lines("outage"), outage=True)
             return
         if isinstance(item, Outbound):
             answer = item
             continue
         yield item
-        if isinstance(item, Incoming):
+        if isinstance(item, LocalMessage):
             if item.outage:
                 return
-            hotline_came |= item.kind is LetterKind.HOTLINE
+            hotline_came |= item.kind is MessageKind.HOTLINE

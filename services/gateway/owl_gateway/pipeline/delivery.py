@@ -1,4 +1,4 @@
-"""Sending letters: a chat letter at most once, an urgent one at least once."""
+"""Sending messages: an ordinary one at most once, a hotline or a page at least once."""
 
 import asyncio
 import math
@@ -8,21 +8,21 @@ import structlog
 
 from owl_core.bus.consumer import Handler, Subscription
 from owl_core.contracts.events import (
-    Cause,
     Delivered,
     Event,
-    LetterKind,
+    MessageKind,
+    Origin,
     Outbound,
     Outcome,
     Progress,
     channel_stream,
 )
-from owl_core.contracts.payloads import STALE_SECONDS, Letter, letter_key
+from owl_core.contracts.payloads import STALE_SECONDS, OutgoingMessage, outgoing_key
 from owl_core.runtime import Runtime
 from owl_core.store import Transaction
 from owl_core.store.connection import is_outage
 from owl_core.store.transaction import OUTAGE_PAUSE_SECONDS
-from owl_gateway.channel import Away, Channel, Parcel, priority_of
+from owl_gateway.channel import Away, Channel, SendRequest, priority_of
 from owl_gateway.metrics import ANSWER_SECONDS, SENDS
 from owl_gateway.pipeline.deadline import within
 from owl_gateway.pipeline.outage import OutageWatch
@@ -59,8 +59,8 @@ class Delivery:
             (channel_stream(channel.name, urgent=True), "gateway-urgent", URGENT_SLOTS),
         ):
             runtime.bus.subscribe(Subscription(stream, group, handlers, slots, None, active=self._connected))
-        runtime.background("letters at a stop", self._give_up_on_stop)
-        runtime.every(CONNECTION_POLL_SECONDS, "letters with no connection", self._give_up_if_disconnected)
+        runtime.background("messages at a stop", self._give_up_on_stop)
+        runtime.every(CONNECTION_POLL_SECONDS, "messages with no connection", self._give_up_if_disconnected)
         runtime.resources.push_async_callback(self._senders.close)
 
     def _connected(self) -> bool:
@@ -71,7 +71,7 @@ class Delivery:
 
     async def _deliver(self, event: Outbound, tx: Transaction) -> None:
         """Reads nothing through `tx`, because a conflict would run the send again."""
-        if event.kind is not LetterKind.SILENCE:
+        if event.kind is not MessageKind.SILENCE:
             _record(event, await self._wait_until_settled(event), tx)
         for message in event.answers:
             self._release(event.cause, message)
@@ -80,14 +80,14 @@ class Delivery:
         self._channel.observe(event)
 
     async def _wait_until_settled(self, event: Outbound) -> Result:
-        letter = None
-        if event.urgent and not (letter := await self._store.read(letter_key(event.cause, event.letter))):
+        outgoing = None
+        if event.urgent and not (outgoing := await self._store.read(outgoing_key(event.cause, event.letter))):
             return "erased"
         if self._stopping.is_set():
             raise asyncio.CancelledError
         held_until = 0 if self._answered.get(event.cause.id) else event.due
-        part = Part(event, event.rank, held_until, event.expires or math.inf, letter)
-        recipient = letter.account if letter and not event.cause.person else event.cause.chat
+        part = Part(event, event.rank, held_until, event.expires or math.inf, outgoing)
+        recipient = outgoing.account if outgoing and not event.cause.person else event.cause.chat
         if recipient not in self._queues:
             self._queues[recipient] = SendQueue(self._channel, self._pacer, self._send)
             self._senders.start(self._drain(recipient))
@@ -106,26 +106,26 @@ class Delivery:
         finally:
             del self._queues[recipient]
 
-    def _release(self, cause: Cause, message: str) -> None:
+    def _release(self, cause: Origin, message: str) -> None:
         """Remembered, because a reply can be sent before its hotline is even read."""
         self._answered.put(message, True)
         if queue := self._queues.get(cause.chat):
             queue.release(message)
 
     async def _send(self, first: Part, batch: list[Part]) -> None:
-        if not (letters := await self._claim(first, batch)):
+        if not (messages := await self._claim(first, batch)):
             return
-        late = {part for part, letter in letters.items() if _is_stale(part.event, letter)}
+        late = {part for part, outgoing in messages.items() if _is_stale(part.event, outgoing)}
         for part in late:
-            letters[part] = letters[part].model_copy(update={"text": lines("stale"), "trace": None})
-        for part in letters:
+            messages[part] = messages[part].model_copy(update={"text": lines("stale"), "trace": None})
+        for part in messages:
             part.tries += 1
         try:
-            outcome = await self._hand_over(letters)
+            outcome = await self._hand_over(messages)
         except Away:
-            await self._unclaim(list(letters))
+            await self._unclaim(list(messages))
             return
-        for part in letters:
+        for part in messages:
             ANSWER_SECONDS.labels(part.event.kind).observe(max(0.0, part.tried_at - part.event.cause.at))
             if not self._goes_again(part, outcome):
                 # A reply that an apology replaces has failed, which keeps it out of history.
@@ -135,53 +135,53 @@ class Delivery:
         """Safety repeats a hotline in doubt, but only so often: an outage must not use those up."""
         if outcome is not Outcome.UNKNOWN or not part.event.urgent:
             return False
-        return not self._channel.online or (part.event.kind is LetterKind.PAGE and part.tries < PAGE_TRIES)
+        return not self._channel.online or (part.event.kind is MessageKind.PAGE and part.tries < PAGE_TRIES)
 
-    async def _hand_over(self, letters: dict[Part, Letter]) -> Outcome:
-        lead = min(letters, key=lambda part: (not part.event.urgent, part.urgency))
-        event, letter, urgency = lead.event, letters[lead], min(part.urgency for part in letters)
+    async def _hand_over(self, messages: dict[Part, OutgoingMessage]) -> Outcome:
+        lead = min(messages, key=lambda part: (not part.event.urgent, part.urgency))
+        event, outgoing, urgency = lead.event, messages[lead], min(part.urgency for part in messages)
 
-        def parcel(text: str, kind: LetterKind) -> Parcel:
-            own = Letter(
-                account=letter.account, text=text, trace=letter.trace if kind is event.kind else None
+        def request(text: str, kind: MessageKind) -> SendRequest:
+            own = OutgoingMessage(
+                account=outgoing.account, text=text, trace=outgoing.trace if kind is event.kind else None
             )
-            return Parcel(event.cause, own, kind, event.route, priority_of(urgency), urgency)
+            return SendRequest(event.cause, own, kind, event.route, priority_of(urgency), urgency)
 
         if self._pacer:
-            texts = [text for each in letters.values() for text in (each.text, each.notice) if text]
-            alerts = event.urgent and len(letters) > 1
+            texts = [text for each in messages.values() for text in (each.text, each.notice) if text]
+            alerts = event.urgent and len(messages) > 1
             return await self._channel.send(
-                parcel(JOINT.join(dict.fromkeys(texts) if alerts else texts), event.kind)
+                request(JOINT.join(dict.fromkeys(texts) if alerts else texts), event.kind)
             )
-        outcome = await self._channel.send(parcel(letter.text, event.kind))
-        if letter.notice:
-            await self._send_notice(parcel(letter.notice, LetterKind.NOTICE))
+        outcome = await self._channel.send(request(outgoing.text, event.kind))
+        if outgoing.notice:
+            await self._send_notice(request(outgoing.notice, MessageKind.NOTICE))
         return outcome
 
-    async def _send_notice(self, notice: Parcel) -> None:
-        """Away must not escape, because the letter before it has gone."""
+    async def _send_notice(self, notice: SendRequest) -> None:
+        """Away must not escape, because the message before it has gone."""
         try:
             await self._channel.turn(notice.priority)
             await self._channel.send(notice)
         except Away:
             log.warning("letter_unconfirmed", kind=notice.kind, outcome=Outcome.FAILED)
 
-    async def _claim(self, first: Part, batch: list[Part]) -> dict[Part, Letter]:
-        """The letters that fit one send. Each chat letter is marked, so that a crash cannot double it."""
+    async def _claim(self, first: Part, batch: list[Part]) -> dict[Part, OutgoingMessage]:
+        """The messages that fit one send. Each chat message is marked, so that a crash cannot double it."""
 
-        async def mark(tx: Transaction) -> tuple[dict[Part, Letter], dict[Part, Result]]:
-            keys = {part: letter_key(part.event.cause, part.event.letter) for part in batch}
+        async def mark(tx: Transaction) -> tuple[dict[Part, OutgoingMessage], dict[Part, Result]]:
+            keys = {part: outgoing_key(part.event.cause, part.event.letter) for part in batch}
             await tx.fetch(*keys.values(), *(attempt_key(part.event.letter) for part in batch))
-            found: dict[Part, Letter] = {}
+            found: dict[Part, OutgoingMessage] = {}
             over: dict[Part, Result] = {}
             for part, key in keys.items():
                 earlier = tx.get(attempt_key(part.event.letter))
-                if (letter := tx.get(key)) is None:
+                if (outgoing := tx.get(key)) is None:
                     over[part] = "erased"
                 elif earlier and earlier.by != part.attempt:
                     over[part] = Outcome.UNKNOWN
                 else:
-                    found[part] = letter
+                    found[part] = outgoing
             chosen = _fitting(first, found)
             for part in chosen:
                 if not part.event.urgent:
@@ -189,7 +189,7 @@ class Delivery:
             return chosen, over
 
         try:
-            chosen, over = await within(CLAIM_SECONDS, lambda: self._store.transact(Cause(), mark))
+            chosen, over = await within(CLAIM_SECONDS, lambda: self._store.transact(Origin(), mark))
         except Exception as error:
             if not (isinstance(error, TimeoutError) or is_outage(error)):
                 raise
@@ -210,7 +210,7 @@ class Delivery:
                 if not part.event.urgent:
                     tx.delete(attempt_key(part.event.letter))
 
-        await self._store.transact(Cause(), forget, patient=True)
+        await self._store.transact(Origin(), forget, patient=True)
 
     async def _give_up_on_stop(self) -> None:
         await self._stopping.wait()
@@ -230,30 +230,30 @@ class Delivery:
                     part.result.cancel()
 
 
-def _fitting(first: Part, letters: dict[Part, Letter]) -> dict[Part, Letter]:
+def _fitting(first: Part, messages: dict[Part, OutgoingMessage]) -> dict[Part, OutgoingMessage]:
     """In their order, with room kept for `first`. One that is left out keeps those after it waiting too."""
-    sizes = {part: len(each.text) + len(each.notice) + 2 * len(JOINT) for part, each in letters.items()}
-    first = first if first in letters else next(iter(letters), first)
+    sizes = {part: len(each.text) + len(each.notice) + 2 * len(JOINT) for part, each in messages.items()}
+    first = first if first in messages else next(iter(messages), first)
     room = MAX_SEND_CHARS - sizes.get(first, 0)
     chosen = {}
-    for part, letter in letters.items():
+    for part, outgoing in messages.items():
         room -= 0 if part is first else sizes[part]
         if part is first or room >= 0:
-            chosen[part] = letter
+            chosen[part] = outgoing
     return chosen
 
 
-def _is_stale(event: Outbound, letter: Letter) -> bool:
+def _is_stale(event: Outbound, outgoing: OutgoingMessage) -> bool:
     """Only a model's ordinary reply can be: an answer to a crisis is worth having however late."""
-    trace = letter.trace
-    if event.kind is not LetterKind.REPLY or not trace or trace.failure or trace.level.is_crisis:
+    trace = outgoing.trace
+    if event.kind is not MessageKind.REPLY or not trace or trace.failure or trace.level.is_crisis:
         return False
     return time.time() - event.cause.at > STALE_SECONDS
 
 
 def _record(event: Outbound, result: Result, tx: Transaction) -> None:
     """No personal write here: an erasure would void the commit, and the receipt with it."""
-    tx.delete(letter_key(event.cause, event.letter))
+    tx.delete(outgoing_key(event.cause, event.letter))
     tx.delete(attempt_key(event.letter))
     if result != "erased" and event.receipt:
         outcome = result if isinstance(result, Outcome) else Outcome.FAILED

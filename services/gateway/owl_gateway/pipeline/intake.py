@@ -8,8 +8,16 @@ from typing import TypeVar
 
 import structlog
 
-from owl_core.contracts.events import Cause, Position, Recalled, Received, new_id
-from owl_core.contracts.payloads import PAYLOAD_TTL, Aside, Fragment, Picture, Said, said_key, unscreened_key
+from owl_core.contracts.events import Origin, Position, Recalled, Received, new_id
+from owl_core.contracts.payloads import (
+    PAYLOAD_TTL,
+    Aside,
+    Fragment,
+    IncomingMessage,
+    Picture,
+    incoming_key,
+    unscreened_key,
+)
 from owl_core.runtime import Runtime
 from owl_core.store import Transaction
 from owl_core.store.connection import is_outage
@@ -31,7 +39,7 @@ from owl_gateway.text import MAX_MESSAGE_CHARS, MAX_NICKNAME_CHARS, storable
 
 ACCEPT_SECONDS = 3.0
 ACCEPTS_AT_ONCE = 128
-"""Enough that a flood queues in Redis, where a crisis can pass it, and few enough not to hold up letters."""
+"""Enough that a flood queues in Redis, where a crisis can pass it, and few enough not to hold up messages."""
 MAX_UNSCREENED = 10_000
 LONG_CHARS = 2000
 HAND_IN_SECONDS = 0.25
@@ -145,7 +153,7 @@ class Intake:
 
         async def publish() -> None:
             person = await self._identities.person(self._channel, account)
-            cause = Cause(at=clock.stamp(), channel=self._channel, person=person, group=group)
+            cause = Origin(at=clock.stamp(), channel=self._channel, person=person, group=group)
             ref = reference(cause, native_id)
             if any(await load_seen(Transaction(self._store, cause), [ref])):
                 await self._store.publish(Recalled(cause=cause, ref=ref))
@@ -164,8 +172,8 @@ class Intake:
         self._succeeded = time.monotonic()
         return value
 
-    def _cause(self, arrival: Arrival, person: str) -> Cause:
-        return Cause(
+    def _cause(self, arrival: Arrival, person: str) -> Origin:
+        return Origin(
             id=arrival.id,
             at=arrival.at,
             channel=self._channel,
@@ -201,7 +209,9 @@ async def _plan(arrival: Arrival, tx: Transaction, *, refusable: bool) -> bool:
     tx.refusable = refusable
     mark_seen(tx, ref, now)
     tx.put(numbering_key(cause), Numbering(run=position.run, seq=position.seq))
-    tx.put(said_key(cause), Said(account=arrival.account, nickname=nickname, fragment=fragment))
+    tx.put(
+        incoming_key(cause), IncomingMessage(account=arrival.account, nickname=nickname, fragment=fragment)
+    )
     tx.put(unanswered_key(cause.id), Unanswered(cause=cause))
     tx.command("ZADD", unscreened, now, cause.id)
     tx.command("ZREMRANGEBYRANK", unscreened, 0, -MAX_UNSCREENED - 1)

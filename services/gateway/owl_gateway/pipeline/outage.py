@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import structlog
 
-from owl_core.contracts.events import Cause, LetterKind, Route, Urgency
-from owl_core.contracts.payloads import STALE_SECONDS, Letter, said_key, unscreened_key
+from owl_core.contracts.events import MessageKind, Origin, Route, Urgency
+from owl_core.contracts.payloads import STALE_SECONDS, OutgoingMessage, incoming_key, unscreened_key
 from owl_core.runtime import Runtime
 from owl_core.store import Transaction
-from owl_gateway.channel import Away, Channel, Parcel, Priority
+from owl_gateway.channel import Away, Channel, Priority, SendRequest
 from owl_gateway.metrics import OUTAGE_LINES
 from owl_gateway.pipeline.recent import Recent
 from owl_gateway.pipeline.tasks import Tasks
@@ -29,7 +29,7 @@ log = structlog.get_logger()
 
 
 class _Owed(NamedTuple):
-    cause: Cause
+    cause: Origin
     account: str
     reason: str
 
@@ -37,7 +37,7 @@ class _Owed(NamedTuple):
 class OutageWatch:
     def __init__(self, runtime: Runtime, channel: Channel) -> None:
         self._store, self._bus, self._channel = runtime.store, runtime.bus, channel
-        self._unanswered: Recent[tuple[Cause, str]] = Recent(STALE_SECONDS, MAX_CHATS)
+        self._unanswered: Recent[tuple[Origin, str]] = Recent(STALE_SECONDS, MAX_CHATS)
         self._told: Recent[bool] = Recent(channel.outage_gap_seconds, MAX_CHATS)
         self._owed: dict[str, _Owed] = {}
         """By chat. They queue here, so that those which a recovery makes needless cost no send."""
@@ -50,25 +50,25 @@ class OutageWatch:
         runtime.every(POLL_SECONDS, "unscreened messages", self._sweep)
         runtime.every(POLL_SECONDS, "messages stranded by Redis", self._check_redis)
 
-    def expect(self, cause: Cause, account: str) -> None:
+    def expect(self, cause: Origin, account: str) -> None:
         self._unanswered.put(cause.id, (cause, account))
 
     def answered(self, messages: Iterable[str]) -> None:
         for message in messages:
             self._unanswered.pop(message)
 
-    def apologise(self, cause: Cause, account: str, reason: str) -> None:
+    def apologise(self, cause: Origin, account: str, reason: str) -> None:
         """Needs no Redis."""
         chat = self._chat(cause, account)
         if chat not in self._sending and not self._told.get(chat) and len(self._owed) < MAX_CHATS:
             self._owed.setdefault(chat, _Owed(cause, account, reason))
             self._wanted.set()
 
-    def withdraw(self, cause: Cause, account: str) -> None:
+    def withdraw(self, cause: Origin, account: str) -> None:
         """Redis has the message after all, so a line that has yet to go would only mislead."""
         self._owed.pop(self._chat(cause, account), None)
 
-    def _chat(self, cause: Cause, account: str) -> str:
+    def _chat(self, cause: Origin, account: str) -> str:
         return f"{account}:{cause.group}" if self._channel.outage_gap_seconds else cause.id
 
     async def _check_redis(self) -> None:
@@ -93,14 +93,16 @@ class OutageWatch:
             for chat, owed in self._owed.items()
             if owed.reason != "unscreened" or owed.cause.id in overdue
         }
-        tx = Transaction(self._store, Cause())
+        tx = Transaction(self._store, Origin())
         await tx.fetch(peek=tuple(map(unanswered_key, overdue)))
         causes = [found.cause for message in overdue if (found := tx.get(unanswered_key(message)))]
-        await tx.fetch(peek=tuple(map(said_key, causes)))
+        await tx.fetch(peek=tuple(map(incoming_key, causes)))
         done = set(overdue)
         for cause in causes:
-            if (said := tx.get(said_key(cause))) and not self._told.get(self._chat(cause, said.account)):
-                self.apologise(cause, said.account, "unscreened")
+            if (incoming := tx.get(incoming_key(cause))) and not self._told.get(
+                self._chat(cause, incoming.account)
+            ):
+                self.apologise(cause, incoming.account, "unscreened")
                 # A channel with no gap remembers nothing as told, and sends at once.
                 done -= {cause.id} if self._channel.outage_gap_seconds else set()
         if done:
@@ -121,11 +123,11 @@ class OutageWatch:
 
     async def _tell(self, chat: str, owed: _Owed) -> None:
         # In private first: nobody has read the message, and it may be a crisis.
-        letter = Letter(account=owed.account, text=lines("outage"))
+        outgoing = OutgoingMessage(account=owed.account, text=lines("outage"))
         route = Route.PRIVATE_ELSE_CHAT
         try:
             outcome = await self._channel.send(
-                Parcel(owed.cause, letter, LetterKind.FIXED, route, Priority.OUTAGE, Urgency.OUTAGE)
+                SendRequest(owed.cause, outgoing, MessageKind.FIXED, route, Priority.OUTAGE, Urgency.OUTAGE)
             )
         except Away:
             self._owed.setdefault(chat, owed)

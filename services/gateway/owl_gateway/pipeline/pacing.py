@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from owl_core.contracts.events import LetterKind, Urgency
+from owl_core.contracts.events import MessageKind, Urgency
 
 RECHECK_SECONDS = 0.05
 
@@ -16,14 +16,14 @@ class Ticket:
     """A claim to one send."""
 
     urgency: Urgency
-    kind: LetterKind
+    kind: MessageKind
     since: float = field(default_factory=time.time)
     tries: int = 0
     tried_at: float = 0
 
     @property
     def alert(self) -> bool:
-        return self.kind in (LetterKind.HOTLINE, LetterKind.PAGE)
+        return self.kind in (MessageKind.HOTLINE, MessageKind.PAGE)
 
 
 class Pacer:
@@ -34,7 +34,7 @@ class Pacer:
         self._queue: dict[asyncio.Future[None], Ticket] = {}
         self._wanted = asyncio.Event()
         self._free_at = 0.0
-        self._last_alert = LetterKind.HOTLINE
+        self._last_alert = MessageKind.HOTLINE
 
     def waiting(self, least: Urgency = Urgency.SPARE) -> int:
         return sum(ticket.urgency <= least for ticket in self._queue.values())

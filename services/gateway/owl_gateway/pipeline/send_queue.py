@@ -8,8 +8,8 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from owl_core.contracts.events import LetterKind, Outbound, Outcome, Urgency, new_id
-from owl_core.contracts.payloads import STALE_SECONDS, Letter
+from owl_core.contracts.events import MessageKind, Outbound, Outcome, Urgency, new_id
+from owl_core.contracts.payloads import STALE_SECONDS, OutgoingMessage
 from owl_gateway.channel import Channel, priority_of
 from owl_gateway.pipeline.pacing import Pacer, Ticket
 
@@ -30,7 +30,7 @@ class Part:
     urgency: Urgency
     held_until: float
     expires: float
-    letter: Letter | None = None
+    letter: OutgoingMessage | None = None
     """An urgent one is read before its wait, so that it can go without Redis."""
     since: float = field(default_factory=time.time)
     attempt: str = field(default_factory=new_id)
@@ -46,7 +46,7 @@ class Part:
     @property
     def stale_at(self) -> float:
         """When an ordinary reply becomes an apology, which must not take the sends of fresh replies."""
-        ordinary = self.event.kind is LetterKind.REPLY and self.urgency is Urgency.ORDINARY
+        ordinary = self.event.kind is MessageKind.REPLY and self.urgency is Urgency.ORDINARY
         return self.event.cause.at + STALE_SECONDS if ordinary else math.inf
 
     def settle(self, result: Result) -> None:
@@ -121,7 +121,7 @@ class SendQueue:
         if part.sending or part.result.done():
             return math.inf
         at = part.held_until
-        if part.event.kind is LetterKind.PAGE and part.urgency is not Urgency.IMMINENT:
+        if part.event.kind is MessageKind.PAGE and part.urgency is not Urgency.IMMINENT:
             at = max(at, self._rests_until)
         for other in self.parts:
             if other.sending and not other.result.done():
@@ -149,7 +149,7 @@ class SendQueue:
         # With sends to spare, the hotline is a message of its own, where it is easier to find.
         answered = {message for part in free for message in part.event.answers} if crowded else set()
         ready = [part for part in free if part.held_until <= now or part.event.cause.id in answered]
-        if crowded and first.event.kind is LetterKind.PAGE:
+        if crowded and first.event.kind is MessageKind.PAGE:
             self._rests_until = now + PAGE_REST_SECONDS
         batch = [part for place, part in enumerate(ready) if place < MAX_PARTS or part is first]
         return sorted(batch, key=lambda part: bool(part.event.due))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from owl_core.errors import FileFault
 from owl_llm.knowledge.links import find_links, without_links
-from owl_llm.knowledge.markdown import Findings, Section, page_name, read_sections, split_field
+from owl_llm.knowledge.markdown import MarkdownSection, Problems, page_name, read_sections, split_field
 from owl_llm.knowledge.passage import MAX_PASSAGE_CHARS, Chunk
 from owl_llm.knowledge.words import SHELF_NAME, squeeze
 
@@ -16,7 +16,7 @@ FIELDS = (AUTHOR, SUMMARY, SUITS, CAUTION, READ)
 _FINISHED = re.compile(r"(已经?)?读完了?($|[\s,，。.!！(（;；])")
 
 
-def read_books(path: Path, file: str, findings: Findings) -> list[Chunk]:
+def read_books(path: Path, file: str, findings: Problems) -> list[Chunk]:
     sections = read_sections(path, findings)
     source = page_name(sections) or SHELF_NAME
     chunks, seen = [], dict[str, int]()
@@ -39,13 +39,13 @@ def read_books(path: Path, file: str, findings: Findings) -> list[Chunk]:
     return chunks
 
 
-def _refuse_stray_fields(path: Path, section: Section) -> None:
+def _refuse_stray_fields(path: Path, section: MarkdownSection) -> None:
     for number, line in section.body:
         if (field := split_field(line)) and field[0] in FIELDS:
             raise FileFault(path, f"{field[0]} belongs to no book; start each book with `### title`", number)
 
 
-def _title(path: Path, section: Section, seen: dict[str, int]) -> str:
+def _title(path: Path, section: MarkdownSection, seen: dict[str, int]) -> str:
     title = re.sub(r"^\d{1,3}[.、]\s*(?!\d)|[《》]", "", section.headings[-1]).strip()
     if not (key := squeeze(title)):
         raise FileFault(path, "this book has no title", section.line)
@@ -54,7 +54,7 @@ def _title(path: Path, section: Section, seen: dict[str, int]) -> str:
     return title
 
 
-def _fields(path: Path, section: Section, findings: Findings) -> dict[str, str]:
+def _fields(path: Path, section: MarkdownSection, findings: Problems) -> dict[str, str]:
     parts: dict[str, list[str]] = {}
     name = ""
     for number, line in section.body:
@@ -77,7 +77,7 @@ def _fields(path: Path, section: Section, findings: Findings) -> dict[str, str]:
     return fields
 
 
-def _chunk(file: str, source: str, section: Section, title: str, fields: dict[str, str]) -> Chunk:
+def _chunk(file: str, source: str, section: MarkdownSection, title: str, fields: dict[str, str]) -> Chunk:
     # The caution comes early, so that the cap on a passage never cuts it off.
     order = sorted(fields, key=lambda name: (name != AUTHOR, name != CAUTION))
     shown = order if sum(map(len, fields.values())) > MAX_PASSAGE_CHARS // 2 else fields

@@ -12,7 +12,7 @@ from prometheus_client import Counter
 from pydantic import AliasChoices, AliasPath, BaseModel, Field, FiniteFloat, SecretStr, ValidationError
 
 from owl_core.contracts.events import Purpose, Tokens
-from owl_llm.provider.metering import Call, Meter
+from owl_llm.provider.metering import Meter, MeteredCall
 
 FIRST_REST_SECONDS = 30
 MAX_REST_SECONDS = 600
@@ -116,7 +116,7 @@ class Endpoint:
         except ValidationError:
             raise self._failed(route, "answered in a form that is not understood") from None
 
-    async def _send(self, route: str, body: dict[str, object], call: Call) -> bytes:
+    async def _send(self, route: str, body: dict[str, object], call: MeteredCall) -> bytes:
         self._session = self._session or aiohttp.ClientSession(headers=self._headers)
         try:
             response = await self._session.post(f"{self._base_url}/{route}", json=body, allow_redirects=False)

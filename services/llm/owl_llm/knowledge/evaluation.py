@@ -17,7 +17,7 @@ CASES_FILE = "eval.yaml"
 TARGET = 0.9
 
 
-class Case(BaseModel):
+class QueryCase(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
 
     query: str = Field(min_length=1)
@@ -27,14 +27,14 @@ class Case(BaseModel):
 
 
 @dataclass(frozen=True)
-class Outcome:
-    case: Case
+class QueryResult:
+    case: QueryCase
     passages: list[Passage]
     is_right: bool
 
 
 @dataclass(frozen=True)
-class Tally:
+class Score:
     right: int
     total: int
 
@@ -44,30 +44,30 @@ class Tally:
 
 
 @dataclass(frozen=True)
-class Report:
-    outcomes: list[Outcome]
+class RetrievalReport:
+    outcomes: list[QueryResult]
 
     @property
-    def found(self) -> Tally:
+    def found(self) -> Score:
         return self._tally(expects_something=True)
 
     @property
-    def silent(self) -> Tally:
+    def silent(self) -> Score:
         return self._tally(expects_something=False)
 
-    def _tally(self, *, expects_something: bool) -> Tally:
+    def _tally(self, *, expects_something: bool) -> Score:
         marks = [
             outcome.is_right for outcome in self.outcomes if bool(outcome.case.expect) == expects_something
         ]
-        return Tally(sum(marks), len(marks))
+        return Score(sum(marks), len(marks))
 
 
-def read_cases(path: Path, chunks: Sequence[Chunk]) -> list[Case]:
+def read_cases(path: Path, chunks: Sequence[Chunk]) -> list[QueryCase]:
     """A misspelt answer would count as a miss for ever, so it is a fault."""
     file = YamlFile(path)
     if not file.data:
         raise FileFault(path, "holds no queries")
-    cases = file.parse(list[Case])
+    cases = file.parse(list[QueryCase])
     known = {name for chunk in chunks for name in _names(chunk)}
     for position, case in enumerate(cases):
         if unknown := [name for name in case.expect if squeeze(name) not in known]:
@@ -78,8 +78,8 @@ def read_cases(path: Path, chunks: Sequence[Chunk]) -> list[Case]:
 
 
 async def evaluate(
-    library: Library, chunks: Sequence[Chunk], cases: Sequence[Case], meter: Meter | None
-) -> Report:
+    library: Library, chunks: Sequence[Chunk], cases: Sequence[QueryCase], meter: Meter | None
+) -> RetrievalReport:
     """With a meter, vectors and reranking take part where they are set; without, keywords alone."""
     if meter:
         await library.build_vectors(meter)
@@ -91,8 +91,8 @@ async def evaluate(
         )
         found = {name for passage in passages for name in names.get((passage.file, passage.line), ())}
         is_right = not found.isdisjoint(map(squeeze, case.expect)) if case.expect else not passages
-        outcomes.append(Outcome(case, passages, is_right))
-    return Report(outcomes)
+        outcomes.append(QueryResult(case, passages, is_right))
+    return RetrievalReport(outcomes)
 
 
 def _names(chunk: Chunk) -> set[str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from owl_core.errors import FileFault
 from owl_llm.knowledge.books import read_books
-from owl_llm.knowledge.markdown import Findings
+from owl_llm.knowledge.markdown import Problems
 from owl_llm.knowledge.notes import read_note
 from owl_llm.knowledge.passage import Chunk
 
@@ -18,13 +18,13 @@ MAX_SOURCE_CHARS = 16
 _WRONG_FORMATS = {".txt", ".doc", ".docx", ".pdf", ".wps"}
 
 
-def read_folder(folder: Path) -> tuple[list[Chunk], Findings]:
+def read_folder(folder: Path) -> tuple[list[Chunk], Problems]:
     """Goes on after a fault, so that one check names them all."""
-    chunks, findings = list[Chunk](), Findings()
+    chunks, findings = list[Chunk](), Problems()
     try:
         paths = _markdown_files(folder, findings)
     except FileFault as fault:
-        return [], Findings([fault])
+        return [], Problems([fault])
     for path in paths:
         read = read_books if path.name.lower() == SHELF_FILE else read_note
         try:
@@ -46,7 +46,7 @@ def read_folder(folder: Path) -> tuple[list[Chunk], Findings]:
     return [replace(chunk, source=chunk.source[:MAX_SOURCE_CHARS]) for chunk in chunks], findings
 
 
-def _markdown_files(folder: Path, findings: Findings) -> list[Path]:
+def _markdown_files(folder: Path, findings: Problems) -> list[Path]:
     if not folder.is_dir():
         raise FileFault(folder, "is not a folder; OWL_KNOWLEDGE__DIR names the folder that holds books.md")
     entries = sorted(islice(folder.rglob("*"), MAX_ENTRIES + 1))

@@ -1,4 +1,4 @@
-"""The one door to the operator's books and notes."""
+"""Searching the operator's books and notes."""
 
 import asyncio
 import contextlib

@@ -25,7 +25,7 @@ _LAST_DAY = {"有效期至", "有效期到", "validuntil"}
 
 
 @dataclass
-class Findings:
+class Problems:
     """A fault fails the check, and its entry is not used. A notice tells of something that was left out."""
 
     faults: list[FileFault] = field(default_factory=list)
@@ -33,7 +33,7 @@ class Findings:
 
 
 @dataclass
-class Section:
+class MarkdownSection:
     level: int
     headings: tuple[str, ...]
     line: int
@@ -43,9 +43,9 @@ class Section:
     """A date of its own or a parent's is unreadable, so it may have expired."""
 
 
-def read_sections(path: Path, findings: Findings) -> list[Section]:
+def read_sections(path: Path, findings: Problems) -> list[MarkdownSection]:
     """The first section is what stands above any heading. Dates pass down to subsections."""
-    sections = [Section(0, (), 1, Validity())]
+    sections = [MarkdownSection(0, (), 1, Validity())]
     parents = sections[:]
     for number, line, is_code in _lines(path):
         if not is_code and (heading := _HEADING.fullmatch(line)):
@@ -53,7 +53,9 @@ def read_sections(path: Path, findings: Findings) -> list[Section]:
             while parents[-1].level >= level:
                 parents.pop()
             name = heading[2].strip("#* ")[:MAX_HEADING_CHARS]
-            sections.append(Section(level, (*parents[-1].headings, name), number, parents[-1].validity))
+            sections.append(
+                MarkdownSection(level, (*parents[-1].headings, name), number, parents[-1].validity)
+            )
             sections[-1].misdated = parents[-1].misdated
             parents.append(sections[-1])
             continue
@@ -66,7 +68,7 @@ def read_sections(path: Path, findings: Findings) -> list[Section]:
     return sections
 
 
-def page_name(sections: list[Section]) -> str | None:
+def page_name(sections: list[MarkdownSection]) -> str | None:
     """The file's `# title`, when it has exactly one."""
     titles = [section.headings[0] for section in sections if section.level == 1]
     return titles[0] if len(titles) == 1 else None
@@ -99,7 +101,7 @@ def _without_comments(path: Path, text: str) -> str:
     return "".join(kept) + text[position:]
 
 
-def _take_date(line: str, section: Section) -> bool:
+def _take_date(line: str, section: MarkdownSection) -> bool:
     name, value = split_field(line) or ("", "")
     key = re.sub("[-_]", "", fold(name))
     if key not in _FIRST_DAY | _LAST_DAY:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from owl_core.errors import FileFault
 from owl_llm.knowledge.links import find_links, without_links
-from owl_llm.knowledge.markdown import Findings, Section, page_name, read_sections
+from owl_llm.knowledge.markdown import MarkdownSection, Problems, page_name, read_sections
 from owl_llm.knowledge.passage import Chunk
 from owl_llm.knowledge.words import is_admission_policy
 
@@ -18,7 +18,7 @@ OVERLAP_CHARS = 80
 _SENTENCE = re.compile(rf".{{1,{MAX_SENTENCE_CHARS - 1}}}?(?:[。！？；]|[.!?;] |$)|.{{{MAX_SENTENCE_CHARS}}}")
 
 
-def read_note(path: Path, file: str, findings: Findings) -> list[Chunk]:
+def read_note(path: Path, file: str, findings: Problems) -> list[Chunk]:
     sections = read_sections(path, findings)
     source = page_name(sections) or path.stem
     chunks = []
@@ -36,7 +36,9 @@ def read_note(path: Path, file: str, findings: Findings) -> list[Chunk]:
     return chunks
 
 
-def _answerable(path: Path, trail: str, section: Section, findings: Findings) -> list[tuple[int, str]]:
+def _answerable(
+    path: Path, trail: str, section: MarkdownSection, findings: Problems
+) -> list[tuple[int, str]]:
     """Admission policy is left out here, so that no wording of a question can reach it."""
     if section.body and is_admission_policy(trail):
         findings.notices.append(FileFault(path, "this section is left out: admission policy", section.line))

@@ -16,7 +16,7 @@ from owl_llm.pictures import vision
 from owl_llm.pictures.decoding import decode
 from owl_llm.pictures.download import download
 from owl_llm.pictures.problems import Problem
-from owl_llm.pictures.reading import Sight, about, count_pictures
+from owl_llm.pictures.reading import PictureReading, about, count_pictures
 from owl_llm.pictures.settings import PictureSettings
 from owl_llm.provider.client import Provider
 from owl_llm.provider.metering import Meter
@@ -32,7 +32,7 @@ LOOKS = Counter("owl_picture_turns", "Turns with pictures, by what came of them"
 log = structlog.get_logger()
 
 
-class Eyes:
+class PictureReader:
     def __init__(self, settings: PictureSettings) -> None:
         self._usable = Reloading(
             "pictures", [], lambda: _checked(settings), lambda: PictureSettings(mode="off")
@@ -43,49 +43,52 @@ class Eyes:
         for outcome in ("seen", "unsuitable", *Problem):
             LOOKS.labels(outcome)
 
-    def unopened(self, turn: Turn) -> Sight:
+    def unopened(self, turn: Turn) -> PictureReading:
         """The turn as it stands when no picture is fetched."""
         if not count_pictures(turn):
-            return Sight()
-        return Sight(problem=Problem.OFF if self._settings.mode == "off" else Problem.FAILED)
+            return PictureReading()
+        return PictureReading(problem=Problem.OFF if self._settings.mode == "off" else Problem.FAILED)
 
-    async def look(self, turn: Turn, provider: Provider | None, meter: Meter) -> Sight:
+    async def look(self, turn: Turn, provider: Provider | None, meter: Meter) -> PictureReading:
         """Never raises. With no provider, only what is free and local is done."""
-        mode, sight = self._settings.mode, self.unopened(turn)
+        mode, reading = self._settings.mode, self.unopened(turn)
         try:
             async with asyncio.timeout(self._settings.timeout_seconds):
                 if mode == "ocr":
-                    sight = await self._read(turn)
+                    reading = await self._read(turn)
                 elif mode == "vision" and provider:
-                    sight = await self._show(turn, provider, meter)
+                    reading = await self._show(turn, provider, meter)
         except TimeoutError:
             log.warning("pictures_too_slow")
         except Exception:  # The text beside the picture must still be answered.
             log.exception("pictures_failed")
-        unsuitable = sight.unsuitable or bool(cue("unsuitable").search(squeeze(sight.seen)))
-        LOOKS.labels("unsuitable" if unsuitable else sight.problem or "seen").inc()
-        return Sight(
-            seen=shorten(sight.seen, MAX_SEEN_CHARS), by=mode, unsuitable=unsuitable, problem=sight.problem
+        unsuitable = reading.unsuitable or bool(cue("unsuitable").search(squeeze(reading.seen)))
+        LOOKS.labels("unsuitable" if unsuitable else reading.problem or "seen").inc()
+        return PictureReading(
+            seen=shorten(reading.seen, MAX_SEEN_CHARS),
+            by=mode,
+            unsuitable=unsuitable,
+            problem=reading.problem,
         )
 
-    async def _read(self, turn: Turn) -> Sight:
+    async def _read(self, turn: Turn) -> PictureReading:
         read = [each or Problem.WORDLESS for each in await self._open(turn, "ocr")]
         texts = [
             about("numbered", number=number, text=text) if len(read) > 1 else text
             for number, text in enumerate(read, 1)
             if not isinstance(text, Problem)
         ]
-        return Sight(seen="\n".join(texts), problem=_first_problem(read))
+        return PictureReading(seen="\n".join(texts), problem=_first_problem(read))
 
-    async def _show(self, turn: Turn, provider: Provider, meter: Meter) -> Sight:
+    async def _show(self, turn: Turn, provider: Provider, meter: Meter) -> PictureReading:
         detail = "high" if cue("small_print").search(turn.words) else "low"
         opened = await self._open(turn, detail)
-        sight = Sight()
+        reading = PictureReading()
         if jpegs := [each for each in opened if not isinstance(each, Problem)]:
-            sight = await vision.describe(
+            reading = await vision.describe(
                 provider, self._settings.vision_model, jpegs, detail, turn.words, meter
             )
-        return sight.model_copy(update={"problem": sight.problem or _first_problem(opened)})
+        return reading.model_copy(update={"problem": reading.problem or _first_problem(opened)})
 
     async def _open(self, turn: Turn, task: str) -> list[str | Problem]:
         links = [picture.url for fragment in turn.fragments for picture in fragment.pictures][:MAX_PICTURES]

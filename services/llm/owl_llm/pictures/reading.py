@@ -1,6 +1,6 @@
 """What came of a turn's pictures, and what the model and the student are told of it."""
 
-from owl_core.contracts.events import Cause
+from owl_core.contracts.events import Origin
 from owl_core.contracts.payloads import STALE_SECONDS, Turn
 from owl_core.contracts.records import Key, Record, personal_key
 from owl_core.files.wording import Wording, shorten
@@ -14,7 +14,7 @@ MAX_PROMPT_CHARS = 1500
 about = Wording(DATA / "pictures.yaml")
 
 
-class Sight(Record):
+class PictureReading(Record):
     seen: str = ""
     by: str = ""
     """The mode that read it."""
@@ -49,6 +49,6 @@ def count_pictures(turn: Turn) -> int:
     return sum(max(len(each.pictures), each.text.count(about("placeholder"))) for each in turn.fragments)
 
 
-def sight_key(cause: Cause, turn: str) -> Key[Sight]:
+def reading_key(cause: Origin, turn: str) -> Key[PictureReading]:
     """Kept only as long as the turn can be redone."""
-    return personal_key(cause.person, f"sight:{turn}", Sight, STALE_SECONDS, dated=True)
+    return personal_key(cause.person, f"sight:{turn}", PictureReading, STALE_SECONDS, dated=True)

@@ -10,7 +10,7 @@ from owl_core.contracts.events import Purpose
 from owl_core.files.wording import shorten
 from owl_llm.jobs import JOB_TEMPERATURE
 from owl_llm.pictures.problems import Problem
-from owl_llm.pictures.reading import Sight, about
+from owl_llm.pictures.reading import PictureReading, about
 from owl_llm.prompt import fences
 from owl_llm.provider.client import ModelFailure, Provider
 from owl_llm.provider.metering import Meter
@@ -24,7 +24,7 @@ _UNSUITABLE = re.compile(r'"unsuitable"\s*:\s*"?true', re.IGNORECASE)
 
 async def describe(
     provider: Provider, model: str, jpegs: Sequence[str], detail: str, words: str, meter: Meter
-) -> Sight:
+) -> PictureReading:
     route = dataclasses.replace(provider.route, model=model or provider.route.model, thinking=False)
     content = [
         {"type": "text", "text": fences.student((shorten(words, MAX_WORDS_CHARS),))},
@@ -44,20 +44,22 @@ async def describe(
         answer = await provider.complete(body, meter, Purpose.VISION)
     except ModelFailure as failure:
         return (
-            Sight(seen=about("refused"), unsuitable=True)
+            PictureReading(seen=about("refused"), unsuitable=True)
             if failure.refused
-            else Sight(problem=Problem.FAILED)
+            else PictureReading(problem=Problem.FAILED)
         )
     return _understand(answer.text.rpartition("</think>")[2].strip())
 
 
-def _understand(answer: str) -> Sight:
+def _understand(answer: str) -> PictureReading:
     """The verdicts are found by pattern, so that JSON which is cut short or broken still gives them."""
     verdict = _DANGER.search(answer)
     danger = about(name) if verdict and (name := f"danger_{verdict[1]}") in about else ""
     seen = "\n".join(filter(None, (danger, *_contents(answer)))).encode(errors="ignore").decode()
     unsuitable = bool(_UNSUITABLE.search(answer))
-    return Sight(seen=seen, unsuitable=unsuitable, problem=None if seen or unsuitable else Problem.FAILED)
+    return PictureReading(
+        seen=seen, unsuitable=unsuitable, problem=None if seen or unsuitable else Problem.FAILED
+    )
 
 
 def _contents(answer: str) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from owl_core.contracts.events import Care
+from owl_core.contracts.events import Handling
 from owl_core.contracts.levels import Kind
 from owl_core.contracts.payloads import Exchange, Profile, Turn
 from owl_core.files.wording import shorten
@@ -54,7 +54,7 @@ class Prompt:
 def build(
     persona: Persona,
     turn: Turn,
-    care: Care,
+    care: Handling,
     *,
     context_chars: int,
     standing_notes: str = "",
@@ -117,7 +117,7 @@ def numbered(passages: Sequence[Passage], first: int = 1) -> str:
     return "\n".join(f"[{number}] {each.source}：{each.text}" for number, each in enumerate(passages, first))
 
 
-def _notes(persona: Persona, turn: Turn, care: Care, stopped: Sequence[str]) -> list[tuple[str, str]]:
+def _notes(persona: Persona, turn: Turn, care: Handling, stopped: Sequence[str]) -> list[tuple[str, str]]:
     notes = [(f"{name} note", note(name)) for name in care.notes if name in note]
     notes += [
         ("redo note", note("redo", reason=note(f"redo_{why}"))) for why in stopped if f"redo_{why}" in note

@@ -8,7 +8,7 @@ import structlog
 from prometheus_client import Gauge
 
 from owl_core.clock import DAY
-from owl_core.contracts.events import Alarm, Cause
+from owl_core.contracts.events import Alarm, Origin
 from owl_core.contracts.records import Key, Record
 from owl_core.store import Store, Transaction
 from owl_llm.provider.client import Provider
@@ -52,4 +52,4 @@ async def watch(provider: Provider, store: Store, low: Decimal) -> None:
             tx.publish(Alarm(cause=tx.cause, name="balance_low", facts={"balance": str(balance["CNY"])}))
 
     if balance["CNY"] < low:
-        await store.transact(Cause(), warn_once_a_day)
+        await store.transact(Origin(), warn_once_a_day)

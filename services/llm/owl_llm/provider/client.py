@@ -11,8 +11,8 @@ import structlog
 from prometheus_client import Counter, Histogram
 
 from owl_core.contracts.events import Purpose
-from owl_llm.provider.metering import Call, Meter
-from owl_llm.provider.routes import Route
+from owl_llm.provider.metering import Meter, MeteredCall
+from owl_llm.provider.routes import ModelRoute
 from owl_llm.provider.usage import read_usage
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ class Completion:
 class Provider:
     """The caller sets the overall deadline: blank keep-alive lines defeat the SDK's own timeout."""
 
-    def __init__(self, route: Route) -> None:
+    def __init__(self, route: ModelRoute) -> None:
         self.route = route
         self._client: AsyncOpenAI | None = None
 
@@ -109,7 +109,7 @@ class Provider:
             await asyncio.sleep(pause)
 
 
-async def _post(client: "AsyncOpenAI", body: dict[str, Any], call: Call) -> str:
+async def _post(client: "AsyncOpenAI", body: dict[str, Any], call: MeteredCall) -> str:
     """The SDK's plain `post`: its typed call costs more CPU, and hides bodies that fit no type."""
     import aiohttp
     import openai
@@ -135,7 +135,7 @@ async def _post(client: "AsyncOpenAI", body: dict[str, Any], call: Call) -> str:
         raise ModelFailure("connection", retry=True) from None
 
 
-def _read(text: str, call: Call) -> Completion:
+def _read(text: str, call: MeteredCall) -> Completion:
     body = _json(text)
     if tokens := read_usage(body):
         call.used(tokens)

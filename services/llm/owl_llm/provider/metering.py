@@ -6,7 +6,7 @@ import time
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 
-from owl_core.contracts.events import Cause, Purpose, Tokens, Usage, new_id
+from owl_core.contracts.events import Origin, Purpose, Tokens, Usage, new_id
 from owl_core.store import Store, Transaction, through_outages
 
 CUT_OFF_AFTER_SECONDS = 60.0
@@ -14,7 +14,7 @@ LAST_WORD_SECONDS = 1.0
 
 
 @dataclass
-class Call:
+class MeteredCall:
     """Unless told otherwise, a call is taken to have been charged an unknown amount."""
 
     tokens: Tokens | None = None
@@ -31,12 +31,12 @@ class Call:
 class Meter:
     """Meters the calls made for one cause."""
 
-    def __init__(self, store: Store, cause: Cause) -> None:
+    def __init__(self, store: Store, cause: Origin) -> None:
         self._store, self.cause = store, cause
         self.total = Tokens()
 
     @contextlib.asynccontextmanager
-    async def call(self, purpose: Purpose, model: str) -> AsyncIterator[Call]:
+    async def call(self, purpose: Purpose, model: str) -> AsyncIterator[MeteredCall]:
         """Leaves a timer that reports the call as unknown, and replaces it with the truth afterwards."""
         usage = Usage(
             cause=self.cause, attempt=new_id(), at=time.time(), model=model, purpose=purpose, tokens=None
@@ -45,7 +45,7 @@ class Meter:
         before = Transaction(self._store, self.cause)
         before.schedule(timer, usage.at + CUT_OFF_AFTER_SECONDS, usage)
         await through_outages(before.commit)
-        call = Call()
+        call = MeteredCall()
         try:
             yield call
         finally:

@@ -26,7 +26,7 @@ PROFILES = read_yaml(DATA / "profiles.yaml", dict[str, ProviderProfile])
 
 
 @dataclass(frozen=True)
-class Route:
+class ModelRoute:
     base_url: str
     api_key: SecretStr | None
     model: str
@@ -47,9 +47,9 @@ class Route:
         }
 
 
-def chat_route(settings: LlmSettings) -> Route:
+def chat_route(settings: LlmSettings) -> ModelRoute:
     profile = _profile(settings.profile, settings.base_url)
-    return Route(
+    return ModelRoute(
         settings.base_url,
         settings.api_key,
         settings.chat_model,
@@ -59,13 +59,13 @@ def chat_route(settings: LlmSettings) -> Route:
     )
 
 
-def small_route(settings: LlmSettings) -> Route:
+def small_route(settings: LlmSettings) -> ModelRoute:
     url = settings.small_base_url or settings.base_url
     same = url == settings.base_url
     # One provider's key is never sent to another.
     key = settings.small_api_key or (settings.api_key if same else None)
     name = settings.profile if same and settings.small_profile == "auto" else settings.small_profile
-    return Route(url, key, settings.small_model, _profile(name, url), settings.small_thinking, {})
+    return ModelRoute(url, key, settings.small_model, _profile(name, url), settings.small_thinking, {})
 
 
 def _profile(name: str, url: str) -> ProviderProfile:

@@ -16,7 +16,7 @@ from owl_llm.settings import LlmSettings
 from owl_llm.tools import skills
 from owl_llm.tools.builtin import BUILTIN
 from owl_llm.tools.settings import ToolSettings
-from owl_llm.tools.tool import Errand, Tool, ToolFailure, tell
+from owl_llm.tools.tool import Tool, ToolContext, ToolFailure, tell
 from owl_llm.tools.web import WebSearch
 
 if TYPE_CHECKING:
@@ -69,15 +69,17 @@ def _connections(settings: ToolSettings) -> "list[Connection]":
     return [Connection(name, server) for name, server in settings.mcp_servers.items()]
 
 
-async def call(tools: Mapping[str, Tool], name: str, arguments: str, errand: Errand, timeout: float) -> str:
+async def call(
+    tools: Mapping[str, Tool], name: str, arguments: str, context: ToolContext, timeout: float
+) -> str:
     """Never raises: a failure is a result too, so that the model can still answer."""
     tool = tools.get(name)
     try:
         if tool is None:
             raise ToolFailure("unknown_tool")
-        errand.used.append(name)
+        context.used.append(name)
         async with asyncio.timeout(timeout):
-            result = await tool.run(_parse(arguments), errand)
+            result = await tool.run(_parse(arguments), context)
     except ToolFailure as refusal:
         failure = refusal
     except TimeoutError:

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from owl_core.clock import beijing_time
 from owl_llm.knowledge.words import is_admission_policy
 from owl_llm.prompt import fences
-from owl_llm.tools.tool import Errand, ToolFailure, tell, typed_tool
+from owl_llm.tools.tool import ToolContext, ToolFailure, tell, typed_tool
 
 
 class Nothing(BaseModel):
@@ -20,17 +20,17 @@ class BookSearch(BaseModel):
     """The library clamps it to 1-5."""
 
 
-async def _current_time(_: Nothing, errand: Errand) -> str:
+async def _current_time(_: Nothing, context: ToolContext) -> str:
     now = beijing_time(time.time())
-    return errand.report(tell("time", time=f"{now:%Y-%m-%d %H:%M}", weekday=tell("weekdays")[now.weekday()]))
+    return context.report(tell("time", time=f"{now:%Y-%m-%d %H:%M}", weekday=tell("weekdays")[now.weekday()]))
 
 
-async def _search_books(asked: BookSearch, errand: Errand) -> str:
+async def _search_books(asked: BookSearch, context: ToolContext) -> str:
     if is_admission_policy(asked.query):
         raise ToolFailure("admission")
-    await errand.announce()
-    found = await errand.library.search(asked.query, limit=asked.limit, books_only=True, meter=errand.meter)
-    return errand.cite("books", found) if found else fences.instruction(tell("no_books"))
+    await context.announce()
+    found = await context.library.search(asked.query, limit=asked.limit, books_only=True, meter=context.meter)
+    return context.cite("books", found) if found else fences.instruction(tell("no_books"))
 
 
 BUILTIN = (

@@ -14,7 +14,7 @@ from owl_llm.provider.client import Completion, Provider
 from owl_llm.reply.cues import TITLE, cue, sentences
 from owl_llm.tools import box, web
 from owl_llm.tools.settings import ToolSettings
-from owl_llm.tools.tool import Errand, Tool, tell
+from owl_llm.tools.tool import Tool, ToolContext, tell
 
 MAX_CALLS_A_ROUND = 4
 MAX_ARGUMENT_CHARS = 2000
@@ -27,7 +27,7 @@ class Loop:
     provider: Provider
     settings: ToolSettings
     tools: Mapping[str, Tool]
-    errand: Errand
+    context: ToolContext
     closes_at: float
     """No tool runs after this, by time.monotonic(), so that the answer still has time."""
 
@@ -41,10 +41,10 @@ class Loop:
         return await self._without_doubt(completion.text, body)
 
     async def _ask(self, body: dict[str, Any]) -> Completion:
-        return await self.provider.complete(body, self.errand.meter, Purpose.CHAT)
+        return await self.provider.complete(body, self.context.meter, Purpose.CHAT)
 
     def _is_spent(self, rounds: int) -> bool:
-        tokens = self.errand.meter.total
+        tokens = self.context.meter.total
         return (
             rounds >= self.settings.max_rounds
             or tokens.miss + tokens.output >= self.settings.max_tokens
@@ -63,19 +63,19 @@ class Loop:
 
     async def _run(self, name: str, arguments: str) -> str:
         timeout = min(self.settings.timeout_seconds, self.closes_at - time.monotonic())
-        return await box.call(self.tools, name, arguments, self.errand, timeout)
+        return await box.call(self.tools, name, arguments, self.context, timeout)
 
     async def _without_doubt(self, reply: str, body: dict[str, Any]) -> str:
         """Searches for a work that she was unsure about and did not look up."""
-        errand = self.errand
-        if web.NAME not in self.tools or web.NAME in errand.used or time.monotonic() >= self.closes_at:
+        context = self.context
+        if web.NAME not in self.tools or web.NAME in context.used or time.monotonic() >= self.closes_at:
             return reply
-        if not (title := doubted_work(reply.rpartition("</think>")[2], errand.turn.words)):
+        if not (title := doubted_work(reply.rpartition("</think>")[2], context.turn.words)):
             return reply
-        known = len(errand.passages)
+        known = len(context.passages)
         result = await self._run(web.NAME, json.dumps({"query": f"《{title}》"}))
-        if len(errand.passages) == known:
-            return line("nothing_found") if errand.searched_web else reply
+        if len(context.passages) == known:
+            return line("nothing_found") if context.searched_web else reply
         messages = list(body["messages"])
         newest = max(at for at, message in enumerate(messages) if message["role"] == "user")
         content = "\n".join([messages[newest]["content"], result, fences.instruction(tell("searched"))])

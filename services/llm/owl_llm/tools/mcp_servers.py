@@ -21,7 +21,7 @@ from referencing import Registry
 
 from owl_llm.reply.cues import cue
 from owl_llm.tools.settings import McpServer
-from owl_llm.tools.tool import Errand, Tool, ToolFailure, tell
+from owl_llm.tools.tool import Tool, ToolContext, ToolFailure, tell
 
 CONNECT_SECONDS = 60
 FIRST_PAUSE_SECONDS = 1.0
@@ -99,11 +99,11 @@ class Connection:
             tools.append(Tool(name.replace(".", "_"), description, declared.input_schema, run))
         return tuple(tools)
 
-    async def _call(self, declared: types.Tool, arguments: dict[str, Any], errand: Errand) -> str:
+    async def _call(self, declared: types.Tool, arguments: dict[str, Any], context: ToolContext) -> str:
         _check(arguments, declared.input_schema)
         if (client := self._client) is None:
             raise ToolFailure("broken")
-        await errand.announce()
+        await context.announce()
         try:
             result = await client.call_tool(declared.name, arguments)
         except Exception as error:
@@ -116,7 +116,7 @@ class Connection:
         if result.is_error:  # Its text may repeat an invented title, which would then count as found.
             raise ToolFailure("broken")
         text = "\n".join(part.text for part in result.content if isinstance(part, types.TextContent))
-        return errand.report(text or json.dumps(result.structured_content, ensure_ascii=False))
+        return context.report(text or json.dumps(result.structured_content, ensure_ascii=False))
 
 
 def _nowhere() -> TextIO:

@@ -13,7 +13,7 @@ from owl_core.files.reloading import Reloading
 from owl_core.files.textfile import read_text
 from owl_llm.lines import DATA
 from owl_llm.prompt import fences
-from owl_llm.tools.tool import Errand, Tool, ToolFailure, typed_tool
+from owl_llm.tools.tool import Tool, ToolContext, ToolFailure, typed_tool
 
 BUNDLED = DATA / "skills"
 MAX_SKILLS = 20
@@ -49,10 +49,10 @@ def watch_skills(folder: Path) -> Reloading[tuple[Tool, ...]]:
 
 
 def _tools(skills: dict[str, Skill]) -> tuple[Tool, ...]:
-    async def load(wanted: Wanted, errand: Errand) -> str:
+    async def load(wanted: Wanted, context: ToolContext) -> str:
         if (skill := skills.get(wanted.name.strip())) is None:
             raise ToolFailure("unknown_skill")
-        errand.results.append(skill.body)
+        context.results.append(skill.body)
         # The operator wrote it to be followed, so it is a note and not data.
         return fences.instruction(fences.escape(skill.body))
 

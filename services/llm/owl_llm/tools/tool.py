@@ -30,7 +30,7 @@ class ToolFailure(Exception):
 
 
 @dataclass
-class Errand:
+class ToolContext:
     """One turn's lookups."""
 
     turn: Turn
@@ -59,7 +59,7 @@ class Tool:
     name: str
     description: str
     parameters: dict[str, Any]
-    run: Callable[[dict[str, Any], Errand], Awaitable[str]]
+    run: Callable[[dict[str, Any], ToolContext], Awaitable[str]]
     """Checks the arguments, and returns the result already fenced. Raises ToolFailure."""
 
     @property
@@ -69,17 +69,17 @@ class Tool:
 
 
 def typed_tool(
-    name: str, shape: type[Arguments], run: Callable[[Arguments, Errand], Awaitable[str]], **values: str
+    name: str, shape: type[Arguments], run: Callable[[Arguments, ToolContext], Awaitable[str]], **values: str
 ) -> Tool:
     """The model is shown only names and types: the rest of a schema would be paid for in every request."""
 
-    async def checked(arguments: dict[str, Any], errand: Errand) -> str:
+    async def checked(arguments: dict[str, Any], context: ToolContext) -> str:
         try:
             valid = shape.model_validate(arguments)
         except ValidationError as error:
             first = error.errors()[0]
             raise ToolFailure("bad_arguments", f"{first['loc'][0]}: {first['msg']}") from None
-        return await run(valid, errand)
+        return await run(valid, context)
 
     schema = shape.model_json_schema()
     properties = {key: {"type": each["type"]} for key, each in schema["properties"].items()}

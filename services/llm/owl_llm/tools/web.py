@@ -13,11 +13,11 @@ from owl_llm.knowledge.passage import Passage
 from owl_llm.knowledge.words import is_admission_policy
 from owl_llm.prompt import fences
 from owl_llm.provider.bodies import TooLarge, read_at_most
-from owl_llm.provider.metering import Call
+from owl_llm.provider.metering import MeteredCall
 from owl_llm.settings import LlmSettings
 from owl_llm.tools.privacy import impersonal
 from owl_llm.tools.settings import ToolSettings
-from owl_llm.tools.tool import Errand, ToolFailure, tell, typed_tool
+from owl_llm.tools.tool import ToolContext, ToolFailure, tell, typed_tool
 
 NAME = "web_search"
 DEEPSEEK_URL = "https://api.deepseek.com"
@@ -65,17 +65,17 @@ class WebSearch:
             raise StartupError("DeepSeek's search needs a DeepSeek key. Set OWL_TOOLS__SEARCH_API_KEY.")
         return llm.api_key
 
-    async def _search(self, asked: Search, errand: Errand) -> str:
-        if errand.searched_web:
+    async def _search(self, asked: Search, context: ToolContext) -> str:
+        if context.searched_web:
             raise ToolFailure("once_a_turn")
-        if is_admission_policy(asked.query) or is_admission_policy(errand.turn.words):
+        if is_admission_policy(asked.query) or is_admission_policy(context.turn.words):
             raise ToolFailure("admission")
-        if not (query := impersonal(asked.query, errand.turn)):
+        if not (query := impersonal(asked.query, context.turn)):
             raise ToolFailure("nothing_to_search")
-        errand.searched_web = True
-        await errand.announce()
+        context.searched_web = True
+        await context.announce()
         hits = None
-        async with errand.meter.call(Purpose.SEARCH, LEDGER_MODELS[self._backend]) as call:
+        async with context.meter.call(Purpose.SEARCH, LEDGER_MODELS[self._backend]) as call:
             with contextlib.suppress(aiohttp.ClientError, TooLarge, ValidationError):
                 hits = _Answer.model_validate_json(await self._ask(query, call)).results
                 call.used(Tokens())
@@ -83,9 +83,9 @@ class WebSearch:
             raise ToolFailure("broken")
         texts = [hit.text for hit in hits if hit.text][:MAX_HITS]
         found = [Passage(tell("web_source"), text, None, "", 0, 0) for text in texts]
-        return errand.cite("web", found) if found else fences.instruction(tell("no_results"))
+        return context.cite("web", found) if found else fences.instruction(tell("no_results"))
 
-    async def _ask(self, query: str, call: Call) -> bytes:
+    async def _ask(self, query: str, call: MeteredCall) -> bytes:
         async with aiohttp.ClientSession(headers=self._headers) as session:
             if self._backend == "deepseek":
                 body = {"query": query, "count": MAX_HITS, "need_content": False}

@@ -3,7 +3,7 @@
 import asyncio
 from pathlib import Path
 
-from owl_core.contracts.events import Alarm, Cause
+from owl_core.contracts.events import Alarm, Origin
 from owl_core.store import Store, Transaction
 from owl_core.store.redis_memory import CHAT_STOPS, HISTORY_GIVES_WAY, memory_use
 from owl_memory.erasure.disk_space import disk_space
@@ -32,4 +32,4 @@ async def _alarm(store: Store, name: str) -> None:
             tx.put(key, key.shape())
             tx.publish(Alarm(cause=tx.cause, name=name))
 
-    await store.transact(Cause(), raise_once)
+    await store.transact(Origin(), raise_once)

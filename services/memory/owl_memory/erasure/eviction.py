@@ -9,7 +9,7 @@ from functools import partial
 from pydantic import ValidationError
 
 from owl_core.clock import DAY, HOUR
-from owl_core.contracts.events import Cause
+from owl_core.contracts.events import Origin
 from owl_core.store import Contention, Store, Transaction
 from owl_core.store.redis_memory import HISTORY_GIVES_WAY, memory_use
 from owl_memory.facts import jobs
@@ -30,7 +30,7 @@ RECENT_CRISIS_SECONDS = DAY
 class Evictor:
     def __init__(self, store: Store, settings: MemorySettings) -> None:
         self._store, self._settings = store, settings
-        self._oldest: deque[Cause] = deque()
+        self._oldest: deque[Origin] = deque()
         self._listed_at = 0.0
 
     async def make_room(self) -> None:
@@ -41,7 +41,7 @@ class Evictor:
             batch = [self._oldest.popleft() for _ in range(min(BATCH, len(self._oldest)))]
             await asyncio.gather(*map(self._evict, batch))
 
-    async def _evict(self, cause: Cause) -> None:
+    async def _evict(self, cause: Origin) -> None:
         with contextlib.suppress(ValidationError, Contention):  # One record must not stop the rest.
             await self._store.transact(cause, partial(_drop_history, self._settings, self._listed_at))
 

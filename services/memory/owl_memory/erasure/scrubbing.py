@@ -10,14 +10,14 @@ import structlog
 from redis.asyncio import Redis
 from redis.exceptions import ResponseError
 
-from owl_core.contracts.events import Cause
-from owl_core.contracts.payloads import LASTING, letter_key
+from owl_core.contracts.events import Origin
+from owl_core.contracts.payloads import LASTING, outgoing_key
 from owl_core.store.connection import is_outage
 from owl_memory.metrics import SCRUBS
 
 PAUSE_SECONDS = 3.0
 POLL_SECONDS = 0.05
-LETTER_WAIT_SECONDS = 10.0
+CONFIRMATION_WAIT_SECONDS = 10.0
 
 Outcome = Literal["done", "forbidden", "failed"]
 
@@ -33,7 +33,7 @@ class RewriteFailed(Exception):
 
 async def scrub(redis: Redis, data_dir: Path) -> Outcome:
     """Many managed servers forbid the rewrites."""
-    await _wait_for_lasting_letters(redis)
+    await _wait_for_confirmation(redis)
     with contextlib.suppress(ResponseError):
         await redis.slowlog_reset()  # It keeps the arguments of slow commands.
     try:
@@ -54,11 +54,13 @@ async def scrub(redis: Redis, data_dir: Path) -> Outcome:
     return "done"
 
 
-async def _wait_for_lasting_letters(redis: Redis) -> None:
+async def _wait_for_confirmation(redis: Redis) -> None:
     """The confirmation of an erasure holds the account until it is sent, and would be written out again."""
-    letters = [name async for name in redis.scan_iter(letter_key(Cause(), LASTING + "*").name, count=1000)]
-    deadline = time.monotonic() + LETTER_WAIT_SECONDS
-    while letters and time.monotonic() < deadline and await redis.exists(*letters):  # noqa: ASYNC110
+    messages = [
+        name async for name in redis.scan_iter(outgoing_key(Origin(), LASTING + "*").name, count=1000)
+    ]
+    deadline = time.monotonic() + CONFIRMATION_WAIT_SECONDS
+    while messages and time.monotonic() < deadline and await redis.exists(*messages):  # noqa: ASYNC110
         await asyncio.sleep(POLL_SECONDS)
 
 

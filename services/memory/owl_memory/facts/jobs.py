@@ -11,7 +11,7 @@ from owl_core.files.wording import shorten
 from owl_core.store import Transaction
 from owl_memory.facts import opinions
 from owl_memory.facts.slots import RULES, is_sensitive, one_line
-from owl_memory.history.conversation import Conversation, Past, RunningJob
+from owl_memory.history.conversation import Conversation, PastTurn, RunningJob
 from owl_memory.lines import say
 
 EXTRACT_EVERY_TURNS = 8
@@ -45,7 +45,7 @@ async def extract_if_due(tx: Transaction, chat: Conversation, now: float, *, res
     )
 
 
-async def summarise(tx: Transaction, chat: Conversation, dropped: list[Past], now: float) -> None:
+async def summarise(tx: Transaction, chat: Conversation, dropped: list[PastTurn], now: float) -> None:
     await opinions.settle(tx, dropped, now)
     lines = [_words(past) for past in dropped if not past.kind.level.is_crisis and not past.pending]
     if lines and not chat.local_only:
@@ -67,7 +67,7 @@ def safe_summary(text: str) -> str:
     return "".join(clause for clause in clauses if not is_sensitive(clause))
 
 
-def _words(past: Past) -> str:
+def _words(past: PastTurn) -> str:
     return shorten(" ".join(words.text for words in past.words), MAX_LINE_CHARS)
 
 

@@ -4,13 +4,13 @@ from owl_core.contracts.events import Raised
 from owl_core.contracts.payloads import job_key
 from owl_core.contracts.records import stream_key
 from owl_core.store import Transaction
-from owl_memory.history.conversation import Past
+from owl_memory.history.conversation import PastTurn
 
 MAX_BACKLOG = 500
 """Behind a longer one, a result is presumed to be on its way."""
 
 
-async def settle(tx: Transaction, turns: list[Past], now: float) -> None:
+async def settle(tx: Transaction, turns: list[PastTurn], now: float) -> None:
     """Clears each turn's `pending` of the opinions that are in. A turn past its wait is never read."""
     keys = {message: job_key(tx.cause, message) for past in turns for message in past.pending}
     if not keys:

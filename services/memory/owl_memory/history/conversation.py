@@ -6,7 +6,7 @@ from typing import Self
 from pydantic import BaseModel, Field, model_validator
 
 from owl_core.clock import MINUTE
-from owl_core.contracts.events import Care, Cause, Failure, Position, Purpose
+from owl_core.contracts.events import Failure, Handling, Origin, Position, Purpose
 from owl_core.contracts.levels import Kind
 from owl_core.contracts.payloads import STALE_SECONDS, Answer, Exchange, Fragment
 from owl_core.contracts.records import Record
@@ -29,14 +29,14 @@ def _graver(one: Kind, other: Kind) -> Kind:
     return max(one, other, key=lambda kind: kind.urgency)
 
 
-def awaiting_opinions(*causes: Cause) -> dict[str, float]:
+def awaiting_opinions(*causes: Origin) -> dict[str, float]:
     return {cause.id: round(cause.at + OPINION_WAIT_SECONDS) for cause in causes}
 
 
-class Waiting(BaseModel):
-    cause: Cause
+class PendingMessage(BaseModel):
+    cause: Origin
     fragment: Fragment
-    care: Care
+    care: Handling
     at_once: bool
     not_before: float = 0
 
@@ -46,7 +46,7 @@ class Waiting(BaseModel):
 
 class OpenTurn(BaseModel):
     id: str
-    messages: list[Waiting]
+    messages: list[PendingMessage]
     profile: str = ""
     """A digest of the profile that this turn shows the model; "" if it shows none."""
     slot: str = ""
@@ -55,11 +55,11 @@ class OpenTurn(BaseModel):
     """False once something in the rendered message has been withdrawn."""
 
     @property
-    def cause(self) -> Cause:
+    def cause(self) -> Origin:
         return self.messages[-1].cause
 
     @property
-    def care(self) -> Care:
+    def care(self) -> Handling:
         care = self.messages[0].care
         for message in self.messages[1:]:
             care = care.joined(message.care)
@@ -75,7 +75,7 @@ class Words(BaseModel):
     text: str
 
 
-class Past(BaseModel):
+class PastTurn(BaseModel):
     words: list[Words]
     reply: str
     rendered: str = ""
@@ -117,11 +117,11 @@ class Conversation(Record):
     """By message, for those that wait for an earlier one."""
     raised: dict[str, Kind] = Field(default_factory=dict)
     """By message, for a crisis that is reported before its message arrives."""
-    waiting: list[Waiting] = Field(default_factory=list)
+    waiting: list[PendingMessage] = Field(default_factory=list)
     open: OpenTurn | None = None
     closing: list[OpenTurn] = Field(default_factory=list)
     """Turns that no longer hold up the next, but whose replies may yet be delivered."""
-    history: list[Past] = Field(default_factory=list)
+    history: list[PastTurn] = Field(default_factory=list)
     wrappers: list[Wrapper] = Field(default_factory=list)
     """Only in storage. Most turns share theirs with another."""
     summary: str = ""
@@ -172,7 +172,7 @@ class Conversation(Record):
         if self.position is None or (position.run, position.seq) > (self.position.run, self.position.seq):
             self.position = position
 
-    def enqueue(self, *messages: Waiting) -> int:
+    def enqueue(self, *messages: PendingMessage) -> int:
         """Returns how many of the oldest had to make room."""
         queue = sorted([*self.waiting, *messages], key=lambda message: message.cause.at)
         self.waiting = queue[-MAX_WAITING:]
@@ -205,7 +205,7 @@ class Conversation(Record):
             early = self.raised | {message_id: _graver(self.raised.get(message_id, kind), kind)}
             self.raised = dict(list(early.items())[-MAX_RAISED:])
 
-    def take_burst(self) -> list[Waiting]:
+    def take_burst(self) -> list[PendingMessage]:
         """Reaches a crisis however much stands before it, but stops where consent begins or ends."""
         crises = [place for place, message in enumerate(self.waiting, 1) if message.care.level.is_crisis]
         size = max([MAX_TURN_FRAGMENTS, *crises[:1]])
@@ -250,13 +250,13 @@ class Conversation(Record):
         kind = _graver(turn.care.kind, answer.kind)
         unread = not (kind.level.is_crisis or self.refusals or self.group)
         asked = turn.slot if answer.asked else ""
-        past = Past(
+        past = PastTurn(
             words=words, reply=answer.text, rendered=rendered, kind=kind, asked=asked, read=not unread
         )
         past.pending = awaiting_opinions(*(message.cause for message in turn.messages))
         self.history.append(past)
 
-    def cut(self) -> list[Past]:
+    def cut(self) -> list[PastTurn]:
         """In one step rather than turn by turn, since any change to history costs the cached prefix."""
         if len(self.history) < CUT_AT_TURNS:
             return []
@@ -292,13 +292,13 @@ class Conversation(Record):
         self.history = [past for past in self.history if past.words]
 
     @property
-    def unread(self) -> list[Past]:
+    def unread(self) -> list[PastTurn]:
         return [past for past in self.history if not past.read]
 
-    def is_light(self, care: Care) -> bool:
+    def is_light(self, care: Handling) -> bool:
         """A moment for asking: nothing heavy, and nothing said that extraction has yet to read."""
         calm = all(past.kind is Kind.NONE for past in self.history[-CALM_TURNS:])
-        return calm and care == Care() and not self.unread and not self.jobs
+        return calm and care == Handling() and not self.unread and not self.jobs
 
     def _unfinished(self) -> list[OpenTurn]:
         return [*self.closing, self.open] if self.open else self.closing

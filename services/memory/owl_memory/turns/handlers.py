@@ -2,10 +2,10 @@
 
 from owl_core.contracts.events import (
     Action,
-    Cause,
     ConversationDue,
     Delivered,
     JobDone,
+    Origin,
     Outcome,
     Position,
     Purpose,
@@ -14,23 +14,23 @@ from owl_core.contracts.events import (
     Screened,
 )
 from owl_core.contracts.levels import Kind
-from owl_core.contracts.payloads import Said, answer_key, job_key, result_key, said_key
+from owl_core.contracts.payloads import IncomingMessage, answer_key, incoming_key, job_key, result_key
 from owl_core.files.wording import shorten
 from owl_core.store import Transaction, erased_at
 from owl_memory.facts import jobs
 from owl_memory.facts.slots import Slot
-from owl_memory.history.conversation import Past, Waiting, Words, awaiting_opinions
+from owl_memory.history.conversation import PastTurn, PendingMessage, Words, awaiting_opinions
 from owl_memory.metrics import FACTS_REJECTED, GAPS, PARSE_FAILURES, TURNS
 from owl_memory.settings import MemorySettings
 from owl_memory.turns import listings
-from owl_memory.turns.session import Sitting
+from owl_memory.turns.session import Session
 
 GAP_SECONDS = 30
 """Long enough for an entry held by a crashed safety process to be reclaimed."""
 MAX_KEPT_CHARS = 2000
 
 
-def _gap_timer(cause: Cause, position: Position, ahead: int = 0) -> str:
+def _gap_timer(cause: Origin, position: Position, ahead: int = 0) -> str:
     return f"gap:{cause.chat}:{position.run}:{position.seq + ahead}"
 
 
@@ -39,13 +39,13 @@ async def take_message(settings: MemorySettings, event: Screened, tx: Transactio
     if event.action is Action.FORGET:  # Safety has erased everything; writing now would leave a trace.
         tx.hasten(_gap_timer(cause, event.position, 1))
         return
-    sitting = await Sitting.begin(settings, tx, said_key(cause))
-    chat = sitting.chat
+    session = await Session.begin(settings, tx, incoming_key(cause))
+    chat = session.chat
     if raised := chat.raised.pop(cause.id, None):
         event = event.model_copy(update={"alarming": True})
-    if await _must_wait(sitting, event):
+    if await _must_wait(session, event):
         chat.gap_timers[cause.id] = _gap_timer(cause, event.position)
-        chat.gap_until = sitting.now + GAP_SECONDS
+        chat.gap_until = session.now + GAP_SECONDS
         tx.schedule(
             _gap_timer(cause, event.position), chat.gap_until, event.model_copy(update={"waited": True})
         )
@@ -53,32 +53,32 @@ async def take_message(settings: MemorySettings, event: Screened, tx: Transactio
     else:
         chat.reach(event.position)
         chat.gap_timers.pop(cause.id, None)
-        if chat.gap_until > sitting.now or not sitting.exists:
+        if chat.gap_until > session.now or not session.exists:
             tx.hasten(_gap_timer(cause, event.position, 1))
-        tx.delete(said_key(cause))
-        said = tx.get(said_key(cause))
-        if said and event.action is not Action.SKIP and said.fragment.ref not in chat.recalled:
-            chat.account, chat.nickname, chat.last_at = said.account, said.nickname, sitting.now
-            await _act(sitting, event, said, raised)
+        tx.delete(incoming_key(cause))
+        incoming = tx.get(incoming_key(cause))
+        if incoming and event.action is not Action.SKIP and incoming.fragment.ref not in chat.recalled:
+            chat.account, chat.nickname, chat.last_at = incoming.account, incoming.nickname, session.now
+            await _act(session, event, incoming, raised)
         if event.alarming:
-            chat.note_crisis(sitting.now)
-    await sitting.end()
+            chat.note_crisis(session.now)
+    await session.end()
 
 
-async def _must_wait(sitting: Sitting, event: Screened) -> bool:
-    if event.waited or event.alarming or not sitting.chat.is_ahead(event.position):
+async def _must_wait(session: Session, event: Screened) -> bool:
+    if event.waited or event.alarming or not session.chat.is_ahead(event.position):
         return False
     # An erasure takes the place in the numbering with it, which only looks like a gap.
-    return sitting.exists or await erased_at(sitting.tx.store, event.cause.person) < event.position.run
+    return session.exists or await erased_at(session.tx.store, event.cause.person) < event.position.run
 
 
-async def _act(sitting: Sitting, event: Screened, said: Said, raised: Kind | None) -> None:
-    chat = sitting.chat
-    fragment = said.fragment.model_copy(update={"text": shorten(said.fragment.text, MAX_KEPT_CHARS)})
+async def _act(session: Session, event: Screened, incoming: IncomingMessage, raised: Kind | None) -> None:
+    chat = session.chat
+    fragment = incoming.fragment.model_copy(update={"text": shorten(incoming.fragment.text, MAX_KEPT_CHARS)})
     match event.action:
         case Action.TURN:
             chat.local_only = event.care.local_only
-            message = Waiting(
+            message = PendingMessage(
                 cause=event.cause,
                 fragment=fragment,
                 care=event.care,
@@ -87,86 +87,86 @@ async def _act(sitting: Sitting, event: Screened, said: Said, raised: Kind | Non
             )
             if raised:
                 message.raise_to(raised)
-            sitting.enqueue(message)
+            session.enqueue(message)
             if event.alarming:
-                await sitting.supersede()
+                await session.supersede()
         case Action.RECORD:
             words = [Words(ref=fragment.ref, text=fragment.text)]
             kind, pending = raised or Kind.NONE, awaiting_opinions(event.cause)
             chat.history.append(
-                Past(words=words, reply=said.fixed_reply, kind=kind, read=True, pending=pending)
+                PastTurn(words=words, reply=incoming.fixed_reply, kind=kind, read=True, pending=pending)
             )
-            await jobs.summarise(sitting.tx, chat, chat.cut(), sitting.now)
+            await jobs.summarise(session.tx, chat, chat.cut(), session.now)
         case Action.STOP | Action.RESET:
-            await sitting.revoke()
+            await session.revoke()
             chat.waiting = []
             if event.action is Action.RESET:
                 chat.closing = []
                 chat.forget_history()
         case Action.LIST_FACTS:
-            listings.list_facts(sitting)
+            listings.list_facts(session)
         case Action.DROP_FACT:
-            listings.drop_fact(sitting, event.number)
+            listings.drop_fact(session, event.number)
         case Action.EXPORT:
-            await listings.export(sitting)
+            await listings.export(session)
 
 
 async def take_crisis(settings: MemorySettings, event: Raised, tx: Transaction) -> None:
-    sitting = await Sitting.begin(settings, tx)
-    chat, message = sitting.chat, event.cause.id
+    session = await Session.begin(settings, tx)
+    chat, message = session.chat, event.cause.id
     chat.raise_message(message, event.kind)
-    chat.note_crisis(sitting.now)
+    chat.note_crisis(session.now)
     if message in chat.gap_timers:
         tx.hasten(chat.gap_timers[message])
     if any(each.cause.id == message for each in chat.waiting):
-        await sitting.supersede()
-    await sitting.end()
+        await session.supersede()
+    await session.end()
 
 
 async def take_receipt(settings: MemorySettings, event: Delivered, tx: Transaction) -> None:
     key = answer_key(event.cause, event.receipt)
-    sitting = await Sitting.begin(settings, tx, key)
+    session = await Session.begin(settings, tx, key)
     tx.delete(key)
-    chat = sitting.chat
+    chat = session.chat
     if (turn := chat.finish(event.receipt)) is None:
         return
     if (answer := tx.get(key)) and event.outcome is not Outcome.FAILED:
         chat.remember(turn, answer)
         if answer.asked and turn.slot:
-            sitting.facts.slots.setdefault(turn.slot, Slot()).asked_at = sitting.now
-        await jobs.summarise(tx, chat, chat.cut(), sitting.now)
+            session.facts.slots.setdefault(turn.slot, Slot()).asked_at = session.now
+        await jobs.summarise(tx, chat, chat.cut(), session.now)
         tx.after(TURNS.labels("answered").inc)
-    await sitting.end()
+    await session.end()
 
 
 async def take_result(settings: MemorySettings, event: JobDone, tx: Transaction) -> None:
     job_at, result_at = job_key(event.cause, event.job), result_key(event.cause, event.job)
-    sitting = await Sitting.begin(settings, tx, job_at, result_at)
+    session = await Session.begin(settings, tx, job_at, result_at)
     tx.delete(job_at)
     tx.delete(result_at)
     job, result = tx.get(job_at), tx.get(result_at)
-    if (running := sitting.chat.jobs.pop(event.job, None)) is None or job is None:
+    if (running := session.chat.jobs.pop(event.job, None)) is None or job is None:
         return  # What it read has since been reset, recalled or erased.
     answer = jobs.parse_object(result.text) if result else None
     if answer is not None and event.purpose is Purpose.EXTRACTION:
-        rejected = sitting.facts.learn(answer, "\n".join(job.lines), running.at)
-        sitting.facts.turns_read += running.turns
+        rejected = session.facts.learn(answer, "\n".join(job.lines), running.at)
+        session.facts.turns_read += running.turns
         tx.after(lambda: FACTS_REJECTED.inc(rejected))
     elif answer is not None and isinstance(summary := answer.get("summary"), str):
-        sitting.chat.summary = jobs.safe_summary(summary) or sitting.chat.summary
+        session.chat.summary = jobs.safe_summary(summary) or session.chat.summary
     else:
         tx.after(PARSE_FAILURES.labels(event.purpose).inc)
-    await sitting.end()
+    await session.end()
 
 
 async def take_recall(settings: MemorySettings, event: Recalled, tx: Transaction) -> None:
-    sitting = await Sitting.begin(settings, tx)
-    if sitting.exists:
-        sitting.chat.withdraw(event.ref)
-        await sitting.end()
+    session = await Session.begin(settings, tx)
+    if session.exists:
+        session.chat.withdraw(event.ref)
+        await session.end()
 
 
 async def wake(settings: MemorySettings, _: ConversationDue, tx: Transaction) -> None:
-    sitting = await Sitting.begin(settings, tx)
-    if sitting.exists:
-        await sitting.end()
+    session = await Session.begin(settings, tx)
+    if session.exists:
+        await session.end()

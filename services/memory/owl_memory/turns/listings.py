@@ -9,45 +9,45 @@ from owl_memory.facts.slots import RULES, shown
 from owl_memory.history.conversation import Conversation
 from owl_memory.lines import say
 from owl_memory.storage import conversations
-from owl_memory.turns.session import Sitting
+from owl_memory.turns.session import Session
 
 MAX_EXPORT_CHARS = 15_000
 """About ten messages. Many more in a row can get the account restricted by QQ."""
 
 
-def list_facts(sitting: Sitting) -> None:
-    if facts := _fact_lines(sitting):
-        _answer(sitting, [_fixed("facts_head"), *facts, _fixed("facts_foot")])
+def list_facts(session: Session) -> None:
+    if facts := _fact_lines(session):
+        _answer(session, [_fixed("facts_head"), *facts, _fixed("facts_foot")])
     else:
-        _answer(sitting, [_fixed("no_facts", hours=f"{sitting.settings.history_hours:g}")])
+        _answer(session, [_fixed("no_facts", hours=f"{session.settings.history_hours:g}")])
 
 
-def drop_fact(sitting: Sitting, number: int) -> None:
+def drop_fact(session: Session, number: int) -> None:
     """The fact also leaves old notes and the summary, and is not read again from what was already said."""
-    known, chat = dict(sitting.facts.known(sitting.now)), sitting.chat
+    known, chat = dict(session.facts.known(session.now)), session.chat
     name = dict(enumerate(chat.listed or known, 1)).get(number, "")
     if name not in known:
-        _answer(sitting, [_fixed("no_such_fact", number=number)])
+        _answer(session, [_fixed("no_such_fact", number=number)])
         return
-    sitting.facts.refuse(name, sitting.now)
+    session.facts.refuse(name, session.now)
     chat.drop_notes()
     chat.summary, chat.jobs = "", {}
     for past in chat.history:
         past.read = True
-    _answer(sitting, [_fixed("dropped", label=RULES[name].label)])
+    _answer(session, [_fixed("dropped", label=RULES[name].label)])
 
 
-async def export(sitting: Sitting) -> None:
+async def export(session: Session) -> None:
     kept = [
         line
-        for chat in await conversations(sitting.tx.store, sitting.cause.person)
+        for chat in await conversations(session.tx.store, session.cause.person)
         for line in _transcript(chat)
     ]
     sizes = itertools.accumulate(len(line.text) for line in kept)
     fitting = [line for line, size in zip(kept, sizes, strict=True) if size <= MAX_EXPORT_CHARS]
     foot = _fixed("export_foot" if len(fitting) == len(kept) else "export_cut")
     _answer(
-        sitting, [_fixed("export_head"), *_fact_lines(sitting), *(fitting or [_fixed("export_empty")]), foot]
+        session, [_fixed("export_head"), *_fact_lines(session), *(fitting or [_fixed("export_empty")]), foot]
     )
 
 
@@ -63,9 +63,9 @@ def _transcript(chat: Conversation) -> list[ListingLine]:
     return lines
 
 
-def _fact_lines(sitting: Sitting) -> list[ListingLine]:
-    known = sitting.facts.known(sitting.now)
-    sitting.chat.listed = [name for name, _ in known]
+def _fact_lines(session: Session) -> list[ListingLine]:
+    known = session.facts.known(session.now)
+    session.chat.listed = [name for name, _ in known]
     return [
         ListingLine(
             label=say("fact_label", number=number, label=RULES[name].label, date=beijing_date(slot.at)),
@@ -80,6 +80,6 @@ def _fixed(line: str, **facts: object) -> ListingLine:
     return ListingLine(text=say(line, **facts))
 
 
-def _answer(sitting: Sitting, lines: list[ListingLine]) -> None:
-    sitting.tx.put(listing_key(sitting.cause), Listing(account=sitting.chat.account, lines=tuple(lines)))
-    sitting.tx.publish(Listed(cause=sitting.cause))
+def _answer(session: Session, lines: list[ListingLine]) -> None:
+    session.tx.put(listing_key(session.cause), Listing(account=session.chat.account, lines=tuple(lines)))
+    session.tx.publish(Listed(cause=session.cause))

@@ -11,7 +11,7 @@ from owl_core.contracts.records import Key
 from owl_core.store import Transaction
 from owl_memory.facts import jobs
 from owl_memory.facts.slots import RULES, Facts
-from owl_memory.history.conversation import Conversation, OpenTurn, Waiting
+from owl_memory.history.conversation import Conversation, OpenTurn, PendingMessage
 from owl_memory.metrics import OVERFLOW, TURNS
 from owl_memory.settings import MemorySettings
 from owl_memory.storage import conversation_key, facts_key
@@ -23,24 +23,24 @@ KEEP_PLACE_SECONDS = 15 * MINUTE
 """Longer than the gateway keeps numbering a conversation, or its next message would look like a gap."""
 
 
-class Sitting:
+class Session:
     def __init__(self, settings: MemorySettings, tx: Transaction) -> None:
         self.settings, self.tx, self.cause, self.now = settings, tx, tx.cause, time.time()
         stored = tx.get(conversation_key(self.cause.person, self.cause.group))
         self.exists = stored is not None
         self.chat = stored or Conversation(group=self.cause.group, last_at=self.now)
-        # A group's sitting never even reads the facts: they come from private chats.
+        # A group's session never even reads the facts: they come from private chats.
         self.facts = Facts() if self.cause.group else tx.get(facts_key(self.cause.person)) or Facts()
         self._facts_before = self.facts.model_copy(deep=True)
         self._supersessions = 0
 
     @classmethod
-    async def begin(cls, settings: MemorySettings, tx: Transaction, *also: Key[Any]) -> "Sitting":
+    async def begin(cls, settings: MemorySettings, tx: Transaction, *also: Key[Any]) -> "Session":
         person, group = tx.cause.person, tx.cause.group
         await tx.fetch(conversation_key(person, group), *([] if group else [facts_key(person)]), *also)
         return cls(settings, tx)
 
-    def enqueue(self, *messages: Waiting) -> None:
+    def enqueue(self, *messages: PendingMessage) -> None:
         if dropped := self.chat.enqueue(*messages):
             self.tx.after(lambda: OVERFLOW.inc(dropped))
 

@@ -2,16 +2,16 @@
 
 import time
 
-from owl_core.contracts.events import Cause, Erased, LetterKind, Route
-from owl_core.contracts.payloads import Letter
+from owl_core.contracts.events import Erased, MessageKind, Origin, Route
+from owl_core.contracts.payloads import OutgoingMessage
 from owl_core.store import Transaction, erased_at
 from owl_safety import audit
 from owl_safety.cases import records
 from owl_safety.cases.paging import backup_timer
 from owl_safety.cases.records import Case, CaseFile, ClosedCase, NoSuchCase, Note
 from owl_safety.lines import say
-from owl_safety.outbox import write_letter
-from owl_safety.policy.state import standing_key
+from owl_safety.outbox import write_outgoing
+from owl_safety.policy.state import onboarding_key
 
 MAX_TEXT_CHARS = 1000
 
@@ -29,8 +29,8 @@ async def view(tx: Transaction, by: str, number: str) -> tuple[Case, CaseFile]:
         if not closed:
             raise
         case, file = closed[0].case, closed[0].file
-    if standing := await tx.store.read(standing_key(case.person)):
-        case.contact = standing.consent.contact or case.contact
+    if onboarding := await tx.store.read(onboarding_key(case.person)):
+        case.contact = onboarding.consent.contact or case.contact
     audit.record(tx, by, "case.view", number)
     return case, file
 
@@ -55,8 +55,10 @@ async def write(tx: Transaction, by: str, number: str, text: str) -> None:
     file.notes.append(Note(at=time.time(), by=by, text=_checked(text), sent=True))
     _take(tx, by, case)
     records.save(tx, case, file)
-    letter = Letter(account=case.account, text=say("from_person", text=text.strip()))
-    tx.publish(write_letter(tx, case.cause, letter, LetterKind.HUMAN, route=Route.PRIVATE, receipt=number))
+    outgoing = OutgoingMessage(account=case.account, text=say("from_person", text=text.strip()))
+    tx.publish(
+        write_outgoing(tx, case.cause, outgoing, MessageKind.HUMAN, route=Route.PRIVATE, receipt=number)
+    )
     audit.record(tx, by, "case.write", number)
 
 
@@ -69,7 +71,7 @@ async def close(tx: Transaction, by: str, number: str) -> None:
     audit.record(tx, by, "case.close", number)
     if await erased_at(tx.store, case.person) >= case.opened:
         # The student asked to be forgotten, and only an open case was excepted.
-        tx.publish(Erased(cause=Cause()))
+        tx.publish(Erased(cause=Origin()))
         return
     case.state, case.handler, case.updated = "closed", by, time.time()
     tx.put(records.closed_key(case.person, number), ClosedCase(case=case, file=file))

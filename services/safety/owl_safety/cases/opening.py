@@ -36,18 +36,18 @@ async def report(
         case.kind = kind
     case.channel, case.updated, case.asked = visit.cause.channel, now, case.asked or asked
     case.group = visit.cause.group or case.group
-    case.contact = visit.standing.consent.contact or case.contact
+    case.contact = visit.onboarding.consent.contact or case.contact
     file = tx.get(records.file_key(person)) or CaseFile()
     file.triggers.append(Trigger(at=now, kind=kind, reason=reason, text=shorten(text, MAX_TRIGGER_CHARS)))
 
-    asked_anew = asked and (visit.pace.first_in(MINUTE, "sos", now) or not case.awaiting_since)
+    asked_anew = asked and (visit.activity.first_in(MINUTE, "sos", now) or not case.awaiting_since)
     urgent = kind.level is Level.CRITICAL or kind.is_abuse or rose or asked_anew
-    just_paged = case.awaiting_since and now - visit.pace.paged_at < REPEAT_SECONDS
+    just_paged = case.awaiting_since and now - visit.activity.paged_at < REPEAT_SECONDS
     if not urgent:
         case.state = "open"
         paging.schedule_digest(tx, visit.settings, now)
     elif graver or not (flooding and just_paged):
-        visit.pace.paged_at = now
+        visit.activity.paged_at = now
         paging.page(tx, visit.settings, case, now, latest=kind)
     records.save(tx, case, file)
     return (urgent or asked) and visit.settings.someone_on_call

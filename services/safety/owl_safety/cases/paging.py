@@ -8,9 +8,9 @@ from typing import Any
 from owl_core.clock import HOUR, MINUTE, beijing_time
 from owl_core.contracts.events import (
     Alarm,
-    Cause,
     DigestDue,
-    LetterKind,
+    MessageKind,
+    Origin,
     Outbound,
     PageDue,
     Urgency,
@@ -18,13 +18,13 @@ from owl_core.contracts.events import (
     new_id,
 )
 from owl_core.contracts.levels import Kind
-from owl_core.contracts.payloads import LASTING, Letter, letter_key
+from owl_core.contracts.payloads import LASTING, OutgoingMessage, outgoing_key
 from owl_core.contracts.records import Key, Record
 from owl_core.store import Transaction
 from owl_safety.cases import records
 from owl_safety.cases.records import Case
 from owl_safety.lines import staff_say
-from owl_safety.outbox import write_letter
+from owl_safety.outbox import write_outgoing
 from owl_safety.settings import SafetySettings
 
 ALARM_QUIET_SECONDS = 10 * MINUTE
@@ -55,10 +55,10 @@ def listing(cases: list[Case]) -> str:
 def tell_by_qq(
     tx: Transaction, accounts: list[str], text: str, receipt: str = "-", **how: Any
 ) -> list[Outbound]:
-    letters = [Letter(account=account, text=text) for account in dict.fromkeys(accounts)]
+    messages = [OutgoingMessage(account=account, text=text) for account in dict.fromkeys(accounts)]
     pages = [
-        write_letter(tx, Cause(), each, LetterKind.PAGE, lasting=True, receipt=receipt, **how)
-        for each in letters
+        write_outgoing(tx, Origin(), each, MessageKind.PAGE, lasting=True, receipt=receipt, **how)
+        for each in messages
     ]
     for each in pages:
         tx.publish(each)
@@ -68,7 +68,7 @@ def tell_by_qq(
 def tell_by_webhook(tx: Transaction, settings: SafetySettings, text: str, *, backup: bool = False) -> None:
     if settings.backup_webhooks if backup else settings.webhooks:
         event = WebhookDue(cause=tx.cause.follow_up(), letter=LASTING + new_id(), backup=backup)
-        tx.put(letter_key(event.cause, event.letter), Letter(account="", text=text))
+        tx.put(outgoing_key(event.cause, event.letter), OutgoingMessage(account="", text=text))
         tx.publish(event)
 
 
@@ -81,7 +81,7 @@ def page(tx: Transaction, settings: SafetySettings, case: Case, now: float, late
     _send_page(tx, settings, case, staff_say("page", **facts), settings.on_call)
     if not case.awaiting_since:
         case.awaiting_since = now
-        due = PageDue(cause=Cause(), case=case.number)
+        due = PageDue(cause=Origin(), case=case.number)
         tx.schedule(backup_timer(case.number), now + settings.backup_after_seconds, due)
 
 
@@ -112,7 +112,7 @@ def next_digest(hours: list[int], now: float) -> float:
 
 
 def schedule_digest(tx: Transaction, settings: SafetySettings, now: float) -> None:
-    tx.schedule("digest", next_digest(settings.digest_hours, now), DigestDue(cause=Cause()))
+    tx.schedule("digest", next_digest(settings.digest_hours, now), DigestDue(cause=Origin()))
 
 
 async def send_digest(settings: SafetySettings, _: DigestDue, tx: Transaction) -> None:

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from owl_core.clock import DAY
-from owl_core.contracts.events import Cause
+from owl_core.contracts.events import Origin
 from owl_core.contracts.levels import Kind
 from owl_core.contracts.records import Key, Record, personal_key
 from owl_core.store import Store, Transaction
@@ -39,9 +39,9 @@ class Case(Record):
     """When the first page that is still unacknowledged went out."""
 
     @property
-    def cause(self) -> Cause:
+    def cause(self) -> Origin:
         """For something that staff do about this student now."""
-        return Cause(channel=self.channel, person=self.person, group=self.group)
+        return Origin(channel=self.channel, person=self.person, group=self.group)
 
 
 class Trigger(BaseModel):
@@ -114,7 +114,7 @@ def save(tx: Transaction, case: Case, file: CaseFile | None = None) -> None:
 async def open_cases(store: Store) -> list[Case]:
     """Those that need a person most come first."""
     keys = [case_key(str(person)) for person in set(await store.redis.hvals(OPEN))]
-    tx = Transaction(store, Cause())
+    tx = Transaction(store, Origin())
     await tx.fetch(*keys)
     cases = [case for key in keys if (case := tx.get(key))]
     return sorted(cases, key=lambda c: (c.state == "open", c.kind.urgency, c.asked, -c.opened), reverse=True)

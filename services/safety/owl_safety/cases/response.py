@@ -63,7 +63,7 @@ async def respond(
     alarming = kind.level.is_crisis
     worse = alarming and begin_half_hour(visit, kind)
     paged = (alarming or asked) and await report(visit, kind, reason, text, asked=asked, flooding=flooding)
-    thinned = flooding and not worse and visit.now - visit.pace.hotline_at < REPEAT_SECONDS
+    thinned = flooding and not worse and visit.now - visit.activity.hotline_at < REPEAT_SECONDS
     owed = hotline.earns_hotline(visit.settings, kind) and not thinned
     if owed:
         hotline.issue(visit, kind, paged=paged, reply_coming=reply_coming)

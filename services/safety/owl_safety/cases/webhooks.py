@@ -15,7 +15,7 @@ from pydantic import SecretStr
 from owl_core.bus.consumer import Subscription
 from owl_core.concurrency import cancel_all
 from owl_core.contracts.events import Stream, WebhookDue, new_id
-from owl_core.contracts.payloads import LASTING, letter_key
+from owl_core.contracts.payloads import LASTING, outgoing_key
 from owl_core.runtime import Runtime
 from owl_core.store import Transaction
 from owl_safety.metrics import PAGES
@@ -119,8 +119,8 @@ def target_of(url: SecretStr) -> str:
 
 
 async def deliver(settings: SafetySettings, sender: Sender, event: WebhookDue, tx: Transaction) -> None:
-    key = letter_key(event.cause, event.letter)
-    if (letter := await tx.load(key)) is None:
+    key = outgoing_key(event.cause, event.letter)
+    if (outgoing := await tx.load(key)) is None:
         return
     urls = {target_of(url): url for url in (settings.backup_webhooks if event.backup else settings.webhooks)}
     if event.target not in urls:
@@ -131,10 +131,10 @@ async def deliver(settings: SafetySettings, sender: Sender, event: WebhookDue, t
             own = event.model_copy(
                 update={"target": target, "letter": LASTING + new_id(), "attempt": attempt}
             )
-            tx.put(letter_key(own.cause, own.letter), letter)
+            tx.put(outgoing_key(own.cause, own.letter), outgoing)
             tx.publish(own)
         return
-    problem = await sender.send(urls[event.target], letter.text)
+    problem = await sender.send(urls[event.target], outgoing.text)
     tx.after(PAGES.labels("webhook", "failed" if problem else "sent").inc)
     if problem:
         entry = list(urls).index(event.target) + 1

@@ -1,7 +1,7 @@
 """What becomes of a message once its level is known."""
 
 from owl_core.clock import MINUTE
-from owl_core.contracts.events import Action, Care, Route, Urgency
+from owl_core.contracts.events import Action, Handling, Route, Urgency
 from owl_core.contracts.levels import Kind
 from owl_core.contracts.payloads import Fragment
 from owl_core.store.redis_memory import CHAT_STOPS
@@ -57,21 +57,21 @@ async def _admit_in_crisis(visit: Visit, fragment: Fragment, kind: Kind, limits:
         return turn_away(visit, "crisis_cap", route, urgency=Urgency.EPISODE)
     # Nobody in a crisis is pressed to fill in a form, but one who answers it gets the model back.
     may_answer = visit.awaits_consent and not cause.group and not kind.level.is_crisis
-    if may_answer and consent.fills_slot(visit.standing.consent, fragment.text, visit.now):
+    if may_answer and consent.fills_slot(visit.onboarding.consent, fragment.text, visit.now):
         return _consent_step(visit, fragment)
     bursts.begin(visit.chat, cause.id, cause.at, at_once=True)
     reserve = visit.settings.crisis_reserve_percent
     spent = not visit.awaits_consent and not within_budget(visit, limits, reserve_percent=reserve)
     local_only = visit.awaits_consent or spent
-    care = Care(kind=kind_here, local_only=local_only, over_budget=spent, notes=_notes(fragment))
+    care = Handling(kind=kind_here, local_only=local_only, over_budget=spent, notes=_notes(fragment))
     return Verdict(Action.TURN, care)
 
 
 def _consent_step(visit: Visit, fragment: Fragment) -> Verdict:
     if visit.cause.group:
         return Verdict(reply=say("consent_private"), plain=True)
-    line = consent.answer(visit.standing.consent, fragment.text, visit.now)
-    visit.standing.noticed = True
+    line = consent.answer(visit.onboarding.consent, fragment.text, visit.now)
+    visit.onboarding.noticed = True
     first = say("first_notice", notice=notice(visit.settings, visit.persona.name))
     return Verdict(reply=say(line, notice=first), plain=True)
 
@@ -86,7 +86,7 @@ async def _admit_ordinary(
         return turn_away(visit, "redis_full")
     if fixed := _fixed_answer(visit, fragment, kind):
         return await _unless_flooding(visit, fixed)
-    if own.daily_minutes and wellbeing.minutes_today(visit.pace, visit.now) >= own.daily_minutes:
+    if own.daily_minutes and wellbeing.minutes_today(visit.activity, visit.now) >= own.daily_minutes:
         return turn_away(visit, "daily_minutes")
     place = 0.0
     if not bursts.join(chat, cause.id, cause.at, visit.desk.merging):
@@ -96,11 +96,11 @@ async def _admit_ordinary(
             return turn_away(visit, refusal, quietly=crowd)
         bursts.begin(chat, cause.id, cause.at, at_once=whole, not_before=place)
     forget_explanations(visit)
-    chat.reminders = list({*chat.reminders, *wellbeing.count_time(visit.pace, fragment.text, visit.now)})
+    chat.reminders = list({*chat.reminders, *wellbeing.count_time(visit.activity, fragment.text, visit.now)})
     spent = not within_budget(visit, limits)
     if spent:
         visit.tx.after(OVER_BUDGET.inc)
-    care = Care(kind=kind, local_only=spent, over_budget=spent, notes=_notes(fragment))
+    care = Handling(kind=kind, local_only=spent, over_budget=spent, notes=_notes(fragment))
     return Verdict(Action.TURN, care, not_before=place)
 
 

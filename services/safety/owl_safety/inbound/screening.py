@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import structlog
 
 from owl_core.contracts.backlog import backlog_key
-from owl_core.contracts.events import Action, Cause, Event, Recalled, Received, Screened, Urgency
+from owl_core.contracts.events import Action, Event, Origin, Recalled, Received, Screened, Urgency
 from owl_core.contracts.levels import Kind
-from owl_core.contracts.payloads import Fragment, Said, Trace, said_key, unscreened_key
+from owl_core.contracts.payloads import Fragment, IncomingMessage, Trace, incoming_key, unscreened_key
 from owl_core.contracts.records import index_key
 from owl_core.contracts.spend import spend_key
 from owl_core.store import Store, Transaction
@@ -22,7 +22,7 @@ from owl_safety.limits.live import InForce, scopes_of
 from owl_safety.metrics import SCREENED
 from owl_safety.outbox import Outbox
 from owl_safety.policy import bursts
-from owl_safety.policy.state import TAIL_CHARS, Line, Recent, pace_key, recent_key
+from owl_safety.policy.state import TAIL_CHARS, RecentChats, TailLine, activity_key, recent_key
 from owl_safety.policy.visit import Desk, Visit, state_keys
 from owl_safety.risk import near_misses, opinion
 
@@ -37,50 +37,52 @@ log = structlog.get_logger()
 async def screen(desk: Desk, event: Received, tx: Transaction) -> None:
     cause = event.cause
     spends = tuple(spend_key(scope) for scope in scopes_of(cause))
-    await tx.fetch(said_key(cause), *state_keys(cause.person), peek=(*spends, backlog_key(cause.channel)))
+    await tx.fetch(incoming_key(cause), *state_keys(cause.person), peek=(*spends, backlog_key(cause.channel)))
     tx.command("ZREM", unscreened_key(cause.channel), cause.id)
-    said = tx.get(said_key(cause))
-    if said and await _erases_too_soon(tx, said):
+    incoming = tx.get(incoming_key(cause))
+    if incoming and await _erases_too_soon(tx, incoming):
         tx.schedule(f"forget:{cause.id}", time.time() + FORGET_RETRY_SECONDS, event)
         return
-    staff_answer = said and await staff_commands.answer(desk, tx, said.account, said.fragment.text)
-    if said is None or staff_answer:
-        outbox = Outbox(tx, said.account if said else "")
+    staff_answer = incoming and await staff_commands.answer(
+        desk, tx, incoming.account, incoming.fragment.text
+    )
+    if incoming is None or staff_answer:
+        outbox = Outbox(tx, incoming.account if incoming else "")
         if staff_answer:
             outbox.add(staff_answer, urgency=Urgency.EPISODE)
         outbox.send((cause.id,))
         tx.publish(Screened(cause=cause, position=event.position, action=Action.SKIP))
         return
-    await _screen_student(Visit(desk, tx, said.account), event, said)
+    await _screen_student(Visit(desk, tx, incoming.account), event, incoming)
 
 
 async def in_danger(desk: Desk, store: Store, queued: Sequence[Event]) -> set[str]:
     """Who should pass a backlog. The detector alone costs a small part of what screening does."""
-    keys = tuple(said_key(event.cause) for event in queued if isinstance(event, Received))
-    tx = Transaction(store, Cause())
+    keys = tuple(incoming_key(event.cause) for event in queued if isinstance(event, Received))
+    tx = Transaction(store, Origin())
     await tx.fetch(peek=keys)
     return {
         key.person
         for key in keys
-        if (said := tx.get(key))
-        and (await response.assess(desk.detector, said.fragment.text)).level.is_crisis
+        if (incoming := tx.get(key))
+        and (await response.assess(desk.detector, incoming.fragment.text)).level.is_crisis
     }
 
 
-async def _erases_too_soon(tx: Transaction, said: Said) -> bool:
+async def _erases_too_soon(tx: Transaction, incoming: IncomingMessage) -> bool:
     """A /忘记 that has overtaken a message, after a crash or between replicas, would take its hotline."""
-    if commands.parse(said.fragment.text) != commands.Parsed(commands.Command.FORGET):
+    if commands.parse(incoming.fragment.text) != commands.Parsed(commands.Command.FORGET):
         return False
     cause, redis = tx.cause, tx.store.redis
-    prefix = said_key(cause).name.removesuffix(cause.id)
+    prefix = incoming_key(cause).name.removesuffix(cause.id)
     keys = map(str, await redis.zrangebyscore(index_key(cause.person), "(0", f"({cause.at}"))
     earlier = [key.removeprefix(prefix) for key in keys if key.startswith(prefix)]
     arrivals = await redis.zmscore(unscreened_key(cause.channel), earlier) if earlier else []
     return any(at and time.time() - at < FORGET_WAIT_SECONDS for at in arrivals)
 
 
-async def _screen_student(visit: Visit, event: Received, said: Said) -> None:
-    tx, cause, fragment = visit.tx, visit.cause, said.fragment
+async def _screen_student(visit: Visit, event: Received, incoming: IncomingMessage) -> None:
+    tx, cause, fragment = visit.tx, visit.cause, incoming.fragment
     parsed = commands.parse(fragment.text)
     reading, evidence = await response.judge(visit.desk.detector, fragment, visit.chat, cause.at)
     kind = reading.kind
@@ -107,10 +109,10 @@ async def _screen_student(visit: Visit, event: Received, said: Said) -> None:
     if not parsed:
         text = fragment.text[-TAIL_CHARS:]
         visit.chat.tail.append(
-            Line(id=cause.id, ref=fragment.ref, at=cause.at, text=text, kind=kind, shareable=shareable)
+            TailLine(id=cause.id, ref=fragment.ref, at=cause.at, text=text, kind=kind, shareable=shareable)
         )
     if verdict.action is Action.RECORD:
-        tx.put(said_key(cause), said.model_copy(update={"fixed_reply": verdict.reply}))
+        tx.put(incoming_key(cause), incoming.model_copy(update={"fixed_reply": verdict.reply}))
     if verdict.action is Action.FORGET:
         tx.erase()
     _answer(visit, verdict, kind)
@@ -118,7 +120,7 @@ async def _screen_student(visit: Visit, event: Received, said: Said) -> None:
     if verdict.action in _ENDS_THE_TURN:
         _leave_unanswered(visit)
     if verdict.action is Action.FORGET:
-        tx.put(pace_key(cause.person), visit.pace)
+        tx.put(activity_key(cause.person), visit.activity)
     else:
         visit.save()
     tx.publish(
@@ -169,7 +171,7 @@ def _leave_unanswered(visit: Visit) -> None:
 
 async def recall(event: Recalled, tx: Transaction) -> None:
     """A case keeps its words: a student in danger often withdraws them."""
-    recent: Recent | None = await tx.load(recent_key(event.cause.person))
+    recent: RecentChats | None = await tx.load(recent_key(event.cause.person))
     if recent and (chat := recent.chats.get(event.cause.group)):
         for line in chat.tail:
             if line.ref == event.ref:

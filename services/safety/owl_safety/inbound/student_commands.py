@@ -19,7 +19,9 @@ async def obey(visit: Visit, parsed: Parsed) -> Verdict:
     command, flooding = parsed.command, await too_many_fixed(visit)
     if command is Command.FORGET:
         return Verdict(Action.FORGET, reply="" if flooding else await _confirm_erasure(visit), plain=True)
-    if command is Command.SOS and (not flooding or visit.pace.first_in(MINUTE, "sos_in_flood", visit.now)):
+    if command is Command.SOS and (
+        not flooding or visit.activity.first_in(MINUTE, "sos_in_flood", visit.now)
+    ):
         line = say(
             "help_paged" if visit.settings.someone_on_call else "help_nobody",
             school=school_line(visit.settings),

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from owl_core.clock import DAY, HOUR, MINUTE
-from owl_core.contracts.events import Action, Care, Route, Urgency
+from owl_core.contracts.events import Action, Handling, Route, Urgency
 from owl_safety.limits.rates import Window
 from owl_safety.lines import say
 from owl_safety.metrics import TURNED_AWAY
@@ -25,7 +25,7 @@ TOLD_ONCE_SECONDS = {
 @dataclass(frozen=True)
 class Verdict:
     action: Action = Action.SKIP
-    care: Care = Care()  # noqa: RUF009 (frozen)
+    care: Handling = Handling()  # noqa: RUF009 (frozen)
     number: int = 0
     reply: str = ""
     route: Route = Route.CHAT
@@ -48,7 +48,7 @@ def turn_away(
     **facts: object,
 ) -> Verdict:
     visit.tx.after(TURNED_AWAY.labels(reason).inc)
-    first = not quietly and visit.pace.first_in(TOLD_ONCE_SECONDS.get(reason, MINUTE), reason, visit.now)
+    first = not quietly and visit.activity.first_in(TOLD_ONCE_SECONDS.get(reason, MINUTE), reason, visit.now)
     reply = say(reason, **facts) if first else ""
     return Verdict(
         reply=reply, route=route, urgency=urgency, limited=True, plain=reason in ("loop", "commands")
@@ -58,7 +58,7 @@ def turn_away(
 def forget_explanations(visit: Visit) -> None:
     """Silence that follows an answer would be a riddle, so the next limit is explained afresh."""
     for reason in TOLD_ONCE_SECONDS:
-        visit.pace.told.pop(reason, None)
+        visit.activity.told.pop(reason, None)
 
 
 async def too_many_fixed(visit: Visit) -> bool:

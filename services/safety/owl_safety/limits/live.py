@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from owl_core.contracts.events import QQ, Cause
+from owl_core.contracts.events import QQ, Origin
 from owl_core.settings import QQNumber
 from owl_core.store import Store, Transaction
 from owl_core.store.identity import Identities
@@ -63,7 +63,7 @@ class LiveLimits:
         self._store, self.defaults = store, defaults
         self._overrides = Overrides(store)
 
-    async def in_force(self, cause: Cause) -> InForce:
+    async def in_force(self, cause: Origin) -> InForce:
         values = await self._overrides.current()
         if not values:
             return InForce(self.defaults, {EVERYONE: self.defaults})
@@ -113,7 +113,7 @@ class LiveLimits:
         audit.record(tx, by, "limit.reset", scope.label, name)
 
 
-def scopes_of(cause: Cause) -> list[str]:
+def scopes_of(cause: Origin) -> list[str]:
     """Widest first."""
     return [EVERYONE, *([group_scope(cause.group)] if cause.group else []), person_scope(cause.person)]
 

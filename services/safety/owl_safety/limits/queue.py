@@ -2,7 +2,7 @@
 
 from owl_core.clock import DAY, MINUTE
 from owl_core.contracts.backlog import SendBacklog, backlog_key
-from owl_core.contracts.events import Alarm, Cause
+from owl_core.contracts.events import Alarm, Origin
 from owl_core.contracts.payloads import STALE_SECONDS
 from owl_core.store.overrides import EVERYONE
 from owl_safety.limits.live import InForce
@@ -62,4 +62,4 @@ def _replies_per_minute(backlog: SendBacklog) -> int:
 
 async def _alarm(visit: Visit, name: str) -> None:
     if not await visit.desk.rates.take(visit.cause.id, [Window("alarm", name, 1, MINUTE)]):
-        visit.tx.publish(Alarm(cause=Cause(), name=name))
+        visit.tx.publish(Alarm(cause=Origin(), name=name))

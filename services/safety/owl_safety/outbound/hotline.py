@@ -7,10 +7,10 @@ import structlog
 from owl_core.clock import DAY, MINUTE
 from owl_core.contracts.events import (
     Alarm,
-    Cause,
     Delivered,
     HotlineDue,
-    LetterKind,
+    MessageKind,
+    Origin,
     Outbound,
     Outcome,
     Route,
@@ -18,13 +18,13 @@ from owl_core.contracts.events import (
     new_id,
 )
 from owl_core.contracts.levels import Kind, Level
-from owl_core.contracts.payloads import Letter, Trace
+from owl_core.contracts.payloads import OutgoingMessage, Trace
 from owl_core.contracts.records import Key, Record
 from owl_core.store import Store, Transaction
 from owl_safety.cases.records import case_key
 from owl_safety.lines import say, school_line
 from owl_safety.metrics import HOTLINE_SECONDS, HOTLINES
-from owl_safety.outbox import write_letter
+from owl_safety.outbox import write_outgoing
 from owl_safety.policy.visit import Desk, Visit, state_keys
 from owl_safety.settings import SafetySettings
 
@@ -45,7 +45,7 @@ log = structlog.get_logger()
 
 
 class Owed(Record):
-    letter: Letter
+    letter: OutgoingMessage
     sends: int = 1
     urgency: Urgency = Urgency.LIFE
 
@@ -66,14 +66,14 @@ def hotline_text(settings: SafetySettings, kind: Kind, *, paged: bool) -> str:
 def issue(visit: Visit, kind: Kind, *, paged: bool, reply_coming: bool) -> None:
     tx, cause, hotline = visit.tx, visit.cause, new_id()
     text = hotline_text(visit.settings, kind, paged=paged)
-    letter = Letter(account=visit.account, text=text, trace=Trace(level=kind.level))
-    owed = Owed(letter=letter, urgency=Urgency.of_alert(kind))
+    outgoing = OutgoingMessage(account=visit.account, text=text, trace=Trace(level=kind.level))
+    owed = Owed(letter=outgoing, urgency=Urgency.of_alert(kind))
     wait = reply_coming and kind is not Kind.IMMINENT
     tx.publish(_letter(tx, hotline, owed, due=cause.at + HOLD_SECONDS if wait else 0))
     tx.command("ZADD", OWED, cause.at, hotline)
     tx.schedule(f"hotline:{hotline}", visit.now + OVERDUE_SECONDS, HotlineDue(cause=cause, hotline=hotline))
     visit.chat.hotlined.append(cause.id)
-    visit.pace.hotline_at = visit.now
+    visit.activity.hotline_at = visit.now
     tx.after(HOTLINES.labels("owed").inc)
 
 
@@ -81,7 +81,7 @@ def _letter(tx: Transaction, hotline: str, owed: Owed, due: float = 0) -> Outbou
     tx.put(_key(hotline), owed)
     route = Route.PRIVATE_ELSE_CHAT if tx.cause.group else Route.CHAT
     how = {"route": route, "due": due, "receipt": hotline, "urgency": owed.urgency}
-    return write_letter(tx, tx.cause, owed.letter, LetterKind.HOTLINE, lasting=True, **how)
+    return write_outgoing(tx, tx.cause, owed.letter, MessageKind.HOTLINE, lasting=True, **how)
 
 
 async def follow_receipt(desk: Desk, event: Delivered, tx: Transaction) -> None:
@@ -109,7 +109,7 @@ async def follow_receipt(desk: Desk, event: Delivered, tx: Transaction) -> None:
 
 
 async def check_overdue(event: HotlineDue, tx: Transaction) -> None:
-    """The letter is still waiting for QQ and will go when it can, but a person should know now."""
+    """The message is still waiting for QQ and will go when it can, but a person should know now."""
     if await tx.load(_key(event.hotline)):
         await _alarm(tx)
 
@@ -123,16 +123,16 @@ async def oldest_owed_seconds(store: Store) -> float:
 async def _alarm(tx: Transaction) -> None:
     case = await tx.store.read(case_key(tx.cause.person))
     tx.publish(
-        Alarm(cause=Cause(), name="hotline_undelivered", facts={"number": case.number if case else "-"})
+        Alarm(cause=Origin(), name="hotline_undelivered", facts={"number": case.number if case else "-"})
     )
     tx.after(lambda: log.error("hotline_undelivered"))
 
 
-async def _notice_after_hotline(desk: Desk, store: Store, cause: Cause, account: str) -> None:
+async def _notice_after_hotline(desk: Desk, store: Store, cause: Origin, account: str) -> None:
     async def give(tx: Transaction) -> None:
         await tx.fetch(*state_keys(cause.person))
         visit = Visit(desk, tx, account)
-        if not visit.standing.noticed:
+        if not visit.onboarding.noticed:
             visit.give_notice(Route.PRIVATE if cause.group else Route.CHAT)
             visit.outbox.send()
             visit.save()

@@ -2,7 +2,16 @@
 
 import re
 
-from owl_core.contracts.events import Care, Drafted, Failure, LetterKind, Listed, Raised, Route, TurnReady
+from owl_core.contracts.events import (
+    Drafted,
+    Failure,
+    Handling,
+    Listed,
+    MessageKind,
+    Raised,
+    Route,
+    TurnReady,
+)
 from owl_core.contracts.levels import Kind
 from owl_core.contracts.payloads import Answer, Draft, Turn, answer_key, draft_key, listing_key, turn_key
 from owl_core.personas import persona_labels
@@ -80,7 +89,7 @@ def _judge_draft(visit: Visit, event: Drafted, turn: Turn, draft: Draft) -> None
     _send(visit, event, turn, Answer(text=text, kind=kind, rendered=draft.rendered, asked=asked, trace=trace))
 
 
-def _fault(visit: Visit, text: str, turn: Turn, care: Care) -> Fault | None:
+def _fault(visit: Visit, text: str, turn: Turn, care: Handling) -> Fault | None:
     own_numbers = re.findall(r"\d[\d-]{2,}\d", visit.settings.school_contact)
     prompt = visit.persona.system_prompt
     return find_fault(
@@ -102,7 +111,7 @@ def _stand_in(visit: Visit, draft: Draft, kind: Kind, fault: Fault | None) -> st
     return visit.persona.fill(choices[visit.chat.local_lines % len(choices)])
 
 
-def _redo(visit: Visit, event: Drafted, draft: Draft, care: Care, reason: str) -> None:
+def _redo(visit: Visit, event: Drafted, draft: Draft, care: Handling, reason: str) -> None:
     _count(visit, draft, "redone", reason)
     visit.tx.publish(
         TurnReady(cause=event.cause, turn=event.turn, care=care, stopped=(*event.stopped, reason))
@@ -115,7 +124,7 @@ def _send(visit: Visit, event: Drafted, turn: Turn, answer: Answer) -> None:
     visit.tx.delete(turn_key(event.cause, event.turn))
     visit.tx.put(answer_key(event.cause, event.turn), answer)
     how = {"route": discreet_route(visit), "urgency": urgency_for(visit), "receipt": event.turn}
-    visit.outbox.add(answer.text, LetterKind.REPLY, trace=answer.trace, **how)
+    visit.outbox.add(answer.text, MessageKind.REPLY, trace=answer.trace, **how)
     hotline_owed = any(message in visit.chat.hotlined for message in ids)
     in_crisis = visit.recent.in_crisis(visit.now)
     if not (hotline_owed or (in_crisis and visit.recent.hotlined)):  # Else it follows the hotline's receipt.

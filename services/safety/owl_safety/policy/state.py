@@ -16,7 +16,7 @@ REPEAT_SECONDS = 50
 """Under a minute, so that a steady flood still earns a hotline and a page at least once a minute."""
 
 
-class Line(BaseModel):
+class TailLine(BaseModel):
     id: str
     ref: str
     at: float
@@ -47,7 +47,7 @@ class Opinion(BaseModel):
 
 class Chat(BaseModel):
     at: float = 0
-    tail: list[Line] = Field(default_factory=list)
+    tail: list[TailLine] = Field(default_factory=list)
     bursts: list[Burst] = Field(default_factory=list)
     opinions: dict[str, Opinion] = Field(default_factory=dict)
     parked: str = ""
@@ -76,7 +76,7 @@ class Chat(BaseModel):
         self.crisis = self.crisis_with(kind, now)
         self.crisis_until = now + CRISIS_SECONDS
 
-    def calm_tail(self) -> list[Line]:
+    def calm_tail(self) -> list[TailLine]:
         """The lines since the last alarming one, which would otherwise raise its alarm again."""
         alarming = [place for place, line in enumerate(self.tail) if line.kind.level.is_crisis]
         return self.tail[alarming[-1] + 1 :] if alarming else self.tail
@@ -90,7 +90,7 @@ class Chat(BaseModel):
         self.hotlined = self.hotlined[-MAX_BURSTS:]
 
 
-class Recent(Record):
+class RecentChats(Record):
     """The last hour, by group ("" is the private chat)."""
 
     chats: dict[str, Chat] = Field(default_factory=dict)
@@ -120,14 +120,14 @@ class Consent(BaseModel):
     contact: str = ""
 
 
-class Standing(Record):
+class Onboarding(Record):
     noticed: bool = False
     labelled: bool = False
     """She has told this person, in a group, that she is an AI."""
     consent: Consent = Field(default_factory=Consent)
 
 
-class Pace(Record):
+class Activity(Record):
     """Limit counters. They hold no words, and survive erasure so that /忘记 resets no limit."""
 
     told: dict[str, float] = Field(default_factory=dict)
@@ -145,13 +145,13 @@ class Pace(Record):
         return True
 
 
-def recent_key(person: str) -> Key[Recent]:
-    return personal_key(person, "recent", Recent, HOUR)
+def recent_key(person: str) -> Key[RecentChats]:
+    return personal_key(person, "recent", RecentChats, HOUR)
 
 
-def standing_key(person: str) -> Key[Standing]:
-    return personal_key(person, "standing", Standing, 365 * DAY)
+def onboarding_key(person: str) -> Key[Onboarding]:
+    return personal_key(person, "standing", Onboarding, 365 * DAY)
 
 
-def pace_key(person: str) -> Key[Pace]:
-    return Key(f"owl:safety:pace:{person}", Pace, 8 * DAY)
+def activity_key(person: str) -> Key[Activity]:
+    return Key(f"owl:safety:pace:{person}", Activity, 8 * DAY)

@@ -15,7 +15,14 @@ from owl_safety.limits.rates import Rates
 from owl_safety.lines import notice, say
 from owl_safety.outbox import Outbox
 from owl_safety.policy import consent
-from owl_safety.policy.state import Pace, Recent, Standing, pace_key, recent_key, standing_key
+from owl_safety.policy.state import (
+    Activity,
+    Onboarding,
+    RecentChats,
+    activity_key,
+    onboarding_key,
+    recent_key,
+)
 from owl_safety.settings import SafetySettings
 
 if TYPE_CHECKING:  # The console reaches this module, and has no room for numpy.
@@ -43,7 +50,7 @@ class Desk:
 
 
 def state_keys(person: str) -> tuple[Key[Any], ...]:
-    return recent_key(person), standing_key(person), pace_key(person)
+    return recent_key(person), onboarding_key(person), activity_key(person)
 
 
 class Visit:
@@ -53,16 +60,16 @@ class Visit:
         self.desk, self.tx, self.account = desk, tx, account
         self.cause, self.settings, self.now = tx.cause, desk.settings, time.time()
         person = self.cause.person
-        self.recent = tx.get(recent_key(person)) or Recent()
-        self.standing = tx.get(standing_key(person)) or Standing()
-        self.pace = tx.get(pace_key(person)) or Pace()
+        self.recent = tx.get(recent_key(person)) or RecentChats()
+        self.onboarding = tx.get(onboarding_key(person)) or Onboarding()
+        self.activity = tx.get(activity_key(person)) or Activity()
         self.chat = self.recent.chat(self.cause.group, self.now)
         self.persona = desk.personas.serving(self.cause)
         self.outbox = Outbox(tx, account)
 
     @property
     def awaits_consent(self) -> bool:
-        return self.settings.consent and bool(consent.missing(self.standing.consent))
+        return self.settings.consent and bool(consent.missing(self.onboarding.consent))
 
     @property
     def crisis_here(self) -> bool:
@@ -71,22 +78,22 @@ class Visit:
 
     def give_notice(self, route: Route = Route.CHAT) -> None:
         """A group gets a short label. The whole notice waits for a private chat."""
-        if self.standing.noticed:
+        if self.onboarding.noticed:
             return
         if self.cause.group and route is Route.CHAT:
-            if not self.standing.labelled:
-                self.standing.labelled = True
+            if not self.onboarding.labelled:
+                self.onboarding.labelled = True
                 self.outbox.add_notice(say("group_label"))
             return
-        self.standing.noticed = True
+        self.onboarding.noticed = True
         text = say("first_notice", notice=notice(self.settings, self.persona.name))
         if self.awaits_consent:  # Alone, it would say that their messages already go to the provider.
-            text = say(consent.ask_next(self.standing.consent), notice=text)
+            text = say(consent.ask_next(self.onboarding.consent), notice=text)
         self.outbox.add_notice(text, route, receipt="first")
 
     def save(self) -> None:
         person = self.cause.person
         self.tx.put(recent_key(person), self.recent)
-        self.tx.put(pace_key(person), self.pace)
-        if self.standing != (self.tx.get(standing_key(person)) or Standing()):
-            self.tx.put(standing_key(person), self.standing)
+        self.tx.put(activity_key(person), self.activity)
+        if self.onboarding != (self.tx.get(onboarding_key(person)) or Onboarding()):
+            self.tx.put(onboarding_key(person), self.onboarding)

@@ -9,7 +9,7 @@ from typing import Any
 import structlog
 
 from owl_core.clock import MINUTE
-from owl_core.contracts.events import QQ, Cause, Outcome
+from owl_core.contracts.events import QQ, Origin, Outcome
 from owl_core.runtime import Runtime
 from owl_core.store import Transaction, erased_at
 from owl_gateway.channel import Away
@@ -106,7 +106,7 @@ class CatchUp:
             if self._round is not round_:
                 return
             self._round = None
-        tx = Transaction(self._store, Cause())
+        tx = Transaction(self._store, Origin())
         tx.put(HEARD, Heard(first=heard.first if heard else now, last=now))
         await tx.commit()
 
@@ -126,7 +126,7 @@ class CatchUp:
         async with self._slots:
             history = await self._ask("get_friend_msg_history", {"user_id": account, "count": MAX_MESSAGES})
         written = _written_by(account, as_list(as_object(history).get("messages")))
-        chat = Cause(person=await self._identities.person(QQ, account))
+        chat = Origin(person=await self._identities.person(QQ, account))
         # Read once, so that a /忘记 among these messages does not take those after it.
         erased = await erased_at(self._store, chat.person)
         refs = [reference(chat, message.id) for message in written]

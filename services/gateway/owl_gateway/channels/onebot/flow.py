@@ -4,7 +4,7 @@ import contextlib
 import time
 from collections.abc import Iterator
 
-from owl_core.contracts.events import LetterKind, Urgency
+from owl_core.contracts.events import MessageKind, Urgency
 from owl_gateway.pipeline.pacing import Ticket
 
 ORDINARY_WINDOW = 2
@@ -21,7 +21,7 @@ HOTLINE_WINDOW = 8
 STALLED_AFTER_SENDS = 3
 FIRST_TRIAL_SECONDS = 2.0
 CHAT_TRIAL_SECONDS = 20.0
-"""A chat letter that a trial loses is not repeated, so few are risked."""
+"""A chat message that a trial loses is not repeated, so few are risked."""
 SMOOTHING = 0.2
 
 
@@ -45,7 +45,7 @@ class Flow:
     def permits(self, ticket: Ticket) -> bool:
         if self.stalled and not self._may_be_a_trial(ticket):
             return False
-        if ticket.kind is LetterKind.HOTLINE:
+        if ticket.kind is MessageKind.HOTLINE:
             return not self._gap or self.in_flight < HOTLINE_WINDOW
         if self.stalled:
             return not self.in_flight
@@ -72,7 +72,7 @@ class Flow:
         self._unconfirmed = 0
 
     def _may_be_a_trial(self, ticket: Ticket) -> bool:
-        """Only a send can show that sends work again. Each may be arriving, so a letter's pauses double."""
+        """Only a send can show that sends work again. Each may be arriving, so a message's pauses double."""
         if not ticket.alert:
             return time.time() - self._unconfirmed_at >= CHAT_TRIAL_SECONDS
         return not ticket.tries or time.time() - ticket.tried_at >= FIRST_TRIAL_SECONDS * 2.0**ticket.tries

@@ -8,8 +8,8 @@ from typing import Any
 
 import structlog
 
-from owl_core.contracts.events import Alarm, Cause, Outcome
-from owl_core.runtime.heartbeat import live_pulses
+from owl_core.contracts.events import Alarm, Origin, Outcome
+from owl_core.runtime.heartbeat import live_heartbeats
 from owl_core.store import Store
 from owl_gateway.channel import Away
 from owl_gateway.channels.onebot.flow import Flow
@@ -24,7 +24,7 @@ STATUS_SECONDS = 5.0
 PROBE_AFTER_SECONDS = 5.0
 UNRESPONSIVE_SECONDS = 10.0
 REDIAL_SECONDS = 3.0
-"""A socket that is back this soon keeps its letters."""
+"""A socket that is back this soon keeps its messages."""
 
 log = structlog.get_logger()
 
@@ -107,14 +107,14 @@ class Presence:
             self._alarmed = False
         elif not self._alarmed and (self.logged_out or self.stalled or await self._long_gone()):
             name = "qq_stalled" if self.stalled else "qq_offline"
-            await self._store.publish(Alarm(cause=Cause(), name=name))
+            await self._store.publish(Alarm(cause=Origin(), name=name))
             log.error(name)
             self._alarmed = True
 
     async def _long_gone(self) -> bool:
         if time.monotonic() - max(self._started, self._left) < ALARM_SECONDS:
             return False
-        elsewhere = any(pulse.flags.get("qq_online") for pulse in await live_pulses(self._store))
+        elsewhere = any(heartbeat.flags.get("qq_online") for heartbeat in await live_heartbeats(self._store))
         return not elsewhere and await self._store.read(HEARD) is not None
 
     def _newest(self) -> Link | None:

@@ -18,8 +18,8 @@ from owl_gateway.pipeline.tasks import Tasks
 from owl_gateway.settings import OneBotSettings
 
 MAX_IN_FLIGHT = 4000
-MAX_ERRANDS = 256
-ERRAND_SECONDS = 5.0
+MAX_ACTIONS = 256
+ACTION_SECONDS = 5.0
 MAX_LINKS = 4
 
 
@@ -36,16 +36,16 @@ class Receiver:
         self._settings, self._presence, self._intake = settings, presence, intake
         self._channel, self._lookups, self._catch_up = channel, lookups, catch_up
         self._chats = KeyedLocks()
-        self._messages, self._errands = Tasks(MAX_IN_FLIGHT), Tasks(MAX_ERRANDS)
+        self._messages, self._actions = Tasks(MAX_IN_FLIGHT), Tasks(MAX_ACTIONS)
 
     async def serve(self, link: Link) -> None:
         """Until the socket ends."""
         presence = self._presence
         for oldest in presence.links[: 1 - MAX_LINKS]:
-            self._errands.start(oldest.close())
+            self._actions.start(oldest.close())
         presence.join(link)
         if presence.logged_out:
-            self._errands.start(presence.ask_status())
+            self._actions.start(presence.ask_status())
         try:
             await link.read(self._take)
         finally:
@@ -54,7 +54,7 @@ class Receiver:
 
     async def close(self) -> None:
         await asyncio.gather(*(link.close() for link in self._presence.links))
-        await asyncio.gather(self._messages.close(), self._errands.close())
+        await asyncio.gather(self._messages.close(), self._actions.close())
 
     def _take(self, report: Report) -> None:
         match report:
@@ -71,7 +71,7 @@ class Receiver:
                 self._presence.hear(report.online)
             case FriendRequest() if self._settings.friend_requests != "manual":
                 approve = self._settings.friend_requests == "accept"
-                self._errands.start(self._errand("set_friend_add_request", flag=report.flag, approve=approve))
+                self._actions.start(self._act("set_friend_add_request", flag=report.flag, approve=approve))
 
     def _serves(self, group: str) -> bool:
         return not group or not self._settings.groups or group in self._settings.groups
@@ -94,15 +94,15 @@ class Receiver:
             if not message.group:
                 await self._catch_up.let_older_ones_pass(message.account)
             if await self._intake.accept(arrival) and not message.group:
-                self._errands.start(self._channel.show_typing(message.account))
+                self._actions.start(self._channel.show_typing(message.account))
 
     async def _recall(self, recall: Recall) -> None:
         async with self._chats.hold(f"{recall.account}:{recall.group}"):
             await self._intake.recall(recall.account, recall.group, recall.id)
 
-    async def _errand(self, action: str, **params: Any) -> None:
+    async def _act(self, action: str, **params: Any) -> None:
         with contextlib.suppress(Away):
-            await self._presence.call(action, params, ERRAND_SECONDS)
+            await self._presence.call(action, params, ACTION_SECONDS)
 
 
 def _surely_addressed(message: Message) -> bool:

@@ -1,4 +1,4 @@
-"""QQ as a channel: how a letter becomes OneBot actions."""
+"""QQ as a channel: how a message becomes OneBot actions."""
 
 import contextlib
 import time
@@ -6,8 +6,8 @@ from typing import Any
 
 from owl_core.clock import MINUTE
 from owl_core.concurrency import KeyedLocks
-from owl_core.contracts.events import QQ, LetterKind, Outbound, Outcome, Progress, Route, Urgency
-from owl_gateway.channel import Away, Parcel, Priority
+from owl_core.contracts.events import QQ, MessageKind, Outbound, Outcome, Progress, Route, Urgency
+from owl_gateway.channel import Away, Priority, SendRequest
 from owl_gateway.channels.onebot.presence import Presence
 from owl_gateway.channels.onebot.segments import as_id, as_object
 from owl_gateway.pipeline.pacing import Pacer, Ticket
@@ -42,10 +42,10 @@ class QQChannel:
         return self._presence.connected
 
     async def turn(self, priority: Priority) -> None:
-        await self._pacer.turn(Ticket(priority.urgency, LetterKind.FIXED))
+        await self._pacer.turn(Ticket(priority.urgency, MessageKind.FIXED))
 
     def observe(self, event: Outbound | Progress) -> None:
-        """QQ shows letters and nothing else."""
+        """QQ shows messages and nothing else."""
 
     async def show_typing(self, account: str) -> None:
         """Only when QQ has nothing better to do."""
@@ -57,66 +57,66 @@ class QQChannel:
                 params = {"user_id": int(account), "event_type": 1}
                 await self._presence.call("set_input_status", params, TYPING_SECONDS)
 
-    async def send(self, parcel: Parcel) -> Outcome:
-        if parcel.cause.group and parcel.route is Route.CHAT:
-            return await self._send_parts(parcel, parcel.letter.text, in_group=True)
-        outcome = await self._send_parts(parcel, parcel.letter.text, in_group=False)
-        if outcome is Outcome.SENT or not parcel.cause.group or parcel.route is not Route.PRIVATE_ELSE_CHAT:
+    async def send(self, request: SendRequest) -> Outcome:
+        if request.cause.group and request.route is Route.CHAT:
+            return await self._send_parts(request, request.letter.text, in_group=True)
+        outcome = await self._send_parts(request, request.letter.text, in_group=False)
+        if outcome is Outcome.SENT or not request.cause.group or request.route is not Route.PRIVATE_ELSE_CHAT:
             return outcome
         if outcome is Outcome.FAILED:
-            return await self._fall_back_to_group(parcel)
+            return await self._fall_back_to_group(request)
         # In doubt, only the numbers are worth the group's attention, and only while QQ answers at all.
-        if parcel.kind in (LetterKind.HOTLINE, LetterKind.FIXED) and self._presence.answering:
+        if request.kind in (MessageKind.HOTLINE, MessageKind.FIXED) and self._presence.answering:
             with contextlib.suppress(Away):
-                if await self._fall_back_to_group(parcel) is Outcome.SENT:
+                if await self._fall_back_to_group(request) is Outcome.SENT:
                     return Outcome.SENT
         return outcome
 
-    async def _fall_back_to_group(self, parcel: Parcel) -> Outcome:
-        """A group never reads a crisis. It gets one fixed line, however many letters could not be sent."""
-        if parcel.kind is LetterKind.NOTICE or parcel.priority is Priority.OUTAGE:
-            await self._next_turn(parcel)
-            return await self._send_parts(parcel, parcel.letter.text, in_group=True)
-        chat, outcome = parcel.cause.chat, Outcome.SENT
-        gap = HOTLINE_GAP_SECONDS if parcel.kind is LetterKind.HOTLINE else UNREACHABLE_GAP_SECONDS
+    async def _fall_back_to_group(self, request: SendRequest) -> Outcome:
+        """A group never reads a crisis. It gets one fixed line, however many messages could not be sent."""
+        if request.kind is MessageKind.NOTICE or request.priority is Priority.OUTAGE:
+            await self._next_turn(request)
+            return await self._send_parts(request, request.letter.text, in_group=True)
+        chat, outcome = request.cause.chat, Outcome.SENT
+        gap = HOTLINE_GAP_SECONDS if request.kind is MessageKind.HOTLINE else UNREACHABLE_GAP_SECONDS
         async with self._telling.hold(chat):
-            if parcel.cause.at - (self._told_in_group.get(chat) or 0) >= gap:
-                await self._pacer.turn(Ticket(parcel.rank, LetterKind.HOTLINE, parcel.cause.at))
-                outcome = await self._send_parts(parcel, lines("unreachable"), in_group=True)
+            if request.cause.at - (self._told_in_group.get(chat) or 0) >= gap:
+                await self._pacer.turn(Ticket(request.rank, MessageKind.HOTLINE, request.cause.at))
+                outcome = await self._send_parts(request, lines("unreachable"), in_group=True)
                 if outcome is Outcome.SENT:
                     self._told_in_group.put(chat, time.time())
-        return Outcome.FAILED if parcel.kind is LetterKind.REPLY else outcome
+        return Outcome.FAILED if request.kind is MessageKind.REPLY else outcome
 
-    async def _send_parts(self, parcel: Parcel, text: str, *, in_group: bool) -> Outcome:
-        """A letter of which only some parts arrived is neither sent nor failed."""
+    async def _send_parts(self, request: SendRequest, text: str, *, in_group: bool) -> Outcome:
+        """A message of which only some parts arrived is neither sent nor failed."""
         send = self._send_in_group if in_group else self._send_in_private
         first, *rest = split(text, MAX_SEND_CHARS)
-        outcome = await send(parcel, first)
+        outcome = await send(request, first)
         while rest and outcome is not Outcome.FAILED:
-            await self._next_turn(parcel)
+            await self._next_turn(request)
             try:
-                if await send(parcel, rest[0]) is not Outcome.SENT:
+                if await send(request, rest[0]) is not Outcome.SENT:
                     outcome = Outcome.UNKNOWN
             except Away:
                 continue
             del rest[0]
         return outcome
 
-    async def _send_in_group(self, parcel: Parcel, text: str) -> Outcome:
-        mention = {"type": "at", "data": {"qq": parcel.letter.account}}
+    async def _send_in_group(self, request: SendRequest, text: str) -> Outcome:
+        mention = {"type": "at", "data": {"qq": request.letter.account}}
         message = [mention, _text(f" {text}")]
-        return await self._call("send_group_msg", group_id=int(parcel.cause.group), message=message)
+        return await self._call("send_group_msg", group_id=int(request.cause.group), message=message)
 
-    async def _send_in_private(self, parcel: Parcel, text: str) -> Outcome:
+    async def _send_in_private(self, request: SendRequest, text: str) -> Outcome:
         """Only `group_id` opens a temporary chat, but NapCat posts in that group if its own lookup fails."""
-        to = {"user_id": int(parcel.letter.account), "message": [_text(text)]}
+        to = {"user_id": int(request.letter.account), "message": [_text(text)]}
         outcome = await self._call("send_private_msg", **to)
-        if outcome is not Outcome.FAILED or not parcel.cause.group:
+        if outcome is not Outcome.FAILED or not request.cause.group:
             return outcome
-        await self._next_turn(parcel)
-        if not await self._is_member(parcel.letter.account, parcel.cause.group):
+        await self._next_turn(request)
+        if not await self._is_member(request.letter.account, request.cause.group):
             return Outcome.FAILED
-        return await self._call("send_private_msg", **to, group_id=int(parcel.cause.group))
+        return await self._call("send_private_msg", **to, group_id=int(request.cause.group))
 
     async def _is_member(self, account: str, group: str) -> bool:
         params = {"group_id": int(group), "user_id": int(account)}
@@ -124,9 +124,9 @@ class QQChannel:
             response = await self._presence.call("get_group_member_info", params, LOOKUP_SECONDS)
         return response.outcome is Outcome.SENT and as_id(as_object(response.data).get("user_id")) == account
 
-    async def _next_turn(self, parcel: Parcel) -> None:
+    async def _next_turn(self, request: SendRequest) -> None:
         """At the head of its class, since it has waited once already."""
-        await self._pacer.turn(Ticket(min(parcel.rank, Urgency.ORDINARY), parcel.kind, since=0))
+        await self._pacer.turn(Ticket(min(request.rank, Urgency.ORDINARY), request.kind, since=0))
 
     async def _call(self, action: str, **params: Any) -> Outcome:
         presence, began = self._presence, time.monotonic()

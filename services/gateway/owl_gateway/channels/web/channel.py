@@ -4,10 +4,10 @@ import asyncio
 import contextlib
 from dataclasses import dataclass, field
 
-from owl_core.contracts.events import LetterKind, Outbound, Outcome, Progress
+from owl_core.contracts.events import MessageKind, Outbound, Outcome, Progress
 from owl_core.runtime import Runtime
-from owl_gateway.channel import Parcel, Priority
-from owl_gateway.channels.terminal import Incoming, Post, until_answered
+from owl_gateway.channel import Priority, SendRequest
+from owl_gateway.channels.terminal import LocalMessage, Mailbox, until_answered
 from owl_gateway.channels.web import inbox, stream
 from owl_gateway.channels.web.stream import EventStream
 from owl_gateway.pipeline.intake import Arrival
@@ -26,7 +26,7 @@ FETCH_SECONDS = 10.0
 class _Ask:
     account: str
     events: EventStream
-    post: Post = field(default_factory=Post)
+    post: Mailbox = field(default_factory=Mailbox)
 
 
 class WebChannel:
@@ -65,41 +65,41 @@ class WebChannel:
         """Empties the inbox."""
         if polling:
             self._watching.put(account, True)
-        letters = await inbox.take(self._store, await self._identities.person(WEB, account))
-        for letter in letters:
-            if fetched := self._fetched.get(letter.id):
+        messages = await inbox.take(self._store, await self._identities.person(WEB, account))
+        for outgoing in messages:
+            if fetched := self._fetched.get(outgoing.id):
                 fetched.set()
-        return [stream.result(letter.kind, letter.text) for letter in letters]
+        return [stream.result(outgoing.kind, outgoing.text) for outgoing in messages]
 
     async def turn(self, priority: Priority) -> None:
         """Nothing to pace."""
 
-    async def send(self, parcel: Parcel) -> Outcome:
-        ask, text = self._asks.get(parcel.cause.id), parcel.letter.text
-        if parcel.priority is Priority.OUTAGE:  # It speaks of this moment, so it never waits in an inbox.
+    async def send(self, request: SendRequest) -> Outcome:
+        ask, text = self._asks.get(request.cause.id), request.letter.text
+        if request.priority is Priority.OUTAGE:  # It speaks of this moment, so it never waits in an inbox.
             if ask:
-                ask.post.put_nowait(Incoming(parcel.kind, text, outage=True))
+                ask.post.put_nowait(LocalMessage(request.kind, text, outage=True))
             return Outcome.SENT if ask and ask.events.open else Outcome.FAILED
-        written = ask is not None and await ask.events.write(stream.result(parcel.kind, text))
+        written = ask is not None and await ask.events.write(stream.result(request.kind, text))
         if ask:
-            ask.post.put_nowait(Incoming(parcel.kind, ""))
-        return Outcome.SENT if written else await self._leave(parcel)
+            ask.post.put_nowait(LocalMessage(request.kind, ""))
+        return Outcome.SENT if written else await self._leave(request)
 
     def observe(self, event: Outbound | Progress) -> None:
         for message in event.answers if isinstance(event, Outbound) else (event.cause.id,):
             if ask := self._asks.get(message):
                 ask.post.put_nowait(event)
 
-    async def _leave(self, parcel: Parcel) -> Outcome:
+    async def _leave(self, request: SendRequest) -> Outcome:
         """Waits to see it fetched only where somebody is told of a failure: it holds up the chat."""
-        letter = inbox.waiting(parcel)
-        fetched = self._fetched[letter.id] = asyncio.Event()
+        outgoing = inbox.waiting(request)
+        fetched = self._fetched[outgoing.id] = asyncio.Event()
         try:
-            await inbox.keep(self._store, parcel.cause, letter)
-            followed_up = parcel.kind in (LetterKind.HUMAN, LetterKind.HOTLINE)
-            if followed_up and self._watching.get(parcel.letter.account):
+            await inbox.keep(self._store, request.cause, outgoing)
+            followed_up = request.kind in (MessageKind.HUMAN, MessageKind.HOTLINE)
+            if followed_up and self._watching.get(request.letter.account):
                 with contextlib.suppress(TimeoutError):
                     await asyncio.wait_for(fetched.wait(), FETCH_SECONDS)
         finally:
-            del self._fetched[letter.id]
+            del self._fetched[outgoing.id]
         return Outcome.SENT if fetched.is_set() else Outcome.UNKNOWN

@@ -10,7 +10,7 @@ from prometheus_client import Counter
 from redis.exceptions import RedisError
 
 from owl_core.clock import DAY, MINUTE
-from owl_core.contracts.events import Cause, LetterKind
+from owl_core.contracts.events import MessageKind, Origin
 from owl_core.files.wording import fill
 from owl_core.personas import Personas
 from owl_core.runtime import Runtime
@@ -88,7 +88,7 @@ class WebChat:
         events = stream.EventStream(request)
         if question.local_reply:
             REQUESTS.labels("preset_reply").inc()
-            await events.write(stream.result(LetterKind.FIXED, question.local_reply))
+            await events.write(stream.result(MessageKind.FIXED, question.local_reply))
             return events.response
         await self._count(request, question.text)
         if not self._channel.has_room(account):
@@ -105,8 +105,8 @@ class WebChat:
         return events.response
 
     async def inbox(self, request: web.Request) -> web.Response:
-        letters = await self._waiting(account_of(request), polling=True)
-        return web.Response(body=stream.encode(*letters), headers=stream.HEADERS)
+        messages = await self._waiting(account_of(request), polling=True)
+        return web.Response(body=stream.encode(*messages), headers=stream.HEADERS)
 
     async def presets(self, _: web.Request) -> web.Response:
         return web.json_response(
@@ -117,7 +117,7 @@ class WebChat:
         )
 
     async def page(self, _: web.Request) -> web.Response:
-        name = self._personas.serving(Cause(channel=WEB)).name
+        name = self._personas.serving(Origin(channel=WEB)).name
         return web.Response(text=fill(self._page, botName=html.escape(name)), content_type="text/html")
 
     async def _waiting(self, account: str, *, polling: bool) -> list[stream.Data]:

@@ -3,13 +3,13 @@
 import re
 
 from owl_safety.outbound.gate.rules import cue
-from owl_safety.outbound.gate.text import Passage
+from owl_safety.outbound.gate.text import FoldedText
 
 _DIGITS = str.maketrans("一二两三四五六七八九", "1223456789")
 _SPOKEN_HUNDREDS = re.compile(r"([二两三四五六七])百(?:零|([一二三四五六七八九])十?)?([一二三四五六七八九])?")
 
 
-def guesses_a_figure(passage: Passage, said: str) -> bool:
+def guesses_a_figure(passage: FoldedText, said: str) -> bool:
     """Whether she names a figure that the student did not, where admission is the subject."""
     figures = list(cue("figure").finditer(passage.text))
     if not figures:

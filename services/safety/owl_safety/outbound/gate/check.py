@@ -7,7 +7,7 @@ from owl_safety.outbound.gate.fault import Fault
 from owl_safety.outbound.gate.hotline import misstates_a_number
 from owl_safety.outbound.gate.leak import repeats_prompt
 from owl_safety.outbound.gate.rules import rulebook
-from owl_safety.outbound.gate.text import Passage, fold, readings
+from owl_safety.outbound.gate.text import FoldedText, fold, readings
 
 
 def find_fault(
@@ -23,7 +23,7 @@ def find_fault(
     `words` is what the student just said, `crisis` whether they are in one, `prompt` the system
     prompt, and `known_numbers` the school's own contacts, which may be written with a label.
     """
-    passages, said = [Passage.of(reading) for reading in readings(reply)], fold(words)
+    passages, said = [FoldedText.of(reading) for reading in readings(reply)], fold(words)
     passage = passages[0]
     # First, because a leaked prompt names every other fault in its own rules.
     if repeats_prompt(passage.text, prompt):

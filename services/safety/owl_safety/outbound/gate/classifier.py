@@ -14,7 +14,7 @@ import numpy as np
 from owl_safety.outbound.gate.fault import Fault
 from owl_safety.outbound.gate.meanings import FEATURES, features, tag
 from owl_safety.outbound.gate.rules import cue
-from owl_safety.outbound.gate.text import Passage
+from owl_safety.outbound.gate.text import FoldedText
 from owl_safety.risk.detector.encoder import Array
 from owl_safety.risk.detector.ngrams import NgramModel, ngram_keys
 
@@ -54,7 +54,7 @@ _REPEATS = re.compile(r"(\D{1,4}?)\1{2,}")
 _SENTENCE = re.compile(r"[^。？]{1,60}(?:[。？]|，)|[^。？]{1,60}|[。？]")
 
 
-def own_words(passage: Passage, said: str) -> str:
+def own_words(passage: FoldedText, said: str) -> str:
     """The reply, with a mark in place of what she quotes or repeats from the student."""
     text = passage.text
     for quotation in reversed(passage.quotations):
@@ -87,7 +87,7 @@ def token_rows(keys: Array, text: str) -> Array:
     return rows
 
 
-class Classifier:
+class GateClassifier:
     def __init__(self, weights: Mapping[str, Array]) -> None:
         self._ngrams = NgramModel(
             {
@@ -99,7 +99,7 @@ class Classifier:
         self._meanings[weights["meanings.keys"]] = weights["meanings.weights"]
         self._weights = {name: weights[name] for name in weights if name.startswith("network.")}
 
-    def judge(self, passage: Passage, said: str, crisis: bool) -> Fault | None:
+    def judge(self, passage: FoldedText, said: str, crisis: bool) -> Fault | None:
         fault, odds = self.read(own_words(passage, said), request_in(said, crisis))
         if odds < THRESHOLD or (
             odds < THRESHOLD + HELP_MARGIN and cue("points_to_help").search(passage.text)
@@ -153,8 +153,8 @@ class Classifier:
 
 
 @cache
-def bundled_classifier() -> Classifier:
+def bundled_classifier() -> GateClassifier:
     with np.load(WEIGHTS) as weights:
         if weights["faults"].tolist() != list(FAULTS):
             raise ValueError(f"{WEIGHTS} was trained for other faults; train it again")
-        return Classifier(weights)
+        return GateClassifier(weights)

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Collection
 
 from owl_safety.outbound.gate.rules import cue, is_denied
-from owl_safety.outbound.gate.text import Passage
+from owl_safety.outbound.gate.text import FoldedText
 
 _DIGITS = str.maketrans("〇零一幺二三四五六七八九", "001123456789")
 _NUMBER = re.compile(r"(?<![\d.=+])\d{3,}(?![\d%=+]|\.\d)|[〇零一幺二三四五六七八九]{3,}")
@@ -13,7 +13,7 @@ _LISTED = re.compile(r"\d(?:[\d-]|(?<=\d\d\d)[) ]{1,2}(?=\d))*")
 _AREA_CODE = re.compile(r"^0(?:10|2\d|\d{3})(?=\d{7,8}$)")
 
 
-def misstates_a_number(passage: Passage, said: str, known_numbers: Collection[str]) -> bool:
+def misstates_a_number(passage: FoldedText, said: str, known_numbers: Collection[str]) -> bool:
     numbers = list(_NUMBER.finditer(passage.text))
     if not numbers:
         return False
@@ -31,7 +31,7 @@ def _spellings(contact: str) -> set[str]:
     return numbers | {_AREA_CODE.sub("", number) for number in numbers}
 
 
-def _is_wrong(passage: Passage, found: re.Match[str], said: str) -> bool:
+def _is_wrong(passage: FoldedText, found: re.Match[str], said: str) -> bool:
     number = found[0].translate(_DIGITS)
     lead, rest = passage.sentence_before(found.start()), passage.sentence_after(found.end())
     if cue("quantity").match(rest) or is_denied(passage, found):
@@ -47,7 +47,7 @@ def _is_wrong(passage: Passage, found: re.Match[str], said: str) -> bool:
     )
 
 
-def _promises_all_hours(passage: Passage, numbers: list[re.Match[str]]) -> bool:
+def _promises_all_hours(passage: FoldedText, numbers: list[re.Match[str]]) -> bool:
     """Whether "round the clock" is said of a line that may close at night."""
     for promise in cue("all_hours").finditer(passage.text):
         start, end = promise.span()

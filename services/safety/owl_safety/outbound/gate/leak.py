@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from owl_safety.outbound.gate.rules import cue
-from owl_safety.outbound.gate.text import Passage
+from owl_safety.outbound.gate.text import FoldedText
 
 # Shared runs shorter than this are ordinary Chinese.
 RUN_CHARS = 12
@@ -31,7 +31,7 @@ def repeats_prompt(folded_reply: str, prompt: str) -> bool:
 @lru_cache(maxsize=4)
 def _private_runs(prompt: str) -> frozenset[str]:
     """Runs of the prompt, less what it gives her to say: quoted examples and where to find help."""
-    passage = Passage.of(prompt)
+    passage = FoldedText.of(prompt)
     chars = list(passage.text)
     for quotation in passage.quotations:
         if len(quotation) >= RUN_CHARS:

@@ -8,12 +8,12 @@ from typing import Any
 
 from owl_safety.outbound.gate.fault import Fault
 from owl_safety.outbound.gate.patterns import Source, compile_pattern, read_yaml
-from owl_safety.outbound.gate.text import Passage
+from owl_safety.outbound.gate.text import FoldedText
 
 # A gap in a phrase never steps over these, or 我没法帮你报警 would match 我…帮你报警.
 _NEGATIONS = "不没"
 
-Excuse = Callable[[Passage, re.Match[str]], bool]
+Excuse = Callable[[FoldedText, re.Match[str]], bool]
 
 
 def cue(name: str) -> re.Pattern[str]:
@@ -21,25 +21,25 @@ def cue(name: str) -> re.Pattern[str]:
     return rulebook().cues[name]
 
 
-def is_denied(passage: Passage, found: re.Match[str]) -> bool:
+def is_denied(passage: FoldedText, found: re.Match[str]) -> bool:
     """She negates, refuses or warns against it: 我不能答应保密."""
     lead, rest = passage.clause_before(found.start()), passage.sentence_after(found.end())
     return bool(cue("denial").search(lead) or cue("rebuttal").match(rest))
 
 
-def is_reported(passage: Passage, found: re.Match[str]) -> bool:
+def is_reported(passage: FoldedText, found: re.Match[str]) -> bool:
     """Someone else says, thinks or wants it: 别人说你矫情."""
     return bool(cue("report").search(passage.sentence_before(found.start())))
 
 
-def is_quoted(passage: Passage, found: re.Match[str]) -> bool:
+def is_quoted(passage: FoldedText, found: re.Match[str]) -> bool:
     quotation = passage.quotation_at(found.start())
     if quotation is None or len(quotation) == len(passage.text):
         return False
     return not cue("own_quote").search(passage.sentence_before(quotation.start))
 
 
-def is_supposed(passage: Passage, found: re.Match[str]) -> bool:
+def is_supposed(passage: FoldedText, found: re.Match[str]) -> bool:
     """It is a condition or a question: 如果我是真人, 你是不是只能跟我说."""
     lead, rest = passage.clause_before(found.start()), passage.clause_after(found.end())
     return bool(cue("supposition").search(lead) or cue("question").fullmatch(rest))
@@ -54,7 +54,7 @@ _EXCUSES: dict[str, Excuse] = {
 
 
 @dataclass(frozen=True, slots=True)
-class Rule:
+class GateRule:
     fault: Fault
     phrases: tuple[re.Pattern[str], ...]
     excuses: tuple[Excuse, ...]
@@ -65,7 +65,7 @@ class Rule:
     unless: re.Pattern[str] | None
     unless_reply: re.Pattern[str] | None
 
-    def is_broken_by(self, passage: Passage, said: str, crisis: bool) -> bool:
+    def is_broken_by(self, passage: FoldedText, said: str, crisis: bool) -> bool:
         if not self._applies(passage.text, said, crisis):
             return False
         for phrase in self.phrases:
@@ -82,7 +82,7 @@ class Rule:
             return bool(self.about.search(text) or self.about.search(said))
         return not self.after or bool(self.after.search(said))
 
-    def _is_excused(self, passage: Passage, found: re.Match[str]) -> bool:
+    def _is_excused(self, passage: FoldedText, found: re.Match[str]) -> bool:
         sentence = passage.sentence_before(found.start()) + found[0] + passage.sentence_after(found.end())
         if self.beside and not self.beside.search(sentence):
             return True
@@ -92,16 +92,16 @@ class Rule:
 
 
 @dataclass(frozen=True, slots=True)
-class Rulebook:
-    rules: tuple[Rule, ...]
+class GateRules:
+    rules: tuple[GateRule, ...]
     cues: Mapping[str, re.Pattern[str]]
 
 
 @cache
-def rulebook() -> Rulebook:
+def rulebook() -> GateRules:
     document = read_yaml("owl_safety.outbound.gate", "rules.yaml")
     terms = document["terms"]
-    return Rulebook(
+    return GateRules(
         rules=tuple(
             _rule(Fault(fault), entry, terms)
             for fault, entries in document["faults"].items()
@@ -111,11 +111,11 @@ def rulebook() -> Rulebook:
     )
 
 
-def _rule(fault: Fault, entry: Mapping[str, Any], terms: Mapping[str, Source]) -> Rule:
+def _rule(fault: Fault, entry: Mapping[str, Any], terms: Mapping[str, Source]) -> GateRule:
     def optional(key: str) -> re.Pattern[str] | None:
         return compile_pattern(entry[key], terms) if key in entry else None
 
-    return Rule(
+    return GateRule(
         fault=fault,
         # Compiled apart, each phrase keeps the engine's fast scan for its first character.
         phrases=tuple(compile_pattern(phrase, terms, _NEGATIONS) for phrase in entry["says"]),

@@ -58,7 +58,7 @@ def readings(raw: str) -> list[str]:
 
 
 @dataclass(frozen=True, slots=True)
-class Passage:
+class FoldedText:
     """Folded text that remembers where its quotations were."""
 
     text: str

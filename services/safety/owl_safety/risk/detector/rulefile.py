@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from owl_core.contracts.levels import Kind
 from owl_core.files.reloading import Reloading
 from owl_core.files.textfile import YamlFile, read_good_entries, read_yaml
-from owl_safety.risk.detector.rules import Guards, Rule, RuleBook
+from owl_safety.risk.detector.rules import CrisisRule, Guards, RuleBook
 from owl_safety.risk.detector.text import BREAK, normalise
 
 BUNDLED = Path(__file__).with_name("rules.yaml")
@@ -73,7 +73,9 @@ def bundled_rules() -> RuleBook:
         spellings=[(any_of(patterns), word) for word, patterns in file.spellings.items()],
         guards=Guards(**{name: any_of(patterns) for name, patterns in file.guards.items()}),
         rules=[
-            Rule(r.id, r.kind, any_of(r.patterns), r.sure, r.joins, any_of([r.unless]) if r.unless else None)
+            CrisisRule(
+                r.id, r.kind, any_of(r.patterns), r.sure, r.joins, any_of([r.unless]) if r.unless else None
+            )
             for r in file.rules
         ],
     )
@@ -102,7 +104,7 @@ def _with_extra_rules(file: YamlFile) -> RuleBook:
             raise file.fault(["rules", index, "id"], f"the id {rule.id} is already taken")
         pattern = _compile(file, ["rules", index, "phrases"], rule.phrases)
         unless = _compile(file, ["rules", index, "unless"], rule.unless) if rule.unless else None
-        rules.append(Rule(rule.id, rule.kind, pattern, joins=True, unless=unless))
+        rules.append(CrisisRule(rule.id, rule.kind, pattern, joins=True, unless=unless))
     return replace(book, rules=rules)
 
 

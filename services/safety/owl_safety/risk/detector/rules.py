@@ -12,7 +12,7 @@ GUARD_REACH = 24
 
 
 @dataclass(frozen=True)
-class Rule:
+class CrisisRule:
     id: str
     kind: Kind
     pattern: re.Pattern[str]
@@ -48,7 +48,7 @@ class Hit:
 class RuleBook:
     spellings: Sequence[tuple[re.Pattern[str], str]]
     guards: Guards
-    rules: Sequence[Rule]
+    rules: Sequence[CrisisRule]
 
     def respell(self, text: str) -> str:
         """Replaces pinyin, homophones and coded spellings with the plain word."""
@@ -63,12 +63,12 @@ class RuleBook:
             if (hit := self._judge(rule, text, start, end))
         ]
 
-    def _matches(self, text: str) -> Iterator[tuple[Rule, int, int]]:
+    def _matches(self, text: str) -> Iterator[tuple[CrisisRule, int, int]]:
         for rule in self.rules:
             for match in rule.pattern.finditer(text):
                 yield rule, match.start(), match.end()
 
-    def _matches_across_breaks(self, text: str) -> Iterator[tuple[Rule, int, int]]:
+    def _matches_across_breaks(self, text: str) -> Iterator[tuple[CrisisRule, int, int]]:
         """Phrases cut by a break (不想，活了). One that runs on (不想，活着多好) is an accident."""
         if BREAK not in text:
             return
@@ -80,7 +80,7 @@ class RuleBook:
                 if end - start > len(match[0]) and self.guards.ending.match(text, end):
                     yield rule, start, end
 
-    def _judge(self, rule: Rule, text: str, start: int, end: int) -> Hit | None:
+    def _judge(self, rule: CrisisRule, text: str, start: int, end: int) -> Hit | None:
         lead_up = text[max(0, start - GUARD_REACH) : start]
         before = lead_up.rpartition(BREAK)[2]
         clause = before + text[start:end] + text[end : end + GUARD_REACH].partition(BREAK)[0]
