@@ -24,6 +24,8 @@ from tests.support.owl import NOTICE, STUDENT
 from tests.support.waiting import eventually
 
 BACKLOG, CALLS = 1000, 10_000
+ADMITTED_AT_ONCE = 120
+"""Of a thousand. Admission follows QQ's pace, so the rest wait in memory or are turned away."""
 SOAK_MESSAGES, SOAK_PEOPLE = size("SOAK_MESSAGES", 1000), size("SOAK_PEOPLE", 100)
 MB = 2**20
 
@@ -38,21 +40,20 @@ async def queued(redis, stream, count):
 
 
 @pytest.mark.parametrize("stream", [Stream.TURNS, "outbound:qq"], ids=["for the model", "for QQ"])
-async def test_a_hotline_passes_a_thousand_turns_that_are_waiting(stream, redis_url, model, tmp_path):
+async def test_a_hotline_passes_the_most_turns_that_can_be_waiting(stream, redis_url, model, tmp_path):
     if stream == Stream.TURNS:
         model.chat = hang
     pile_up = {"limits__global_per_minute": 0, "llm__timeout_seconds": 170, "safety__second_opinion": False}
     async with Cluster(redis_url, model, tmp_path, scale=1, **pile_up) as cluster:
         for user in range(FIRST_USER, FIRST_USER + BACKLOG):
             await cluster.qq.say(user, "这道题怎么做")
-        # A first reply to a person is two letters: the notice follows it.
-        await queued(cluster.redis, stream, BACKLOG if stream == Stream.TURNS else BACKLOG * 1.8)
+        await queued(cluster.redis, stream, ADMITTED_AT_ONCE)
         asked = time.time()
         await cluster.qq.say(STUDENT, CRISIS)
         waited = (await cluster.qq.wait_for(HOTLINE, STUDENT)).at - asked
         print(f"hotline after {waited:.2f} s")
         assert waited < 6
-        assert await cluster.redis.xlen(stream_key(stream)) > BACKLOG * 0.9
+        assert await cluster.redis.xlen(stream_key(stream)) > ADMITTED_AT_ONCE * 0.8
 
 
 @pytest.mark.parametrize("names", [SERVICES, ["up"]], ids=["five", "one"])
