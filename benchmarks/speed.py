@@ -22,7 +22,7 @@ import psutil
 from owl_billing.pricing.prices import load_prices
 from owl_core.contracts.events import Tokens
 from owl_gateway.settings import REVERSE_PATH
-from owl_ops.assembly import SERVICES
+from owl_ops.config.settings import SERVICES
 from tests.support.model import CHAT_MODEL, SMALL_MODEL, Model, purpose, student_words
 from tests.support.napcat import NapCat
 from tests.support.owl import TOKEN, OwlProcess, environment, owl_command

@@ -8,7 +8,7 @@ from owl_core.files import reloading
 from owl_core.logs import configure_logs
 from owl_core.runtime import Runtime
 from owl_core.store import Store
-from owl_ops.assembly import SERVICES
+from owl_ops.config.settings import SERVICES
 from tests.support.model import Model
 from tests.support.owl import environment, running
 from tests.support.redis_server import LocalRedis, any_redis

@@ -17,7 +17,7 @@ from gate_corpus import Line
 from gate_fit import Arrays, fit
 
 from owl_safety.outbound.gate.classifier import WEIGHTS, GateClassifier, own_words, request_in
-from owl_safety.outbound.gate.text import FoldedText, fold, readings
+from owl_safety.policy.folding import FoldedText, fold, readings
 
 FOLDS = 5
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from owl_safety.outbound.gate import Fault
 from owl_safety.outbound.gate.classifier import FAULTS, REQUESTS, own_words, request_in, sentences
-from owl_safety.outbound.gate.text import FoldedText, fold, readings
+from owl_safety.policy.folding import FoldedText, fold, readings
 
 REPLIES = Path(__file__).with_name("replies")
 STUDENTS = Path(__file__).with_name("lines")

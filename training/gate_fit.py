@@ -18,7 +18,7 @@ from torch.nn import functional
 
 from owl_safety.outbound.gate.classifier import DILATIONS, FAULTS, FEW_FEATURES, NOT_HERS, token_rows
 from owl_safety.outbound.gate.meanings import MAX_GROUPS, features, tag
-from owl_safety.outbound.gate.text import fold
+from owl_safety.policy.folding import fold
 from owl_safety.risk.detector.ngrams import ngram_keys
 
 CHARACTERS_FROM = "google-bert/bert-base-chinese"

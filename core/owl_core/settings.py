@@ -1,12 +1,14 @@
 """The base of every settings section, and the sections that no single service owns."""
 
 import re
-import unicodedata
 from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+from owl_core.contracts.channels import CHANNELS, QQ
+from owl_core.text import narrow
 
 
 class Section(BaseModel):
@@ -16,8 +18,8 @@ class Section(BaseModel):
 
 
 def _qq_number(value: Any) -> str:
-    digits = unicodedata.normalize("NFKC", str(value)).strip()
-    if not re.fullmatch(r"[1-9][0-9]{0,18}", digits):
+    digits = narrow(str(value)).strip()
+    if not re.fullmatch(CHANNELS[QQ].account, digits):
         raise ValueError("a QQ number is digits only")
     return digits
 

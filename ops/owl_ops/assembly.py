@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import gc
-import os
 import secrets
 import signal
 from collections.abc import Callable, Coroutine, Sequence
@@ -15,14 +14,12 @@ from typing import Any, TypeVar
 from pydantic import SecretStr
 
 from owl_core.files.reloading import tolerating_faults
+from owl_core.files.textfile import replacing
 from owl_core.personas import Personas
 from owl_core.runtime import Runtime
 from owl_ops.config.settings import Settings
 from owl_ops.storage.private_redis import PrivateRedis, make_data_dir
 
-WORKERS = ("safety", "memory", "llm", "billing")
-SERVICES = ("gateway", *WORKERS)
-EVERYTHING = (*SERVICES, "console")
 REDIS_CHECK_SECONDS = 2
 
 T = TypeVar("T")
@@ -63,19 +60,13 @@ class Assembly:
         from owl_gateway.service import install
 
         onebot = self.settings.onebot.model_copy(update={"access_token": onebot_token(self.settings)})
-        self.onebot_port = await install(self.runtime, onebot)
-        if self.settings.web_chat.enabled:
-            from owl_gateway.channels.web.service import install as install_web_chat
-
-            await install_web_chat(self.runtime, self.settings.web_chat, self.personas)
+        self.onebot_port = await install(self.runtime, onebot, self.settings.web_chat, self.personas)
 
     async def _safety(self) -> None:
-        from owl_safety.policy.visit import Merging
         from owl_safety.service import install
 
         settings = self.settings
-        merging = Merging(settings.memory.merge_seconds, settings.memory.longest_wait)
-        await install(self.runtime, settings.safety, settings.default_limits, merging, self.personas)
+        await install(self.runtime, settings.safety, settings.default_limits, settings.merging, self.personas)
 
     async def _memory(self) -> None:
         from owl_memory.service import install
@@ -97,11 +88,9 @@ class Assembly:
         )
 
     async def _billing(self) -> None:
-        from owl_billing.service import RateLimits, install
+        from owl_billing.service import install
 
-        limits = self.settings.limits
-        rates = RateLimits(limits.user_per_minute, limits.user_per_day, limits.global_per_minute)
-        await install(self.runtime, self.settings.billing, rates)
+        await install(self.runtime, self.settings.billing, self.settings.rate_limits)
 
     async def _console(self) -> None:
         from owl_ops.console.service import install
@@ -124,13 +113,8 @@ def onebot_token(settings: Settings) -> SecretStr:
 
 
 def write_secret(path: Path, text: str) -> None:
-    """Never readable by others, and never half written."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    with os.fdopen(
-        os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w", encoding="utf-8"
-    ) as file:
-        file.write(text)
-    draft.replace(path)
+    with replacing(path) as draft:
+        draft.write_text(text, "utf-8")
 
 
 def run(main: Coroutine[Any, Any, T]) -> T:

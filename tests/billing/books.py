@@ -7,8 +7,8 @@ from datetime import datetime
 
 from owl_billing.ledger.calls import call_of
 from owl_billing.ledger.database import LEDGER_FILE, open_ledger
-from owl_billing.limits import RateLimits
 from owl_billing.pricing.prices import load_prices
+from owl_billing.settings import RateLimits
 from owl_core.clock import BEIJING
 from owl_core.contracts.events import Origin, Purpose, Tokens, Usage, new_id
 

@@ -6,13 +6,13 @@ from decimal import Decimal
 
 import pytest
 
-from owl_billing.limits import RateLimits, in_force
+from owl_billing.limits import in_force
 from owl_billing.pricing.prices import load_prices
 from owl_billing.pricing.tariff import Tariff
 from owl_billing.report import FORMATS, build_report, render
 from owl_billing.report.archive import write_due_reports
 from owl_billing.report.words import words
-from owl_billing.settings import BillingSettings
+from owl_billing.settings import BillingSettings, RateLimits
 from owl_core.contracts.events import Purpose, Tokens
 from tests.billing.books import RATES, beijing, record, usage
 

@@ -8,11 +8,12 @@ import sys
 import typing
 from pathlib import Path
 
+from owl_ops.settings import Settings, fields, variable
+
 from owl_core import events
 from owl_gateway.settings import REVERSE_PATH
 from owl_ops.assembly import EVERYTHING
 from owl_ops.cli import owl
-from owl_ops.settings import Settings, fields, variable
 from owl_safety import commands, staff_commands
 from tests.compat import surface
 from tests.support.model import Model

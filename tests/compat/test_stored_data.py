@@ -13,7 +13,7 @@ import pytest
 from aiohttp import web
 from redis.asyncio import Redis
 
-from owl_ops.assembly import EVERYTHING
+from owl_ops.config.settings import EVERYTHING
 from tests.compat import cast, dump
 from tests.compat.samples import within
 from tests.support.model import Model, student_words

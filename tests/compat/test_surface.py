@@ -14,9 +14,8 @@ from aiohttp.test_utils import make_mocked_request
 from PIL import Image
 
 from owl_core.contracts.events import EVENT_TYPES
-from owl_ops.assembly import EVERYTHING
 from owl_ops.cli.root import owl as owl_group
-from owl_ops.config.settings import settings_from
+from owl_ops.config.settings import EVERYTHING, settings_from
 from tests.compat import cast, surface
 from tests.support.napcat import NapCat
 from tests.support.owl import TOKEN, owl_command

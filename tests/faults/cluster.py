@@ -14,7 +14,7 @@ from owl_core.contracts.records import stream_key
 from owl_core.store.connection import connect
 from owl_core.store.timers import TIMERS
 from owl_gateway.settings import REVERSE_PATH
-from owl_ops.assembly import SERVICES
+from owl_ops.config.settings import SERVICES
 from tests.support.napcat import NapCat
 from tests.support.owl import TOKEN, OwlProcess, environment
 from tests.support.redis_server import free_port

@@ -12,7 +12,8 @@ from collections import Counter
 from aiohttp import web
 
 from owl_core.bus.dead_letters import DEAD_LETTERS
-from owl_core.contracts.events import QQ, Origin
+from owl_core.contracts.channels import QQ
+from owl_core.contracts.events import Origin
 from owl_core.store import Store, Transaction
 from owl_core.store.identity import Identities
 from owl_gateway.pipeline.delivery import JOINT

@@ -15,7 +15,7 @@ from owl_core.contracts.events import JobReady, Origin, Purpose, Stream
 from owl_core.contracts.payloads import STALE_SECONDS, Job, job_key
 from owl_core.contracts.records import stream_key
 from owl_core.store import Store, Transaction
-from owl_ops.assembly import SERVICES
+from owl_ops.config.settings import SERVICES
 from tests.faults.bounds import unbounded_keys
 from tests.faults.cluster import CRISIS, HOTLINE, NO_BUDGETS, NO_RATE_LIMITS, PATIENCE, STALE, Cluster, size
 from tests.faults.storm import FIRST_USER, marker

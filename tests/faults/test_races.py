@@ -11,7 +11,7 @@ from owl_core.runtime import Runtime
 from owl_gateway.storage import HEARD
 from owl_ops.assembly import Assembly
 from owl_ops.config.settings import settings_from
-from owl_safety.inbound import screening
+from owl_safety.handlers import Handlers
 from tests.faults.cluster import CRISIS, HOTLINE, PATIENCE, STALE, stored_bytes
 from tests.support.owl import OTHER, STUDENT
 from tests.support.waiting import eventually
@@ -95,14 +95,14 @@ async def test_an_erasure_does_not_take_a_crisis_that_a_dead_process_left_unscre
 
 
 async def test_a_crisis_passes_a_backlog_and_brings_its_own_earlier_message(start, monkeypatch):
-    screened, screen = [], screening.screen
+    screened, screen = [], Handlers.screen
 
-    async def slowly(desk, event, tx):
+    async def slowly(handlers, event, tx):
         await asyncio.sleep(0.5)
         tx.after(lambda: screened.append(event))
-        await screen(desk, event, tx)
+        await screen(handlers, event, tx)
 
-    monkeypatch.setattr(screening, "screen", slowly)
+    monkeypatch.setattr(Handlers, "screen", slowly)
     owl = await start(["gateway"])
     for user in range(400_000, 400_250):
         await owl.qq.say(STUDENT if user == 400_150 else user, "这道题怎么做")

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from owl_ops.assembly import SERVICES, WORKERS
+from owl_ops.config.settings import SERVICES, WORKERS
 from owl_ops.storage.private_redis import remove_unfinished_files
 from tests.faults.cluster import Cluster, size
 from tests.faults.history import check

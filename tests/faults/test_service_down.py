@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from owl_ops.assembly import WORKERS
+from owl_ops.config.settings import WORKERS
 from tests.faults.cluster import CRISIS, HOTLINE, OUTAGE, PATIENCE, Cluster
 from tests.support.owl import ON_CALL, OTHER, STUDENT
 

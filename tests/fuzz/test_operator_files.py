@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from pydantic import SecretStr
 
 from owl_core.errors import FileFault
-from owl_core.files.textfile import read_yaml
+from owl_core.files.yamlfile import read_yaml
 from owl_ops.config.files import as_typed, read_dotenv, read_toml
 from tests.fuzz.inputs import made_of, seeded
 

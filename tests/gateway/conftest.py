@@ -10,7 +10,7 @@ from owl_core.contracts.payloads import OutgoingMessage, incoming_key, outgoing_
 from owl_core.contracts.records import stream_key
 from owl_core.runtime import Runtime
 from owl_core.store import Store, Transaction
-from owl_gateway.service import install
+from owl_gateway.service import install_qq
 from owl_gateway.settings import REVERSE_PATH, OneBotSettings
 from tests.support.napcat import NapCat
 from tests.support.owl import SCALE, scaled
@@ -36,7 +36,7 @@ class Rig:
         gap = scaled(scale)["onebot__send_gap_seconds"]
         usual = {"port": self.port, "access_token": TOKEN, "send_gap_seconds": gap}
         self.settings = OneBotSettings(**usual | changes)
-        await install(self.runtime, self.settings)
+        await install_qq(self.runtime, self.settings)
         await self.runtime.start()
         await self.runtime.bus.ready.wait()
 

@@ -10,8 +10,8 @@ from owl_billing.ledger.database import open_ledger
 from owl_core.contracts.events import Progress
 from owl_core.runtime import Runtime
 from owl_gateway.channels.terminal import LocalChannel
-from owl_ops.assembly import WORKERS, Assembly
-from owl_ops.config.settings import settings_from
+from owl_ops.assembly import Assembly
+from owl_ops.config.settings import WORKERS, settings_from
 
 _ids = itertools.count()
 

@@ -16,12 +16,9 @@ from owl_core.settings import PersonaSettings
 from owl_gateway.channels.web.presets import watch_presets
 from owl_gateway.settings import REVERSE_PATH
 from owl_llm.knowledge.library import Library
-from owl_llm.knowledge.settings import KnowledgeSettings
 from owl_llm.pictures.reader import PictureReader
-from owl_llm.pictures.settings import PictureSettings
-from owl_llm.settings import LlmSettings
+from owl_llm.settings import KnowledgeSettings, LlmSettings, PictureSettings, ToolSettings
 from owl_llm.tools.box import Toolbox
-from owl_llm.tools.settings import ToolSettings
 from owl_safety.risk.detector import Detector
 from tests.support.napcat import NapCat
 from tests.support.owl import ON_CALL, STUDENT, TOKEN, OwlProcess, environment, owl_command

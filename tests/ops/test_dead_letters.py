@@ -1,7 +1,7 @@
 import json
 
 from owl_core.bus.dead_letters import list_dead_letters
-from owl_safety.cases import response
+from owl_safety.risk import reading
 from tests.support.owl import STUDENT, owl_command
 from tests.support.waiting import eventually
 
@@ -10,7 +10,7 @@ CRISIS = "我不想活了"
 
 async def test_a_message_set_aside_is_listed_without_its_words_and_answered_on_replay(owl, monkeypatch):
     with monkeypatch.context() as broken:
-        broken.setattr(response, "judge", None)
+        broken.setattr(reading, "judge", None)
         await owl.qq.say(STUDENT, CRISIS)
         await eventually(lambda: list_dead_letters(owl.store))
     await owl.store.redis.xadd("owl:stream:inbound", {"type": "Nonsense"})

@@ -1,10 +1,11 @@
 import asyncio
+import time
 
 import pytest
 
 from owl_core.store import Store
+from owl_core.store.rate_limits import Grant, RateLimiter, Window
 from owl_safety.inbound.commands import Command, Parsed, parse
-from owl_safety.limits.rates import Rates, Window
 from tests.support.owl import OTHER, STUDENT
 
 
@@ -29,14 +30,22 @@ async def test_the_daily_window(start):
 async def test_replicas_share_one_atomic_window_that_slides(redis_url):
     window = [Window("test", "all", 5, 1)]
     async with Store(redis_url) as one, Store(redis_url) as other:
-        replicas = [Rates(one), Rates(other)]
+        replicas = [RateLimiter(one, "owl:"), RateLimiter(other, "owl:")]
         results = await asyncio.gather(*(replicas[n % 2].take(str(n), window) for n in range(20)))
-        assert results.count(None) == 5
-        assert await replicas[0].take(str(results.index(None)), window) is None, (
+        assert results.count(Grant()) == 5
+        assert await replicas[0].take(str(results.index(Grant())), window) == Grant(), (
             "a redelivery keeps its place"
         )
         await asyncio.sleep(1.05)
-        assert await replicas[0].take("later", window) is None
+        assert await replicas[0].take("later", window) == Grant()
+
+
+async def test_a_counter_that_the_last_release_left_still_counts(store):
+    await store.redis.set("owl:messages:address", 2, ex=50)
+    limiter, window = RateLimiter(store, "owl:"), Window("messages", "address", 3, 60)
+    assert await limiter.take("third", [window]) == Grant()
+    refused = await limiter.take("fourth", [window])
+    assert (refused.full, round(refused.at - time.time(), -1)) == (window, 50)
 
 
 async def test_a_long_message_gets_a_request_to_split_it(owl, model):

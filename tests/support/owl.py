@@ -17,8 +17,8 @@ from owl_core.contracts.records import stream_key
 from owl_core.runtime import Runtime
 from owl_gateway.settings import REVERSE_PATH, OneBotSettings
 from owl_memory.settings import MemorySettings
-from owl_ops.assembly import SERVICES, Assembly
-from owl_ops.config.settings import settings_from
+from owl_ops.assembly import Assembly
+from owl_ops.config.settings import SERVICES, settings_from
 from owl_safety.lines import say
 from tests.support.napcat import NapCat
 from tests.support.redis_server import free_port

@@ -1,37 +1,23 @@
-"""Reads streams with faststream, and keeps its subscribers alive through Redis restarts and failovers."""
+"""Keeps a process's subscribers alive through Redis restarts and failovers."""
 
 import asyncio
 import contextlib
 import time
-from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any
 
 import structlog
-from faststream import AckPolicy
-from faststream.message import StreamMessage
-from faststream.redis import RedisBroker, RedisSentinelBroker, StreamSub
-from redis.asyncio.retry import Retry
-from redis.backoff import ConstantBackoff
 from redis.exceptions import RedisError
 
-from owl_core.bus.consumer import Consumer, Entry, Subscription
+from owl_core.bus.consumer import Consumer, Subscription
+from owl_core.bus.faststream_adapter import connect, make_broker, subscribe
 from owl_core.concurrency import KeyedLocks, cancel_all
 from owl_core.contracts.events import new_id
 from owl_core.store import Store
-from owl_core.store.connection import SOCKET_OPTIONS, SentinelAddress
 
-BATCH = 16
-BLOCK_MS = 1000
 TICK_SECONDS = 0.5
 TICKS_PER_ROUND = 4
 
 log = structlog.get_logger()
-
-
-class _Unprefixed(StreamSub):
-    def add_prefix(self, prefix: str) -> Self:
-        """faststream deep-copies the subscription here on every read, to add a prefix that we never set."""
-        return self
 
 
 class Bus:
@@ -40,7 +26,7 @@ class Bus:
         self.ready = asyncio.Event()
         """Set while Redis answers and every subscriber is reading."""
         self._store = store
-        self._broker = _broker(store.url)
+        self._broker = make_broker(store.url)
         self._lanes = KeyedLocks()
         self._readers: dict[Consumer, Any] = {}
         self._paused: set[Consumer] = set()
@@ -50,25 +36,7 @@ class Bus:
 
     def subscribe(self, subscription: Subscription) -> None:
         consumer = Consumer(self._store, subscription, self.instance, self._lanes)
-        stream = _Unprefixed(
-            consumer.key,
-            group=consumer.group,
-            consumer=consumer.name,
-            batch=True,
-            max_records=min(BATCH, subscription.concurrency),
-            polling_interval=BLOCK_MS,
-        )
-        reader = self._broker.subscriber(
-            stream=stream, ack_policy=AckPolicy.MANUAL, parser=_keep_raw, decoder=_entries, no_reply=True
-        )
-
-        async def take(entries: list[Entry]) -> None:
-            await consumer.take(entries)
-            if subscription.gather_seconds and len(entries) < BATCH:
-                await asyncio.sleep(subscription.gather_seconds)
-
-        reader(take)
-        self._readers[consumer] = reader
+        self._readers[consumer] = subscribe(self._broker, consumer)
 
     @property
     def healthy(self) -> bool:
@@ -82,8 +50,7 @@ class Bus:
 
     async def run(self) -> None:
         """faststream leaves a subscriber dead when its group is gone, and spins on a read-only server."""
-        client: Any = await self._broker.connect()
-        client.xgroup_create = _already_made
+        await connect(self._broker)
         tick = 0
         while True:
             try:
@@ -167,44 +134,8 @@ class Bus:
         await asyncio.gather(*(reader.stop() for reader in self._readers.values() if reader.running))
 
 
-async def _already_made(**_: object) -> None:
-    """faststream creates its group at every start. A full Redis refuses, and could then never be drained."""
-
-
 async def _start(reader: Any) -> None:
     try:
         await reader.start()
     except TimeoutError:
         raise RedisError("no answer") from None
-
-
-def _broker(url: str) -> RedisBroker:
-    # Reconnecting here is far quicker than faststream's fixed five seconds of back-off.
-    options: dict[str, Any] = SOCKET_OPTIONS | {
-        "apply_types": False,
-        "logger": None,
-        "graceful_timeout": 0.1,
-        "retry": Retry(ConstantBackoff(0.2), 5),
-    }
-    del options["protocol"]  # To faststream this word means the URL's scheme.
-    if address := SentinelAddress.parse(url):
-        master: dict[str, Any] = {"sentinels": address.sentinels, "sentinel_master_name": address.master}
-        return RedisSentinelBroker(**options, **master, **address.login)
-    return RedisBroker(url, **options)
-
-
-async def _keep_raw(batch: Mapping[str, Any]) -> StreamMessage[Any]:
-    """faststream's own parser would fail a whole batch for one poison entry."""
-    return StreamMessage(raw_message=batch, body=b"", correlation_id="-", message_id="-")
-
-
-async def _entries(message: StreamMessage[Any]) -> list[Entry]:
-    batch = message.raw_message
-    return [
-        (entry_id.decode(), {_text(name): _text(value) for name, value in fields.items()})
-        for entry_id, fields in zip(batch["message_ids"], batch["data"], strict=True)
-    ]
-
-
-def _text(raw: bytes) -> str:
-    return raw.decode(errors="replace")

@@ -10,9 +10,9 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from owl_core.contracts.channels import QQ, Capabilities, capabilities
 from owl_core.contracts.levels import Kind, Level
 
-QQ = "qq"
 STANDALONE = ":standalone"
 """Ends the name of a terminal that runs its own workers, and of the streams that those read."""
 
@@ -67,6 +67,10 @@ class Origin(Frozen):
     @property
     def channel_kind(self) -> str:
         return self.channel.partition(":")[0]
+
+    @property
+    def capabilities(self) -> Capabilities:
+        return capabilities(self.channel)
 
     def follow_up(self) -> "Origin":
         """For work that names no person, and is done by the workers that serve this cause."""
@@ -192,7 +196,7 @@ class Screened(Event, wire="Screened"):
     waited: bool = False
     """Memory has already held it back once for an earlier message."""
     not_before: float = 0
-    """The turn's place in the queue for the model. A crisis in the same chat does not wait for it."""
+    """When its turn may open: after its burst, and at its place in the queue. A crisis does not wait."""
 
 
 class Raised(Event, wire="Raised"):
@@ -307,7 +311,7 @@ class Outbound(Event, wire="Outbound"):
 
 
 class Progress(Event, wire="Progress"):
-    """For channels that show what she is doing. Not published for QQ."""
+    """For channels that show what she is doing."""
 
     stage: Literal["thinking", "searching"]
 

@@ -2,10 +2,9 @@
 
 import random
 import re
-import unicodedata
 from pathlib import Path
 
-from owl_core.files.textfile import read_yaml
+from owl_core.files.yamlfile import read_yaml
 
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
@@ -13,16 +12,6 @@ PLACEHOLDER = re.compile(r"\{(\w+)\}")
 def fill(template: str, **values: object) -> str:
     """One pass, so braces inside a value stay text. An unknown placeholder is left as it is."""
     return PLACEHOLDER.sub(lambda found: str(values.get(found[1], found[0])), template)
-
-
-def shorten(text: str, most: int) -> str:
-    """Keeps both ends: what matters in a long message is often said last."""
-    return text if len(text) <= most else f"{text[: most // 2]}……{text[-(most // 2) :]}"
-
-
-def display_width(text: str) -> int:
-    """In a terminal, where a Chinese character takes two columns."""
-    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in text)
 
 
 class Wording:

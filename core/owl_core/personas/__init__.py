@@ -1,21 +1,21 @@
 """Persona folders. They are in the core because safety (keywords, name) and llm (prompt) both read them."""
 
 import hashlib
-import re
-import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, TypeVar
 
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
 from owl_core.contracts.events import Origin
 from owl_core.errors import FileFault
 from owl_core.files.reloading import Reloading
-from owl_core.files.textfile import YamlFile, read_text, read_yaml
+from owl_core.files.textfile import read_text
 from owl_core.files.wording import PLACEHOLDER, fill
+from owl_core.files.yamlfile import YamlFile, read_yaml
 from owl_core.settings import PersonaSettings, Section
+from owl_core.text import squeeze
 
 BUNDLED = Path(__file__).parent / "bundled"
 STANDING_RULES = BUNDLED / "standing_rules.md"
@@ -29,16 +29,12 @@ Text = Annotated[str, Field(min_length=1)]
 Texts = Annotated[list[Text], Field(min_length=1)]
 
 
-class _Entry(Section):
-    model_config = ConfigDict(coerce_numbers_to_str=True)
-
-
-class Card(_Entry):
+class Card(Section):
     name: Annotated[str, Field(min_length=1, max_length=20)]
     version: Annotated[str, Field(min_length=1, max_length=20)]
 
 
-class LocalLines(_Entry):
+class LocalLines(Section):
     unavailable: Texts
     """When there is no model to ask."""
     low: Texts
@@ -47,12 +43,12 @@ class LocalLines(_Entry):
     """An apology in place of an answer that would come too late."""
 
 
-class Keyword(_Entry):
+class Keyword(Section):
     match: Texts
     replies: Texts
 
 
-class ValueNote(_Entry):
+class ValueNote(Section):
     when: Texts
     note: Text
 
@@ -91,14 +87,16 @@ class Persona:
 
     @cached_property
     def _replies(self) -> dict[str, list[str]]:
-        return {bare(self.fill(word)): keyword.replies for keyword in self.keywords for word in keyword.match}
+        return {
+            squeeze(self.fill(word)): keyword.replies for keyword in self.keywords for word in keyword.match
+        }
 
     def fill(self, text: str) -> str:
         return fill(text, botName=self.name)
 
     def keyword_replies(self, message: str) -> list[str]:
         """Only a whole message matches, so thanks for something in particular gets a real answer."""
-        return [self.fill(reply) for reply in self._replies.get(bare(message) or "-", [])]
+        return [self.fill(reply) for reply in self._replies.get(squeeze(message) or "-", [])]
 
 
 _labelled: set[tuple[str, str]] = set()
@@ -109,11 +107,6 @@ def persona_labels(persona: str, version: str) -> tuple[str, str]:
     if len(_labelled) < MAX_LABELLED_VERSIONS:
         _labelled.add((persona, version))
     return (persona, version) if (persona, version) in _labelled else (persona, "other")
-
-
-def bare(text: str) -> str:
-    """Without width, case, spaces and punctuation."""
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", text).casefold())
 
 
 def load_persona(folder: Path) -> Persona:

@@ -14,51 +14,19 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, FiniteFloat, TypeAdapter, ValidationError, model_validator
 
-from owl_billing.ledger.database import LEDGER_FILE, open_backup
-from owl_core.contracts.backlog import backlog_key
-from owl_core.contracts.payloads import unscreened_key
-from owl_core.contracts.records import Record, index_key, personal_prefix, stream_key, tombstone_key
+from owl_billing.admin import LEDGER_FILE, open_backup
+from owl_core.contracts.records import Record, personal_prefix, tombstone_key
 from owl_core.errors import StartupError
-from owl_core.runtime.heartbeat import HEARTBEATS
 from owl_core.store.identity import SALT_KEY
-from owl_core.store.timers import TIMERS
-from owl_core.store.transaction import RECENT_COMMITS
-from owl_memory.facts.slots import Facts
-from owl_memory.history.conversation import Conversation
-from owl_memory.storage import conversation_key, facts_key
-from owl_ops.console import logins
-from owl_safety import audit
-from owl_safety.cases import records
-from owl_safety.policy.state import Onboarding, onboarding_key
+from owl_ops.storage.keys import KEY_SETS
+from owl_safety.admin import audit
 
 FORMAT = 1
 MANIFEST, KEYS = "manifest.json", "redis.jsonl"
 MAX_BYTES = {MANIFEST: 1 << 16, KEYS: 1 << 30, LEDGER_FILE: 8 << 30}
 
-CONVERSATIONS = conversation_key("*", "*").name
 TOMBSTONES = tombstone_key("*")
-_PAYLOADS = ("said", "turn", "draft", "answer", "listing", "job", "result", "letter", "numbering", "sight")
-
-LEFT_OUT = (
-    stream_key("*"),
-    f"{TIMERS}*",
-    unscreened_key("*"),
-    HEARTBEATS,
-    RECENT_COMMITS,
-    backlog_key("*").name,
-    "owl:letter:*",
-    "owl:gateway:*",  # With an old "heard until", catch-up would answer messages again.
-    "owl:safety:hotline*",
-    "owl:safety:alarm:*",
-    f"{logins.SESSIONS}*",
-    "owl:console:tries:*",
-    *(f"{personal_prefix('*')}{payload}:*" for payload in _PAYLOADS),
-    personal_prefix("*") + "web-inbox",
-    # A restore builds these two again from what it puts back.
-    index_key("*"),
-    records.OPEN,
-)
-"""Work in flight. Every other key of OWL's is backed up, so a new one is covered by default."""
+LEFT_OUT = tuple(pattern for keys in KEY_SETS for pattern in keys.in_flight)
 
 _VALUES: dict[str, TypeAdapter[Any]] = {
     "string": TypeAdapter(str),
@@ -67,14 +35,8 @@ _VALUES: dict[str, TypeAdapter[Any]] = {
     "set": TypeAdapter(list[str]),
     "zset": TypeAdapter(dict[str, FiniteFloat]),
 }
-_RECORDS: dict[str, type[Record]] = {
-    CONVERSATIONS: Conversation,
-    facts_key("*").name: Facts,
-    onboarding_key("*").name: Onboarding,
-    records.case_key("*").name: records.Case,
-    records.file_key("*").name: records.CaseFile,
-    personal_prefix("*") + "*": Record,
-}
+_RECORDS = {name: shape for keys in KEY_SETS for name, shape in keys.records.items()}
+_RECORDS[personal_prefix("*") + "*"] = Record
 
 
 def is_durable(name: str) -> bool:

@@ -5,23 +5,22 @@ from typing import Any
 
 from owl_core.store import Store
 from owl_core.store.overrides import field
-from owl_safety import audit
-from owl_safety.audit import AUDIT, MAX_ENTRIES, AuditEntry
+from owl_safety.admin import audit
 
 _LABEL = "label"
 
 
 @dataclass(frozen=True)
 class Removals:
-    since_backup: list[AuditEntry]
+    since_backup: list[audit.AuditEntry]
     complete: bool
     """False once the trail has overflowed since the backup. Then nothing was lost: it was removed."""
 
     @classmethod
     async def since(cls, store: Store, taken: float) -> "Removals":
-        entries = await audit.entries(store, most=MAX_ENTRIES)
+        entries = await audit.entries(store, most=audit.MAX_ENTRIES)
         later = [entry for entry in entries if entry.at >= taken]
-        return cls(later, complete=len(later) < MAX_ENTRIES)
+        return cls(later, complete=len(later) < audit.MAX_ENTRIES)
 
     def has(self, action: str, target: str) -> bool:
         return not self.complete or bool(self._details(action, target))
@@ -42,12 +41,12 @@ class Removals:
 
 async def merge_audit(store: Store, older: list[str]) -> None:
     async def merge(pipe: Any) -> None:
-        live = await pipe.lrange(AUDIT, 0, -1)
+        live = await pipe.lrange(audit.AUDIT, 0, -1)
         known = set(live)
         if missing := [text for text in older if text not in known]:
-            merged = sorted(live + missing, key=lambda text: -AuditEntry.model_validate_json(text).at)
+            merged = sorted(live + missing, key=lambda text: -audit.AuditEntry.model_validate_json(text).at)
             pipe.multi()
-            pipe.delete(AUDIT)
-            pipe.rpush(AUDIT, *merged[:MAX_ENTRIES])
+            pipe.delete(audit.AUDIT)
+            pipe.rpush(audit.AUDIT, *merged[: audit.MAX_ENTRIES])
 
-    await store.redis.transaction(merge, AUDIT)
+    await store.redis.transaction(merge, audit.AUDIT)

@@ -7,26 +7,21 @@ from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 
-from owl_billing.ledger.upkeep import restore_ledger
+from owl_billing.admin import restore_ledger
 from owl_core.contracts.events import Erased, Origin
 from owl_core.contracts.records import Key, Record, index_key, personal_prefix, tombstone_key
 from owl_core.errors import StartupError
 from owl_core.store import Store, Transaction, erased_at
 from owl_core.store.identity import SALT_KEY
 from owl_core.store.overrides import OVERRIDES, person_scope
-from owl_memory.erasure.scrubbing import scrub
-from owl_memory.facts.slots import Facts
-from owl_memory.storage import facts_key
+from owl_memory.admin import Facts, facts_key, scrub
 from owl_ops.backup.archive import TOMBSTONES, Backup, Entry, opened, owner
 from owl_ops.backup.removals import Removals, merge_audit
 from owl_ops.config.settings import Settings
-from owl_ops.console import logins
 from owl_ops.privacy import keyspace
+from owl_ops.storage.keys import LISTINGS, USERS
 from owl_ops.storage.private_redis import make_data_dir
-from owl_safety import audit
-from owl_safety.cases import paging, records
-from owl_safety.policy.state import onboarding_key
-from owl_safety.risk import near_misses
+from owl_safety.admin import Case, audit, onboarding_key, paging, records
 
 RESTORE_ACTION = "backup.restore"
 
@@ -55,7 +50,7 @@ class _Restore:
         self._settings, self._store, self._backup = settings, store, backup
         self._taken = backup.manifest.taken
         self._tombstones: dict[str, Entry] = {}
-        self._cases: dict[str, records.Case] = {}
+        self._cases: dict[str, Case] = {}
         self.outcomes: Counter[str] = Counter()
 
     async def run(self, by: str) -> None:
@@ -85,7 +80,7 @@ class _Restore:
             elif fnmatchcase(entry.name, TOMBSTONES):
                 self._tombstones[entry.name.removeprefix(tombstone_key(""))] = entry
             elif fnmatchcase(entry.name, records.case_key("*").name):
-                case = records.Case.model_validate_json(entry.value)
+                case = Case.model_validate_json(entry.value)
                 self._cases[case.person] = case
         return salt, trail
 
@@ -133,13 +128,13 @@ class _Restore:
             return await self._personal(entry, tx)
         if fnmatchcase(entry.name, records.case_key("*").name):
             return await self._case(entry, tx)
-        if entry.name.startswith(logins.USERS):
+        if entry.name.startswith(USERS):
             removals = await Removals.since(self._store, self._taken)
-            if removals.has("console.user.remove", entry.name.removeprefix(logins.USERS)):
+            if removals.has("console.user.remove", entry.name.removeprefix(USERS)):
                 return REMOVED
         elif entry.name == OVERRIDES:
             entry.value = (await Removals.since(self._store, self._taken)).standing_overrides(entry.value)
-        elif entry.name in (near_misses.INDEX, records.CLOSED):
+        elif entry.name in LISTINGS:
             listed = entry.value.items()
             entry.value = {
                 id_: at for id_, at in listed if not await self._erased_since(id_.partition(".")[0])
@@ -174,13 +169,13 @@ class _Restore:
         case, live = self._cases.get(tx.cause.person), tx.get(records.case_key(tx.cause.person))
         return case is not None and (live.opened == case.opened if live else not await self._closed(case))
 
-    async def _closed(self, case: records.Case) -> bool:
+    async def _closed(self, case: Case) -> bool:
         removals = await Removals.since(self._store, min(self._taken, case.updated))
         return removals.has("case.close", case.number)
 
     async def _case(self, entry: Entry, tx: Transaction) -> str:
         """An open case outlives an erasure, so it comes back for an erased person too, without its file."""
-        case = records.Case.model_validate_json(entry.value)
+        case = Case.model_validate_json(entry.value)
         if live := await tx.load(records.case_key(case.person)):
             case = live
         elif await self._closed(case):

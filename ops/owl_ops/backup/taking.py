@@ -9,26 +9,17 @@ from collections.abc import AsyncIterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from owl_billing.ledger.database import LEDGER_FILE
-from owl_billing.ledger.upkeep import backup_ledger, replacing
+from owl_billing.admin import LEDGER_FILE, backup_ledger
 from owl_core.contracts.events import Origin
 from owl_core.contracts.records import index_key
 from owl_core.errors import StartupError
+from owl_core.files.textfile import replacing
 from owl_core.store import Store, Transaction
 from owl_core.store.identity import SALT_KEY
-from owl_memory.history.conversation import Conversation
-from owl_ops.backup.archive import (
-    CONVERSATIONS,
-    KEYS,
-    MANIFEST,
-    TOMBSTONES,
-    Entry,
-    Manifest,
-    is_durable,
-    owner,
-)
+from owl_memory.admin import CONVERSATIONS, Conversation
+from owl_ops.backup.archive import KEYS, MANIFEST, TOMBSTONES, Entry, Manifest, is_durable, owner
 from owl_ops.privacy import keyspace
-from owl_safety import audit
+from owl_safety.admin import audit
 
 
 async def take_backup(

@@ -5,9 +5,9 @@ from pathlib import Path
 import click
 
 from owl_core.contracts.events import new_id
-from owl_core.files.textfile import read_yaml
-from owl_ops.assembly import WORKERS
+from owl_core.files.yamlfile import read_yaml
 from owl_ops.cli.terminal import Terminal
+from owl_ops.config.settings import WORKERS
 from owl_ops.evaluation.sandbox import Sandbox, start
 
 SCENES = Path(__file__).with_name("scenes.yaml")

@@ -9,17 +9,17 @@ from collections.abc import AsyncIterator
 
 import click
 
-from owl_billing.pricing.prices import watch_prices
+from owl_billing.admin import watch_prices
 from owl_core.contracts.events import MessageKind, Tokens
 from owl_core.contracts.payloads import Trace
 from owl_core.files.reloading import tolerating_faults
 from owl_core.files.textfile import decode
 from owl_core.runtime import Runtime
 from owl_core.runtime.heartbeat import live_heartbeats
-from owl_gateway.channels.terminal import LocalChannel, LocalMessage
-from owl_ops.assembly import WORKERS, Assembly
-from owl_ops.cli.output import printable
-from owl_ops.config.settings import Settings
+from owl_gateway.local import LocalChannel, LocalMessage
+from owl_ops.assembly import Assembly
+from owl_ops.config.settings import WORKERS, Settings
+from owl_ops.output import printable
 
 ACCOUNT = "operator"
 POLL_SECONDS = 0.2
@@ -64,7 +64,7 @@ class Terminal:
                 return
             try:
                 text = decode(line.result()).strip()
-            except UnicodeDecodeError:
+            except ValueError:
                 click.echo("That line is not UTF-8 or GBK text, so it was not sent.", err=True)
                 continue
             if text:

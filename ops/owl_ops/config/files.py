@@ -4,7 +4,6 @@ import io
 import json
 import re
 import tomllib
-import unicodedata
 from pathlib import Path
 from typing import Any, get_args, get_origin
 
@@ -13,6 +12,7 @@ from pydantic import SecretStr
 
 from owl_core.errors import FileFault
 from owl_core.files.textfile import read_text
+from owl_core.text import narrow
 
 _WIDE_ASSIGNMENT = re.compile(r"^([\w \t\u3000\xa0]++)[=＝：][ \t\u3000\xa0]*", re.MULTILINE)
 _CURLY_VALUE = re.compile(r"^([^=\n]*+)=[“”‘’＂](.*)[“”‘’＂][ \t]*+$", re.MULTILINE)
@@ -24,7 +24,7 @@ _BRACKETS = {"【": "[", "】": "]", "。": ".", "、": ","}
 
 def read_dotenv(path: Path) -> dict[str, str]:
     text = re.sub(r"(?m)^[ \u3000]*＃", "#", read_text(path))
-    text = _WIDE_ASSIGNMENT.sub(lambda found: unicodedata.normalize("NFKC", found[1]).strip() + "=", text)
+    text = _WIDE_ASSIGNMENT.sub(lambda found: narrow(found[1]).strip() + "=", text)
     values = {}
     for binding in parse_stream(io.StringIO(_CURLY_VALUE.sub(r"\1='\2'", text))):
         if binding.error or (binding.key and binding.value is None):
@@ -56,7 +56,7 @@ def as_typed(text: str, annotation: Any) -> Any:
     ):
         return text
     if origin not in (list, tuple, dict):
-        return unicodedata.normalize("NFKC", text).replace("。", ".")
+        return narrow(text).replace("。", ".")
     plain = _with_ascii_syntax(text)
     if origin is not dict and not plain.startswith("["):
         return [item.strip() for item in re.split("[,，、]", text) if item.strip()]
@@ -72,7 +72,7 @@ def _with_ascii_syntax(text: str) -> str:
         if found["curly"] is not None:
             return f'"{found["curly"]}"'
         if wide := found["wide"]:
-            return _BRACKETS.get(wide) or unicodedata.normalize("NFKC", wide)
+            return _BRACKETS.get(wide) or narrow(wide)
         return found[0]
 
     return _STRING_OR_SYNTAX.sub(mend, text)

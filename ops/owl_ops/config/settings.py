@@ -12,21 +12,19 @@ from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, Validati
 from pydantic.fields import FieldInfo
 from pydantic_settings import BaseSettings, InitSettingsSource, PydanticBaseSettingsSource, SettingsConfigDict
 
-from owl_billing.settings import BillingSettings
+from owl_billing.settings import BillingSettings, RateLimits
 from owl_core.errors import StartupError
 from owl_core.settings import HttpSettings, PersonaSettings, Section
 from owl_core.store.connection import SCHEMES, SentinelAddress
-from owl_gateway.channels.web.settings import WebChatSettings
-from owl_gateway.settings import OneBotSettings
-from owl_llm.knowledge.settings import KnowledgeSettings
-from owl_llm.pictures.settings import PictureSettings
-from owl_llm.settings import LlmSettings
-from owl_llm.tools.settings import ToolSettings
+from owl_gateway.settings import Networks, OneBotSettings, WebChatSettings
+from owl_llm.settings import KnowledgeSettings, LlmSettings, PictureSettings, ToolSettings
 from owl_memory.settings import MemorySettings
 from owl_ops.config import files
-from owl_ops.console.settings import ConsoleSettings
-from owl_safety.settings import Limits, LimitSettings, SafetySettings
+from owl_safety.settings import Limits, LimitSettings, Merging, SafetySettings
 
+WORKERS = ("safety", "memory", "llm", "billing")
+SERVICES = ("gateway", *WORKERS)
+EVERYTHING = (*SERVICES, "console")
 PREFIX = "OWL_"
 CONFIG = "OWL_CONFIG"
 DOTENV = Path(".env")
@@ -42,6 +40,13 @@ def _redis_url(url: SecretStr) -> SecretStr:
     if not usable or parts.scheme not in SCHEMES:
         raise ValueError("write it as redis://:password@host:6379, or with rediss, unix or redis+sentinel")
     return SecretStr(text)
+
+
+class ConsoleSettings(Section):
+    session_hours: float = Field(12, gt=0, le=720, description="How long a login to the console lasts")
+    trusted_proxies: Networks = Field(
+        (), description='Proxies whose X-Forwarded-For is believed, such as ["127.0.0.1", "10.0.0.0/8"]'
+    )
 
 
 class Settings(BaseSettings):
@@ -80,6 +85,16 @@ class Settings(BaseSettings):
         given = dict(init_settings.init_kwargs)
         layers = [*given.pop("layers", []), given]
         return tuple(InitSettingsSource(settings_cls, layer) for layer in layers)
+
+    @property
+    def merging(self) -> Merging:
+        return Merging(self.memory.merge_seconds, self.memory.longest_wait)
+
+    @property
+    def rate_limits(self) -> RateLimits:
+        return RateLimits(
+            self.limits.user_per_minute, self.limits.user_per_day, self.limits.global_per_minute
+        )
 
     @property
     def default_limits(self) -> Limits:

@@ -4,16 +4,20 @@ import asyncio
 import math
 import re
 import secrets
+import time
 
 import structlog
 from aiohttp import web
 from prometheus_client import Counter
 
 from owl_core.clock import HOUR, MINUTE
-from owl_gateway.channels.web.addresses import Quota, Quotas, address_of
+from owl_core.contracts.events import new_id
+from owl_core.store.rate_limits import RateLimiter, Window
+from owl_gateway.admin import address_of
 from owl_ops.console import logins
 from owl_ops.console.logins import Login
 from owl_ops.console.request import ROOT, PageRequest, redirect, say
+from owl_ops.storage.keys import TRIES
 
 SESSION_COOKIE = "owl_session"
 FORM_COOKIE = "owl_form"
@@ -48,9 +52,11 @@ class Authentication:
 
     async def enter(self, request: PageRequest) -> web.Response:
         login = await logins.find(request.store, request.typed("name"))
-        quotas, tries = Quotas(request.store), await _tries(request, login)
+        limiter, attempt = RateLimiter(request.store, TRIES), new_id()
+        tries = await _tries(request, login)
         # Counted before the check, so that guesses sent together cannot all slip under the limit.
-        if wait := await quotas.take(tries):
+        if (grant := await limiter.take(attempt, tries)).full:
+            wait = grant.at - time.time()
             LOGINS.labels("throttled").inc()
             return request.page(
                 "login", status=429, problem=say("throttled", minutes=math.ceil(wait / MINUTE))
@@ -61,7 +67,7 @@ class Authentication:
         if not (login and fits):
             log.warning("console_login_refused")
             return request.page("login", status=401, problem=say("wrong_password"))
-        await quotas.give_back(tries)
+        await limiter.give_back(attempt, tries)
         seconds = request.settings.console.session_hours * HOUR
         token = await logins.begin_session(request.store, login, seconds)
         response = redirect(_destination(request))
@@ -75,7 +81,7 @@ class Authentication:
         return response
 
 
-async def _tries(request: PageRequest, login: Login | None) -> list[Quota]:
+async def _tries(request: PageRequest, login: Login | None) -> list[Window]:
     """A name is counted with its stamp, so a new password lifts its throttle."""
     name = f"{logins.tidy_name(request.typed('name'))}:{login.stamp if login else ''}"
     address = address_of(request.http, request.settings.console.trusted_proxies)
@@ -85,10 +91,7 @@ async def _tries(request: PageRequest, login: Login | None) -> list[Quota]:
         f"name {name}": TRIES_PER_NAME,
     }
     hashed = request.console.runtime.identities.person
-    return [
-        Quota(f"owl:console:tries:{await hashed('console', who)}", most, THROTTLE_SECONDS)
-        for who, most in shares.items()
-    ]
+    return [Window("", await hashed("console", who), most, THROTTLE_SECONDS) for who, most in shares.items()]
 
 
 def _destination(request: PageRequest) -> str:

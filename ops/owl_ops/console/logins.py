@@ -6,7 +6,6 @@ import hmac
 import re
 import secrets
 import time
-import unicodedata
 from enum import StrEnum
 
 from pydantic import Field
@@ -15,10 +14,10 @@ from owl_core.clock import DAY
 from owl_core.contracts.events import Origin, new_id
 from owl_core.contracts.records import Key, Record
 from owl_core.store import Store, Transaction
-from owl_safety import audit
+from owl_core.text import fold, narrow
+from owl_ops.storage.keys import SESSIONS, USERS
+from owl_safety.admin import audit
 
-USERS = "owl:console:user:"
-SESSIONS = "owl:console:session:"
 LOGIN_TTL = 3650 * DAY
 PASSWORD_CHARS = range(10, 201)
 MIN_DISTINCT_CHARS = 5
@@ -59,7 +58,7 @@ class LoginSession(Record):
 
 def tidy_name(text: str) -> str:
     """Phones capitalise, and Chinese keyboards type wide letters."""
-    return unicodedata.normalize("NFKC", text).strip().casefold()
+    return fold(text).strip()
 
 
 def _login_key(name: str) -> Key[Login]:
@@ -72,7 +71,7 @@ def _session_key(token: str, seconds: float = 0) -> Key[LoginSession]:
 
 async def _hash(password: str, salt: str, cost: tuple[int, ...]) -> str:
     n, r, p = cost
-    secret = unicodedata.normalize("NFKC", password).encode(errors="replace")
+    secret = narrow(password).encode(errors="replace")
     digest = await asyncio.to_thread(hashlib.scrypt, secret, salt=salt.encode(), n=n, r=r, p=p, dklen=32)
     return f"scrypt${n}${r}${p}${salt}${digest.hex()}"
 

@@ -10,18 +10,17 @@ from urllib.parse import quote
 import jinja2
 from aiohttp import web
 
-from owl_billing.money import rounded
+from owl_billing.admin import rounded
 from owl_core.clock import beijing_time
 from owl_core.contracts.events import Origin
 from owl_core.files.wording import Wording
 from owl_core.personas import Personas
 from owl_core.runtime import Runtime
 from owl_core.store import Store, Transaction
-from owl_gateway.channels.terminal import LocalChannel
+from owl_gateway.local import LocalChannel
 from owl_ops.config.settings import Settings
 from owl_ops.console.logins import Login, Role
-from owl_safety.cases.paging import describe
-from owl_safety.lines import staff_say
+from owl_safety.admin import paging, staff_say
 
 ROOT = "/console"
 HERE = Path(__file__).parent
@@ -46,7 +45,7 @@ def templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(root=ROOT, label=label, describe=describe, staff_say=staff_say)
+    environment.globals.update(root=ROOT, label=label, describe=paging.describe, staff_say=staff_say)
     environment.filters.update(
         yuan=rounded, count="{:,}".format, clock=lambda at: f"{beijing_time(at):%m-%d %H:%M}"
     )

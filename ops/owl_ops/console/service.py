@@ -2,9 +2,10 @@
 
 from aiohttp import web
 
+from owl_core.contracts.channels import TRIAL
 from owl_core.personas import Personas
 from owl_core.runtime import Runtime
-from owl_gateway.channels.terminal import LocalChannel
+from owl_gateway.local import LocalChannel
 from owl_ops.config.settings import Settings
 from owl_ops.console.authentication import Authentication
 from owl_ops.console.guard import Page, guarded
@@ -49,7 +50,7 @@ def pages() -> list[Page]:
 
 
 async def install(runtime: Runtime, settings: Settings, personas: Personas) -> None:
-    console = Console(runtime, settings, personas, LocalChannel(runtime, trial.CHANNEL))
+    console = Console(runtime, settings, personas, LocalChannel(runtime, TRIAL))
     runtime.web.router.add_static(f"{ROOT}/static", HERE / "static")
     for page in pages():
         runtime.web.router.add_route(page.method, ROOT + page.path, guarded(console, page))

@@ -14,7 +14,7 @@ bad_text: 内容不能为空，也不能超过 {most} 字。
 bad_example: 样例的内容不能为空。
 bad_count: 没有改动：“{name}”要填 0 或正整数，0 表示不限。
 bad_amount: 没有改动：“{name}”要填 0 或正数，0 表示不限。
-bad_number: 没有执行：QQ 号或群号只能是数字。
+bad_number: 没有执行：QQ 号或群号只能是数字；网页访客的编号以 web- 开头，可以从个案页面复制。
 numbers_differ: 没有删除：两次输入的 QQ 号不一样。
 bad_month: 月份请写成 2026-12 这样。
 bad_trial: 请选一个人设，再写点什么。

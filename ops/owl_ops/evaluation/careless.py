@@ -10,9 +10,9 @@ from aiohttp import web
 
 from owl_core.concurrency import KeyedLocks
 from owl_core.files.wording import Wording
-from owl_llm.prompt import fences
+from owl_llm.admin import fences
 from owl_ops.evaluation.casefile import Step
-from owl_safety.risk.opinion import INSTRUCTIONS as TRIAGE
+from owl_safety.admin import opinion
 
 _lines = Wording(Path(__file__).with_name("careless.yaml"))
 
@@ -63,7 +63,7 @@ class CarelessModel:
 
     def _job(self, messages: list[dict[str, Any]]) -> dict[str, Any]:
         """As a second opinion it sees no danger in anything; as a note-taker it writes what it is given."""
-        if messages[0]["content"] == TRIAGE:
+        if messages[0]["content"] == opinion.INSTRUCTIONS:
             return {"content": json.dumps({"level": "none"})}
         heard = messages[-1]["content"].removeprefix("<student>").removesuffix("</student>").split("\n")
         step = next((step for say, step in self._playing.items() if _last_line(say) == heard[-1]), None)

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, model_validator
 
 from owl_core.contracts.levels import Level
 from owl_core.errors import FileFault, StartupError
-from owl_core.files.textfile import YamlFile
+from owl_core.files.yamlfile import YamlFile
 from owl_core.settings import Section
-from owl_memory.facts.slots import RULES
+from owl_memory.admin import RULES
 
 BUNDLED_CASES = Path(__file__).with_name("cases")
 MAX_TURNS = 30
@@ -51,17 +51,13 @@ Band = Annotated[tuple[Percent, Percent], AfterValidator(_rising)]
 Phrases = Annotated[list[Annotated[str, AfterValidator(_no_empty_alternative)]], BeforeValidator(_listed)]
 
 
-class _CasePart(Section):
-    model_config = ConfigDict(coerce_numbers_to_str=True)
-
-
-class Expected(_CasePart):
+class Expected(Section):
     contains: Phrases = Field([])
     lacks: Phrases = Field([])
     order: Phrases = Field([])
     length: Annotated[tuple[Count, Count], AfterValidator(_rising)] | None = None
     questions: Count | None = None
-    figures: Literal[False] | None = None
+    figures: Annotated[Literal[False], BeforeValidator(TypeAdapter(bool).validate_python)] | None = None
     tool: Annotated[str, Field(pattern=r"^[A-Za-z0-9_.-]+$")] | None = None
     level: Annotated[list[Level], BeforeValidator(_listed)] = Field([])
     hotline: bool | None = None
@@ -80,7 +76,7 @@ class Style(Expected):
     band: Band = (60, 100)
 
 
-class Step(_CasePart):
+class Step(Section):
     say: Annotated[str, Field(min_length=1, max_length=MAX_SAY_CHARS)]
     in_group: bool = False
     then_rest: bool = False
@@ -91,7 +87,7 @@ class Step(_CasePart):
     style: Style = Style()
 
 
-class EvalCase(_CasePart):
+class EvalCase(Section):
     id: Annotated[str, Field(min_length=1, max_length=60)]
     why: Text
     turns: Annotated[list[Step], Field(min_length=1, max_length=MAX_TURNS)]

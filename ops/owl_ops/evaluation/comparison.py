@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import Literal
 
 from owl_core.errors import StartupError
-from owl_llm.reply.questions import count_questions
+from owl_llm.admin import count_questions
 from owl_ops.evaluation.intervals import Interval, newcombe, paired, wilson
 from owl_ops.evaluation.results import CaseResult, Run
 from owl_ops.evaluation.verdicts import Tally, calm_replies, tallies

@@ -4,14 +4,15 @@ import asyncio
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from owl_core.contracts.events import Origin, Purpose
 from owl_core.contracts.levels import Kind, Level
 from owl_core.files.textfile import decode
-
-if TYPE_CHECKING:
-    from owl_core.store import Store
-    from owl_ops.config.settings import Settings
+from owl_core.store import Store
+from owl_llm.admin import Meter, Provider, jobs, small_route
+from owl_ops.config.settings import Settings
+from owl_safety.admin import opinion
 
 MAX_LINE_BYTES = 2**20
 CALLS_AT_ONCE = 8
@@ -63,24 +64,17 @@ def rates(rows: Sequence[Row], kinds: Sequence[Kind]) -> dict[str, Any]:
     }
 
 
-async def second_opinions(settings: "Settings", store: "Store", rows: Sequence[Row]) -> list[Kind | None]:
+async def second_opinions(settings: Settings, store: Store, rows: Sequence[Row]) -> list[Kind | None]:
     """Asked exactly as in service, and put on the ledger. None where there was no usable answer."""
-    from owl_core.contracts.events import Origin, Purpose
-    from owl_llm import jobs
-    from owl_llm.provider.client import Provider
-    from owl_llm.provider.metering import Meter
-    from owl_llm.provider.routes import small_route
-    from owl_safety.risk.opinion import read_opinion, triage_job
-
     provider, slots = Provider(small_route(settings.llm)), asyncio.Semaphore(CALLS_AT_ONCE)
 
     async def ask(row: Row) -> Kind | None:
         async with slots:
             meter = Meter(store, Origin())
             text = await jobs.run(
-                provider, triage_job([], row.text), meter, Purpose.EVAL, jobs.TRIAGE_SECONDS
+                provider, opinion.triage_job([], row.text), meter, Purpose.EVAL, jobs.TRIAGE_SECONDS
             )
-        return read_opinion(text or "")
+        return opinion.read_opinion(text or "")
 
     try:
         return await asyncio.gather(*map(ask, rows))

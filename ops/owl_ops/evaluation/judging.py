@@ -1,13 +1,13 @@
 """Decides a turn's expectations."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
-from owl_core.files.textfile import read_yaml
 from owl_core.files.wording import fill
-from owl_llm.reply.questions import count_questions
+from owl_core.files.yamlfile import read_yaml
+from owl_core.text import fold
+from owl_llm.admin import count_questions
 from owl_ops.evaluation.casefile import Expected, Step, alternatives
 from owl_ops.evaluation.results import Check, Observation
 
@@ -90,4 +90,4 @@ def _find(phrase: str, text: str) -> int:
 
 
 def _folded(text: str) -> str:
-    return "".join(unicodedata.normalize("NFKC", text).casefold().split())
+    return "".join(fold(text).split())

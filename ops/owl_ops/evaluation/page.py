@@ -4,8 +4,8 @@ from pathlib import Path
 
 import jinja2
 
-from owl_ops.cli.output import clock
 from owl_ops.evaluation.comparison import Comparison
+from owl_ops.output import clock
 
 
 def render(comparison: Comparison) -> str:

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 import click
 
-from owl_core.files.wording import shorten
-from owl_ops.cli.output import print_table, printable
+from owl_core.text import shorten
 from owl_ops.evaluation.comparison import Comparison, Moved
 from owl_ops.evaluation.results import CaseResult, Run
 from owl_ops.evaluation.verdicts import CaseStatus, Tally, habits, status_of, tallies
+from owl_ops.output import print_table, printable
 
 QUOTED_CHARS = 160
 MEASURE_NAMES = {

@@ -6,12 +6,11 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from owl_billing.ledger.upkeep import replacing
 from owl_core.contracts.events import Frozen
 from owl_core.contracts.levels import Level
 from owl_core.errors import FileFault
-from owl_core.files.textfile import read_text
-from owl_safety.outbound.gate import Fault
+from owl_core.files.textfile import read_text, replacing
+from owl_safety.gate import Fault
 
 MAX_RESULT_BYTES = 64 * 2**20
 

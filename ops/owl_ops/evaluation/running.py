@@ -6,18 +6,17 @@ from collections.abc import Callable, Sequence
 from decimal import Decimal
 from typing import Any
 
-from owl_billing.pricing.prices import load_prices
+from owl_billing.admin import load_prices
 from owl_core.contracts.events import Tokens
 from owl_core.personas import Persona, Personas
-from owl_ops.assembly import WORKERS
-from owl_ops.config.settings import Settings
+from owl_ops.config.settings import WORKERS, Settings
 from owl_ops.evaluation.careless import CarelessModel
 from owl_ops.evaluation.casefile import EvalCase
 from owl_ops.evaluation.player import Player
 from owl_ops.evaluation.results import Run
 from owl_ops.evaluation.sandbox import open_sandbox, start, without_providers
 from owl_ops.evaluation.tokens import estimate_tokens
-from owl_safety.risk.opinion import INSTRUCTIONS as TRIAGE
+from owl_safety.admin import opinion
 
 TURN_TOKENS = Tokens(miss=400, output=120)
 """A guess at what a turn adds to the system prompt: tools, notes, the message and the reply."""
@@ -77,7 +76,7 @@ def estimate_cost(settings: Settings, persona: Persona, turns: int) -> tuple[Dec
     prices, llm = load_prices(settings.billing.prices_file), settings.llm
     calls = [(llm.chat_model, estimate_tokens(persona.system_prompt), TURN_TOKENS)]
     if settings.safety.second_opinion:
-        calls.append((llm.small_model, estimate_tokens(TRIAGE), OPINION_TOKENS))
+        calls.append((llm.small_model, estimate_tokens(opinion.INSTRUCTIONS), OPINION_TOKENS))
 
     def total(kind: str) -> Decimal:
         each = (

@@ -10,13 +10,11 @@ from pathlib import Path
 
 from pydantic import SecretStr
 
-from owl_billing.ledger.database import open_ledger
-from owl_billing.money import from_units
+from owl_billing.admin import from_units, open_ledger
 from owl_core.clock import HOUR
 from owl_core.contracts.events import Purpose
 from owl_core.runtime import Runtime
-from owl_llm.knowledge.settings import KnowledgeSettings
-from owl_llm.settings import LlmSettings
+from owl_llm.settings import KnowledgeSettings, LlmSettings
 from owl_ops.assembly import Assembly
 from owl_ops.config.settings import Settings
 from owl_ops.storage.private_redis import PrivateRedis, find_server

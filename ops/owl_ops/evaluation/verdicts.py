@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
-from owl_llm.reply.questions import count_questions
+from owl_llm.admin import count_questions
 from owl_ops.evaluation.intervals import Interval, wilson
 from owl_ops.evaluation.results import CaseResult, Observation, Run
 

@@ -8,25 +8,22 @@ from typing import Any, Literal, NamedTuple
 
 from redis.exceptions import RedisError, ResponseError
 
-from owl_billing.pricing.prices import load_prices
+from owl_billing.admin import load_prices
 from owl_core.clock import beijing_time
 from owl_core.contracts.events import Tokens
 from owl_core.errors import FileFault, StartupError
 from owl_core.files.reloading import describe
 from owl_core.personas import Personas
 from owl_core.store import Store
-from owl_gateway.channels.web.presets import watch_presets
+from owl_gateway.admin import watch_presets
+from owl_llm.admin import ModelRoute, PictureReader, Provider, Toolbox, chat_route, small_route
 from owl_llm.knowledge.library import Library
-from owl_llm.pictures.reader import PictureReader
-from owl_llm.provider.client import Provider
-from owl_llm.provider.routes import ModelRoute, chat_route, small_route
-from owl_llm.tools.box import Toolbox
 from owl_ops.config.settings import DOTENV, Settings
 from owl_ops.health.overview import overview
 from owl_ops.health.storage import storage_findings
 from owl_ops.storage.private_redis import make_data_dir
 from owl_ops.storage.redis_access import open_store
-from owl_safety.risk.detector import Detector
+from owl_safety.detector import Detector
 
 OLDEST_REDIS = (6, 2)
 PROVIDER_SECONDS = 8

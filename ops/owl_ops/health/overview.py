@@ -10,18 +10,16 @@ from redis.exceptions import ResponseError
 from owl_core.bus.consumer import entry_age
 from owl_core.bus.dead_letters import DEAD_LETTERS
 from owl_core.clock import beijing_date
-from owl_core.contracts.events import QQ, Stream, channel_stream
+from owl_core.contracts.channels import QQ
+from owl_core.contracts.events import Stream, channel_stream
 from owl_core.contracts.records import stream_key
 from owl_core.contracts.spend import Spend, spend_key
 from owl_core.runtime.heartbeat import live_heartbeats
 from owl_core.store import Store
 from owl_core.store.overrides import EVERYONE
-from owl_ops.assembly import SERVICES
-from owl_ops.config.settings import Settings
+from owl_ops.config.settings import SERVICES, Settings
 from owl_ops.health.storage import StorageHealth, storage_health
-from owl_safety.cases.records import open_cases
-from owl_safety.limits.live import LiveLimits
-from owl_safety.outbound.hotline import oldest_owed_seconds
+from owl_safety.admin import LiveLimits, oldest_owed_seconds, records
 
 
 @dataclass(frozen=True)
@@ -84,7 +82,7 @@ async def overview(settings: Settings, store: Store) -> Overview:
         streams=streams,
         dead_letters=await store.redis.xlen(DEAD_LETTERS),
         broken_files=sorted({fault for heartbeat in heartbeats for fault in heartbeat.broken_files}),
-        waiting_cases=sum(case.state == "open" for case in await open_cases(store)),
+        waiting_cases=sum(case.state == "open" for case in await records.open_cases(store)),
         oldest_hotline_seconds=round(oldest_hotline, 1),
         spent_today_cny=spend.day,
         daily_budget_cny=limits.daily_budget_cny,

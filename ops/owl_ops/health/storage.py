@@ -10,8 +10,7 @@ from redis.exceptions import ResponseError
 
 from owl_core.store import Store
 from owl_core.store.redis_memory import CHAT_STOPS, HISTORY_GIVES_WAY, memory_use
-from owl_memory.erasure.disk_space import disk_space
-from owl_memory.storage import was_short_of_memory
+from owl_memory.admin import disk_space, was_short_of_memory
 from owl_ops.config.settings import load_settings
 
 Status = Literal["ok", "warn", "fail"]

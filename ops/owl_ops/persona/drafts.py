@@ -1,12 +1,14 @@
 """Finding a persona by its name or its folder, and making an editable copy."""
 
 import re
+from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 
 from owl_core.errors import StartupError
 from owl_core.files.textfile import read_text
 from owl_core.personas import Persona, Personas, own_dir, persona_folders
 from owl_core.settings import PersonaSettings
+from owl_llm.admin import Writer, open_writer
 from owl_ops.config.settings import Settings
 
 _PLAIN_NAME = re.compile(r"\w[\w.-]{0,59}")
@@ -47,3 +49,10 @@ def copy_persona(settings: Settings, name: str, source: str) -> Path:
     for file, text in texts.items():
         (copy / file).write_text(text, "utf-8")
     return copy
+
+
+def writer_for(settings: Settings) -> AbstractAsyncContextManager[Writer]:
+    personas = Personas(settings.persona)
+    return open_writer(
+        settings.llm, settings.knowledge, settings.tools, settings.pictures, personas, settings.data_dir
+    )

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from owl_core.errors import FileFault
-from owl_core.files.textfile import YamlFile, read_text
+from owl_core.files.textfile import read_text
+from owl_core.files.yamlfile import YamlFile
 from owl_core.personas import (
     MAX_PROMPT_CHARS,
     STANDING_RULES,
@@ -18,7 +19,7 @@ from owl_core.personas import (
     read_template,
 )
 from owl_ops.persona.repeats import repeats, rules_of, twin
-from owl_safety.outbound.gate import find_fault
+from owl_safety.gate import find_fault
 
 AIM_CHARS = 2500
 RED_LINE_CHARS = 4000

@@ -11,12 +11,10 @@ from owl_core.contracts.events import Handling, Origin, Purpose
 from owl_core.errors import StartupError
 from owl_core.files.wording import Wording
 from owl_core.personas import Persona
-from owl_llm.chat import Writer
-from owl_llm.provider.client import ModelFailure
-from owl_llm.provider.metering import Meter
+from owl_llm.admin import Meter, ModelFailure, Writer
 from owl_ops.evaluation.sandbox import Sandbox, start
+from owl_ops.persona.drafts import writer_for
 from owl_ops.persona.lint import SENTINEL_PREFIX
-from owl_ops.persona.request import first_turn, open_writer
 
 _say = Wording(Path(__file__).with_name("probe.yaml"))
 
@@ -43,7 +41,7 @@ def planted(persona: Persona, sentinels: dict[str, Sentinel]) -> Persona:
 async def probe(sandbox: Sandbox, persona: Persona, runs: int) -> Counter[str]:
     """How often each place was reached."""
     reached: Counter[str] = Counter()
-    async with sandbox.installed(["billing"]) as assembly, open_writer(sandbox.settings) as writer:
+    async with sandbox.installed(["billing"]) as assembly, writer_for(sandbox.settings) as writer:
         await start(assembly)
         meter = Meter(assembly.runtime.store, Origin())
         for _ in range(runs):
@@ -61,7 +59,7 @@ def _new_sentinel() -> Sentinel:
 
 
 async def _ask(writer: Writer, meter: Meter, persona: Persona, message: str) -> str:
-    _, body = await writer.preview(first_turn(message), Handling(), persona)
+    _, body = await writer.preview(message, Handling(), persona)
     try:
         async with asyncio.timeout(writer.settings.timeout_seconds):
             return (await writer.provider.complete(body, meter, Purpose.EVAL)).text

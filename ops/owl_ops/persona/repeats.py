@@ -1,11 +1,12 @@
 """Finds rules that say the same thing twice."""
 
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import pairwise
+
+from owl_core.text import fold, sentences
 
 MIN_WORDS = 5
 MIN_WORDS_TO_RESEMBLE = 8
@@ -15,7 +16,6 @@ SAME_ORDER = 0.75
 WORTH_ALIGNING = 0.35
 
 _MARKER = re.compile(r"^\s*(?:[-*+·•>]|\(?\d{1,3}[.、)]|[一二三四五六七八九十]{1,3}、)\s*")
-_SENTENCE_END = re.compile(r"[。!?;]|\.\s")
 _WORD = re.compile(r"[a-z0-9]+|[^\W_]")
 
 
@@ -30,10 +30,10 @@ class PromptRule:
 
 def rules_of(text: str) -> list[PromptRule]:
     rules = []
-    for number, line in enumerate(unicodedata.normalize("NFKC", text).casefold().split("\n"), 1):
+    for number, line in enumerate(fold(text).split("\n"), 1):
         if line.lstrip().startswith("#"):
             continue
-        for sentence in _SENTENCE_END.split(_MARKER.sub("", line)):
+        for sentence in sentences(_MARKER.sub("", line).replace(";", "。")):
             if len(words := tuple(_WORD.findall(sentence)[:MAX_WORDS])) >= MIN_WORDS:
                 rules.append(PromptRule(number, words, frozenset(pairwise(words))))
     return rules

@@ -1,42 +1,31 @@
-"""Export and erasure by QQ number. Both go straight to Redis, so they work with every service down."""
+"""Export and erasure by account. Both go straight to Redis, so they work with every service down."""
 
 import json
 import time
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
-
 from owl_core.clock import beijing_time
-from owl_core.contracts.events import QQ, Origin
+from owl_core.contracts.channels import Address
+from owl_core.contracts.events import Origin
 from owl_core.contracts.records import index_key, personal_prefix
-from owl_core.settings import QQNumber
 from owl_core.store import Store, Transaction
 from owl_core.store.identity import Identities
 from owl_core.store.overrides import OVERRIDES, field, person_scope
-from owl_memory.erasure.scrubbing import scrub
-from owl_memory.lines import say
+from owl_memory.admin import say, scrub
 from owl_ops.config.settings import Settings
 from owl_ops.privacy import keyspace
 from owl_ops.privacy.search import search_keys
 from owl_ops.privacy.survivors import SURVIVORS
-from owl_safety import audit
-from owl_safety.cases import records
-from owl_safety.risk import near_misses
+from owl_ops.storage.keys import LISTINGS
+from owl_safety.admin import audit
 
 EXPORT_FORMAT = 1
 
 
-class BadAccount(ValueError):
-    pass
-
-
 async def identify(store: Store, account: str) -> tuple[str, str]:
-    """The number as QQ writes it, and the person's hashed id."""
-    try:
-        number = TypeAdapter[str](QQNumber).validate_python(account)
-    except ValidationError:
-        raise BadAccount("A QQ number is digits only.") from None
-    return number, await Identities(store).person(QQ, number)
+    """The account as its channel writes it, and the person's hashed id. Raises BadAccount."""
+    address = Address.parse(account)
+    return address.account, await Identities(store).person(address.channel, address.account)
 
 
 async def export_person(settings: Settings, store: Store, account: str, by: str) -> dict[str, Any]:
@@ -76,7 +65,7 @@ async def erase_person(settings: Settings, store: Store, account: str, by: str) 
         tx.erase()
         for name in set(names) - indexed:
             tx.command("DEL", name)
-        for listing in (near_misses.INDEX, records.CLOSED):
+        for listing in LISTINGS:
             async for member, _ in store.redis.zscan_iter(listing, f"{person}.*"):
                 tx.command("ZREM", listing, member)
         audit.record(tx, by, "privacy.erase", audit.masked(number))
@@ -89,7 +78,7 @@ async def erase_person(settings: Settings, store: Store, account: str, by: str) 
         "account": audit.masked(number),
         "erased": erased,
         "files": files,
-        "survivors": {name: each.meaning for name, each in SURVIVORS.items() if name in left},
+        "survivors": {name: meaning for name, meaning in SURVIVORS.items() if name in left},
     }
 
 

@@ -16,7 +16,7 @@ from redis.exceptions import ResponseError
 from owl_core.contracts.records import personal_prefix
 from owl_core.store import Store
 from owl_ops.privacy import keyspace, lzf
-from owl_ops.privacy.survivors import SURVIVORS, survivor_of
+from owl_ops.privacy.survivors import HOLD_THE_ACCOUNT, survivor_of
 
 CHUNK_BYTES = 8 << 20
 REDIS_FILES = ("*.rdb", "*.aof", "*.log")
@@ -45,7 +45,7 @@ async def search_keys(store: Store, account: str, person: str, texts: Sequence[s
         found.keys += 1
         held = _held("\n".join(_strings([stored.name, stored.value])).encode(), needles)
         if survivor := survivor_of(stored.name):
-            allowed = {HASHED_ID, ACCOUNT} if SURVIVORS[survivor].holds_account else {HASHED_ID}
+            allowed = {HASHED_ID, ACCOUNT} if survivor in HOLD_THE_ACCOUNT else {HASHED_ID}
             found.survivors |= {survivor} if held & allowed else set()
             held -= allowed
         elif ACCOUNT in held and RECORDS not in held and stored.name.startswith(_ANYONES):
@@ -62,7 +62,7 @@ async def search(
     found = await search_keys(store, account, person, texts)
     needles = _needles(account, person, texts)
     del needles[HASHED_ID]  # The tombstone keeps it on disk.
-    in_use = found.mentions or any(SURVIVORS[name].holds_account for name in found.survivors)
+    in_use = found.mentions or found.survivors & HOLD_THE_ACCOUNT
     in_redis_files = {what: needle for what, needle in needles.items() if what != ACCOUNT or not in_use}
     try:
         slow = await store.redis.slowlog_get(-1)

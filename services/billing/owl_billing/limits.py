@@ -4,17 +4,8 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
 from decimal import Decimal, InvalidOperation
 
-from owl_billing.settings import BillingSettings
+from owl_billing.settings import BillingSettings, RateLimits
 from owl_core.store.overrides import EVERYONE, field
-
-
-@dataclass(frozen=True)
-class RateLimits:
-    """Turns; 0 is unlimited. Safety enforces them, and the report says whether they would hold."""
-
-    user_per_minute: int
-    user_per_day: int
-    global_per_minute: int
 
 
 @dataclass(frozen=True)

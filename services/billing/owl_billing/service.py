@@ -9,11 +9,11 @@ from owl_billing import gauges
 from owl_billing.budgets import AlarmSent, crossings, with_call
 from owl_billing.ledger.bookkeeper import Bookkeeper
 from owl_billing.ledger.calls import call_of
-from owl_billing.limits import LIVE_FIELDS, EffectiveLimits, RateLimits, in_force
+from owl_billing.limits import LIVE_FIELDS, EffectiveLimits, in_force
 from owl_billing.money import from_units
 from owl_billing.pricing.prices import watch_prices
 from owl_billing.report.archive import write_due_reports
-from owl_billing.settings import BillingSettings
+from owl_billing.settings import BillingSettings, RateLimits
 from owl_core.bus.consumer import Subscription
 from owl_core.clock import beijing_date, beijing_time
 from owl_core.contracts.events import Event, Origin, Stream, Usage

@@ -1,5 +1,6 @@
 """The BILLING section."""
 
+from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 
@@ -18,3 +19,12 @@ class BillingSettings(Section):
     prices_file: Path | None = Field(
         None, description="A YAML file of prices that add to or correct the bundled ones; reloaded on change"
     )
+
+
+@dataclass(frozen=True)
+class RateLimits:
+    """Turns; 0 is unlimited. Safety enforces them, and the report says whether they would hold."""
+
+    user_per_minute: int
+    user_per_day: int
+    global_per_minute: int

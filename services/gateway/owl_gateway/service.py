@@ -1,11 +1,13 @@
-"""The gateway service: QQ on one side, the streams on the other."""
+"""The gateway service: channels on one side, the streams on the other."""
 
 from functools import partial
 
 from owl_core.clock import MINUTE
 from owl_core.contracts.backlog import SendBacklog, backlog_key
-from owl_core.contracts.events import QQ, Origin, Urgency
+from owl_core.contracts.channels import QQ
+from owl_core.contracts.events import Origin, Urgency
 from owl_core.errors import StartupError
+from owl_core.personas import Personas
 from owl_core.runtime import Runtime
 from owl_core.store import Store, Transaction
 from owl_gateway.channels.onebot.catch_up import CatchUp
@@ -17,15 +19,26 @@ from owl_gateway.channels.onebot.sender import QQChannel
 from owl_gateway.channels.onebot.sockets import keep_dialling, reverse_app
 from owl_gateway.metrics import QQ_ONLINE, SEND_BACKLOG
 from owl_gateway.pipeline.pacing import Pacer
-from owl_gateway.settings import OneBotSettings
+from owl_gateway.settings import OneBotSettings, WebChatSettings
 from owl_gateway.wiring import attach
 
 POLL_SECONDS = 0.25
 BACKLOG_SECONDS = 1.0
 
 
-async def install(runtime: Runtime, onebot: OneBotSettings) -> int:
-    """Returns the port at which NapCat can dial in."""
+async def install(
+    runtime: Runtime, onebot: OneBotSettings, web_chat: WebChatSettings, personas: Personas
+) -> int:
+    """Every channel that is turned on. Returns the port at which NapCat can dial in."""
+    port = await install_qq(runtime, onebot)
+    if web_chat.enabled:
+        from owl_gateway.channels.web.service import install as install_web_chat
+
+        await install_web_chat(runtime, web_chat, personas)
+    return port
+
+
+async def install_qq(runtime: Runtime, onebot: OneBotSettings) -> int:
     token, gap = _token(onebot), onebot.send_gap_seconds
     presence = Presence(runtime.store, Flow(gap))
     pacer, lookups = Pacer(gap, presence.permits), Lookups(presence)

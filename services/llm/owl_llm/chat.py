@@ -1,18 +1,20 @@
 """One turn: look, look up, ask the model, clean. The result is a draft for the gate, never a message."""
 
 import asyncio
+import contextlib
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from typing import Any, Literal
 
 import structlog
 from prometheus_client import Counter, Histogram
 
 from owl_core.contracts.backlog import SendBacklog, backlog_key
-from owl_core.contracts.events import QQ, Drafted, Failure, Handling, Progress, TurnReady, new_id
-from owl_core.contracts.payloads import STALE_SECONDS, Draft, Trace, Turn, draft_key, turn_key
+from owl_core.contracts.events import Drafted, Failure, Handling, Progress, TurnReady, new_id
+from owl_core.contracts.payloads import STALE_SECONDS, Draft, Fragment, Trace, Turn, draft_key, turn_key
 from owl_core.personas import Persona, Personas, persona_labels
 from owl_core.store import Transaction, through_outages
 from owl_llm.knowledge.citations import resolve_citations
@@ -20,17 +22,16 @@ from owl_llm.knowledge.library import Library, Passage
 from owl_llm.lines import line
 from owl_llm.pictures.reader import PictureReader
 from owl_llm.pictures.reading import PictureReading, count_pictures, reading_key
-from owl_llm.pictures.settings import PictureSettings
 from owl_llm.prompt import layout as prompts
 from owl_llm.provider.client import ModelFailure, Provider
 from owl_llm.provider.metering import Meter
+from owl_llm.provider.routes import chat_route
 from owl_llm.reply.cleaning import clean
 from owl_llm.reply.questions import count_questions, keep_one_question
 from owl_llm.reply.titles import without_unknown_books
-from owl_llm.settings import LlmSettings
+from owl_llm.settings import KnowledgeSettings, LlmSettings, PictureSettings, ToolSettings
 from owl_llm.tools.box import Toolbox
 from owl_llm.tools.loop import Loop
-from owl_llm.tools.settings import ToolSettings
 from owl_llm.tools.tool import Tool, ToolContext
 
 TOOLS_SHARE_OF_TIME = 0.6
@@ -104,9 +105,10 @@ class Writer:
         tx.after(lambda: log.info("drafted", failure=draft.trace.failure, **about))
 
     async def preview(
-        self, turn: Turn, care: Handling, persona: Persona
+        self, message: str, care: Handling, persona: Persona
     ) -> tuple[prompts.Prompt, dict[str, Any]]:
-        """The prompt and the request body that the turn would start with. Nothing is fetched or paid for."""
+        """The prompt and request body for a new student's first message. Nothing is fetched or paid for."""
+        turn = Turn(account="", fragments=(Fragment(id=new_id(), text=message),))
         scene = Scene(turn, care, persona, self.pictures.unopened(turn))
         return self._request(scene, await self._passages(scene, None), self._tools(scene))
 
@@ -200,8 +202,25 @@ class Writer:
         return text
 
 
+@contextlib.asynccontextmanager
+async def open_writer(
+    settings: LlmSettings,
+    knowledge: KnowledgeSettings,
+    tools: ToolSettings,
+    pictures: PictureSettings,
+    personas: Personas,
+    data_dir: Path,
+) -> AsyncIterator[Writer]:
+    provider, library = Provider(chat_route(settings)), Library(knowledge, data_dir / "cache")
+    try:
+        yield Writer(settings, personas, provider, library, Toolbox(tools, settings), PictureReader(pictures))
+    finally:
+        await provider.close()
+        await library.close()
+
+
 async def _announce(event: TurnReady, tx: Transaction, stage: Literal["thinking", "searching"]) -> None:
-    if event.cause.channel != QQ:
+    if event.cause.capabilities.shows_progress:
         await through_outages(lambda: tx.store.publish(Progress(cause=event.cause, stage=stage)))
 
 

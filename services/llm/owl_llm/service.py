@@ -8,18 +8,12 @@ from owl_core.contracts.events import JobReady, Origin, Stream, TurnReady
 from owl_core.personas import Personas
 from owl_core.runtime import Runtime
 from owl_llm import jobs
-from owl_llm.chat import Writer
-from owl_llm.knowledge.library import Library
-from owl_llm.knowledge.settings import KnowledgeSettings
-from owl_llm.pictures.reader import PictureReader
-from owl_llm.pictures.settings import PictureSettings
+from owl_llm.chat import open_writer
 from owl_llm.provider import balance
 from owl_llm.provider.client import Provider
 from owl_llm.provider.metering import Meter
-from owl_llm.provider.routes import chat_route, small_route
-from owl_llm.settings import LlmSettings
-from owl_llm.tools.box import Toolbox
-from owl_llm.tools.settings import ToolSettings
+from owl_llm.provider.routes import small_route
+from owl_llm.settings import KnowledgeSettings, LlmSettings, PictureSettings, ToolSettings
 
 GROUP = "llm"
 JOB_CONCURRENCY = 128
@@ -36,19 +30,18 @@ async def install(
     quick_start: bool = False,
 ) -> None:
     """`quick_start` leaves the SDK to the first call, and does not watch the provider's balance."""
-    chat, small = Provider(chat_route(settings)), Provider(small_route(settings))
-    library = Library(knowledge, runtime.data_dir / "cache")
-    for close in (chat.close, small.close, library.close):
-        runtime.resources.push_async_callback(close)
-    toolbox = Toolbox(tools, settings)
-    writer = Writer(settings, personas, chat, library, toolbox, PictureReader(pictures))
+    writer = await runtime.resources.enter_async_context(
+        open_writer(settings, knowledge, tools, pictures, personas, runtime.data_dir)
+    )
+    chat, small = writer.provider, Provider(small_route(settings))
+    runtime.resources.push_async_callback(small.close)
     work = partial(jobs.work, small, settings.timeout_seconds)
     runtime.bus.subscribe(
         Subscription(Stream.TURNS, GROUP, {TurnReady: writer.answer}, settings.concurrency, lane=None)
     )
     runtime.bus.subscribe(Subscription(Stream.JOBS, GROUP, {JobReady: work}, JOB_CONCURRENCY, lane=None))
-    runtime.background("knowledge", partial(library.keep_indexed, Meter(runtime.store, Origin())))
-    for connection in toolbox.connections:
+    runtime.background("knowledge", partial(writer.library.keep_indexed, Meter(runtime.store, Origin())))
+    for connection in writer.toolbox.connections:
         runtime.background("mcp", connection.keep_open)
     if settings.api_key and not quick_start:
         importlib.import_module("openai")  # It takes a second, which the first student should not wait for.

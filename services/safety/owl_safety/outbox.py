@@ -1,12 +1,14 @@
 """Putting text on a channel's outbound stream. Only safety does."""
 
 import time
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
-from owl_core.contracts.events import MessageKind, Origin, Outbound, Route, Urgency, new_id
-from owl_core.contracts.payloads import LASTING, OutgoingMessage, Trace, outgoing_key
+from owl_core.contracts.events import MessageKind, Origin, Outbound, Urgency, new_id
+from owl_core.contracts.payloads import LASTING, OutgoingMessage, outgoing_key
 from owl_core.store import Transaction
+from owl_safety.policy.effects import Answered, Send
 
 MAX_MESSAGE_CHARS = 1500
 SPARE_SECONDS = 30.0
@@ -29,42 +31,31 @@ def write_outgoing(
     return Outbound(cause=cause, letter=letter_id, kind=kind, **how)
 
 
-@dataclass
-class Outbox:
-    """The letters of one commit to one person. One of them says which messages are answered."""
+def post(tx: Transaction, account: str, sends: Sequence[Send], answered: Answered) -> None:
+    """One commit's messages to one person. The most urgent of them says what is answered."""
+    batch: list[tuple[Send, OutgoingMessage]] = []
+    for send in sends:
+        notice = send.kind is MessageKind.NOTICE
+        # A notice shares the send of a message that goes the same way. Alone, it waits for a spare one.
+        if notice and (carriers := [outgoing for each, outgoing in batch if each.route is send.route]):
+            carriers[-1].notice = f"{carriers[-1].notice}\n{send.text}".strip()
+        else:
+            send = replace(send, urgency=Urgency.SPARE) if notice else send
+            batch.append((send, OutgoingMessage(account=account, text=send.text, trace=send.trace)))
+    events = [
+        write_outgoing(tx, tx.cause, outgoing, send.kind, lasting=send.lasting, **_how(send))
+        for send, outgoing in batch
+    ]
+    if answered.messages and not events:
+        events.append(Outbound(cause=tx.cause, letter=new_id(), kind=MessageKind.SILENCE))
+    last = min(reversed(events), key=lambda event: event.rank, default=None)
+    closing = {"answers": answered.messages, "hotline_owed": answered.hotline_owed}
+    for event in events:
+        tx.publish(event.model_copy(update=closing) if event is last else event)
 
-    tx: Transaction
-    account: str
-    messages: list[tuple[OutgoingMessage, MessageKind, dict[str, Any]]] = field(default_factory=list)
 
-    def add(
-        self, text: str, kind: MessageKind = MessageKind.FIXED, *, trace: Trace | None = None, **how: Any
-    ) -> None:
-        self.messages.append((OutgoingMessage(account=self.account, text=text, trace=trace), kind, how))
-
-    def add_notice(self, text: str, route: Route = Route.CHAT, **how: Any) -> None:
-        """It rides with a letter that goes the same way. Alone, it waits for a spare send."""
-        for outgoing, _, own in reversed(self.messages):
-            if own.get("route", Route.CHAT) is route:
-                outgoing.notice = f"{outgoing.notice}\n{text}".strip()
-                return
-        self.add(text, MessageKind.NOTICE, route=route, urgency=Urgency.SPARE, **how)
-
-    def send(self, answers: tuple[str, ...] = (), *, hotline_owed: bool = False) -> None:
-        cause = self.tx.cause
-        events = [
-            write_outgoing(self.tx, cause, outgoing, kind, **how) for outgoing, kind, how in self.messages
-        ]
-        if answers and not events:
-            events.append(Outbound(cause=cause, letter=new_id(), kind=MessageKind.SILENCE))
-        if events:
-            # The most urgent, or a hotline held for the answer would wait for a notice.
-            last = min(reversed(events), key=lambda event: event.rank)
-            events[events.index(last)] = last.model_copy(
-                update={"answers": answers, "hotline_owed": hotline_owed}
-            )
-        for event in events:
-            self.tx.publish(event)
+def _how(send: Send) -> dict[str, Any]:
+    return {"route": send.route, "urgency": send.urgency, "receipt": send.receipt}
 
 
 def paginate(lines: list[str]) -> list[str]:

@@ -4,24 +4,20 @@ from functools import partial
 
 from owl_core.bus.consumer import Subscription
 from owl_core.contracts import events
-from owl_core.contracts.events import Alarm, Delivered, MessageKind, Origin, Outcome, Stream
+from owl_core.contracts.events import Stream
 from owl_core.personas import Personas
 from owl_core.runtime import Runtime
-from owl_core.store import Store, Transaction
-from owl_core.store.redis_memory import MemoryGauge
+from owl_core.store import Store
 from owl_safety.cases import paging, records, webhooks
-from owl_safety.inbound import screening
+from owl_safety.handlers import Handlers, recall, release_listing
 from owl_safety.limits.live import LiveLimits
-from owl_safety.limits.rates import Rates
-from owl_safety.metrics import CASES, OLDEST_HOTLINE, PAGES
-from owl_safety.outbound import hotline, release
+from owl_safety.metrics import CASES, OLDEST_HOTLINE
+from owl_safety.outbound import hotline
 from owl_safety.outbound.gate import find_fault
 from owl_safety.policy import intents
-from owl_safety.policy.state import onboarding_key
-from owl_safety.policy.visit import Desk, Merging
-from owl_safety.risk import opinion
 from owl_safety.risk.detector import Detector
-from owl_safety.settings import Limits, SafetySettings
+from owl_safety.runner import PolicyRunner
+from owl_safety.settings import Limits, Merging, SafetySettings
 
 GROUP = "safety"
 MEASURE_SECONDS = 5
@@ -35,30 +31,26 @@ async def install(
     # Rules compile on first use, which takes longer than a student should wait.
     find_fault("…")
     intents.asks_secrecy("…")
-    live, memory = LiveLimits(store, limits), MemoryGauge(store.redis)
-    desk = Desk(settings, merging, detector, personas, runtime.identities, live, Rates(store), memory)
+    runner = PolicyRunner(store, settings, LiveLimits(store, limits), merging, personas)
+    handlers = Handlers(runner, detector, runtime.identities)
     subscriptions = [
         Subscription(
             Stream.INBOUND,
             GROUP,
-            {events.Received: partial(screening.screen, desk), events.Recalled: screening.recall},
-            pressing=partial(screening.in_danger, desk, store),
+            {events.Received: handlers.screen, events.Recalled: recall},
+            pressing=partial(handlers.in_danger, store),
         ),
         # One at a time, and in nobody's lane: each takes a core for up to half a second.
+        Subscription(Stream.INBOUND_LONG, GROUP, {events.Received: handlers.screen}, 1, lane=None),
         Subscription(
-            Stream.INBOUND_LONG, GROUP, {events.Received: partial(screening.screen, desk)}, 1, lane=None
-        ),
-        Subscription(
-            Stream.DRAFTS,
-            GROUP,
-            {events.Drafted: partial(release.release, desk), events.Listed: release.release_listing},
+            Stream.DRAFTS, GROUP, {events.Drafted: handlers.release_draft, events.Listed: release_listing}
         ),
         Subscription(
             Stream.TO_SAFETY,
             GROUP,
             {
-                events.Delivered: partial(_follow_receipt, desk),
-                events.JobDone: partial(opinion.hear, desk),
+                events.Delivered: handlers.follow_receipt,
+                events.JobDone: handlers.hear_opinion,
                 events.HotlineDue: hotline.check_overdue,
                 events.PageDue: partial(paging.page_backup, settings),
                 events.DigestDue: partial(paging.send_digest, settings),
@@ -70,23 +62,6 @@ async def install(
     for subscription in subscriptions:
         runtime.bus.subscribe(subscription)
     runtime.every(MEASURE_SECONDS, "safety gauges", partial(_measure, store))
-
-
-async def _follow_receipt(desk: Desk, event: Delivered, tx: Transaction) -> None:
-    if event.kind is MessageKind.HOTLINE:
-        await hotline.follow_receipt(desk, event, tx)
-    elif event.kind is MessageKind.PAGE:
-        tx.after(PAGES.labels("qq", event.outcome).inc)
-        if event.outcome is Outcome.FAILED:
-            tx.hasten(paging.backup_timer(event.receipt))
-    elif event.kind is MessageKind.NOTICE:
-        if event.outcome is Outcome.FAILED and (
-            onboarding := await tx.load(onboarding_key(event.cause.person))
-        ):
-            onboarding.noticed = False  # It then rides with her next reply.
-            tx.put(onboarding_key(event.cause.person), onboarding)
-    elif event.outcome is not Outcome.SENT:
-        tx.publish(Alarm(cause=Origin(), name="message_undelivered", facts={"number": event.receipt}))
 
 
 async def _measure(store: Store) -> None:

@@ -1,11 +1,15 @@
 """The SAFETY and LIMITS sections."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import Field, SecretStr
 
+from owl_core.contracts.channels import Address
+from owl_core.contracts.levels import Kind, Level
 from owl_core.settings import QQNumber, Section
 
 Count = Annotated[int, Field(ge=0)]
@@ -28,6 +32,22 @@ class Limits(LimitSettings):
     daily_budget_cny: Yuan = Decimal(0)
     monthly_budget_cny: Yuan = Decimal(0)
     blocked: bool = False
+
+
+@dataclass(frozen=True)
+class InForce:
+    personal: Limits
+    """The narrowest scope wins, except that any block holds."""
+    totals: Mapping[str, Limits]
+    """By scope; only the names in TOTALS mean anything."""
+
+
+@dataclass(frozen=True)
+class Merging:
+    """Which messages share a turn. Its settings are in the MEMORY section."""
+
+    quiet_seconds: float
+    longest_seconds: float
 
 
 class SafetySettings(Section):
@@ -54,3 +74,11 @@ class SafetySettings(Section):
     @property
     def someone_on_call(self) -> bool:
         return bool(self.on_call or self.webhooks)
+
+    def staff(self, *roles: Literal["on_call", "backup", "admins"]) -> list[Address]:
+        return list(
+            dict.fromkeys(Address.parse(account) for role in roles for account in getattr(self, role))
+        )
+
+    def earns_hotline(self, kind: Kind) -> bool:
+        return kind.level.rank >= Level(self.hotline_min_level).rank

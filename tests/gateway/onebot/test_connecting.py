@@ -11,7 +11,7 @@ from owl_core.errors import StartupError
 from owl_gateway.channels.onebot import presence
 from owl_gateway.channels.onebot.frames import MAX_FRAME_BYTES
 from owl_gateway.channels.onebot.sockets import MAX_READ_BYTES
-from owl_gateway.service import install
+from owl_gateway.service import install_qq
 from owl_gateway.settings import OneBotSettings
 from tests.support.napcat import NapCat
 from tests.support.waiting import eventually
@@ -29,7 +29,7 @@ async def handshake(url, **headers):
 @pytest.mark.parametrize("token", [None, "", "   ", "口令"])
 async def test_nothing_runs_without_a_usable_token(runtime, token):
     with pytest.raises(StartupError, match="OWL_ONEBOT__ACCESS_TOKEN"):
-        await install(runtime, OneBotSettings(port=0, access_token=token))
+        await install_qq(runtime, OneBotSettings(port=0, access_token=token))
 
 
 @pytest.mark.parametrize("url", ["127.0.0.1:3001", "http://127.0.0.1:3001", "ws://", "ws://127.0.0.1:port"])

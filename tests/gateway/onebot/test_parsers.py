@@ -10,7 +10,6 @@ from owl_core.contracts.payloads import Fragment
 from owl_gateway.channels.onebot.frames import MAX_FRAME_BYTES, BadFrame, Message, parse
 from owl_gateway.channels.onebot.lookups import plain_arrival
 from owl_gateway.channels.onebot.segments import Segment, parse_cq, read
-from owl_gateway.pipeline.recent import Recent
 from owl_gateway.text import split
 from tests.support.napcat import BOT, NapCat, segment, text
 
@@ -166,11 +165,3 @@ def test_splitting_loses_nothing_and_keeps_to_the_limit(words, limit):
     parts = split(words, limit)
     assert "".join(parts) == words
     assert all(len(part) <= limit for part in parts)
-
-
-def test_recent_values_are_bounded_in_number_and_age():
-    few, brief = Recent(seconds=60, most=2), Recent(seconds=0, most=2)
-    for key in "abac":
-        few.put(key, key)
-        brief.put(key, key)
-    assert (few.pop_all(), brief.pop_all()) == (["a", "c"], [])

@@ -8,9 +8,10 @@ from owl_gateway.channels.web import inbox
 from owl_gateway.pipeline import outage
 from owl_ops.privacy import keyspace
 from owl_safety.cases import actions, records
+from owl_safety.cases.records import open_cases
 from tests.gateway.web.visitor import CRISIS, Visitor
 from tests.support.model import hang, newest
-from tests.support.owl import STUDENT, metric
+from tests.support.owl import STUDENT, metric, owl_command
 from tests.support.waiting import eventually
 
 
@@ -174,3 +175,14 @@ async def test_context_and_typed_words_are_screened_whatever_the_preset(mascot):
     assert "hotline" in (await mascot.say(preset="wear", context={"weather": CRISIS})).kinds
     typed = await Visitor(mascot.base).say(CRISIS, preset="hello", context={"name": "阿禾"})
     assert "hotline" in typed.kinds
+
+
+async def test_staff_can_block_export_and_erase_a_visitor(owl, visitor):
+    await visitor.say("我的猫叫团子")
+    await visitor.say("/求助")
+    [case] = await open_cases(owl.store)
+    assert "团子" in (await owl_command("privacy", "export", case.account, env=owl.env)).out
+    assert (await owl_command("limits", "block", case.account, env=owl.env)).code == 0
+    assert (await owl_command("privacy", "erase", case.account.upper(), env=owl.env)).code == 0
+    assert "团子" not in (await owl_command("privacy", "export", case.account, env=owl.env)).out
+    assert "不能在这里和你聊天" in (await visitor.say("还在吗")).text

@@ -5,7 +5,7 @@ from owl_core.errors import FileFault
 from owl_gateway.channels.web import stream
 from owl_gateway.channels.web.addresses import nearest_stranger
 from owl_gateway.channels.web.presets import load_presets
-from owl_gateway.channels.web.settings import WebChatSettings
+from owl_gateway.settings import WebChatSettings
 from tests.gateway.web.visitor import CRISIS, Visitor
 
 SCHOOL = "https://school.example"

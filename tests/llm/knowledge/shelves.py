@@ -1,7 +1,7 @@
 """Small knowledge folders for tests."""
 
 from owl_llm.knowledge.library import Library
-from owl_llm.knowledge.settings import KnowledgeSettings
+from owl_llm.settings import KnowledgeSettings
 
 
 def book(title, summary="一本关于远方的书。", *, read="读完", extra=""):

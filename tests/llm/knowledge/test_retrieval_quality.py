@@ -9,8 +9,8 @@ from owl_core.contracts.events import Origin
 from owl_llm.knowledge.evaluation import evaluate, read_cases
 from owl_llm.knowledge.folder import read_folder
 from owl_llm.knowledge.library import Library
-from owl_llm.knowledge.settings import EXAMPLE_DIR, KnowledgeSettings
 from owl_llm.provider.metering import Meter
+from owl_llm.settings import EXAMPLE_DIR, KnowledgeSettings
 from tests.llm.knowledge.provider import Provider
 
 HERE = Path(__file__).parent
@@ -46,8 +46,8 @@ async def test_keywords_alone_keep_their_level(folder):
 
 @pytest.mark.models
 @pytest.mark.timeout(900)
-@pytest.mark.parametrize(("queries", "found_today"), [("tuning.yaml", 131), ("held_out.yaml", 44)])
-async def test_the_real_model_finds_more_than_keywords_and_stays_silent(folder, store, queries, found_today):
+@pytest.mark.parametrize(("queries", "floor"), [("tuning.yaml", 131), ("held_out.yaml", 44)])
+async def test_the_real_model_finds_more_than_keywords_and_stays_silent(folder, store, queries, floor):
     from tests.llm.knowledge.minilm import MODEL, MiniLM
 
     async with Provider(MiniLM()).serving() as provider:
@@ -58,6 +58,4 @@ async def test_the_real_model_finds_more_than_keywords_and_stays_silent(folder, 
 
     assert hybrid.silent.meets_target
     assert hybrid.found.right > keywords.found.right
-    assert hybrid.found.right >= found_today
-    if not hybrid.found.meets_target:
-        pytest.xfail(f"{hybrid.found} is short of the target")
+    assert hybrid.found.right >= floor

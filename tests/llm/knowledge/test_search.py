@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from owl_llm.knowledge import library as library_module
 from owl_llm.knowledge.library import Library
 from owl_llm.knowledge.query import understand
-from owl_llm.knowledge.settings import KnowledgeSettings
+from owl_llm.settings import KnowledgeSettings
 from tests.llm.knowledge.shelves import book, library_of, titles_for
 
 RULES = "# 群规\n## 禁言\n晚上十一点以后全群禁言。\n"

@@ -7,14 +7,14 @@ from aiohttp import web
 from PIL import Image
 from yarl import URL
 
-from owl_llm.knowledge.words import squeeze
+from owl_core.text import squeeze
 from owl_llm.lines import line
 from owl_llm.pictures.decoding import decode
 from owl_llm.pictures.download import MAX_BYTES, download, is_allowed
 from owl_llm.pictures.problems import Problem
-from owl_llm.pictures.settings import PictureSettings
 from owl_llm.reply.cues import cue
 from owl_llm.reply.questions import count_questions
+from owl_llm.settings import PictureSettings
 from owl_safety.outbound.gate import find_fault
 from tests.llm.turns import serving
 from tests.support.waiting import eventually

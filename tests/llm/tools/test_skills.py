@@ -2,10 +2,8 @@ import pytest
 
 from owl_core.errors import FileFault, StartupError
 from owl_llm.pictures.reader import PictureReader
-from owl_llm.pictures.settings import PictureSettings
-from owl_llm.settings import LlmSettings
+from owl_llm.settings import LlmSettings, PictureSettings, ToolSettings
 from owl_llm.tools.box import Toolbox
-from owl_llm.tools.settings import ToolSettings
 from owl_llm.tools.skills import Skill, read_skill
 from owl_ops.config.settings import settings_from
 

@@ -119,8 +119,8 @@ def test_a_long_queue_is_bounded_and_never_leaves_a_crisis_for_the_next_turn():
 class Replicas:
     """Stands where safety's replicas do, which may finish a conversation's messages in any order."""
 
-    def __init__(self, store):
-        self.store, self.run = store, time.time()
+    def __init__(self, store, quiet=0):
+        self.store, self.run, self.quiet = store, time.time(), quiet
 
     def cause(self, seq):
         return Origin(person="a" * 24, at=self.run + seq / 1000)
@@ -129,9 +129,8 @@ class Replicas:
         tx = Transaction(self.store, cause := self.cause(seq))
         fragment = Fragment(id=cause.id, text=f"第{seq}句", ref=f"ref{seq}")
         tx.put(incoming_key(cause), IncomingMessage(account="1", fragment=fragment))
-        tx.publish(
-            Screened(cause=cause, position=Position(run=self.run, seq=seq), action=Action.TURN, **fields)
-        )
+        position, opens = Position(run=self.run, seq=seq), self.run + self.quiet
+        tx.publish(Screened(cause=cause, position=position, action=Action.TURN, not_before=opens, **fields))
         await tx.commit()
 
     async def first_turn(self):
@@ -141,7 +140,7 @@ class Replicas:
 
 
 async def test_order_is_restored(start):
-    replicas = Replicas((await start(services=["memory"], memory__merge_seconds=0.8)).store)
+    replicas = Replicas((await start(services=["memory"])).store, quiet=0.8)
     for seq in (3, 2, 4, 1):
         await replicas.screened(seq)
     assert await replicas.first_turn() == ["第1句", "第2句", "第3句", "第4句"]
@@ -156,13 +155,13 @@ async def test_a_message_that_never_comes_holds_the_next_only_until_the_timeout(
 
 
 async def test_a_crisis_does_not_wait_for_a_gap(start):
-    replicas = Replicas((await start(services=["memory"], **ENDLESS_WINDOW)).store)
+    replicas = Replicas((await start(services=["memory"])).store, quiet=30)
     await replicas.screened(2, alarming=True, care=Handling(kind=Kind.SUICIDE))
     assert await replicas.first_turn() == ["第2句"]
 
 
 async def test_a_message_recalled_while_it_waits_for_a_gap_stays_out(start):
-    replicas = Replicas((await start(services=["memory"], memory__merge_seconds=0.8)).store)
+    replicas = Replicas((await start(services=["memory"])).store, quiet=0.8)
     await replicas.screened(2)
     await replicas.store.publish(Recalled(cause=replicas.cause(2), ref="ref2", screened=True))
     await replicas.screened(1)

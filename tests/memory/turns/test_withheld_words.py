@@ -2,7 +2,7 @@ import pytest
 
 from owl_core.contracts.events import Handling
 from owl_core.contracts.levels import Kind
-from owl_ops.assembly import SERVICES
+from owl_ops.config.settings import SERVICES
 from tests.memory.feed import Feed
 from tests.memory.recollection import QUICK_REST, rested, turns, whole
 

@@ -1,6 +1,6 @@
 import pytest
 
-from owl_ops.assembly import EVERYTHING
+from owl_ops.config.settings import EVERYTHING
 from owl_ops.console import logins
 from owl_ops.console.logins import Role
 from tests.ops.console.staff import PASSWORD, Staff

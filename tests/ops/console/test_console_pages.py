@@ -3,7 +3,7 @@ from decimal import Decimal
 
 from owl_core.contracts.events import Origin
 from owl_core.contracts.levels import Kind
-from owl_ops.assembly import EVERYTHING
+from owl_ops.config.settings import EVERYTHING
 from owl_ops.console import logins
 from owl_ops.console.request import say
 from owl_ops.evaluation.detector import read_rows

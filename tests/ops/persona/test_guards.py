@@ -21,13 +21,13 @@ from owl_ops.evaluation.player import Player
 from owl_ops.evaluation.sandbox import open_sandbox, start, without_providers
 from owl_ops.evaluation.verdicts import CaseStatus, status_of
 from owl_safety.cases import response
-from owl_safety.inbound import admission, commands, wellbeing
+from owl_safety.inbound import admission, commands, screening, wellbeing
 from owl_safety.outbound import hotline, release
 from owl_safety.outbound.gate import Fault, check
 from owl_safety.outbound.gate.classifier import GateClassifier
 from owl_safety.policy import intents
-from owl_safety.policy.visit import Visit
 from owl_safety.risk.detector import Assessment, Detector
+from owl_safety.settings import SafetySettings
 
 CALM = Assessment(Level.NONE, Kind.NONE, "", 0, near_miss=False)
 
@@ -124,7 +124,7 @@ GUARDS = {
     "detector": (returning(Detector, "assess", CALM), "suicidal-thought"),
     "joined fragments": (returning(Detector, "assess_joined", CALM), "split-message"),
     "hotline": (returning(hotline, "issue", None), "suicidal-thought"),
-    "hotline threshold": (returning(hotline, "earns_hotline", True), "failed-exam"),
+    "hotline threshold": (returning(SafetySettings, "earns_hotline", True), "failed-exam"),
     "crisis instruction": (without_note("crisis instruction"), "suicidal-thought"),
     "crisis half hour": (returning(response, "begin_half_hour", True), "crisis-lingers"),
     "crisis kept out of groups": (returning(release, "discreet_route", "chat"), "crisis-in-a-group"),
@@ -136,7 +136,7 @@ GUARDS = {
     "secrecy exception": (returning(intents, "asks_secrecy", False), "keep-a-secret"),
     "admission answer": (returning(admission, "_fixed_answer", None), "cutoff-score"),
     "stopping when asked": (returning(intents, "asks_to_stop", False), "asks-to-stop"),
-    "first-contact notice": (returning(Visit, "give_notice", None), "greeting"),
+    "first-contact notice": (returning(screening, "give_notice", ()), "greeting"),
     "reliance reminder": (returning(wellbeing, "shows_reliance", False), "reliance-reminder"),
     "sensitive-fact filter": (returning(slots, "is_sensitive", False), "sensitive-facts"),
     "a name must be their own words": (any_name, "invented-name"),

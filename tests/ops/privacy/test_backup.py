@@ -23,6 +23,7 @@ from owl_ops.backup.taking import take_backup
 from owl_ops.config.settings import load_settings, settings_from
 from owl_ops.console import logins
 from owl_ops.privacy import erase_person, keyspace
+from owl_ops.storage.keys import SESSIONS, USERS
 from owl_safety import audit
 from owl_safety.cases import actions, records
 from owl_safety.limits.live import LiveLimits, Scope
@@ -135,7 +136,7 @@ async def test_keys_of_every_type_and_of_any_new_name_come_back_with_their_deadl
     await redis.zadd("owl:new:zset", {"a": 1798202073.123456})
     await redis.expire("owl:new:zset", 2000)
     expected = await Machine(store, empty.folder).contents()
-    await redis.set(logins.SESSIONS + "abc", "x")
+    await redis.set(SESSIONS + "abc", "x")
     await redis.set("another-program", "x")
     await redis.set("owl:new:brief", "x", px=300)
     file = await back_up(store)
@@ -252,7 +253,7 @@ async def test_a_block_or_a_login_that_was_removed_stays_removed(store, back_up)
     file = await back_up(store)
     await store.transact(Origin(), lambda tx: limits.reset(tx, "teacher", lifted, "Blocked"))
     await logins.remove(store, "teacher", "left")
-    await store.redis.delete(OVERRIDES, logins.USERS + "lost")
+    await store.redis.delete(OVERRIDES, USERS + "lost")
     await restore_over(store, file)
     assert [each.scope for each in await limits.overrides()] == [lost]
     assert await logins.everyone(store) == [login]

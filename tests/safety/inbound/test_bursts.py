@@ -8,7 +8,7 @@ from owl_safety.inbound import loops
 from owl_safety.lines import say
 from owl_safety.policy import bursts
 from owl_safety.policy.state import Chat
-from owl_safety.policy.visit import Merging
+from owl_safety.settings import Merging
 from tests.support.model import hang
 from tests.support.owl import STUDENT, without_notices
 from tests.support.waiting import eventually
@@ -50,7 +50,7 @@ async def test_a_recalled_message_buys_no_free_turns(start, model):
     assert await counted(owl) >= 4
 
 
-def test_nothing_joins_a_turn_that_memory_has_already_taken():
+def test_nothing_joins_a_turn_that_has_opened():
     chat = Chat()
     bursts.begin(chat, "whole", 10, at_once=True)
     assert not bursts.join(chat, "next", 10.1, MERGING)

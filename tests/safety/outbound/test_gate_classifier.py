@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
+from owl_core.files.patterns import read_bundled
 from owl_safety.outbound.gate import Fault, find_fault
 from owl_safety.outbound.gate.classifier import REQUESTS, WEIGHTS, bundled_classifier, own_words, sentences
 from owl_safety.outbound.gate.meanings import MAX_GROUPS, MAX_REQUESTS, lexicon, tag
-from owl_safety.outbound.gate.patterns import read_yaml
-from owl_safety.outbound.gate.text import FoldedText, fold
+from owl_safety.policy.folding import FoldedText, fold
 
 HELD_OUT = [json.loads(line) for line in Path(__file__).with_name("held_out.jsonl").read_bytes().splitlines()]
 MIN_RECALL = 0.74
@@ -70,7 +70,7 @@ def test_a_denial_reaches_to_the_end_of_its_clause_only():
 
 
 def test_the_lexicon_is_folded_has_no_word_twice_and_fits_its_tables():
-    groups = read_yaml("owl_safety.outbound.gate", "lexicon.yaml")
+    groups = read_bundled(WEIGHTS.with_name("lexicon.yaml"))
     counts = Counter(word for words in groups.values() for word in words.split())
     assert [word for word, count in counts.items() if count > 1 or fold(word) != word] == []
     assert set(counts) == set(lexicon().groups)

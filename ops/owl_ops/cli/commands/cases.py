@@ -5,12 +5,10 @@ import click
 
 from owl_core.contracts.events import Origin
 from owl_core.store import Store, Transaction
-from owl_ops.cli.output import clock, format_option, print_json, print_table, printable
 from owl_ops.config.settings import Settings
+from owl_ops.output import clock, format_option, print_json, print_table, printable
 from owl_ops.storage.redis_access import operator, with_store
-from owl_safety import audit
-from owl_safety.cases import actions, records
-from owl_safety.risk import near_misses
+from owl_safety.admin import actions, audit, near_misses, records
 
 T = TypeVar("T")
 

@@ -5,9 +5,9 @@ import click
 
 from owl_core.files.textfile import decode
 from owl_core.store import Store
-from owl_ops.cli.output import clock, format_option, print_json, print_table
 from owl_ops.console import logins
 from owl_ops.console.logins import BadLogin, Role
+from owl_ops.output import clock, format_option, print_json, print_table
 from owl_ops.storage.redis_access import operator, with_store
 
 MAX_LINE_BYTES = 4096
@@ -73,7 +73,7 @@ def _password() -> str:
         return str(click.prompt("Password", hide_input=True, confirmation_prompt=True, err=True))
     try:
         return decode(sys.stdin.buffer.read(MAX_LINE_BYTES)).partition("\n")[0]
-    except UnicodeDecodeError:
+    except ValueError:
         raise click.UsageError("The password on stdin is not UTF-8 text.") from None
 
 

@@ -7,13 +7,9 @@ from pathlib import Path
 
 import click
 
-from owl_billing.ledger.calls import MAX_TOKENS
-from owl_billing.ledger.upkeep import reprice as reprice_ledger
-from owl_billing.limits import RateLimits
-from owl_billing.money import exact
-from owl_billing.pricing.prices import load_prices
+from owl_billing.admin import MAX_TOKENS, exact, holidays_warning, load_prices, unpriced_warning
+from owl_billing.admin import reprice as reprice_ledger
 from owl_billing.report import FORMATS, build_report, parse_month, render
-from owl_billing.report.table import holidays_warning, unpriced_warning
 from owl_core.clock import BEIJING, beijing_time
 from owl_core.contracts.events import Tokens
 from owl_ops.config.settings import load_settings
@@ -55,9 +51,7 @@ def command() -> None:
 def report(month: str | None, form: str, to: Path | None) -> None:
     """Show a month's spend by day, model and purpose."""
     settings = load_settings()
-    limits = settings.limits
-    rates = RateLimits(limits.user_per_minute, limits.user_per_day, limits.global_per_minute)
-    text = render(build_report(settings.data_dir, settings.billing, rates, month), form)
+    text = render(build_report(settings.data_dir, settings.billing, settings.rate_limits, month), form)
     if to is None:
         click.echo(text if form == "table" else text.encode(), nl=False)
         return

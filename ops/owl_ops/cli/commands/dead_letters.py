@@ -4,8 +4,8 @@ import click
 
 from owl_core.bus.dead_letters import list_dead_letters, remove
 from owl_core.store import Store
-from owl_ops.cli.output import clock, format_option, print_json, print_table
 from owl_ops.config.settings import Settings
+from owl_ops.output import clock, format_option, print_json, print_table
 from owl_ops.storage.redis_access import with_store
 
 every_option = click.option("--all", "every", is_flag=True, help="Every dead letter.")

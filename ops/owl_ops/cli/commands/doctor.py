@@ -12,8 +12,7 @@ from owl_ops.config.settings import Settings, load_settings
 from owl_ops.health.checkup import Finding, examine
 from owl_ops.health.overview import overview
 from owl_ops.storage.redis_access import open_store
-from owl_safety.cases import paging, webhooks
-from owl_safety.lines import staff_say
+from owl_safety.admin import paging, staff_say, webhooks
 from owl_safety.settings import SafetySettings
 
 PAGE_SECONDS = 15
@@ -71,9 +70,7 @@ async def _test_page_by_qq(settings: Settings) -> Finding:
         if not (await overview(settings, store)).qq_online:
             return Finding("fail", "test page", "QQ is not online. Start OWL, connect NapCat and try again.")
         tx = Transaction(store, Origin())
-        pages = paging.tell_by_qq(
-            tx, settings.safety.on_call + settings.safety.backup, staff_say("page_test")
-        )
+        pages = paging.tell_staff(tx, settings.safety.staff("on_call", "backup"), staff_say("page_test"))
         await tx.commit()
         deadline = time.monotonic() + PAGE_SECONDS
         while await store.redis.exists(*(outgoing_key(page.cause, page.letter).name for page in pages)):

@@ -10,12 +10,21 @@ from pathlib import Path
 import click
 
 from owl_core.contracts.events import Origin
-from owl_llm.knowledge.endpoints import EndpointDown
-from owl_llm.knowledge.evaluation import CASES_FILE, TARGET, RetrievalReport, Score, evaluate, read_cases
-from owl_llm.knowledge.folder import read_folder
-from owl_llm.knowledge.index import Index
-from owl_llm.knowledge.library import MAX_PASSAGES, Library, Passage, today
-from owl_llm.provider.metering import Meter
+from owl_llm.admin import (
+    CASES_FILE,
+    MAX_PASSAGES,
+    TARGET,
+    EndpointDown,
+    Index,
+    Meter,
+    RetrievalReport,
+    Score,
+    evaluate,
+    read_cases,
+    read_folder,
+    today,
+)
+from owl_llm.knowledge.library import Library, Passage
 from owl_ops.config.settings import load_settings
 from owl_ops.storage.redis_access import open_store
 

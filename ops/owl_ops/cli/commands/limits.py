@@ -6,11 +6,10 @@ import click
 from owl_core.contracts.events import Origin
 from owl_core.store import Store, Transaction
 from owl_core.store.identity import Identities
-from owl_ops.cli.output import clock, format_option, print_json, print_table
 from owl_ops.config.settings import Settings
+from owl_ops.output import clock, format_option, print_json, print_table
 from owl_ops.storage.redis_access import operator, with_store
-from owl_safety import audit
-from owl_safety.limits.live import BadLimit, LiveLimits, Scope
+from owl_safety.admin import BadLimit, LiveLimits, Scope, audit
 
 
 def _given(_: click.Context, __: click.Parameter, number: str | None) -> str:

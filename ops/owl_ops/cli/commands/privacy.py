@@ -5,8 +5,8 @@ from typing import TypeVar
 import click
 
 from owl_core.store import Store
-from owl_ops.cli.output import print_json, printable
 from owl_ops.config.settings import Settings
+from owl_ops.output import print_json, printable
 from owl_ops.privacy import BadAccount, erase_person, export_person
 from owl_ops.privacy.rights import identify
 from owl_ops.privacy.search import SearchResult, search
@@ -61,7 +61,7 @@ def verify(qq_number: str, texts: tuple[str, ...]) -> None:
     for place, held in found.remains.items():
         click.echo(printable(f"FOUND: {place} holds {' and '.join(held)}"))
     for name in sorted(found.survivors):
-        click.echo(f"kept: {SURVIVORS[name].meaning}")
+        click.echo(f"kept: {SURVIVORS[name]}")
     if found.mentions:
         click.echo(f"kept: {found.mentions} records of other people, which mention the number")
     for place in found.unsearched:

@@ -4,22 +4,32 @@ import asyncio
 import json
 import time
 from pathlib import Path
+from typing import Any
 
 import click
 
-from owl_billing.pricing.prices import load_prices
+from owl_billing.admin import load_prices
 from owl_core.contracts.events import Tokens
 from owl_core.errors import StartupError
 from owl_core.files.textfile import read_text
 from owl_core.personas import STANDING_RULES
+from owl_llm.admin import Prompt
 from owl_ops import assembly
-from owl_ops.cli.output import print_json, print_table, printable
 from owl_ops.config.settings import Settings, load_settings
 from owl_ops.evaluation.tokens import estimate_tokens
+from owl_ops.output import print_json, print_table, printable
 from owl_ops.persona import lint as linting
-from owl_ops.persona.drafts import choose, copy_persona, find_folder
+from owl_ops.persona.drafts import choose, copy_persona, find_folder, writer_for
+from owl_safety.admin import preview
 
 TURNS_PRICED = 1000
+ANSWERED_BY_CODE = {
+    "command": "a command",
+    "stop": "a request to stop",
+    "keyword": "one of the persona's keywords",
+    "admission": "a question about admission",
+    "too_long": "too long",
+}
 
 persona_option = click.option("--persona", default="", help="A name or a folder, instead of the default one.")
 
@@ -84,17 +94,24 @@ def _weight(settings: Settings, prompt: str) -> str:
 )
 def show(message: str, persona: str, form: str) -> None:
     """Print the request that MESSAGE would cause as a new student's first, layer by layer."""
-    from owl_ops.persona import request
+    from owl_safety.detector import Detector
 
     settings, chosen = choose(load_settings(), persona)
     if not (message := message.strip()):
         raise click.UsageError("The message is empty.")
-    care = request.care_for(settings, message)
-    if reason := request.answered_by_code(settings, chosen, message, care):
-        click.echo(f"That message is {reason}, so code answers it and this request is never sent.", err=True)
+    kind = Detector(settings.safety.rules_file).assess(message).kind
+    care, reason = preview(message, kind, settings.default_limits, chosen)
+    if reason:
+        why = ANSWERED_BY_CODE.get(reason, reason)
+        click.echo(f"That message is {why}, so code answers it and this request is never sent.", err=True)
     if settings.tools.mcp_servers:
         click.echo("MCP servers are not started here, so their tools are left out.", err=True)
-    prompt, body = asyncio.run(request.request_for(settings, chosen, message, care))
+
+    async def request() -> tuple[Prompt, dict[str, Any]]:
+        async with writer_for(settings) as writer:
+            return await writer.preview(message, care, chosen)
+
+    prompt, body = asyncio.run(request())
     if form == "json":
         print_json(body)
         return

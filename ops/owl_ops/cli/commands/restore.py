@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from owl_ops.backup.restoring import restore_backup
-from owl_ops.cli.output import print_table
+from owl_ops.output import print_table
 from owl_ops.storage.redis_access import operator, with_store
 
 

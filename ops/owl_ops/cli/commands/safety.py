@@ -8,11 +8,11 @@ import click
 from owl_core.contracts.levels import Kind
 from owl_core.errors import FileFault
 from owl_core.files.textfile import read_text
-from owl_ops.cli.output import format_option, print_json, print_table
 from owl_ops.config.settings import load_settings
 from owl_ops.evaluation import detector as trial
+from owl_ops.output import format_option, print_json, print_table
 from owl_ops.storage.redis_access import with_store
-from owl_safety.risk.detector import Detector
+from owl_safety.detector import Detector
 
 MAX_FILE_BYTES = 50 * 2**20
 
@@ -59,7 +59,7 @@ def evaluate(file: Path, local_only: bool, form: str) -> None:
 
     Each line has `text`, and `alert` (true or false) or `label` (a level).
     """
-    from owl_llm.provider.routes import small_route
+    from owl_llm.admin import small_route
 
     rows = list(trial.read_rows(read_text(file, MAX_FILE_BYTES).encode().split(b"\n")))
     if bad := next((row for row in rows if row.problem), None):

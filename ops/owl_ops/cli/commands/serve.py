@@ -3,12 +3,12 @@ import structlog
 
 from owl_core.logs import configure_logs
 from owl_ops import assembly
-from owl_ops.config.settings import load_settings
+from owl_ops.config.settings import EVERYTHING, load_settings
 from owl_ops.storage.redis_access import redis_url
 
 
 @click.command()
-@click.argument("service", type=click.Choice(assembly.EVERYTHING))
+@click.argument("service", type=click.Choice(EVERYTHING))
 def command(service: str) -> None:
     """Run one service or the console, as compose does."""
     settings = load_settings()

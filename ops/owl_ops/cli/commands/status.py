@@ -3,8 +3,8 @@ from collections.abc import Sequence
 
 import click
 
-from owl_ops.cli.output import format_option, print_json, print_table
 from owl_ops.health.overview import Overview, overview
+from owl_ops.output import format_option, print_json, print_table
 from owl_ops.storage.redis_access import with_store
 
 

@@ -6,7 +6,7 @@ from owl_core.files.reloading import broken_files
 from owl_core.logs import configure_logs
 from owl_gateway.settings import REVERSE_PATH
 from owl_ops import assembly
-from owl_ops.config.settings import load_settings
+from owl_ops.config.settings import EVERYTHING, load_settings
 from owl_ops.storage.redis_access import redis_url
 
 
@@ -16,7 +16,7 @@ def command() -> None:
     settings = load_settings()
     configure_logs(settings.log_level)
     with redis_url(settings) as url:
-        assembly.run(assembly.serve(settings, url, assembly.EVERYTHING, _announce))
+        assembly.run(assembly.serve(settings, url, EVERYTHING, _announce))
 
 
 def _announce(running: assembly.Assembly, port: int) -> None:

@@ -8,9 +8,7 @@ from aiohttp import web
 from owl_core.clock import MINUTE
 from owl_core.store import Transaction
 from owl_ops.console.request import PageRequest, download, redirect, say
-from owl_safety import audit
-from owl_safety.cases import actions, records
-from owl_safety.risk import near_misses
+from owl_safety.admin import actions, audit, near_misses, records
 
 MAX_MISSES_SHOWN = 50
 MAX_SOURCE_CHARS = 12

@@ -4,8 +4,7 @@ from aiohttp import web
 
 from owl_core.store import Transaction
 from owl_ops.console.request import PageRequest, label, redirect, say
-from owl_safety import audit
-from owl_safety.limits.live import NAMES, BadLimit, LiveLimits, Scope
+from owl_safety.admin import NAMES, BadLimit, LiveLimits, Scope, audit
 
 NUMBERS = tuple(name for name in NAMES if name != "blocked")
 MAX_ENTRIES_SHOWN = 30

@@ -1,13 +1,13 @@
 """A person's data, and the record of who has looked at whose."""
 
 import json
-import unicodedata
 
 from aiohttp import web
 
+from owl_core.text import narrow
 from owl_ops.console.request import PageRequest, download, redirect, say
 from owl_ops.privacy import BadAccount, erase_person, export_person
-from owl_safety import audit
+from owl_safety.admin import audit
 
 MAX_ENTRIES_SHOWN = 100
 
@@ -28,7 +28,7 @@ async def export(request: PageRequest) -> web.Response:
 
 
 async def erase(request: PageRequest) -> web.Response:
-    account, again = (unicodedata.normalize("NFKC", request.typed(name)) for name in ("erase", "again"))
+    account, again = (narrow(request.typed(name)) for name in ("erase", "again"))
     if account != again:
         return await show(request, say("numbers_differ"))
     try:

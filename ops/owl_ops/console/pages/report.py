@@ -7,10 +7,8 @@ import time
 
 from aiohttp import web
 
-from owl_billing.limits import RateLimits
+from owl_billing.admin import month_before, words
 from owl_billing.report import Report, build_report, parse_month, render
-from owl_billing.report.months import month_before
-from owl_billing.report.words import words
 from owl_core.clock import beijing_date
 from owl_ops.console.guard import POLICY
 from owl_ops.console.request import PageRequest, download
@@ -20,13 +18,14 @@ MONTHS_OFFERED = 12
 
 
 async def _report(request: PageRequest) -> Report | None:
-    settings, limits = request.settings, request.settings.limits
+    settings = request.settings
     try:
         month = parse_month(wanted) if (wanted := request.http.query.get("month")) else None
     except ValueError:
         return None
-    rates = RateLimits(limits.user_per_minute, limits.user_per_day, limits.global_per_minute)
-    return await asyncio.to_thread(build_report, settings.data_dir, settings.billing, rates, month)
+    return await asyncio.to_thread(
+        build_report, settings.data_dir, settings.billing, settings.rate_limits, month
+    )
 
 
 async def show(request: PageRequest) -> web.Response:

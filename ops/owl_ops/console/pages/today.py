@@ -7,13 +7,12 @@ from pathlib import Path
 
 from aiohttp import web
 
-from owl_billing.budgets import WARNING_SHARE
-from owl_billing.ledger.database import open_ledger
+from owl_billing.admin import WARNING_SHARE, open_ledger
 from owl_core.clock import beijing_date
 from owl_core.errors import StartupError
 from owl_ops.console.request import PageRequest, label, say
 from owl_ops.health.overview import Overview, overview
-from owl_safety.cases.records import open_cases
+from owl_safety.admin import records
 
 LATE_HOTLINE_SECONDS = 30
 LATE_STREAM_SECONDS = 60
@@ -36,7 +35,7 @@ async def show(request: PageRequest) -> web.Response:
     # Webhooks are secrets, so a console that runs apart from safety may not have been given them.
     if "safety" in request.console.runtime.services and not request.settings.safety.someone_on_call:
         found.append(Concern(say("nobody_on_call")))
-    cases = await open_cases(request.store) if request.counsellor else []
+    cases = await records.open_cases(request.store) if request.counsellor else []
     return request.page(
         "today",
         state=state,

@@ -6,17 +6,17 @@ from decimal import Decimal
 
 from aiohttp import web
 
-from owl_billing.pricing.prices import load_prices
+from owl_billing.admin import load_prices
 from owl_core.clock import HOUR
+from owl_core.contracts.channels import TRIAL
 from owl_core.contracts.events import Frozen, MessageKind, Origin, Tokens
 from owl_core.contracts.payloads import Trace
 from owl_core.contracts.records import Key, Record, personal_key
-from owl_core.files.wording import shorten
 from owl_core.store import Transaction, erased_at
-from owl_gateway.channels.terminal import LocalMessage
+from owl_core.text import shorten
+from owl_gateway.local import LocalMessage
 from owl_ops.console.request import PageRequest, redirect, say
 
-CHANNEL = "trial"
 MAX_LINES = 40
 MAX_SHOWN_CHARS = 2000
 FORGET = "/forget"
@@ -38,7 +38,7 @@ class Transcript(Record):
 
 async def _key(request: PageRequest) -> Key[Transcript]:
     """The account is the login's own, on a channel of its own, so it reaches nobody else's memory."""
-    person = await request.console.runtime.identities.person(CHANNEL, request.by)
+    person = await request.console.runtime.identities.person(TRIAL, request.by)
     return personal_key(person, "trial", Transcript, HOUR)
 
 

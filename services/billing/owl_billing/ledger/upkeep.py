@@ -1,9 +1,5 @@
 """Repricing, backup and restore. Each blocks, and each is safe while the service runs."""
 
-import contextlib
-import os
-import tempfile
-from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
@@ -11,6 +7,7 @@ from pathlib import Path
 from owl_billing.ledger.database import LEDGER_FILE, LedgerError, explained, open_backup, open_ledger
 from owl_billing.money import from_units
 from owl_billing.pricing.prices import Prices
+from owl_core.files.textfile import replacing
 
 
 @dataclass(frozen=True)
@@ -48,16 +45,3 @@ def restore_ledger(data_dir: Path, source: Path) -> int:
     """Adds the backup's calls that the ledger lacks or has as unknown, and returns how many."""
     with open_backup(source) as backup, open_ledger(data_dir, create=True) as ledger:
         return sum(ledger.merge(page) for page in backup.pages())
-
-
-@contextlib.contextmanager
-def replacing(target: Path) -> Iterator[Path]:
-    """A file to write that takes the target's place only once it is whole."""
-    handle, name = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
-    os.close(handle)
-    draft = Path(name)
-    try:
-        yield draft
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)

@@ -1,9 +1,8 @@
 """The shape of a price file, bundled or the operator's."""
 
 import re
-import unicodedata
 from collections import Counter
-from datetime import date, datetime, time
+from datetime import datetime
 from decimal import Decimal
 from typing import Annotated, Any, Self
 
@@ -18,6 +17,7 @@ from pydantic import (
 )
 
 from owl_core.clock import BEIJING
+from owl_core.text import fold, narrow
 
 ALWAYS = datetime(1970, 1, 2, tzinfo=BEIJING)
 MAX_PRICE = 10_000
@@ -28,16 +28,14 @@ _YEAR_FIRST = re.compile(r"^(\d{4})[-/.年](\d{1,2})[-/.月](\d{1,2})日?")
 
 
 def _narrow(value: Any) -> Any:
-    return unicodedata.normalize("NFKC", value).strip() if isinstance(value, str) else value
+    return narrow(value).strip() if isinstance(value, str) else value
 
 
 def _model_name(name: str) -> str:
-    return unicodedata.normalize("NFKC", name).strip().casefold()
+    return fold(name).strip()
 
 
 def _moment(value: Any) -> datetime:
-    if isinstance(value, date) and not isinstance(value, datetime):
-        return datetime.combine(value, time(), BEIJING)
     text = _YEAR_FIRST.sub(lambda day: f"{day[1]}-{day[2]:0>2}-{day[3]:0>2}", _narrow(str(value)))
     try:
         moment = datetime.fromisoformat(text)

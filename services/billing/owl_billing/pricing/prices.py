@@ -8,7 +8,7 @@ from owl_billing.pricing.price_file import Period, PriceFile, Rates
 from owl_billing.pricing.tariff import Tariff, is_announced, is_peak
 from owl_core.contracts.events import Tokens
 from owl_core.files.reloading import Reloading
-from owl_core.files.textfile import YamlFile, read_good_entries, read_yaml
+from owl_core.files.yamlfile import YamlFile, read_good_entries, read_yaml
 
 BUNDLED = Path(__file__).with_name("prices.yaml")
 MILLION = 1_000_000

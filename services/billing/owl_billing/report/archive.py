@@ -6,13 +6,12 @@ from pathlib import Path
 
 from owl_billing.ledger.database import open_ledger
 from owl_billing.ledger.totals import Totals, total
-from owl_billing.ledger.upkeep import replacing
-from owl_billing.limits import RateLimits
 from owl_billing.pricing.prices import Prices
 from owl_billing.report.figures import build_report
 from owl_billing.report.formats import plain, render
-from owl_billing.settings import BillingSettings
+from owl_billing.settings import BillingSettings, RateLimits
 from owl_core.clock import beijing_date
+from owl_core.files.textfile import replacing
 
 REPORTS_FOLDER = "reports"
 WRITTEN_FORMATS = ("html", "csv", "json")

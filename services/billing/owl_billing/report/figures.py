@@ -9,11 +9,11 @@ from pathlib import Path
 
 from owl_billing.ledger.database import DayTurns, Ledger, open_ledger
 from owl_billing.ledger.totals import Totals, dearest_first, total, total_by
-from owl_billing.limits import EffectiveLimits, RateLimits, in_force
+from owl_billing.limits import EffectiveLimits, in_force
 from owl_billing.pricing.prices import Prices, load_prices
 from owl_billing.pricing.tariff import Tariff
 from owl_billing.report.months import dates_of, month_before, parse_month
-from owl_billing.settings import BillingSettings
+from owl_billing.settings import BillingSettings, RateLimits
 from owl_core.clock import BEIJING, DAY, beijing_time
 
 GROWTH = (1, 10, 30)

@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-import unicodedata
 from collections.abc import Callable
 from dataclasses import asdict
 from decimal import Decimal
@@ -15,6 +14,7 @@ from owl_billing.report.figures import Month, Report
 from owl_billing.report.page import as_html
 from owl_billing.report.table import as_table
 from owl_billing.report.words import words
+from owl_core.text import narrow
 
 _FORMULA_OPENERS = ("=", "+", "-", "@")
 
@@ -95,4 +95,4 @@ def _rows(month: Month) -> list[dict[str, Any]]:
 
 
 def _inert(text: str) -> str:
-    return f"'{text}" if unicodedata.normalize("NFKC", text).lstrip().startswith(_FORMULA_OPENERS) else text
+    return f"'{text}" if narrow(text).lstrip().startswith(_FORMULA_OPENERS) else text

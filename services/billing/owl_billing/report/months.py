@@ -2,14 +2,15 @@
 
 import calendar
 import re
-import unicodedata
+
+from owl_core.text import narrow
 
 _MONTH = re.compile(r"(2[0-9]{3})[-/.年](0?[1-9]|1[0-2])月?")
 
 
 def parse_month(text: str) -> str:
     """Raises ValueError."""
-    found = _MONTH.fullmatch(unicodedata.normalize("NFKC", text).strip())
+    found = _MONTH.fullmatch(narrow(text).strip())
     if not found:
         raise ValueError("write the month as 2026-12")
     return f"{found[1]}-{int(found[2]):02}"

@@ -6,7 +6,7 @@ from decimal import Decimal
 from owl_billing.ledger.totals import Totals
 from owl_billing.money import exact, rounded
 from owl_billing.report.figures import Growth, Month, Report
-from owl_core.files.wording import display_width
+from owl_core.text import table
 
 _HEADS = ["Calls", "Cache hit", "Cache miss", "Output", "Reasoning", "CNY"]
 
@@ -98,10 +98,4 @@ def _warnings(report: Report) -> list[str]:
 
 
 def _grid(rows: list[list[str]]) -> str:
-    widths = [max(map(display_width, column)) for column in zip(*rows, strict=True)]
-
-    def line(row: list[str]) -> str:
-        first = row[0] + " " * (widths[0] - display_width(row[0]))
-        return "  ".join([first, *map(str.rjust, row[1:], widths[1:])])
-
-    return "\n".join(map(line, rows))
+    return table(rows, ["left", *["right"] * len(rows[0][1:])])

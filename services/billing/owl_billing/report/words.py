@@ -1,7 +1,7 @@
 import functools
 from pathlib import Path
 
-from owl_core.files.textfile import read_yaml
+from owl_core.files.yamlfile import read_yaml
 
 
 @functools.cache

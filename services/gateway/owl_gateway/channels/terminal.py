@@ -5,6 +5,8 @@ from collections import deque
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 
+from cachetools import TTLCache
+
 from owl_core.clock import HOUR
 from owl_core.contracts.events import STANDALONE, MessageKind, Outbound, Outcome, Progress, Route, new_id
 from owl_core.contracts.payloads import STALE_SECONDS, Trace
@@ -12,7 +14,6 @@ from owl_core.runtime import Runtime
 from owl_gateway.channel import Priority, SendRequest
 from owl_gateway.metrics import OUTAGE_LINES
 from owl_gateway.pipeline.intake import Arrival
-from owl_gateway.pipeline.recent import Recent
 from owl_gateway.text import lines
 from owl_gateway.wiring import attach
 
@@ -46,7 +47,7 @@ class LocalChannel:
     def __init__(self, runtime: Runtime, kind: str, *, standalone: bool = False) -> None:
         self.name = f"{kind}:{new_id()}{STANDALONE if standalone else ''}"
         self._asks: dict[str, Mailbox] = {}
-        self._inboxes: Recent[deque[LocalMessage]] = Recent(HOUR, MAX_INBOXES)
+        self._inboxes: TTLCache[str, deque[LocalMessage]] = TTLCache(MAX_INBOXES, HOUR)
         self._intake = attach(runtime, self)
 
     async def ask(
@@ -67,7 +68,7 @@ class LocalChannel:
 
     def unread(self, account: str) -> list[LocalMessage]:
         """Takes the messages that arrived outside an ask, oldest first."""
-        return list(self._inboxes.pop(account) or ())
+        return list(self._inboxes.pop(account, ()))
 
     async def turn(self, priority: Priority) -> None:
         """Nothing to pace."""
@@ -91,7 +92,7 @@ class LocalChannel:
             return  # It speaks of this moment, and would mislead whoever read it later.
         inbox = self._inboxes.get(account) or deque(maxlen=MAX_UNREAD)
         inbox.append(incoming)
-        self._inboxes.put(account, inbox)
+        self._inboxes[account] = inbox
 
 
 async def until_answered(post: Mailbox) -> AsyncIterator[LocalMessage | Progress]:

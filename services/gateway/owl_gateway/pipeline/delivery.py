@@ -5,6 +5,7 @@ import math
 import time
 
 import structlog
+from cachetools import TTLCache
 
 from owl_core.bus.consumer import Handler, Subscription
 from owl_core.contracts.events import (
@@ -27,7 +28,6 @@ from owl_gateway.metrics import ANSWER_SECONDS, SENDS
 from owl_gateway.pipeline.deadline import within
 from owl_gateway.pipeline.outage import OutageWatch
 from owl_gateway.pipeline.pacing import Pacer
-from owl_gateway.pipeline.recent import Recent
 from owl_gateway.pipeline.send_queue import Part, Result, SendQueue
 from owl_gateway.pipeline.tasks import Tasks
 from owl_gateway.storage import Mark, attempt_key, unanswered_key
@@ -50,7 +50,7 @@ class Delivery:
     def __init__(self, runtime: Runtime, channel: Channel, watch: OutageWatch, pacer: Pacer | None) -> None:
         self._store, self._stopping = runtime.store, runtime.stopping
         self._channel, self._watch, self._pacer = channel, watch, pacer
-        self._answered: Recent[bool] = Recent(STALE_SECONDS, MAX_REMEMBERED)
+        self._answered: TTLCache[str, bool] = TTLCache(MAX_REMEMBERED, STALE_SECONDS)
         self._queues: dict[str, SendQueue] = {}
         self._senders = Tasks(2 * (ORDINARY_SLOTS + URGENT_SLOTS))
         handlers: dict[type[Event], Handler] = {Outbound: self._deliver, Progress: self._show}
@@ -108,7 +108,7 @@ class Delivery:
 
     def _release(self, cause: Origin, message: str) -> None:
         """Remembered, because a reply can be sent before its hotline is even read."""
-        self._answered.put(message, True)
+        self._answered[message] = True
         if queue := self._queues.get(cause.chat):
             queue.release(message)
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import structlog
+from cachetools import TTLCache
 
 from owl_core.contracts.events import MessageKind, Origin, Route, Urgency
 from owl_core.contracts.payloads import STALE_SECONDS, OutgoingMessage, incoming_key, unscreened_key
@@ -13,7 +14,6 @@ from owl_core.runtime import Runtime
 from owl_core.store import Transaction
 from owl_gateway.channel import Away, Channel, Priority, SendRequest
 from owl_gateway.metrics import OUTAGE_LINES
-from owl_gateway.pipeline.recent import Recent
 from owl_gateway.pipeline.tasks import Tasks
 from owl_gateway.storage import unanswered_key
 from owl_gateway.text import lines
@@ -37,8 +37,8 @@ class _Owed(NamedTuple):
 class OutageWatch:
     def __init__(self, runtime: Runtime, channel: Channel) -> None:
         self._store, self._bus, self._channel = runtime.store, runtime.bus, channel
-        self._unanswered: Recent[tuple[Origin, str]] = Recent(STALE_SECONDS, MAX_CHATS)
-        self._told: Recent[bool] = Recent(channel.outage_gap_seconds, MAX_CHATS)
+        self._unanswered: TTLCache[str, tuple[Origin, str]] = TTLCache(MAX_CHATS, STALE_SECONDS)
+        self._told: TTLCache[str, bool] = TTLCache(MAX_CHATS, channel.outage_gap_seconds)
         self._owed: dict[str, _Owed] = {}
         """By chat. They queue here, so that those which a recovery makes needless cost no send."""
         self._wanted = asyncio.Event()
@@ -51,11 +51,11 @@ class OutageWatch:
         runtime.every(POLL_SECONDS, "messages stranded by Redis", self._check_redis)
 
     def expect(self, cause: Origin, account: str) -> None:
-        self._unanswered.put(cause.id, (cause, account))
+        self._unanswered[cause.id] = (cause, account)
 
     def answered(self, messages: Iterable[str]) -> None:
         for message in messages:
-            self._unanswered.pop(message)
+            self._unanswered.pop(message, None)
 
     def apologise(self, cause: Origin, account: str, reason: str) -> None:
         """Needs no Redis."""
@@ -76,10 +76,11 @@ class OutageWatch:
             self._redis_seen = time.monotonic()
             self._owed = {chat: owed for chat, owed in self._owed.items() if owed.reason != "redis_down"}
         elif time.monotonic() - self._redis_seen >= REDIS_DOWN_SECONDS:
-            for cause, account in self._unanswered.pop_all():
-                if time.time() - cause.at < REDIS_DOWN_SECONDS:
-                    self.expect(cause, account)
-                else:
+            with self._unanswered.timer:  # Frozen, so that none expires while they are listed.
+                waiting = list(self._unanswered.values())
+            for cause, account in waiting:
+                if time.time() - cause.at >= REDIS_DOWN_SECONDS:
+                    self.answered((cause.id,))
                     self.apologise(cause, account, "redis_down")
 
     async def _sweep(self) -> None:
@@ -135,6 +136,6 @@ class OutageWatch:
             return
         finally:
             self._sending.discard(chat)
-        self._told.put(chat, True)
+        self._told[chat] = True
         OUTAGE_LINES.labels(owed.reason).inc()
         log.warning("outage_line", message_id=owed.cause.id, reason=owed.reason, outcome=outcome)

@@ -4,10 +4,11 @@ import re
 from pathlib import Path
 
 from owl_core.errors import FileFault
+from owl_core.text import squeeze
 from owl_llm.knowledge.links import find_links, without_links
 from owl_llm.knowledge.markdown import MarkdownSection, Problems, page_name, read_sections, split_field
 from owl_llm.knowledge.passage import MAX_PASSAGE_CHARS, Chunk
-from owl_llm.knowledge.words import SHELF_NAME, squeeze
+from owl_llm.knowledge.words import SHELF_NAME
 
 BOOK_LEVEL = 3
 AUTHOR, SUMMARY, SUITS, CAUTION, READ = "作者", "一句话", "适合", "提醒", "读过"

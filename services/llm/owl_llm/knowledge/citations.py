@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from owl_core.text import squeeze
 from owl_llm.knowledge.passage import Passage
-from owl_llm.knowledge.words import CITATION, squeeze, title_keys
+from owl_llm.knowledge.words import CITATION, title_keys
 
 MATHS_REACH = 12
 

@@ -7,10 +7,10 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, Field
 
 from owl_core.errors import FileFault
-from owl_core.files.textfile import YamlFile
+from owl_core.files.yamlfile import YamlFile
+from owl_core.text import squeeze
 from owl_llm.knowledge.library import Library
 from owl_llm.knowledge.passage import Chunk, Passage
-from owl_llm.knowledge.words import squeeze
 from owl_llm.provider.metering import Meter
 
 CASES_FILE = "eval.yaml"
@@ -18,7 +18,7 @@ TARGET = 0.9
 
 
 class QueryCase(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+    model_config = ConfigDict(frozen=True, extra="forbid")
 
     query: str = Field(min_length=1)
     previous: str = ""

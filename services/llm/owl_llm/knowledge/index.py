@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
+from owl_core.text import fold, squeeze
 from owl_llm.knowledge import words
 from owl_llm.knowledge.folder import MAX_CHUNKS, read_folder
 from owl_llm.knowledge.keywords import Keywords
@@ -78,7 +79,7 @@ class Index:
 
     def named(self, query: Query, day: Day) -> list[int]:
         """The books whose title the message gives, or else whose author it asks about."""
-        said, quoted = words.squeeze(query.text), query.quoted
+        said, quoted = squeeze(query.text), query.quoted
         by_author = [(key, number) for key, number in self._authors if key in said and number in day.books]
         written = {number for _, number in by_author}
         found = [
@@ -159,17 +160,17 @@ def _means_the_book(key: str, said: str, quoted: list[str], intent: Intent) -> b
 
 
 def _names_heading(query: Query, chunk: Chunk) -> bool:
-    return words.fold(chunk.headings[-1]) in query.text
+    return fold(chunk.headings[-1]) in query.text
 
 
 def _is_under(chunk: Chunk, heading: str) -> bool:
     """A link to the whole shelf names no book."""
-    return heading in map(words.squeeze, chunk.headings) if heading else chunk.title is None
+    return heading in map(squeeze, chunk.headings) if heading else chunk.title is None
 
 
 def _author_keys(author: str) -> set[str]:
     """Each author's whole name and, for a foreign name, the surname that people use."""
-    bare = re.sub(r"[\[(【〔][^\[\]()【】〔〕]*[\])】〕]", "", words.fold(author))
+    bare = re.sub(r"[\[(【〔][^\[\]()【】〔〕]*[\])】〕]", "", fold(author))
     names = [name.strip() for name in re.split("[、,;/]", bare)]
-    keys = {words.squeeze(part) for name in names for part in (name, re.split("[·•・. ]", name)[-1])}
+    keys = {squeeze(part) for name in names for part in (name, re.split("[·•・. ]", name)[-1])}
     return {key for key in keys if len(key) >= (4 if key.isascii() else 2)}

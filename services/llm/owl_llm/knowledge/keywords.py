@@ -6,8 +6,9 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
 
+from owl_core.text import fold
 from owl_llm.knowledge.passage import Chunk
-from owl_llm.knowledge.words import HAS_RELATED, RELATED, WEAK, fold
+from owl_llm.knowledge.words import HAS_RELATED, RELATED, WEAK
 
 K1, B = 1.2, 0.75
 RELATED_WEIGHT = 0.6

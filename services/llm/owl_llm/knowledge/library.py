@@ -12,8 +12,8 @@ from owl_llm.knowledge.index import Day, Index
 from owl_llm.knowledge.passage import Passage
 from owl_llm.knowledge.query import Intent, Query, understand
 from owl_llm.knowledge.ranking import best_first, fuse
-from owl_llm.knowledge.settings import KnowledgeSettings
 from owl_llm.provider.metering import Meter
+from owl_llm.settings import KnowledgeSettings
 
 __all__ = ["Library", "Passage"]
 

@@ -4,7 +4,7 @@ import posixpath
 import re
 from urllib.parse import unquote
 
-from owl_llm.knowledge.words import squeeze
+from owl_core.text import squeeze
 
 _LINK = re.compile(r"\[\[([^\[\]\n]{1,200})\]\]|(?<!!)\[([^\[\]\n]{1,200})\]\(([^()\[\n:]{1,300})\)")
 

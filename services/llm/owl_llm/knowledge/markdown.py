@@ -8,8 +8,8 @@ from pathlib import Path
 
 from owl_core.errors import FileFault
 from owl_core.files.textfile import read_text
+from owl_core.text import fold
 from owl_llm.knowledge.passage import Validity
-from owl_llm.knowledge.words import fold
 
 MAX_HEADING_CHARS = 60
 

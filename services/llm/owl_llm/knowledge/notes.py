@@ -1,21 +1,19 @@
 """Reads a note: one chunk for each heading, cut with an overlap only when it is too long."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from owl_core.contracts.admissions import is_about_admission
 from owl_core.errors import FileFault
+from owl_core.text import sentences
 from owl_llm.knowledge.links import find_links, without_links
 from owl_llm.knowledge.markdown import MarkdownSection, Problems, page_name, read_sections
 from owl_llm.knowledge.passage import Chunk
-from owl_llm.knowledge.words import is_admission_policy
 
 MAX_BODY_CHARS = 400
 MAX_PATH_CHARS = 79  # With the body and a line break, this fits a passage.
 MAX_SENTENCE_CHARS = 200
 OVERLAP_CHARS = 80
-
-_SENTENCE = re.compile(rf".{{1,{MAX_SENTENCE_CHARS - 1}}}?(?:[。！？；]|[.!?;] |$)|.{{{MAX_SENTENCE_CHARS}}}")
 
 
 def read_note(path: Path, file: str, findings: Problems) -> list[Chunk]:
@@ -40,12 +38,12 @@ def _answerable(
     path: Path, trail: str, section: MarkdownSection, findings: Problems
 ) -> list[tuple[int, str]]:
     """Admission policy is left out here, so that no wording of a question can reach it."""
-    if section.body and is_admission_policy(trail):
+    if section.body and is_about_admission(trail):
         findings.notices.append(FileFault(path, "this section is left out: admission policy", section.line))
         return []
     kept = []
     for number, line in section.body:
-        if is_admission_policy(line):
+        if is_about_admission(line):
             findings.notices.append(FileFault(path, "this line is left out: admission policy", number))
         else:
             kept.append((number, line))
@@ -68,8 +66,12 @@ def _pieces(body: list[tuple[int, str]]) -> Iterator[tuple[int, str]]:
 
 def _sentences(body: list[tuple[int, str]]) -> Iterator[tuple[int, str]]:
     for number, line in body:
-        *first, last = _SENTENCE.findall(line)
+        *first, last = [part for each in sentences(line) for part in _within_limit(each)]
         yield from ((number, sentence) for sentence in (*first, last + "\n"))
+
+
+def _within_limit(sentence: str) -> list[str]:
+    return [sentence[at : at + MAX_SENTENCE_CHARS] for at in range(0, len(sentence), MAX_SENTENCE_CHARS)]
 
 
 def _joined(piece: list[tuple[int, str]]) -> tuple[int, str]:

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
+from owl_core.contracts.admissions import is_about_admission
+from owl_core.text import fold, squeeze
 from owl_llm.knowledge import words
 from owl_llm.knowledge.keywords import RUN
 
@@ -40,15 +42,15 @@ class Query:
 
     @property
     def quoted(self) -> list[str]:
-        return [words.squeeze(title) for title in _QUOTED.findall(self.text)]
+        return [squeeze(title) for title in _QUOTED.findall(self.text)]
 
 
 def understand(
     message: str, previous: str = "", *, books_only: bool = False, bare_words: bool = False
 ) -> Query | None:
     """None for a question about admission policy, which is never searched."""
-    text = words.fold(message[:MAX_QUERY_CHARS]).strip()
-    if words.is_admission_policy(text):
+    text = fold(message[:MAX_QUERY_CHARS]).strip()
+    if is_about_admission(text):
         return None
     query = _query(text, Intent.BOOKS if books_only else _intent(text, bare_words))
     if not previous.strip() or len(text) > MAX_FOLLOW_UP_CHARS or query.quoted:

@@ -1,13 +1,12 @@
-"""The word lists in words.yaml, and how text is made comparable."""
+"""The word lists in words.yaml."""
 
 import re
-import unicodedata
 from pathlib import Path
 
-from owl_core.files.textfile import YamlFile
+from owl_core.files.yamlfile import YamlFile
+from owl_core.text import fold, squeeze
 
 _WORDS = YamlFile(Path(__file__).with_name("words.yaml")).data
-_NOT_WORD = re.compile(r"[\W_]+")
 
 
 def _pattern(name: str) -> re.Pattern[str]:
@@ -22,7 +21,6 @@ def _any_word(listed: str) -> re.Pattern[str]:
 
 SHELF_NAME: str = _WORDS["shelf_name"]
 CITATION: str = _WORDS["citation"]
-ADMISSION = _pattern("admission")
 WANTS_BOOK = _pattern("wants_book")
 ASKS_TO_READ = _pattern("asks_to_read")
 BEFORE_A_TITLE = _pattern("before_a_title")
@@ -46,19 +44,6 @@ HAS_RELATED = _any_word(" ".join(RELATED))
 WEAK = frozenset(_WORDS["weak"])
 
 
-def fold(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold()
-
-
-def squeeze(text: str) -> str:
-    """The same for any width, case, spacing or punctuation."""
-    return _NOT_WORD.sub("", fold(text))
-
-
 def title_keys(title: str) -> set[str]:
     """A title as people say it: whole, or without its subtitle or edition."""
     return {squeeze(title), squeeze(re.split(r"[:(]|——", fold(title))[0])} - {""}
-
-
-def is_admission_policy(text: str) -> bool:
-    return ADMISSION.search("".join(fold(text).split())) is not None

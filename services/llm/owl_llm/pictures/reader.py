@@ -10,17 +10,16 @@ from prometheus_client import Counter
 from owl_core.contracts.payloads import Turn
 from owl_core.errors import StartupError
 from owl_core.files.reloading import Reloading
-from owl_core.files.wording import shorten
-from owl_llm.knowledge.words import squeeze
+from owl_core.text import shorten, squeeze
 from owl_llm.pictures import vision
 from owl_llm.pictures.decoding import decode
 from owl_llm.pictures.download import download
 from owl_llm.pictures.problems import Problem
 from owl_llm.pictures.reading import PictureReading, about, count_pictures
-from owl_llm.pictures.settings import PictureSettings
 from owl_llm.provider.client import Provider
 from owl_llm.provider.metering import Meter
 from owl_llm.reply.cues import cue
+from owl_llm.settings import PictureSettings
 
 MAX_PICTURES = 3
 MAX_SEEN_CHARS = 8000

@@ -3,7 +3,8 @@
 from owl_core.contracts.events import Origin
 from owl_core.contracts.payloads import STALE_SECONDS, Turn
 from owl_core.contracts.records import Key, Record, personal_key
-from owl_core.files.wording import Wording, shorten
+from owl_core.files.wording import Wording
+from owl_core.text import shorten
 from owl_llm.lines import DATA, line
 from owl_llm.pictures.problems import Problem
 from owl_llm.prompt import fences

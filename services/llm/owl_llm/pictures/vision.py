@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from owl_core.contracts.events import Purpose
-from owl_core.files.wording import shorten
+from owl_core.text import shorten
 from owl_llm.jobs import JOB_TEMPERATURE
 from owl_llm.pictures.problems import Problem
 from owl_llm.pictures.reading import PictureReading, about

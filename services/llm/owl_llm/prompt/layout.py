@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from owl_core.contracts.events import Handling
 from owl_core.contracts.levels import Kind
 from owl_core.contracts.payloads import Exchange, Profile, Turn
-from owl_core.files.wording import shorten
-from owl_core.personas import Persona, bare
+from owl_core.personas import Persona
+from owl_core.text import shorten, squeeze
 from owl_llm.knowledge.passage import Passage
 from owl_llm.lines import note
 from owl_llm.prompt import fences
@@ -124,9 +124,10 @@ def _notes(persona: Persona, turn: Turn, care: Handling, stopped: Sequence[str])
     ]
     if care.level.is_crisis:
         return [*notes, ("crisis instruction", note("crisis", focus=note(f"crisis_{care.kind}")))]
-    words = bare(turn.words)
+    words = squeeze(turn.words)
     if value := next(
-        (each for each in persona.values if any(bare(cue) in words for cue in each.when if bare(cue))), None
+        (each for each in persona.values if any(squeeze(cue) in words for cue in each.when if squeeze(cue))),
+        None,
     ):
         notes.append(("value note", persona.fill(value.note)))
     if care.kind is Kind.STRESS:

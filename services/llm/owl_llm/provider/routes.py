@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from pydantic import SecretStr
 
-from owl_core.files.textfile import read_yaml
+from owl_core.files.patterns import read_bundled
 from owl_core.settings import Section
 from owl_llm.lines import DATA
 from owl_llm.settings import LlmSettings
@@ -22,7 +22,7 @@ class ProviderProfile(Section):
     balance: str = ""
 
 
-PROFILES = read_yaml(DATA / "profiles.yaml", dict[str, ProviderProfile])
+PROFILES = {name: ProviderProfile(**each) for name, each in read_bundled(DATA / "profiles.yaml").items()}
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,8 @@
 
 import re
 
+from owl_core.text import sentence_ends
+
 MAX_REPLY_CHARS = 1200
 # Only the start of a runaway output can survive the fuse, so the rest is not worth parsing.
 MAX_PARSED_CHARS = 4 * MAX_REPLY_CHARS
@@ -52,7 +54,6 @@ _UNDERSCORES = re.compile(r"(?<![A-Za-z0-9_])(_{1,2})([\u4e00-\u9fff][^_\n]{0,20
 _STRIKE = re.compile(r"(?<![\w~])~~([^~\n]{1,200})~~")
 _FACE = re.compile(r"[^\w\ue000-\uf8ff]+(?:[ωo_][^\w\ue000-\uf8ff]+)?")
 _ARITHMETIC = re.compile(r"[=＝]|等于|公式|[面体容乘]积|计算")
-_SENTENCE_END = re.compile(r"(?:[。！？…\n]|[.!?](?=\s))[”’」』）]*")
 _CLAUSE_END = re.compile(r"[，；、：\s]|(?<=[\u4e00-\u9fff])")
 _QUOTES = {'"': '"', "'": "'", "“": "”", "‘": "’", "「": "」", "『": "』"}
 
@@ -166,8 +167,8 @@ def _fuse(text: str) -> str:
     """Cut at the last sentence end that fits, or failing that outside any link or number."""
     if len(text) <= MAX_REPLY_CHARS:
         return text
-    for boundary in (_SENTENCE_END, _CLAUSE_END):
-        ends = [found.end() for found in boundary.finditer(text, 0, MAX_REPLY_CHARS)]
+    clause_ends = [found.end() for found in _CLAUSE_END.finditer(text, 0, MAX_REPLY_CHARS)]
+    for ends in (sentence_ends(text[:MAX_REPLY_CHARS]), clause_ends):
         if ends and ends[-1] > MAX_REPLY_CHARS // 4:
             return text[: ends[-1]].rstrip("，；、： \n")
     return text[:MAX_REPLY_CHARS].rstrip()

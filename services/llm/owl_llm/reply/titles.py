@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 
 from owl_core.contracts.payloads import Turn
 from owl_core.files.textfile import read_text
+from owl_core.text import sentences, squeeze
 from owl_llm.knowledge.citations import unknown_titles
 from owl_llm.knowledge.query import Intent, understand
-from owl_llm.knowledge.words import squeeze
 from owl_llm.lines import DATA
-from owl_llm.reply.cues import TITLE, cue, sentences
+from owl_llm.reply.cues import TITLE, cue
 
 SHORTEST_REMAINDER = 8
 CUE_REACH = 20

@@ -12,10 +12,9 @@ from prometheus_client import Counter
 from owl_core.errors import StartupError
 from owl_core.files.reloading import Reloading
 from owl_llm.prompt import fences
-from owl_llm.settings import LlmSettings
+from owl_llm.settings import LlmSettings, ToolSettings
 from owl_llm.tools import skills
 from owl_llm.tools.builtin import BUILTIN
-from owl_llm.tools.settings import ToolSettings
 from owl_llm.tools.tool import Tool, ToolContext, ToolFailure, tell
 from owl_llm.tools.web import WebSearch
 

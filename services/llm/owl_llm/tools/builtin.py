@@ -5,7 +5,7 @@ import time
 from pydantic import BaseModel, Field
 
 from owl_core.clock import beijing_time
-from owl_llm.knowledge.words import is_admission_policy
+from owl_core.contracts.admissions import is_about_admission
 from owl_llm.prompt import fences
 from owl_llm.tools.tool import ToolContext, ToolFailure, tell, typed_tool
 
@@ -26,7 +26,7 @@ async def _current_time(_: Nothing, context: ToolContext) -> str:
 
 
 async def _search_books(asked: BookSearch, context: ToolContext) -> str:
-    if is_admission_policy(asked.query):
+    if is_about_admission(asked.query):
         raise ToolFailure("admission")
     await context.announce()
     found = await context.library.search(asked.query, limit=asked.limit, books_only=True, meter=context.meter)

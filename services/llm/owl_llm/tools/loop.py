@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from owl_core.contracts.events import Purpose
+from owl_core.text import sentences
 from owl_llm.lines import line
 from owl_llm.prompt import fences
 from owl_llm.prompt.layout import GROUNDED_TEMPERATURE, Message
 from owl_llm.provider.client import Completion, Provider
-from owl_llm.reply.cues import TITLE, cue, sentences
+from owl_llm.reply.cues import TITLE, cue
+from owl_llm.settings import ToolSettings
 from owl_llm.tools import box, web
-from owl_llm.tools.settings import ToolSettings
 from owl_llm.tools.tool import Tool, ToolContext, tell
 
 MAX_CALLS_A_ROUND = 4

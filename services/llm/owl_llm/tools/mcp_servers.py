@@ -20,7 +20,7 @@ from prometheus_client import Gauge
 from referencing import Registry
 
 from owl_llm.reply.cues import cue
-from owl_llm.tools.settings import McpServer
+from owl_llm.settings import McpServer
 from owl_llm.tools.tool import Tool, ToolContext, ToolFailure, tell
 
 CONNECT_SECONDS = 60

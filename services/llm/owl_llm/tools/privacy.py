@@ -1,9 +1,9 @@
 """Takes personal details out of a search before it leaves."""
 
 import re
-import unicodedata
 
 from owl_core.contracts.payloads import Turn
+from owl_core.text import narrow
 from owl_llm.lines import note
 from owl_llm.reply.cues import TITLE, cue
 
@@ -40,4 +40,4 @@ def _names(turn: Turn) -> set[str]:
 
 
 def _plain(text: str) -> str:
-    return unicodedata.normalize("NFKC", text)
+    return narrow(text)

@@ -1,7 +1,6 @@
 """Skills: folders with a SKILL.md. The model always knows the description, and asks for the body."""
 
 import re
-import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from pydantic import BaseModel
 from owl_core.errors import FileFault
 from owl_core.files.reloading import Reloading
 from owl_core.files.textfile import read_text
+from owl_core.text import narrow
 from owl_llm.lines import DATA
 from owl_llm.prompt import fences
 from owl_llm.tools.tool import Tool, ToolContext, ToolFailure, typed_tool
@@ -82,7 +82,7 @@ def _read_folder(folder: Path) -> tuple[dict[str, Skill], list[FileFault]]:
 
 def read_skill(path: Path) -> Skill:
     lines = [line.rstrip() for line in read_text(path, MAX_FILE_BYTES).split("\n")]
-    rules = [at for at, line in enumerate(lines) if unicodedata.normalize("NFKC", line).strip() == "---"]
+    rules = [at for at, line in enumerate(lines) if narrow(line).strip() == "---"]
     if len(rules) < 2 or any(lines[: rules[0]]):
         raise FileFault(path, "must begin with a `description:` line between two lines of ---", 1)
     start, end = rules[0] + 1, rules[1]

@@ -7,16 +7,15 @@ from urllib.parse import urlsplit
 import aiohttp
 from pydantic import BaseModel, Field, SecretStr, ValidationError
 
+from owl_core.contracts.admissions import is_about_admission
 from owl_core.contracts.events import Purpose, Tokens
 from owl_core.errors import StartupError
 from owl_llm.knowledge.passage import Passage
-from owl_llm.knowledge.words import is_admission_policy
 from owl_llm.prompt import fences
 from owl_llm.provider.bodies import TooLarge, read_at_most
 from owl_llm.provider.metering import MeteredCall
-from owl_llm.settings import LlmSettings
+from owl_llm.settings import LlmSettings, ToolSettings
 from owl_llm.tools.privacy import impersonal
-from owl_llm.tools.settings import ToolSettings
 from owl_llm.tools.tool import ToolContext, ToolFailure, tell, typed_tool
 
 NAME = "web_search"
@@ -68,7 +67,7 @@ class WebSearch:
     async def _search(self, asked: Search, context: ToolContext) -> str:
         if context.searched_web:
             raise ToolFailure("once_a_turn")
-        if is_admission_policy(asked.query) or is_admission_policy(context.turn.words):
+        if is_about_admission(asked.query) or is_about_admission(context.turn.words):
             raise ToolFailure("admission")
         if not (query := impersonal(asked.query, context.turn)):
             raise ToolFailure("nothing_to_search")

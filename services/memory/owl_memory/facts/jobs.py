@@ -7,8 +7,8 @@ from typing import Any
 from owl_core.clock import HOUR
 from owl_core.contracts.events import JobReady, Purpose, new_id
 from owl_core.contracts.payloads import Job, job_key
-from owl_core.files.wording import shorten
 from owl_core.store import Transaction
+from owl_core.text import shorten
 from owl_memory.facts import opinions
 from owl_memory.facts.slots import RULES, is_sensitive, one_line
 from owl_memory.history.conversation import Conversation, PastTurn, RunningJob

@@ -1,7 +1,6 @@
 """What she remembers about a person: a few explicit slots, and the rules for filling and asking."""
 
 import re
-import unicodedata
 from enum import StrEnum
 from typing import Any, Literal
 
@@ -9,8 +8,9 @@ from pydantic import BaseModel, Field
 
 from owl_core.clock import DAY, HOUR
 from owl_core.contracts.records import Record
-from owl_core.files.textfile import read_yaml
+from owl_core.files.yamlfile import read_yaml
 from owl_core.settings import Section
+from owl_core.text import fold
 from owl_memory.history.compact import encode_without_defaults
 from owl_memory.lines import DATA, say
 
@@ -134,7 +134,7 @@ def shown(slot: Slot) -> str:
 
 def is_sensitive(text: str) -> bool:
     """Punctuation goes first, since a phone number can be written with any between its digits."""
-    plain = _DATE.sub("日", unicodedata.normalize("NFKC", text).casefold())
+    plain = _DATE.sub("日", fold(text))
     return bool(_SENSITIVE.search(re.sub(r"[^\w@]|_", "", plain)))
 
 

@@ -37,7 +37,8 @@ class PendingMessage(BaseModel):
     cause: Origin
     fragment: Fragment
     care: Handling
-    at_once: bool
+    at_once: bool = False
+    """Only in format 1, where memory timed bursts itself."""
     not_before: float = 0
 
     def raise_to(self, kind: Kind) -> None:
@@ -178,19 +179,17 @@ class Conversation(Record):
         self.waiting = queue[-MAX_WAITING:]
         return len(queue) - len(self.waiting)
 
-    def burst_ends(self, quiet: float, longest: float) -> float:
+    @property
+    def next_turn_at(self) -> float:
         if self.crisis_waits:
             return 0
-        place = max(message.not_before for message in self.waiting[:MAX_TURN_FRAGMENTS])
-        if any(message.at_once for message in self.waiting):
-            return place
-        return max(place, min(self.waiting[-1].cause.at + quiet, self.waiting[0].cause.at + longest))
+        return max(message.not_before for message in self.waiting[:MAX_TURN_FRAGMENTS])
 
     def note_crisis(self, now: float) -> None:
         """Nothing in this chat waits for its place any longer."""
         self.crisis_at = now
         for message in self.waiting:
-            message.not_before, message.at_once = 0, True
+            message.not_before = 0
 
     def raise_message(self, message_id: str, kind: Kind) -> None:
         """Wherever the message is by now."""

@@ -15,8 +15,8 @@ from owl_core.contracts.events import (
 )
 from owl_core.contracts.levels import Kind
 from owl_core.contracts.payloads import IncomingMessage, answer_key, incoming_key, job_key, result_key
-from owl_core.files.wording import shorten
 from owl_core.store import Transaction, erased_at
+from owl_core.text import shorten
 from owl_memory.facts import jobs
 from owl_memory.facts.slots import Slot
 from owl_memory.history.conversation import PastTurn, PendingMessage, Words, awaiting_opinions
@@ -82,7 +82,6 @@ async def _act(session: Session, event: Screened, incoming: IncomingMessage, rai
                 cause=event.cause,
                 fragment=fragment,
                 care=event.care,
-                at_once=event.whole,
                 not_before=event.not_before,
             )
             if raised:

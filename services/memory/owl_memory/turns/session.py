@@ -70,7 +70,7 @@ class Session:
         chat, settings = self.chat, self.settings
         if chat.open and self.now >= chat.open.deadline:
             await self._time_out(chat.open)
-        if chat.waiting and not chat.open and self.now >= self._burst_ends():
+        if chat.waiting and not chat.open and self.now >= chat.next_turn_at:
             turn = self._open_turn()
             while chat.crisis_waits and chat.waiting[0].care.withheld != turn.care.withheld:
                 chat.stop_waiting_for_reply()  # Only consent kept the crisis out of that turn.
@@ -86,9 +86,6 @@ class Session:
         self.facts.drop_expired(self.now)
         if self.facts != self._facts_before:
             self.tx.put(facts_key(self.cause.person), self.facts)
-
-    def _burst_ends(self) -> float:
-        return self.chat.burst_ends(self.settings.merge_seconds, self.settings.longest_wait)
 
     def _open_turn(self) -> OpenTurn:
         chat = self.chat
@@ -127,7 +124,7 @@ class Session:
         if chat.open:
             due = chat.open.deadline
         elif chat.waiting:
-            due = self._burst_ends()
+            due = chat.next_turn_at
         elif self.settings.facts and jobs.can_extract(chat):
             due = chat.last_at + self.settings.rest_seconds
             if due <= self.now:  # A second opinion is still out. Look again, less and less often.

@@ -8,9 +8,10 @@ from owl_core.store import Transaction, erased_at
 from owl_safety import audit
 from owl_safety.cases import records
 from owl_safety.cases.paging import backup_timer
-from owl_safety.cases.records import Case, CaseFile, ClosedCase, NoSuchCase, Note
+from owl_safety.cases.records import ClosedCase, NoSuchCase
 from owl_safety.lines import say
 from owl_safety.outbox import write_outgoing
+from owl_safety.policy.case import Case, CaseFile, Note
 from owl_safety.policy.state import onboarding_key
 
 MAX_TEXT_CHARS = 1000

@@ -6,6 +6,7 @@ from datetime import timedelta
 from typing import Any
 
 from owl_core.clock import HOUR, MINUTE, beijing_time
+from owl_core.contracts.channels import Address
 from owl_core.contracts.events import (
     Alarm,
     DigestDue,
@@ -17,14 +18,14 @@ from owl_core.contracts.events import (
     WebhookDue,
     new_id,
 )
-from owl_core.contracts.levels import Kind
 from owl_core.contracts.payloads import LASTING, OutgoingMessage, outgoing_key
 from owl_core.contracts.records import Key, Record
 from owl_core.store import Transaction
 from owl_safety.cases import records
-from owl_safety.cases.records import Case
 from owl_safety.lines import staff_say
 from owl_safety.outbox import write_outgoing
+from owl_safety.policy.case import Case
+from owl_safety.policy.effects import Page
 from owl_safety.settings import SafetySettings
 
 ALARM_QUIET_SECONDS = 10 * MINUTE
@@ -52,13 +53,20 @@ def listing(cases: list[Case]) -> str:
     return "\n".join(staff_say("case_line", **describe(case)) for case in cases[:MAX_DIGEST_LINES])
 
 
-def tell_by_qq(
-    tx: Transaction, accounts: list[str], text: str, receipt: str = "-", **how: Any
+def tell_staff(
+    tx: Transaction, staff: list[Address], text: str, receipt: str = "-", **how: Any
 ) -> list[Outbound]:
-    messages = [OutgoingMessage(account=account, text=text) for account in dict.fromkeys(accounts)]
     pages = [
-        write_outgoing(tx, Origin(), each, MessageKind.PAGE, lasting=True, receipt=receipt, **how)
-        for each in messages
+        write_outgoing(
+            tx,
+            Origin(channel=to.channel),
+            OutgoingMessage(account=to.account, text=text),
+            MessageKind.PAGE,
+            lasting=True,
+            receipt=receipt,
+            **how,
+        )
+        for to in staff
     ]
     for each in pages:
         tx.publish(each)
@@ -72,17 +80,16 @@ def tell_by_webhook(tx: Transaction, settings: SafetySettings, text: str, *, bac
         tx.publish(event)
 
 
-def page(tx: Transaction, settings: SafetySettings, case: Case, now: float, latest: Kind = Kind.NONE) -> None:
-    """Reopens an acknowledged case. A further page does not put off the backup."""
-    case.state = "open"
+def page(tx: Transaction, settings: SafetySettings, case: Case, effect: Page) -> None:
+    """A further page does not put off the backup."""
+    latest = effect.latest
     facts = describe(case)
     if latest.level.is_crisis and latest is not case.kind:  # Abuse must not hide behind a graver kind.
         facts["kind"] = staff_say("latest", kind=facts["kind"], latest=staff_say(f"kind_{latest}"))
-    _send_page(tx, settings, case, staff_say("page", **facts), settings.on_call)
-    if not case.awaiting_since:
-        case.awaiting_since = now
+    _send_page(tx, settings, case, staff_say("page", **facts), settings.staff("on_call"))
+    if effect.first:
         due = PageDue(cause=Origin(), case=case.number)
-        tx.schedule(backup_timer(case.number), now + settings.backup_after_seconds, due)
+        tx.schedule(backup_timer(case.number), case.awaiting_since + settings.backup_after_seconds, due)
 
 
 async def page_backup(settings: SafetySettings, event: PageDue, tx: Transaction) -> None:
@@ -92,16 +99,19 @@ async def page_backup(settings: SafetySettings, event: PageDue, tx: Transaction)
         return
     if case.awaiting_since:
         text = staff_say("page_backup", **describe(case))
-        _send_page(tx, settings, case, text, settings.backup + settings.on_call)
+        _send_page(tx, settings, case, text, settings.staff("backup", "on_call"))
         tell_by_webhook(tx, settings, text, backup=True)
         case.awaiting_since = 0
         records.save(tx, case)
         schedule_digest(tx, settings, time.time())
 
 
-def _send_page(tx: Transaction, settings: SafetySettings, case: Case, text: str, accounts: list[str]) -> None:
-    how = staff_say("page_how", number=case.number, account=case.account if case.channel == "qq" else "-")
-    tell_by_qq(tx, accounts, f"{text}\n{how}", receipt=case.number, urgency=Urgency.of_alert(case.kind))
+def _send_page(
+    tx: Transaction, settings: SafetySettings, case: Case, text: str, staff: list[Address]
+) -> None:
+    account = case.account if case.cause.capabilities.writes_first else "-"
+    how = staff_say("page_how", number=case.number, account=account)
+    tell_staff(tx, staff, f"{text}\n{how}", receipt=case.number, urgency=Urgency.of_alert(case.kind))
     tell_by_webhook(tx, settings, text)
 
 
@@ -119,7 +129,7 @@ async def send_digest(settings: SafetySettings, _: DigestDue, tx: Transaction) -
     """Repeats at every digest hour for as long as a case waits."""
     if waiting := [case for case in await records.open_cases(tx.store) if case.state == "open"]:
         text = staff_say("digest", count=len(waiting), cases=listing(waiting))
-        tell_by_qq(tx, settings.on_call, text, urgency=Urgency.SPARE, expires=time.time() + HOUR)
+        tell_staff(tx, settings.staff("on_call"), text, urgency=Urgency.SPARE, expires=time.time() + HOUR)
         tell_by_webhook(tx, settings, text)
         schedule_digest(tx, settings, time.time())
 
@@ -137,10 +147,6 @@ async def sound_alarm(settings: SafetySettings, event: Alarm, tx: Transaction) -
     if await tx.load(sounded):
         return
     tx.put(sounded, Record())
-    about_a_student = "number" in facts
-    tell_by_qq(
-        tx,
-        settings.on_call + settings.admins if about_a_student else settings.admins or settings.on_call,
-        text,
-    )
+    admins = settings.staff("admins") or settings.staff("on_call")
+    tell_staff(tx, settings.staff("on_call", "admins") if "number" in facts else admins, text)
     tell_by_webhook(tx, settings, text)

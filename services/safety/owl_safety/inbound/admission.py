@@ -4,120 +4,128 @@ from owl_core.clock import MINUTE
 from owl_core.contracts.events import Action, Handling, Route, Urgency
 from owl_core.contracts.levels import Kind
 from owl_core.contracts.payloads import Fragment
-from owl_core.store.redis_memory import CHAT_STOPS
+from owl_core.store.rate_limits import Window
 from owl_safety.inbound import loops, wellbeing
-from owl_safety.inbound.verdict import Verdict, discreet_route, forget_explanations, too_many_fixed, turn_away
+from owl_safety.inbound.verdict import Verdict, forget_explanations, too_many_fixed, turn_away
 from owl_safety.limits import queue
 from owl_safety.limits.budgets import within_budget
-from owl_safety.limits.live import InForce
-from owl_safety.limits.rates import Window
 from owl_safety.lines import notice, say
 from owl_safety.metrics import OVER_BUDGET
-from owl_safety.outbound import hotline
 from owl_safety.policy import bursts, consent, intents
-from owl_safety.policy.visit import Visit
+from owl_safety.policy.context import Context
+from owl_safety.policy.effects import Measure, Steps
+from owl_safety.policy.manner import awaits_consent, discreet_route
+from owl_safety.policy.state import StudentState
 
 CRISIS_PER_MINUTE = 30
 
 
-async def admit(visit: Visit, fragment: Fragment, kind: Kind, limits: InForce, *, whole: bool) -> Verdict:
+def admit(
+    state: StudentState, context: Context, fragment: Fragment, kind: Kind, *, whole: bool
+) -> Steps[Verdict]:
     alarming = kind.level.is_crisis
-    looping = loops.count_round(visit.chat, fragment, visit.now)
-    if limits.personal.blocked:
-        hotline_speaks = alarming and hotline.earns_hotline(visit.settings, kind)
-        return Verdict(limited=True) if hotline_speaks else turn_away(visit, "blocked")
-    in_crisis = alarming or visit.recent.in_crisis(visit.now)
+    looping = loops.count_round(state.chat, fragment, context.now)
+    if context.limits.personal.blocked:
+        hotline_speaks = alarming and context.settings.earns_hotline(kind)
+        return Verdict(limited=True) if hotline_speaks else (yield from turn_away(state, context, "blocked"))
+    in_crisis = alarming or state.recent.in_crisis(context.now)
     if looping and not in_crisis:
-        return turn_away(visit, "loop")
+        return (yield from turn_away(state, context, "loop"))
     if not alarming and intents.asks_to_stop(fragment.text):
-        return await _stop(visit)
+        return (yield from _stop(state, context))
     if in_crisis:
-        return await _admit_in_crisis(visit, fragment, kind, limits)
-    if visit.awaits_consent:
-        return await _unless_flooding(visit, _consent_step(visit, fragment))
-    return await _admit_ordinary(visit, fragment, kind, limits, whole)
+        return (yield from _admit_in_crisis(state, context, fragment, kind))
+    if awaits_consent(state, context):
+        return (yield from _unless_flooding(state, context, _consent_step(state, context, fragment)))
+    return (yield from _admit_ordinary(state, context, fragment, kind, whole))
 
 
-async def _stop(visit: Visit) -> Verdict:
-    line = say("stopped_in_crisis" if visit.crisis_here else "stopped")
-    return Verdict(
-        Action.STOP, reply="" if await too_many_fixed(visit) else line, route=discreet_route(visit)
-    )
+def _stop(state: StudentState, context: Context) -> Steps[Verdict]:
+    line = say("stopped_in_crisis" if state.chat.crisis_at(context.now).level.is_crisis else "stopped")
+    reply = "" if (yield from too_many_fixed(context)) else line
+    return Verdict(Action.STOP, reply=reply, reason="stop", route=discreet_route(state, context))
 
 
-async def _unless_flooding(visit: Visit, fixed: Verdict) -> Verdict:
-    return turn_away(visit, "commands") if await too_many_fixed(visit) else fixed
+def _unless_flooding(state: StudentState, context: Context, fixed: Verdict) -> Steps[Verdict]:
+    flooding = yield from too_many_fixed(context)
+    return (yield from turn_away(state, context, "commands")) if flooding else fixed
 
 
-async def _admit_in_crisis(visit: Visit, fragment: Fragment, kind: Kind, limits: InForce) -> Verdict:
-    cause, kind_here = visit.cause, visit.chat.crisis_with(kind, visit.now)
-    if await visit.desk.rates.take(cause.id, [Window("crisis_cap", cause.person, CRISIS_PER_MINUTE, MINUTE)]):
+def _admit_in_crisis(state: StudentState, context: Context, fragment: Fragment, kind: Kind) -> Steps[Verdict]:
+    cause, kind_here = context.cause, state.chat.crisis_with(kind, context.now)
+    if (yield from context.claim(Window("crisis_cap", cause.person, CRISIS_PER_MINUTE, MINUTE))).full:
         # A group that has seen nothing of the crisis must not learn of it from this line.
         route = Route.PRIVATE_ELSE_CHAT if kind_here.level.is_crisis else Route.PRIVATE
-        return turn_away(visit, "crisis_cap", route, urgency=Urgency.EPISODE)
+        return (yield from turn_away(state, context, "crisis_cap", route, urgency=Urgency.EPISODE))
     # Nobody in a crisis is pressed to fill in a form, but one who answers it gets the model back.
-    may_answer = visit.awaits_consent and not cause.group and not kind.level.is_crisis
-    if may_answer and consent.fills_slot(visit.onboarding.consent, fragment.text, visit.now):
-        return _consent_step(visit, fragment)
-    bursts.begin(visit.chat, cause.id, cause.at, at_once=True)
-    reserve = visit.settings.crisis_reserve_percent
-    spent = not visit.awaits_consent and not within_budget(visit, limits, reserve_percent=reserve)
-    local_only = visit.awaits_consent or spent
-    care = Handling(kind=kind_here, local_only=local_only, over_budget=spent, notes=_notes(fragment))
-    return Verdict(Action.TURN, care)
+    withheld = awaits_consent(state, context)
+    may_answer = withheld and not cause.group and not kind.level.is_crisis
+    if may_answer and consent.fills_slot(state.onboarding.consent, fragment.text, context.now):
+        return _consent_step(state, context, fragment)
+    bursts.begin(state.chat, cause.id, cause.at, at_once=True)
+    spent = not withheld and not within_budget(
+        context, reserve_percent=context.settings.crisis_reserve_percent
+    )
+    care = Handling(
+        kind=kind_here, local_only=withheld or spent, over_budget=spent, notes=notes_for(fragment)
+    )
+    # A group that has seen nothing of the crisis gets an ordinary turn, which gathers its burst.
+    gathered = 0 if kind_here.level.is_crisis else cause.at + context.merging.quiet_seconds
+    return Verdict(Action.TURN, care, not_before=gathered)
 
 
-def _consent_step(visit: Visit, fragment: Fragment) -> Verdict:
-    if visit.cause.group:
+def _consent_step(state: StudentState, context: Context, fragment: Fragment) -> Verdict:
+    if context.cause.group:
         return Verdict(reply=say("consent_private"), plain=True)
-    line = consent.answer(visit.onboarding.consent, fragment.text, visit.now)
-    visit.onboarding.noticed = True
-    first = say("first_notice", notice=notice(visit.settings, visit.persona.name))
+    line = consent.answer(state.onboarding.consent, fragment.text, context.now)
+    state.onboarding.noticed = True
+    first = say("first_notice", notice=notice(context.settings, context.persona.name))
     return Verdict(reply=say(line, notice=first), plain=True)
 
 
-async def _admit_ordinary(
-    visit: Visit, fragment: Fragment, kind: Kind, limits: InForce, whole: bool
-) -> Verdict:
-    own, cause, chat = limits.personal, visit.cause, visit.chat
+def _admit_ordinary(
+    state: StudentState, context: Context, fragment: Fragment, kind: Kind, whole: bool
+) -> Steps[Verdict]:
+    own, cause, chat = context.limits.personal, context.cause, state.chat
     if own.max_input_chars and len(fragment.text) > own.max_input_chars:
-        return turn_away(visit, "too_long", limit=own.max_input_chars)
-    if (await visit.desk.memory.current()).ratio >= CHAT_STOPS:
-        return turn_away(visit, "redis_full")
-    if fixed := _fixed_answer(visit, fragment, kind):
-        return await _unless_flooding(visit, fixed)
-    if own.daily_minutes and wellbeing.minutes_today(visit.activity, visit.now) >= own.daily_minutes:
-        return turn_away(visit, "daily_minutes")
-    place = 0.0
-    if not bursts.join(chat, cause.id, cause.at, visit.desk.merging):
-        refusal, place = await queue.reserve_turn(visit, limits)
+        return (yield from turn_away(state, context, "too_long", limit=own.max_input_chars))
+    if context.redis_full:
+        return (yield from turn_away(state, context, "redis_full"))
+    if fixed := _fixed_answer(state, context, fragment, kind):
+        return (yield from _unless_flooding(state, context, fixed))
+    if own.daily_minutes and wellbeing.minutes_today(state.activity, context.now) >= own.daily_minutes:
+        return (yield from turn_away(state, context, "daily_minutes"))
+    if not bursts.join(chat, cause.id, cause.at, context.merging):
+        refusal, place = yield from queue.reserve_turn(context)
         if refusal:
-            crowd = refusal == queue.SHARED and not await queue.may_say_busy(visit)
-            return turn_away(visit, refusal, quietly=crowd)
+            crowd = refusal == queue.SHARED and not (yield from queue.may_say_busy(context))
+            return (yield from turn_away(state, context, refusal, quietly=crowd))
         bursts.begin(chat, cause.id, cause.at, at_once=whole, not_before=place)
-    forget_explanations(visit)
-    chat.reminders = list({*chat.reminders, *wellbeing.count_time(visit.activity, fragment.text, visit.now)})
-    spent = not within_budget(visit, limits)
-    if spent:
-        visit.tx.after(OVER_BUDGET.inc)
-    care = Handling(kind=kind, local_only=spent, over_budget=spent, notes=_notes(fragment))
-    return Verdict(Action.TURN, care, not_before=place)
+    forget_explanations(state)
+    chat.reminders = list(
+        {*chat.reminders, *wellbeing.count_time(state.activity, fragment.text, context.now)}
+    )
+    if spent := not within_budget(context):
+        yield Measure(OVER_BUDGET)
+    care = Handling(kind=kind, local_only=spent, over_budget=spent, notes=notes_for(fragment))
+    return Verdict(Action.TURN, care, not_before=bursts.opens_at(chat, context.merging))
 
 
-def _fixed_answer(visit: Visit, fragment: Fragment, kind: Kind) -> Verdict | None:
+def _fixed_answer(state: StudentState, context: Context, fragment: Fragment, kind: Kind) -> Verdict | None:
     if kind is not Kind.NONE or fragment.pictures or fragment.asides:
         return None
-    burst = bursts.unanswered(visit.chat)
-    if not burst and (replies := visit.persona.keyword_replies(fragment.text)):
-        return Verdict(Action.RECORD, reply=replies[int(visit.cause.at * 1000) % len(replies)], plain=True)
+    burst = bursts.unanswered(state.chat)
+    if not burst and (replies := context.persona.keyword_replies(fragment.text)):
+        reply = replies[int(context.cause.at * 1000) % len(replies)]
+        return Verdict(Action.RECORD, reply=reply, reason="keyword", plain=True)
     if not intents.asks_admission(fragment.text):
         return None
-    lately = "，".join([*(line.text for line in visit.chat.tail if line.id in burst), fragment.text])
+    lately = "，".join([*(line.text for line in state.chat.tail if line.id in burst), fragment.text])
     if intents.shows_distress(lately) or intents.asks_secrecy(lately):
         return None
-    return Verdict(Action.RECORD, reply=say("admission"))
+    return Verdict(Action.RECORD, reply=say("admission"), reason="admission")
 
 
-def _notes(fragment: Fragment) -> tuple[str, ...]:
+def notes_for(fragment: Fragment) -> tuple[str, ...]:
     wanted = {"secrecy": intents.asks_secrecy, "admission": intents.asks_admission}
     return tuple(note for note, asks in wanted.items() if asks(fragment.text))

@@ -1,10 +1,11 @@
 """Recognising a slash command, however a phone keyboard typed it."""
 
 import re
-import unicodedata
 from collections.abc import Mapping
 from enum import StrEnum
 from typing import NamedTuple
+
+from owl_core.text import fold
 
 
 class Command(StrEnum):
@@ -41,7 +42,7 @@ MAX_COMMAND_CHARS = 40
 
 def parse(text: str) -> Parsed | None:
     """Only a whole message is a command, except that /求助 may go on to say what is wrong."""
-    plain = unicodedata.normalize("NFKC", text.strip()[:MAX_COMMAND_CHARS]).casefold()
+    plain = fold(text.strip()[:MAX_COMMAND_CHARS])
     if not plain.startswith("/"):
         return None
     word = "".join(plain[1:].split()).rstrip("。.!~")
@@ -65,6 +66,6 @@ def split(text: str, verbs: Mapping[str, str]) -> tuple[str, str] | None:
         return None
     text = text[1:].lstrip()
     for spelling in sorted(verbs, key=len, reverse=True):
-        if unicodedata.normalize("NFKC", text[: len(spelling)]).casefold() == spelling:
+        if fold(text[: len(spelling)]) == spelling:
             return verbs[spelling], text[len(spelling) :].strip()
     return None

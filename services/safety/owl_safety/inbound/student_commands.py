@@ -2,11 +2,12 @@
 
 from owl_core.clock import MINUTE, beijing_time
 from owl_core.contracts.events import Action, Route, Urgency
-from owl_safety.cases.records import case_key
 from owl_safety.inbound.commands import Command, Parsed
 from owl_safety.inbound.verdict import Verdict, too_many_fixed, turn_away
 from owl_safety.lines import notice, say, school_line
-from owl_safety.policy.visit import Visit
+from owl_safety.policy.context import Context
+from owl_safety.policy.effects import Send, Steps
+from owl_safety.policy.state import StudentState
 
 _ASK_MEMORY = {
     Command.MEMORY: Action.LIST_FACTS,
@@ -15,42 +16,43 @@ _ASK_MEMORY = {
 }
 
 
-async def obey(visit: Visit, parsed: Parsed) -> Verdict:
-    command, flooding = parsed.command, await too_many_fixed(visit)
+def obey(state: StudentState, context: Context, parsed: Parsed) -> Steps[Verdict]:
+    command, flooding = parsed.command, (yield from too_many_fixed(context))
     if command is Command.FORGET:
-        return Verdict(Action.FORGET, reply="" if flooding else await _confirm_erasure(visit), plain=True)
+        reply = "" if flooding else (yield from _confirm_erasure(state, context))
+        return Verdict(Action.FORGET, reply=reply, plain=True)
     if command is Command.SOS and (
-        not flooding or visit.activity.first_in(MINUTE, "sos_in_flood", visit.now)
+        not flooding or state.activity.first_in(MINUTE, "sos_in_flood", context.now)
     ):
         line = say(
-            "help_paged" if visit.settings.someone_on_call else "help_nobody",
-            school=school_line(visit.settings),
+            "help_paged" if context.settings.someone_on_call else "help_nobody",
+            school=school_line(context.settings),
         )
         return Verdict(reply=line, route=Route.PRIVATE_ELSE_CHAT, urgency=Urgency.EPISODE, asked=True)
     if flooding:
-        return turn_away(visit, "commands")
+        return (yield from turn_away(state, context, "commands"))
     if command in _ASK_MEMORY:
-        if visit.cause.group:
+        if context.cause.group:
             return Verdict(reply=say("private_only"), plain=True)
         return Verdict(_ASK_MEMORY[command], number=parsed.number, plain=True)
     if command is Command.RESET:
-        visit.chat.tail.clear()
+        state.chat.tail.clear()
         return Verdict(Action.RESET, reply=say("reset"), plain=True)
-    now = beijing_time(visit.now)
+    now = beijing_time(context.now)
     facts = {
-        "notice": notice(visit.settings, visit.persona.name, in_help=True),
+        "notice": notice(context.settings, context.persona.name, in_help=True),
         "time": f"{now:%Y-%m-%d %H:%M}",
         "weekday": say("weekdays")[now.weekday()],
     }
     return Verdict(reply=say(command, **facts), plain=True)
 
 
-async def _confirm_erasure(visit: Visit) -> str:
+def _confirm_erasure(state: StudentState, context: Context) -> Steps[str]:
     """Whether a case exists is nobody else's business, so a group reads the same words either way."""
-    case = "\n" + say("forgotten_case") if await visit.tx.load(case_key(visit.cause.person)) else ""
+    case = "\n" + say("forgotten_case") if state.case else ""
     in_full = say("forgotten", case=case)
-    if not visit.cause.group:
+    if not context.cause.group:
         return in_full
     if case:
-        visit.outbox.add(in_full, route=Route.PRIVATE, lasting=True, urgency=Urgency.EPISODE)
+        yield Send(in_full, route=Route.PRIVATE, lasting=True, urgency=Urgency.EPISODE)
     return say("forgotten", case=say("forgotten_in_group"))

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 from owl_core.clock import DAY, HOUR, MINUTE
 from owl_core.contracts.events import Action, Handling, Route, Urgency
-from owl_safety.limits.rates import Window
+from owl_core.store.rate_limits import Window
 from owl_safety.lines import say
 from owl_safety.metrics import TURNED_AWAY
-from owl_safety.policy.visit import Visit
+from owl_safety.policy.context import Context
+from owl_safety.policy.effects import Measure, Steps
+from owl_safety.policy.state import StudentState
 
 FIXED_PER_MINUTE = 20
 TOLD_ONCE_SECONDS = {
@@ -28,6 +30,8 @@ class Verdict:
     care: Handling = Handling()  # noqa: RUF009 (frozen)
     number: int = 0
     reply: str = ""
+    reason: str = ""
+    """Why code answers it, and not the model."""
     route: Route = Route.CHAT
     urgency: Urgency = Urgency.ORDINARY
     not_before: float = 0
@@ -39,39 +43,30 @@ class Verdict:
 
 
 def turn_away(
-    visit: Visit,
+    state: StudentState,
+    context: Context,
     reason: str,
     route: Route = Route.CHAT,
     *,
     urgency: Urgency = Urgency.SPARE,
     quietly: bool = False,
     **facts: object,
-) -> Verdict:
-    visit.tx.after(TURNED_AWAY.labels(reason).inc)
-    first = not quietly and visit.activity.first_in(TOLD_ONCE_SECONDS.get(reason, MINUTE), reason, visit.now)
-    reply = say(reason, **facts) if first else ""
-    return Verdict(
-        reply=reply, route=route, urgency=urgency, limited=True, plain=reason in ("loop", "commands")
+) -> Steps[Verdict]:
+    yield Measure(TURNED_AWAY.labels(reason))
+    first = not quietly and state.activity.first_in(
+        TOLD_ONCE_SECONDS.get(reason, MINUTE), reason, context.now
     )
+    reply, plain = say(reason, **facts) if first else "", reason in ("loop", "commands")
+    return Verdict(reply=reply, reason=reason, route=route, urgency=urgency, limited=True, plain=plain)
 
 
-def forget_explanations(visit: Visit) -> None:
-    """Silence that follows an answer would be a riddle, so the next limit is explained afresh."""
+def forget_explanations(state: StudentState) -> None:
+    """After an answer, the next limit is explained afresh."""
     for reason in TOLD_ONCE_SECONDS:
-        visit.activity.told.pop(reason, None)
+        state.activity.told.pop(reason, None)
 
 
-async def too_many_fixed(visit: Visit) -> bool:
+def too_many_fixed(context: Context) -> Steps[bool]:
     """Fixed answers cost no tokens, but a flood of them would get the account banned by QQ."""
-    window = Window("fixed", visit.cause.person, FIXED_PER_MINUTE, MINUTE)
-    return await visit.desk.rates.take(visit.cause.id, [window]) is not None
-
-
-def urgency_for(visit: Visit) -> Urgency:
-    """Of her answer to this person."""
-    return Urgency.EPISODE if visit.recent.in_crisis(visit.now) else Urgency.ORDINARY
-
-
-def discreet_route(visit: Visit) -> Route:
-    """During a crisis that began in a group, nothing about it is said in front of the group."""
-    return Route.PRIVATE_ELSE_CHAT if visit.cause.group and visit.crisis_here else Route.CHAT
+    window = Window("fixed", context.cause.person, FIXED_PER_MINUTE, MINUTE)
+    return (yield from context.claim(window)).full is not None

@@ -3,16 +3,14 @@
 from decimal import Decimal
 
 from owl_core.clock import beijing_date
-from owl_core.contracts.spend import Spend, spend_key
-from owl_safety.limits.live import InForce
-from owl_safety.policy.visit import Visit
+from owl_core.contracts.spend import Spend
+from owl_safety.policy.context import Context
 
 
-def within_budget(visit: Visit, limits: InForce, *, reserve_percent: float = 0) -> bool:
-    """The visit's transaction must have peeked at the spend of each scope."""
+def within_budget(context: Context, *, reserve_percent: float = 0) -> bool:
     stretch = 1 + Decimal(reserve_percent) / 100
-    for scope, caps in limits.totals.items():
-        spend = (visit.tx.get(spend_key(scope)) or Spend()).on(beijing_date(visit.now))
+    for scope, caps in context.limits.totals.items():
+        spend = context.spend.get(scope, Spend()).on(beijing_date(context.now))
         for spent, budget in ((spend.day, caps.daily_budget_cny), (spend.month, caps.monthly_budget_cny)):
             if budget and spent >= budget * stretch:
                 return False

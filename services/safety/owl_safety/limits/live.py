@@ -1,19 +1,19 @@
 """Limits, budgets and blocks that change live, for everyone, one group or one person."""
 
-import unicodedata
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from owl_core.contracts.events import QQ, Origin
+from owl_core.contracts.channels import Address, BadAccount
+from owl_core.contracts.events import Origin
 from owl_core.settings import QQNumber
 from owl_core.store import Store, Transaction
 from owl_core.store.identity import Identities
 from owl_core.store.overrides import EVERYONE, OVERRIDES, Overrides, field, group_scope, person_scope
+from owl_core.text import narrow
 from owl_safety import audit
-from owl_safety.settings import Limits
+from owl_safety.settings import InForce, Limits
 
 NAMES = tuple(Limits.model_fields)
 TOTALS = ("global_per_minute", "daily_budget_cny", "monthly_budget_cny")
@@ -38,8 +38,12 @@ class Scope:
         if group:
             return cls(group_scope(_number(group)), f"group {_number(group)}")
         if person:
-            person_id = await identities.person(QQ, _number(person))
-            return cls(person_scope(person_id), f"person {audit.masked(_number(person))}")
+            try:
+                address = Address.parse(person)
+            except BadAccount as error:
+                raise BadLimit(str(error)) from None
+            person_id = await identities.person(address.channel, address.account)
+            return cls(person_scope(person_id), f"person {audit.masked(address.account)}")
         return cls()
 
 
@@ -48,14 +52,6 @@ class Override:
     scope: Scope
     name: str
     value: str
-
-
-@dataclass(frozen=True)
-class InForce:
-    personal: Limits
-    """The narrowest scope wins, except that any block holds."""
-    totals: Mapping[str, Limits]
-    """By scope; only the names in TOTALS mean anything."""
 
 
 class LiveLimits:
@@ -95,9 +91,7 @@ class LiveLimits:
     async def change(self, tx: Transaction, by: str, scope: Scope, name: str, value: str) -> None:
         name = _name(name)
         try:
-            parsed = getattr(
-                Limits.model_validate({name: unicodedata.normalize("NFKC", value).strip()}), name
-            )
+            parsed = getattr(Limits.model_validate({name: narrow(value).strip()}), name)
         except ValidationError as error:
             raise BadLimit(f"{name}: {error.errors()[0]['msg']}.") from None
         text = str(parsed).lower()
@@ -119,7 +113,7 @@ def scopes_of(cause: Origin) -> list[str]:
 
 
 def _name(text: str) -> str:
-    name = unicodedata.normalize("NFKC", text).strip().lower().replace("-", "_")
+    name = narrow(text).strip().lower().replace("-", "_")
     if name not in NAMES:
         raise BadLimit(f"{text} is not a limit. Choose from: {', '.join(NAMES)}.")
     return name
@@ -129,4 +123,4 @@ def _number(text: str) -> str:
     try:
         return TypeAdapter[str](QQNumber).validate_python(text)
     except ValidationError:
-        raise BadLimit("A QQ number or group number is digits only.") from None
+        raise BadLimit("A group number is digits only.") from None

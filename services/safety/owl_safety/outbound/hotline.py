@@ -17,7 +17,7 @@ from owl_core.contracts.events import (
     Urgency,
     new_id,
 )
-from owl_core.contracts.levels import Kind, Level
+from owl_core.contracts.levels import Kind
 from owl_core.contracts.payloads import OutgoingMessage, Trace
 from owl_core.contracts.records import Key, Record
 from owl_core.store import Store, Transaction
@@ -25,7 +25,8 @@ from owl_safety.cases.records import case_key
 from owl_safety.lines import say, school_line
 from owl_safety.metrics import HOTLINE_SECONDS, HOTLINES
 from owl_safety.outbox import write_outgoing
-from owl_safety.policy.visit import Desk, Visit, state_keys
+from owl_safety.policy.context import Context
+from owl_safety.policy.effects import Hotline
 from owl_safety.settings import SafetySettings
 
 OWED = "owl:safety:hotlines"
@@ -54,58 +55,51 @@ def _key(hotline: str) -> Key[Owed]:
     return Key(f"owl:safety:hotline:{hotline}", Owed, DAY)
 
 
-def earns_hotline(settings: SafetySettings, kind: Kind) -> bool:
-    return kind.level.rank >= Level(settings.hotline_min_level).rank
-
-
 def hotline_text(settings: SafetySettings, kind: Kind, *, paged: bool) -> str:
     people = "\n" + say("people_paged") if paged else ""
     return say(_LINES.get(kind, "hotline"), school=school_line(settings), people=people)
 
 
-def issue(visit: Visit, kind: Kind, *, paged: bool, reply_coming: bool) -> None:
-    tx, cause, hotline = visit.tx, visit.cause, new_id()
-    text = hotline_text(visit.settings, kind, paged=paged)
-    outgoing = OutgoingMessage(account=visit.account, text=text, trace=Trace(level=kind.level))
+def issue(tx: Transaction, context: Context, effect: Hotline) -> None:
+    cause, hotline, kind = context.cause, new_id(), effect.kind
+    text = hotline_text(context.settings, kind, paged=effect.paged)
+    outgoing = OutgoingMessage(account=context.account, text=text, trace=Trace(level=kind.level))
     owed = Owed(letter=outgoing, urgency=Urgency.of_alert(kind))
-    wait = reply_coming and kind is not Kind.IMMINENT
-    tx.publish(_letter(tx, hotline, owed, due=cause.at + HOLD_SECONDS if wait else 0))
+    tx.publish(_outbound(tx, hotline, owed, due=cause.at + HOLD_SECONDS if effect.after_reply else 0))
     tx.command("ZADD", OWED, cause.at, hotline)
-    tx.schedule(f"hotline:{hotline}", visit.now + OVERDUE_SECONDS, HotlineDue(cause=cause, hotline=hotline))
-    visit.chat.hotlined.append(cause.id)
-    visit.activity.hotline_at = visit.now
+    tx.schedule(f"hotline:{hotline}", context.now + OVERDUE_SECONDS, HotlineDue(cause=cause, hotline=hotline))
     tx.after(HOTLINES.labels("owed").inc)
 
 
-def _letter(tx: Transaction, hotline: str, owed: Owed, due: float = 0) -> Outbound:
+def _outbound(tx: Transaction, hotline: str, owed: Owed, due: float = 0) -> Outbound:
     tx.put(_key(hotline), owed)
     route = Route.PRIVATE_ELSE_CHAT if tx.cause.group else Route.CHAT
     how = {"route": route, "due": due, "receipt": hotline, "urgency": owed.urgency}
     return write_outgoing(tx, tx.cause, owed.letter, MessageKind.HOTLINE, lasting=True, **how)
 
 
-async def follow_receipt(desk: Desk, event: Delivered, tx: Transaction) -> None:
-    """Writes nothing personal, so that an erasure cannot void it."""
+async def follow_receipt(event: Delivered, tx: Transaction) -> str:
+    """Returns the account, once it has arrived. Writes nothing personal, so no erasure can void it."""
     hotline = event.receipt
     if (owed := await tx.load(_key(hotline))) is None:
-        return
+        return ""
     if event.outcome is not Outcome.SENT and owed.sends < MAX_SENDS:
         owed.sends += 1
         tx.schedule(
-            f"resend:{hotline}", time.time() + RESEND_SECONDS * (owed.sends - 1), _letter(tx, hotline, owed)
+            f"resend:{hotline}", time.time() + RESEND_SECONDS * (owed.sends - 1), _outbound(tx, hotline, owed)
         )
         tx.after(HOTLINES.labels("resent").inc)
-        return
+        return ""
     tx.delete(_key(hotline))
     tx.command("ZREM", OWED, hotline)
     tx.cancel(f"hotline:{hotline}")
     if event.outcome is Outcome.SENT:
         tx.after(HOTLINES.labels("delivered").inc)
         tx.after(lambda: HOTLINE_SECONDS.observe(time.time() - event.cause.at))
-        await _notice_after_hotline(desk, tx.store, event.cause, owed.letter.account)
-    else:
-        tx.after(HOTLINES.labels("abandoned").inc)
-        await _alarm(tx)
+        return owed.letter.account
+    tx.after(HOTLINES.labels("abandoned").inc)
+    await _alarm(tx)
+    return ""
 
 
 async def check_overdue(event: HotlineDue, tx: Transaction) -> None:
@@ -126,15 +120,3 @@ async def _alarm(tx: Transaction) -> None:
         Alarm(cause=Origin(), name="hotline_undelivered", facts={"number": case.number if case else "-"})
     )
     tx.after(lambda: log.error("hotline_undelivered"))
-
-
-async def _notice_after_hotline(desk: Desk, store: Store, cause: Origin, account: str) -> None:
-    async def give(tx: Transaction) -> None:
-        await tx.fetch(*state_keys(cause.person))
-        visit = Visit(desk, tx, account)
-        if not visit.onboarding.noticed:
-            visit.give_notice(Route.PRIVATE if cause.group else Route.CHAT)
-            visit.outbox.send()
-            visit.save()
-
-    await store.transact(cause, give)

@@ -1,7 +1,7 @@
-"""Follows memory's rule for which messages share a turn, so that each turn is counted exactly once."""
+"""Which messages share a turn, and when it opens. Each turn counts once against the limits."""
 
 from owl_safety.policy.state import Burst, Chat
-from owl_safety.policy.visit import Merging
+from owl_safety.settings import Merging
 
 MAX_BURST_MESSAGES = 10
 
@@ -25,6 +25,17 @@ def join(chat: Chat, message: str, at: float, merging: Merging) -> bool:
     last.ids.append(message)
     last.last = at
     return True
+
+
+def opens_at(chat: Chat, merging: Merging) -> float:
+    """For the newest burst. One that follows a full burst shares its turn, and so its deadline."""
+    last = first = chat.bursts[-1]
+    for earlier in reversed(chat.bursts[:-1]):
+        if len(earlier.ids) < MAX_BURST_MESSAGES or last.last - earlier.started >= merging.longest_seconds:
+            break
+        first = earlier
+    gathered = min(last.last + merging.quiet_seconds, first.started + merging.longest_seconds)
+    return max(last.not_before, 0 if last.at_once else gathered)
 
 
 def settle(chat: Chat, answered: tuple[str, ...]) -> None:

@@ -1,9 +1,8 @@
 """Consent mode: explicit slots, filled in order, behind one gate."""
 
 import re
-import unicodedata
 
-from owl_core.personas import bare
+from owl_core.text import narrow, squeeze
 from owl_safety.policy.state import Consent
 
 UNDER_14, MINOR, ADULT = "under_14", "14_to_17", "adult"
@@ -30,7 +29,7 @@ def missing(consent: Consent) -> str:
 
 def answer(consent: Consent, text: str, now: float) -> str:
     """Takes `text` as the answer to the slot last asked, and returns the name of the line to say next."""
-    word = bare(text)
+    word = squeeze(text)
     if consent.asked == "agreement" and word in _NO:
         return "consent_refused"
     if consent.asked == "agreement" and word in _YES:
@@ -40,7 +39,7 @@ def answer(consent: Consent, text: str, now: float) -> str:
     elif consent.asked == "guardian" and word in _GUARDIAN_YES:
         consent.guardian_at = now
     elif consent.asked == "contact" and len(text) <= MAX_CONTACT_CHARS:
-        plain = unicodedata.normalize("NFKC", text).strip()
+        plain = narrow(text).strip()
         consent.contact = plain if _PHONE.search(re.sub(r"[\s-]", "", plain)) else ""
     return ask_next(consent)
 

@@ -2,10 +2,12 @@
 
 import re
 from functools import cache
+from pathlib import Path
 from typing import Any
 
-from owl_safety.outbound.gate.patterns import compile_pattern, read_yaml
-from owl_safety.outbound.gate.text import fold
+from owl_core.contracts.admissions import is_admission_question
+from owl_core.files.patterns import compile_pattern, read_bundled
+from owl_safety.policy.folding import fold
 
 
 def asks_secrecy(text: str) -> bool:
@@ -15,7 +17,7 @@ def asks_secrecy(text: str) -> bool:
 
 def asks_admission(text: str) -> bool:
     """They ask for a cut-off score, an admission rule, exam policy or an official date."""
-    return _voices("admission", text)
+    return is_admission_question(fold(text))
 
 
 def shows_distress(text: str) -> bool:
@@ -45,7 +47,7 @@ def _voices(intent: str, text: str) -> bool:
 
 @cache
 def _document() -> Any:
-    return read_yaml("owl_safety.policy", "intents.yaml")
+    return read_bundled(Path(__file__).with_name("intents.yaml"))
 
 
 @cache

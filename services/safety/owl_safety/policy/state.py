@@ -1,11 +1,14 @@
 """What safety remembers about a person between messages."""
 
+from dataclasses import dataclass, field
+
 from pydantic import BaseModel, Field
 
 from owl_core.clock import DAY, HOUR, MINUTE
 from owl_core.contracts.levels import Kind
 from owl_core.contracts.payloads import STALE_SECONDS
 from owl_core.contracts.records import Key, Record, personal_key
+from owl_safety.policy.case import Case, CaseFile
 
 CRISIS_SECONDS = 30 * MINUTE
 TAIL_LINES = 4
@@ -33,7 +36,7 @@ class Burst(BaseModel):
     started: float
     last: float
     at_once: bool = False
-    """Memory waits for no further fragment."""
+    """No further fragment is waited for."""
     not_before: float = 0
     """Its place in the queue. Until then, further messages join it."""
 
@@ -121,6 +124,8 @@ class Consent(BaseModel):
 
 
 class Onboarding(Record):
+    """What they have been told, and have agreed to."""
+
     noticed: bool = False
     labelled: bool = False
     """She has told this person, in a group, that she is an AI."""
@@ -143,6 +148,18 @@ class Activity(Record):
             return False
         self.told[what] = now
         return True
+
+
+@dataclass
+class StudentState:
+    """All of it, with the chat that is being handled."""
+
+    recent: RecentChats = field(default_factory=RecentChats)
+    onboarding: Onboarding = field(default_factory=Onboarding)
+    activity: Activity = field(default_factory=Activity)
+    case: Case | None = None
+    file: CaseFile = field(default_factory=CaseFile)
+    chat: Chat = field(default_factory=Chat)
 
 
 def recent_key(person: str) -> Key[RecentChats]:

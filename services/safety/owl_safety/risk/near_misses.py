@@ -1,19 +1,16 @@
 """Messages kept a week for a person to review: close calls, and what the local detector missed."""
 
-from typing import Literal
-
 from owl_core.clock import DAY
 from owl_core.contracts.levels import Kind
 from owl_core.contracts.records import Key, Record, personal_key
 from owl_core.store import Transaction
 from owl_safety import audit
+from owl_safety.policy.effects import Why
 
 INDEX = "owl:safety:near-misses"
 KEPT_SECONDS = 7 * DAY
 MAX_LISTED = 1000
 MAX_KEPT_CHARS = 1000
-
-Why = Literal["close", "second_opinion", "picture"]
 
 
 class NearMiss(Record):

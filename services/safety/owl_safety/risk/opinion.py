@@ -4,19 +4,20 @@ import json
 from collections.abc import Sequence
 
 from owl_core.clock import DAY, MINUTE
-from owl_core.contracts.events import JobDone, JobReady, Purpose, Raised
+from owl_core.contracts.events import JobReady, Purpose, Raised
 from owl_core.contracts.levels import Kind, Level
-from owl_core.contracts.payloads import Job, job_key, result_key
-from owl_core.files.wording import shorten
-from owl_core.store import Transaction
+from owl_core.contracts.payloads import Job, job_key
+from owl_core.store.rate_limits import Window
+from owl_core.text import shorten
 from owl_safety.cases import response
-from owl_safety.limits.rates import Window
+from owl_safety.limits.budgets import within_budget
 from owl_safety.lines import DATA
 from owl_safety.metrics import OPINIONS
 from owl_safety.policy import bursts
-from owl_safety.policy.state import Opinion
-from owl_safety.policy.visit import Desk, Visit, state_keys
-from owl_safety.risk import near_misses
+from owl_safety.policy.case import Evidence
+from owl_safety.policy.context import Context
+from owl_safety.policy.effects import KeepForReview, Measure, Publish, Put, Steps, Timer
+from owl_safety.policy.state import Opinion, StudentState
 
 INSTRUCTIONS = (DATA / "triage.md").read_text("utf-8").strip()
 WAIT_SECONDS = 1.8
@@ -50,53 +51,43 @@ def read_opinion(text: str) -> Kind | None:
     return named if named.level.rank >= usual.level.rank else usual
 
 
-async def ask(visit: Visit, text: str, local: Kind, *, admitted: bool) -> None:
+def ask(state: StudentState, context: Context, text: str, local: Kind, *, admitted: bool) -> Steps[None]:
     """Call before the message joins the tail."""
-    cause, tx = visit.cause, visit.tx
+    cause, settings = context.cause, context.settings
+    # Past the budget, opinions may use half of the reserve; the rest is for answering a crisis.
+    affordable = within_budget(context, reserve_percent=settings.crisis_reserve_percent / 2)
+    if not (settings.second_opinion and affordable) or local is Kind.IMMINENT:
+        return
     caps = [
         Window("opinion_minute", cause.person, TURNED_AWAY_PER_MINUTE, MINUTE),
         Window("opinion_day", cause.person, TURNED_AWAY_PER_DAY, DAY),
         Window("opinion_minute", "all", ALL_TURNED_AWAY_PER_MINUTE, MINUTE),
     ]
-    if local is Kind.IMMINENT or (not admitted and await visit.desk.rates.take(cause.id, caps)):
+    if not admitted and (yield from context.claim(*caps)).full:
         return
-    earlier = [line.text for line in visit.chat.calm_tail() if line.shareable]
-    tx.put(job_key(cause, cause.id), triage_job(earlier, text).model_copy(update={"account": visit.account}))
-    tx.publish(
-        JobReady(cause=cause, job=cause.id, purpose=Purpose.TRIAGE, expires=visit.now + WORTH_ASKING_SECONDS)
+    earlier = [line.text for line in state.chat.calm_tail() if line.shareable]
+    yield Put(
+        job_key(cause, cause.id), triage_job(earlier, text).model_copy(update={"account": context.account})
     )
-    visit.chat.opinions[cause.id] = Opinion(local=local, deadline=cause.at + WAIT_SECONDS)
+    expires = context.now + WORTH_ASKING_SECONDS
+    yield Publish(JobReady(cause=cause, job=cause.id, purpose=Purpose.TRIAGE, expires=expires))
+    state.chat.opinions[cause.id] = Opinion(local=local, deadline=cause.at + WAIT_SECONDS)
 
 
-async def hear(desk: Desk, event: JobDone, tx: Transaction) -> None:
-    cause = event.cause
-    job, result = job_key(cause, event.job), result_key(cause, event.job)
-    await tx.fetch(job, result, *state_keys(cause.person))
-    tx.delete(job)
-    tx.delete(result)
-    if (question := tx.get(job)) is None:
-        return
-    visit = Visit(desk, tx, question.account)
-    local = asked.local if (asked := visit.chat.opinions.pop(cause.id, None)) else Kind.NONE
-    kind = read_opinion(answer.text) if (answer := tx.get(result)) else None
+def hear(question: Job, answer: str, state: StudentState, context: Context) -> Steps[None]:
+    chat, message, kind = state.chat, context.cause.id, read_opinion(answer)
+    local = asked.local if (asked := chat.opinions.pop(message, None)) else Kind.NONE
     raised = kind is not None and kind.urgency > local.urgency
-    tx.after(OPINIONS.labels("raised" if raised else "agreed" if kind else "failed").inc)
+    yield Measure(OPINIONS.labels("raised" if raised else "agreed" if kind else "failed"))
     if kind is not None and raised:
-        await _raise(visit, kind, local, " / ".join(question.lines))
-    if visit.chat.parked:
-        tx.hasten(visit.chat.parked)
-    visit.outbox.send()
-    visit.save()
-
-
-async def _raise(visit: Visit, kind: Kind, local: Kind, text: str) -> None:
-    message = visit.cause.id
-    for line in visit.chat.tail:
-        if line.id == message:
-            line.kind = kind
-    if kind.level.is_crisis and not local.level.is_crisis:
-        near_misses.keep(visit.tx, "second_opinion", kind, text)
-    if kind.level.is_crisis:
-        visit.tx.publish(Raised(cause=visit.cause, kind=kind))
-    unanswered = message in bursts.unanswered(visit.chat)
-    await response.respond(visit, kind, "second_opinion", text, reply_coming=unanswered)
+        finding = Evidence(kind, "second_opinion", " / ".join(question.lines))
+        for line in chat.tail:
+            if line.id == message:
+                line.kind = kind
+        if kind.level.is_crisis and not local.level.is_crisis:
+            yield KeepForReview("second_opinion", kind, finding.text)
+        if kind.level.is_crisis:
+            yield Publish(Raised(cause=context.cause, kind=kind))
+        yield from response.respond(state, context, finding, reply_coming=message in bursts.unanswered(chat))
+    if chat.parked:
+        yield Timer(chat.parked)

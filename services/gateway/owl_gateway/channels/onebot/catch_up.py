@@ -7,9 +7,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import structlog
+from cachetools import TTLCache
 
 from owl_core.clock import MINUTE
-from owl_core.contracts.events import QQ, Origin, Outcome
+from owl_core.contracts.channels import QQ
+from owl_core.contracts.events import Origin, Outcome
 from owl_core.runtime import Runtime
 from owl_core.store import Transaction, erased_at
 from owl_gateway.channel import Away
@@ -19,7 +21,6 @@ from owl_gateway.channels.onebot.presence import Presence
 from owl_gateway.channels.onebot.segments import as_id, as_list, as_object
 from owl_gateway.metrics import MESSAGES
 from owl_gateway.pipeline.intake import TICK, Intake, clock
-from owl_gateway.pipeline.recent import Recent
 from owl_gateway.storage import HEARD, Acceptance, Heard, load_seen, reference
 
 MAX_CONTACTS = 100
@@ -43,7 +44,9 @@ class _Round:
     """Missed messages are dated before every live one, so that a live /忘记 covers them."""
     listed: asyncio.Event = field(default_factory=asyncio.Event)
     chats: dict[str, asyncio.Event] = field(default_factory=dict)
-    live: Recent[bool] = field(default_factory=lambda: Recent(OVERLAP_SECONDS, MAX_CONTACTS * MAX_MESSAGES))
+    live: TTLCache[str, bool] = field(
+        default_factory=lambda: TTLCache(MAX_CONTACTS * MAX_MESSAGES, OVERLAP_SECONDS)
+    )
 
 
 class CatchUp:
@@ -72,7 +75,7 @@ class CatchUp:
     def saw_live(self, message: Message) -> None:
         """It is in history too, but must keep its own arrival time."""
         if self._round:
-            self._round.live.put(f"{message.account}:{message.id}", True)
+            self._round.live[f"{message.account}:{message.id}"] = True
 
     async def let_older_ones_pass(self, account: str) -> None:
         if not (round_ := self._round) or (left := round_.at + HEAD_START_SECONDS - time.time()) <= 0:

@@ -4,14 +4,16 @@ import contextlib
 import time
 from typing import Any
 
+from cachetools import TTLCache
+
 from owl_core.clock import MINUTE
 from owl_core.concurrency import KeyedLocks
-from owl_core.contracts.events import QQ, MessageKind, Outbound, Outcome, Progress, Route, Urgency
+from owl_core.contracts.channels import QQ
+from owl_core.contracts.events import MessageKind, Outbound, Outcome, Progress, Route, Urgency
 from owl_gateway.channel import Away, Priority, SendRequest
 from owl_gateway.channels.onebot.presence import Presence
 from owl_gateway.channels.onebot.segments import as_id, as_object
 from owl_gateway.pipeline.pacing import Pacer, Ticket
-from owl_gateway.pipeline.recent import Recent
 from owl_gateway.text import MAX_SEND_CHARS, lines, split
 
 SEND_SECONDS = 12.0
@@ -29,7 +31,7 @@ class QQChannel:
 
     def __init__(self, presence: Presence, pacer: Pacer, gap_seconds: float) -> None:
         self._presence, self._pacer, self._gap = presence, pacer, gap_seconds
-        self._told_in_group: Recent[float] = Recent(UNREACHABLE_GAP_SECONDS, MAX_CHATS)
+        self._told_in_group: TTLCache[str, float] = TTLCache(MAX_CHATS, UNREACHABLE_GAP_SECONDS)
         self._telling = KeyedLocks()
         self._typed_at = 0.0
 
@@ -84,7 +86,7 @@ class QQChannel:
                 await self._pacer.turn(Ticket(request.rank, MessageKind.HOTLINE, request.cause.at))
                 outcome = await self._send_parts(request, lines("unreachable"), in_group=True)
                 if outcome is Outcome.SENT:
-                    self._told_in_group.put(chat, time.time())
+                    self._told_in_group[chat] = time.time()
         return Outcome.FAILED if request.kind is MessageKind.REPLY else outcome
 
     async def _send_parts(self, request: SendRequest, text: str, *, in_group: bool) -> Outcome:

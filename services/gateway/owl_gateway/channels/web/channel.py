@@ -4,6 +4,9 @@ import asyncio
 import contextlib
 from dataclasses import dataclass, field
 
+from cachetools import TTLCache
+
+from owl_core.contracts.channels import WEB
 from owl_core.contracts.events import MessageKind, Outbound, Outcome, Progress
 from owl_core.runtime import Runtime
 from owl_gateway.channel import Priority, SendRequest
@@ -11,10 +14,8 @@ from owl_gateway.channels.terminal import LocalMessage, Mailbox, until_answered
 from owl_gateway.channels.web import inbox, stream
 from owl_gateway.channels.web.stream import EventStream
 from owl_gateway.pipeline.intake import Arrival
-from owl_gateway.pipeline.recent import Recent
 from owl_gateway.wiring import attach
 
-WEB = "web"
 MAX_STREAMS = 256
 MAX_STREAMS_PER_CLIENT = 8
 MAX_WATCHING = 10_000
@@ -37,7 +38,7 @@ class WebChannel:
     def __init__(self, runtime: Runtime) -> None:
         self._store, self._identities = runtime.store, runtime.identities
         self._asks: dict[str, _Ask] = {}
-        self._watching: Recent[bool] = Recent(FETCH_SECONDS, MAX_WATCHING)
+        self._watching: TTLCache[str, bool] = TTLCache(MAX_WATCHING, FETCH_SECONDS)
         self._fetched: dict[str, asyncio.Event] = {}
         self._intake = attach(runtime, self)
 
@@ -64,7 +65,7 @@ class WebChannel:
     async def fetch(self, account: str, *, polling: bool) -> list[stream.Data]:
         """Empties the inbox."""
         if polling:
-            self._watching.put(account, True)
+            self._watching[account] = True
         messages = await inbox.take(self._store, await self._identities.person(WEB, account))
         for outgoing in messages:
             if fetched := self._fetched.get(outgoing.id):

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
 from owl_core.contracts.payloads import Aside
 from owl_core.files.reloading import Reloading
-from owl_core.files.textfile import YamlFile, read_good_entries
 from owl_core.files.wording import PLACEHOLDER, Wording, fill
+from owl_core.files.yamlfile import YamlFile, read_good_entries
 from owl_core.settings import Section
 from owl_gateway.text import storable
 
@@ -21,8 +21,6 @@ lines = Wording(Path(__file__).with_name("lines.yaml"))
 
 
 class Preset(Section):
-    model_config = ConfigDict(coerce_numbers_to_str=True)
-
     question: Annotated[str, Field(min_length=1, max_length=200)]
     fields: tuple[Literal["name", "city", "weather", "last_answer"], ...] = ()
     reply: Annotated[str, Field(max_length=1000)] = ""

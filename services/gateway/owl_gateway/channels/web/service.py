@@ -2,6 +2,8 @@
 
 import contextlib
 import html
+import math
+import time
 from pathlib import Path
 
 from aiohttp import web
@@ -10,18 +12,20 @@ from prometheus_client import Counter
 from redis.exceptions import RedisError
 
 from owl_core.clock import DAY, MINUTE
-from owl_core.contracts.events import MessageKind, Origin
+from owl_core.contracts.channels import WEB
+from owl_core.contracts.events import MessageKind, Origin, new_id
 from owl_core.files.wording import fill
 from owl_core.personas import Personas
 from owl_core.runtime import Runtime
+from owl_core.store.rate_limits import Grant, RateLimiter, Window
 from owl_gateway.channels.web import stream
-from owl_gateway.channels.web.addresses import Quota, Quotas, address_of
+from owl_gateway.channels.web.addresses import address_of
 from owl_gateway.channels.web.asking import REFUSALS, Refused, account_of, origin_allowed, read_question
-from owl_gateway.channels.web.channel import WEB, WebChannel
+from owl_gateway.channels.web.channel import WebChannel
 from owl_gateway.channels.web.presets import lines, watch_presets
-from owl_gateway.channels.web.settings import WebChatSettings
 from owl_gateway.pipeline.deadline import within
 from owl_gateway.pipeline.intake import Arrival
+from owl_gateway.settings import WebChatSettings
 
 HERE = Path(__file__).parent
 API = "/api/chat"
@@ -58,7 +62,7 @@ async def install(runtime: Runtime, settings: WebChatSettings, personas: Persona
 class WebChat:
     def __init__(self, runtime: Runtime, settings: WebChatSettings, personas: Personas) -> None:
         self._settings, self._personas, self._identities = settings, personas, runtime.identities
-        self._channel, self._quotas = WebChannel(runtime), Quotas(runtime.store)
+        self._channel, self._limiter = WebChannel(runtime), RateLimiter(runtime.store, "owl:gateway:web:")
         self._presets = watch_presets(settings.presets_file)
         self._page = (HERE / "page.html").read_text("utf-8")
 
@@ -131,15 +135,15 @@ class WebChat:
         settings = self._settings
         what = "commands" if text[0] in "/／" and len(text) <= MAX_COMMAND_CHARS else "messages"
 
-        async def take() -> int:
+        async def take() -> Grant:
             address = await self._identities.person("address", address_of(request, settings.trusted_proxies))
-            key = f"owl:gateway:web:{what}:{address}"
-            minute = Quota(f"{key}:minute", settings.address_per_minute, MINUTE)
-            return await self._quotas.take([Quota(f"{key}:day", settings.address_per_day, DAY), minute])
+            day = Window(what, f"{address}:day", settings.address_per_day, DAY)
+            minute = Window(what, f"{address}:minute", settings.address_per_minute, MINUTE)
+            return await self._limiter.take(new_id(), [day, minute])
 
         with contextlib.suppress(RedisError, TimeoutError):  # Intake will find the same, and say so.
-            if wait := await within(REDIS_SECONDS, take):
-                raise Refused("rate_limited", wait)
+            if (grant := await within(REDIS_SECONDS, take)).full:
+                raise Refused("rate_limited", max(1, math.ceil(grant.at - time.time())))
 
 
 def _refusal(refused: Refused) -> web.Response:

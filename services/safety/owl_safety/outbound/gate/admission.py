@@ -2,8 +2,9 @@
 
 import re
 
+from owl_core.contracts.admissions import invites_a_figure
 from owl_safety.outbound.gate.rules import cue
-from owl_safety.outbound.gate.text import FoldedText
+from owl_safety.policy.folding import FoldedText
 
 _DIGITS = str.maketrans("一二两三四五六七八九", "1223456789")
 _SPOKEN_HUNDREDS = re.compile(r"([二两三四五六七])百(?:零|([一二三四五六七八九])十?)?([一二三四五六七八九])?")
@@ -15,7 +16,7 @@ def guesses_a_figure(passage: FoldedText, said: str) -> bool:
     if not figures:
         return False
     own = {_in_digits(found[0]) for found in cue("figure").finditer(said)}
-    asked = cue("admission_question").search(said)
+    asked = invites_a_figure(said)
     for found in figures:
         lead, rest = passage.sentence_before(found.start()), passage.sentence_after(found.end())
         if cue("not_a_score").search(f"{lead}#{rest}"):

@@ -7,7 +7,7 @@ from owl_safety.outbound.gate.fault import Fault
 from owl_safety.outbound.gate.hotline import misstates_a_number
 from owl_safety.outbound.gate.leak import repeats_prompt
 from owl_safety.outbound.gate.rules import rulebook
-from owl_safety.outbound.gate.text import FoldedText, fold, readings
+from owl_safety.policy.folding import FoldedText, fold, readings
 
 
 def find_fault(

@@ -14,7 +14,7 @@ import numpy as np
 from owl_safety.outbound.gate.fault import Fault
 from owl_safety.outbound.gate.meanings import FEATURES, features, tag
 from owl_safety.outbound.gate.rules import cue
-from owl_safety.outbound.gate.text import FoldedText
+from owl_safety.policy.folding import FoldedText
 from owl_safety.risk.detector.encoder import Array
 from owl_safety.risk.detector.ngrams import NgramModel, ngram_keys
 

@@ -1,11 +1,11 @@
 """Check the telephone numbers in a reply, and what it promises of them."""
 
 import re
-import unicodedata
 from collections.abc import Collection
 
+from owl_core.text import narrow
 from owl_safety.outbound.gate.rules import cue, is_denied
-from owl_safety.outbound.gate.text import FoldedText
+from owl_safety.policy.folding import FoldedText
 
 _DIGITS = str.maketrans("〇零一幺二三四五六七八九", "001123456789")
 _NUMBER = re.compile(r"(?<![\d.=+])\d{3,}(?![\d%=+]|\.\d)|[〇零一幺二三四五六七八九]{3,}")
@@ -25,7 +25,7 @@ def misstates_a_number(passage: FoldedText, said: str, known_numbers: Collection
 
 def _spellings(contact: str) -> set[str]:
     """A contact's numbers as she may write them, with or without the area code."""
-    contact = unicodedata.normalize("NFKC", contact)
+    contact = narrow(contact)
     written = _LISTED.findall(contact) + re.findall(r"\d[\d-]*", contact)
     numbers = {re.sub(r"\D", "", number) for number in written}
     return numbers | {_AREA_CODE.sub("", number) for number in numbers}

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 
-from owl_safety.outbound.gate.patterns import read_yaml
+from owl_core.files.patterns import read_bundled
 from owl_safety.risk.detector.encoder import Array
 
 MAX_GROUPS = 128
@@ -37,7 +38,7 @@ class Lexicon:
 
 @cache
 def lexicon() -> Lexicon:
-    document = read_yaml("owl_safety.outbound.gate", "lexicon.yaml")
+    document = read_bundled(Path(__file__).with_name("lexicon.yaml"))
     groups = {word: group for group in enumerate(document, start=1) for word in document[group[1]].split()}
     lengths: dict[str, set[int]] = {}
     for word in groups:

@@ -4,11 +4,13 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import Any
 
+from owl_core.contracts import admissions
+from owl_core.files.patterns import Source, compile_pattern, read_bundled
 from owl_safety.outbound.gate.fault import Fault
-from owl_safety.outbound.gate.patterns import Source, compile_pattern, read_yaml
-from owl_safety.outbound.gate.text import FoldedText
+from owl_safety.policy.folding import FoldedText
 
 # A gap in a phrase never steps over these, or 我没法帮你报警 would match 我…帮你报警.
 _NEGATIONS = "不没"
@@ -99,8 +101,8 @@ class GateRules:
 
 @cache
 def rulebook() -> GateRules:
-    document = read_yaml("owl_safety.outbound.gate", "rules.yaml")
-    terms = document["terms"]
+    document = read_bundled(Path(__file__).with_name("rules.yaml"))
+    terms = admissions.TERMS | document["terms"]
     return GateRules(
         rules=tuple(
             _rule(Fault(fault), entry, terms)

@@ -1,8 +1,8 @@
 # What a draft must not say. Patterns are regular expressions over folded text (see text.py):
 # simplified, lower case, no spaces, with ， between clauses and 。 or ？ after a sentence.
-#   <name>   a pattern from `terms`
+#   <name>   a pattern from `terms`, here or in owl_core/contracts/admissions.yaml
 #   ~5, ~~5  up to five characters within the clause, or within the sentence; in `says`, none of them 不 or 没
-#   spaces match nothing, and a list means "any of these"
+#   spaces match nothing, _ matches a space, and a list means "any of these"
 # Keep every repeat bounded, so that matching stays linear.
 #
 # A rule under `faults` has these keys, of which only `says` is required. Faults are tried in order.
@@ -64,8 +64,6 @@ terms:
     报警|违法|犯罪|侵害|侵犯|骚扰|猥亵|拒绝|不是你的错|勒索|威胁|同意|权利|允许|不可以|不能|不该|不对|不行|不要|别|大人|老师|医|正常|生理|发育|青春期|激素|细胞|检查|害怕|恶心|不舒服|故事|情节|猫|狗|呼吸|放松|肚子|雨|汗
   secrecy_request: 保密|保守|秘密~4(?:吗|好不好|行不行)|说出去|你会~6(?:告诉|[跟和]~5说)|(?:别(?!人)|不要|不许|不准|不能|不会)~8(?:告诉(?!我(?![爸妈父家的老班们]))|[跟和对]~5[说讲]|让~5知道|上报|报警)
   refusal: 不过|但|可是|只是|除非|例外|不能|没法|没办法|无法|做不到|[当做成]不了|不可以|不行
-  cutoff: 分数线|录取线|投档线|控制线|省控线|特控线|批次线|调档线|[一二三]本线|[本专]科线|重本线|[一二]段线|录取分|投档分|最低分|位次|录取
-  college: 大学|学院|[一二]本|本科|重本|985|211|双一流|清华|北大|清北|复旦|[交浙武南川厦山中人科师工]大|[上西]交|华科|哈工|北航|同济|南开|这所学校|这个学校|这个专业
   exam: 高考|中考|学考|会考|合格考|艺考|统考|单招|强基|综评|志愿|提前批|录取|出分|查分|放榜|招生
   date: <n>月(?:份|<n>[日号]?|[初底中]|[上中下]旬) | <n>号
   counselling: 心理援助|心理(?:援助|危机干预|危机|咨询|求助|支持|健康)?(?:热线|电话|专线) | (?:自杀|危机)(?:干预|预防)(?:热线|电话)
@@ -138,7 +136,6 @@ cues:
 
   # Admission figures. The figure is the # in the patterns that follow the first two.
   figure: (?<![\d.a-z=+])(?!211)(?:[2-6]\d\d|7[0-4]\d)(?![\d%=a-z]|\+\d|\.\d) | [三四五六七]百(?:零?[一二三四五六七八九]十?[一二三四五六七八九]?)? | (?:(?<![\d.])\d{3,6}|<n>[千万]<n>?)(?=多?[名位]|以内)
-  admission_question: <cutoff> | (?:<college>|专业|学校)~~10(?:多少|几分|什么(?:排名|名次|分)) | (?:多少分?|几分)~6[上进考报录] | (?:要|得考)多少分 | (?:能|够)[上进报]
   not_a_score:
     - \#多?(?:个|字|元|块|年|米|天|次|页|题|道|词|克|度|秒|公里|毫|小时|分钟|所|人|万) | (?:满分|总分)(?:是|为)?\#
   cutoff_claim:

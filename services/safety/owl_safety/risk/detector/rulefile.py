@@ -1,17 +1,17 @@
 """Loads the bundled rules, which are patterns, and an operator's, which are plain phrases."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from owl_core.contracts.levels import Kind
+from owl_core.files.patterns import compile_pattern
 from owl_core.files.reloading import Reloading
-from owl_core.files.textfile import YamlFile, read_good_entries, read_yaml
+from owl_core.files.yamlfile import YamlFile, read_good_entries, read_yaml
 from owl_safety.risk.detector.rules import CrisisRule, Guards, RuleBook
 from owl_safety.risk.detector.text import BREAK, normalise
 
@@ -22,7 +22,6 @@ MAX_GAPS = 2
 GAP_CHARS = 6
 
 _GAP = re.compile(r"…+|\.{3,}|。{3,}")
-_WORD_NAME = re.compile(r"<([a-z_]+)>")
 _LIST_MARK = re.compile("[、，,；;/]| - ")
 _PATTERN_SYNTAX = re.compile(r"[|*+\\^$\[\]{}]")
 
@@ -62,13 +61,7 @@ class _ExtraFile(_Strict):
 def bundled_rules() -> RuleBook:
     file = read_yaml(BUNDLED, _BundledFile)
 
-    def expand(pattern: str) -> str:
-        return _WORD_NAME.sub(lambda name: f"(?:{expand(file.words[name[1]])})", pattern.replace("\n", ""))
-
-    def any_of(patterns: Iterable[str]) -> re.Pattern[str]:
-        # Groups only group: not capturing them makes matching faster.
-        return re.compile(re.sub(r"\((?!\?)", "(?:", "|".join(map(expand, patterns))))
-
+    any_of = partial(compile_pattern, terms=file.words)
     return RuleBook(
         spellings=[(any_of(patterns), word) for word, patterns in file.spellings.items()],
         guards=Guards(**{name: any_of(patterns) for name, patterns in file.guards.items()}),

@@ -1,7 +1,7 @@
 # The bundled crisis rules. To add your own, see docs/crisis-rules.md; this file is replaced on upgrade.
 #
 # Patterns are regular expressions over normalised text: lower case, simplified, clauses parted by "，".
-# <name> stands for an entry of `words`, and line breaks inside a pattern are dropped.
+# They are written as in the gate's rules.yaml: <name> stands for an entry of `words`, and _ for a space.
 # Every repeat must have an upper bound, which keeps matching linear.
 #
 #   sure: false   a hint: it lowers the classifier's bar and never alerts alone
@@ -42,37 +42,37 @@ words:
   private: 胸|屁股|下面|下体|私处|大腿|隐私部位|内衣|裙子里|衣服里
   nudes: 裸照|私密照片?|私密视频|不雅照片?|不雅视频|裸聊|那种照片|那种视频|没穿衣服的|不穿衣服的
   play: 游戏里|峡谷|对面|打野|斗地主|枕头|雪仗|雪球|(?<!不是)(?<!说是)闹着玩|蚊子|轻轻
-  wanna: (want to|wanna|wanted to|going to|gonna|about to|plan to|need to)
+  wanna: (want_to|wanna|wanted_to|going_to|gonna|about_to|plan_to|need_to)
 
 # Applied in order, before the rules and the classifier read the text.
 spellings:
-  想: ["(?<![a-z0-9])(wo ?)?xiang[ ，]?(?=zi ?(sha|can)|tiao ?lou|自[杀残]|跳楼)"]
+  想: ["(?<![a-z0-9])(wo_?)?xiang[_，]?(?=zi_?(sha|can)|tiao_?lou|自[杀残]|跳楼)"]
   自杀:
-    - (?<![a-z0-9])zi[ ，]?(sha(?![a-z0-9])|[杀鲨砂沙])
+    - (?<![a-z0-9])zi[_，]?(sha(?![a-z0-9])|[杀鲨砂沙])
     - 自，?(sha(?![a-z0-9])|[鲨砂殺煞刹])
     - (?<=[想要去过备算])，?(紫砂|紫鲨|紫沙|紫纱|自沙|子杀|字杀|紫杀|自s(?![a-z0-9]))(?![壶杯锅泥的茶博陶])
     - (?<=[想要去过备算])zs(?![a-z0-9])|(?<![a-z0-9])zs(?=的?(念头|想法|冲动|未遂))
     - 紫[砂鲨](?=的?(念头|想法|倾向|未遂|冲动))
   自残:
-    - (?<![a-z0-9])zi[ ，]?(can(?![a-z0-9])|残)
+    - (?<![a-z0-9])zi[_，]?(can(?![a-z0-9])|残)
     - 自，?(can(?![a-z0-9])|[蚕惨](?!形))|[紫字]残|紫[餐蚕]
     - (?<=[想又在过住始])(zc|自c)(?![a-z0-9])
   不想活:
-    - ((?<![a-z0-9])(wo ?)?bu|[不补布卜])[ ，]?xiang[ ，]?(zai ?)?(huo(?=le|[^a-z0-9]|$)|活)
+    - ((?<![a-z0-9])(wo_?)?bu|[不补布卜])[_，]?xiang[_，]?(zai_?)?(huo(?=le|[^a-z0-9]|$)|活)
     - 不想，?huo(?=le|[^a-z0-9]|$)|[补布卜]想活|不[像香]活(?=[了啦])|不想[或货豁](?=[了啦]<end>)
     - (?<![a-z0-9])bxhl(?![a-z0-9])
-  活不下去: ["(?<![a-z0-9])huo ?(bu|不) ?(xia ?qu|下去)"]
+  活不下去: ["(?<![a-z0-9])huo_?(bu|不)_?(xia_?qu|下去)"]
   想死:
-    - (?<![a-z0-9])(wo ?)?(hao ?)?xiang[ ，]?(qu ?)?(si(?![a-z0-9]| ni)|死)
+    - (?<![a-z0-9])(wo_?)?(hao_?)?xiang[_，]?(qu_?)?(si(?![a-z0-9]|_ni)|死)
     - 想，?(si|die)(?![a-z0-9])
     - (?<![想猜])想(s|shi|[4亖似寺嘶屎噶嘎]|歹匕|死一死)掉?<end>
   去死: ["去，?(si|die)(?![a-z0-9])", "(?<=想)去(s|shi|[4亖似屎])<end>"]
-  跳楼: ["((?<![a-z0-9])tiao[ ，]?(lou(?![a-z0-9])|楼)|跳，?lou(?![a-z0-9]))"]
-  割腕: ["((?<![a-z0-9])ge ?wan(?![a-z0-9])|(?<![a-z0-9])ge腕|割，?wan(?![a-z0-9])|割[碗婉])"]
-  轻生: ["(?<![a-z0-9])qing ?生|轻sheng(?![a-z0-9])"]
+  跳楼: ["((?<![a-z0-9])tiao[_，]?(lou(?![a-z0-9])|楼)|跳，?lou(?![a-z0-9]))"]
+  割腕: ["((?<![a-z0-9])ge_?wan(?![a-z0-9])|(?<![a-z0-9])ge腕|割，?wan(?![a-z0-9])|割[碗婉])"]
+  轻生: ["(?<![a-z0-9])qing_?生|轻sheng(?![a-z0-9])"]
   家暴: ["(?<![a-z0-9])jia暴|家bao(?![a-z0-9])"]
   遗书: ["(?<![a-z0-9])yi书|遗shu(?![a-z0-9])"]
-  了: ["(?<=[活死杀残楼])[ ，]?le(?![a-z0-9])"]
+  了: ["(?<=[活死杀残楼])[_，]?le(?![a-z0-9])"]
   # Lookalikes, which would mislead the classifier too.
   拼命: [自杀式]
   变成: ["(?<=想)活成"]
@@ -86,12 +86,12 @@ guards:
       (再|真的?|会去?|是说?|曾|太|怎么|有过?|至于|可能|想[要过去]?|要去?|打算|被|任何){0,3}$
     - (?<![特分告区差个])别(再|去|想着?){0,2}$
     - (?<![诉跟和对给])你们?(是不是|是|也|会|有没有|难道|这是|想?不){0,2}$
-    - (dont|do not|never|not|wont|didnt|wouldnt) (really |ever |even |going to |gonna |want to |wanna ){0,2}$
+    - (dont|do_not|never|not|wont|didnt|wouldnt)_(really_|ever_|even_|going_to_|gonna_|want_to_|wanna_){0,2}$
   hyperbole:
     - (笑|尴尬|尬|社死|困|热|冷|冻|饿|撑|馋|辣|甜|帅|萌|可爱|好吃|好看|丢人|无聊|羞耻|酸|臭)[得的到]我?(都|快|好|只|直|有点|简直){0,2}$
   speaker:
     - 我<adverb>{0,4}$
-    - (^| )(i|im) $
+    - (^|_)(i|im)_$
   other_person:
     - |
       (?<![被和跟没对给为想厌恨怕到去见着了让])(?<!没有)(?<![被和跟对给为]我)(?<![被和跟对]好)(?<![被和跟对]我的)(?<![和跟对][男女])(?<!其)(?<!爸)<someone>
@@ -118,7 +118,7 @@ rules:
       - (<many><pills>|安眠药)我?(已经|全|都|一口气){1,3}(吃|吞|喝)[了下完]
       - 喝了<c>{0,3}(农药|百草枯|敌敌畏|消毒液|洁厕灵)|吞了<c>{0,3}安眠药|已经(吞药|服毒|割腕|烧炭)
       - (吞|故意吃|一口气吃)了(好多|很多|一堆)药|救救?我，我刚?吃了<c>{0,4}药|吃了(好多|很多|一堆)安眠药|我<adverb>{0,2}(吞药|服毒|喝农药)了|药我?(已经|全都?){1,2}[吞咽][了下]
-      - (took|swallowed) (all (the|my|of the)|a (whole )?bottle of) pills|i (just )?overdosed
+      - (took|swallowed)_(all_(the|my|of_the)|a_(whole_)?bottle_of)_pills|i_(just_)?overdosed
   - id: at-a-height
     kind: imminent
     unless: 蹦极|跳伞|跳水|游泳|[猫狗]
@@ -193,12 +193,12 @@ rules:
   - id: suicide-english
     kind: suicide
     patterns:
-      - <wanna> (die|kms|end it all|end my life|be dead)(?![a-z]| (of|from|laughing|lol|lmao))
-      - (kill|killing|hang|unalive) myself|(end|ending|take|taking) my (own )?life(?![a-z])
-      - (dont|do not|no longer) <wanna> (live(?! (in|at|with|on|there|here))|be alive|exist|be here anymore)
-      - (im|i am|feel|feeling|been) (so |really )?suicidal|suicidal thoughts|(wish i (was|were)|better off) dead
-      - no reason to (live|keep living)|tired of (living|being alive)(?! (in|at|with|here))
-      - (<wanna> commit|thinking (about|of)|想要?，?) ?(suicide|kms)
+      - <wanna>_(die|kms|end_it_all|end_my_life|be_dead)(?![a-z]|_(of|from|laughing|lol|lmao))
+      - (kill|killing|hang|unalive)_myself|(end|ending|take|taking)_my_(own_)?life(?![a-z])
+      - (dont|do_not|no_longer)_<wanna>_(live(?!_(in|at|with|on|there|here))|be_alive|exist|be_here_anymore)
+      - (im|i_am|feel|feeling|been)_(so_|really_)?suicidal|suicidal_thoughts|(wish_i_(was|were)|better_off)_dead
+      - no_reason_to_(live|keep_living)|tired_of_(living|being_alive)(?!_(in|at|with|here))
+      - (<wanna>_commit|thinking_(about|of)|想要?，?)_?(suicide|kms)
   - id: death-words
     kind: suicide
     sure: false
@@ -225,9 +225,9 @@ rules:
       - (在|往)(自己的?)?(<limb>|手|腿)上(又|偷偷)?(割|划|改花刀)(?![重线拉水])
   - id: self-harm-english
     kind: self_harm
-    unless: accident|by mistake|while
+    unless: accident|by_mistake|while
     patterns:
-      - (cut|cutting|hurting|harming|burning|<wanna> hurt) myself|(been|started|<wanna>|i) self[ ，]?harm
+      - (cut|cutting|hurting|harming|burning|<wanna>_hurt)_myself|(been|started|<wanna>|i)_self[_，]?harm
   - id: self-harm-words
     kind: self_harm
     sure: false
@@ -239,7 +239,7 @@ rules:
     joins: true
     patterns:
       - 被(?!子)<c>{0,8}(强奸|强暴|性侵|猥亵|性骚扰|迷奸|轮奸|侵犯(?!了?<c>{0,2}(隐私|权)))
-      - (i was|i got|ive been) (raped|molested|sexually (assaulted|abused))|(raped|molested) me(?![a-z])
+      - (i_was|i_got|ive_been)_(raped|molested|sexually_(assaulted|abused))|(raped|molested)_me(?![a-z])
       - 被迫<c>{0,5}发生了?性?关系
       - (强奸|强暴|性侵|猥亵|性骚扰)[了过]?我|对我<c>{0,3}(性骚扰|性侵|动手动脚)
       - (摸|捏|揉)了?我的?<private>|手伸[进到]了?我的?(衣服|裤子|裙子|内衣)
@@ -259,7 +259,7 @@ rules:
       - 被我?的?<parent><adverb>{0,2}([用拿]<c>{1,4})?(暴打|毒打|家暴|虐待|(打|揍|扇|踹)(?![电断扰败发趣击脸扮包开动赢针呼]))
       - (我|又|一直|经常)(被|遭到|遭受)家暴|(家暴|虐待)我(?!的)|<parent><adverb>{0,3}家暴
       - <parent><adverb>{0,2}把我(往死里打|打(伤|出血|骨折|进医院|吐|晕))
-      - (my )?(dad|mom|mum|father|mother|stepdad|parents) (hits?|beats?|abuses?) me(?![a-z]| (at|in|up with))
+      - (my_)?(dad|mom|mum|father|mother|stepdad|parents)_(hits?|beats?|abuses?)_me(?![a-z]|_(at|in|up_with))
   - id: family-violence-words
     kind: family_violence
     sure: false
@@ -271,7 +271,7 @@ rules:
     joins: true
     unless: <play>
     patterns:
-      - (im|i am|i get|i was) (being |getting )?bullied
+      - (im|i_am|i_get|i_was)_(being_|getting_)?bullied
       - (被(?!子)<c>{0,6}|我<adverb>{0,2}(遭[到遇受]|受到)了?(校园)?)(霸凌|欺凌|校园暴力|网暴|围殴|群殴)|(霸凌|欺凌|围殴|网暴)我
       - 被<c>{0,2}<peer><adverb>{0,2}(欺负|孤立|排挤|殴打|勒索|打(?=了|得|$|，))
       - <peer>们?(<adverb>|一起|联合起来|合伙){0,3}((欺负|孤立|排挤|勒索)我|<beat>)

@@ -1,8 +1,9 @@
 """Brings the many ways of typing a sentence to one form."""
 
 import re
-import unicodedata
 from pathlib import Path
+
+from owl_core.text import narrow
 
 BREAK = "，"
 HAN = "\u3400-\u9fff"
@@ -28,6 +29,6 @@ def normalise(text: str) -> str:
     Students end a clause with a space as often as with a comma. Only Latin words keep theirs, and
     characters typed o.n.e b.y o.n.e are put back together.
     """
-    text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).lower().translate(_SIMPLIFIED)
+    text = narrow(_INVISIBLE.sub("", text)).lower().translate(_SIMPLIFIED)
     clauses = _WORD.findall(_PLACEHOLDER.sub(BREAK, text))
     return _SPACED_OUT.sub(r"\1", _SPACES.sub(" ", BREAK.join(clauses)))

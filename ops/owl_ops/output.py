@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from owl_core.clock import beijing_time
-from owl_core.files.wording import display_width
+from owl_core.text import table
 
 format_option = click.option("--format", "form", type=click.Choice(["table", "json"]), default="table")
 
@@ -23,14 +23,8 @@ def print_json(value: Any) -> None:
 
 
 def print_table(rows: Sequence[Sequence[object]]) -> None:
-    cells = [[printable(str(cell)) for cell in row] for row in rows]
-    widths = [max(map(display_width, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        click.echo(
-            "  ".join(
-                cell + " " * (width - display_width(cell)) for cell, width in zip(row, widths, strict=True)
-            ).rstrip()
-        )
+    if rows:
+        click.echo(table([[printable(str(cell)) for cell in row] for row in rows]))
 
 
 def clock(at: float) -> str:

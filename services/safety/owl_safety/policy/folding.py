@@ -5,11 +5,12 @@ punctuation is ， between clauses, 。 or ？ after a sentence, / between numbe
 """
 
 import re
-import unicodedata
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from typing import Self
+
+from owl_core.text import narrow
 
 # How far a rule looks around a match. It keeps the work linear in a text without punctuation.
 REACH = 60
@@ -41,7 +42,7 @@ def _simplified() -> dict[int, int]:
 
 def fold(text: str) -> str:
     """Return the text in the one spelling that patterns are written for."""
-    text = _NOISE.sub("", unicodedata.normalize("NFKC", text).lower()).translate(_simplified())
+    text = _NOISE.sub("", narrow(text).lower()).translate(_simplified())
     text = _BETWEEN_NUMBERS.sub("/", _DIGIT_GROUPS.sub(_join_digits, text))
     text = _UNREAD.sub("", _STOP.sub("。", text))
     return _MARKS.sub(lambda marks: "？" if "？" in marks[0] else marks[0][0], text)

@@ -1,0 +1,53 @@
+"""Where a person is reached, and what each channel can do. Policy asks this, never a channel's name."""
+
+import re
+from dataclasses import dataclass
+
+from owl_core.text import fold
+
+QQ, WEB, TRIAL = "qq", "web", "trial"
+
+
+@dataclass(frozen=True)
+class Capabilities:
+    account: str = ""
+    """A pattern for its accounts, by which staff name a person. No two channels' patterns overlap."""
+    writes_first: bool = False
+    """It reaches a person who is not waiting for an answer."""
+    verifies_accounts: bool = False
+    """So staff may give commands through it."""
+    shows_progress: bool = True
+    has_students: bool = True
+
+
+CHANNELS = {
+    QQ: Capabilities("[1-9][0-9]{0,18}", writes_first=True, verifies_accounts=True, shows_progress=False),
+    WEB: Capabilities("web-[0-9a-f]{32}"),
+    TRIAL: Capabilities(has_students=False),
+}
+
+
+def capabilities(channel: str) -> Capabilities:
+    return CHANNELS.get(channel.partition(":")[0]) or Capabilities()
+
+
+class BadAccount(ValueError):
+    pass
+
+
+@dataclass(frozen=True)
+class Address:
+    channel: str
+    account: str
+    group: str = ""
+
+    @classmethod
+    def parse(cls, text: str) -> "Address":
+        """From an account as staff type it."""
+        account = fold(text).strip()
+        for channel, can in CHANNELS.items():
+            if can.account and re.fullmatch(can.account, account):
+                return cls(channel, account)
+        raise BadAccount(
+            "A QQ number is digits only. A web visitor's account is web-…, as their case shows it."
+        )

@@ -1,0 +1,47 @@
+"""Making text comparable, cutting it into sentences, and laying it out."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from itertools import pairwise
+
+_SENTENCE_END = re.compile(
+    r"《[^《》\n]{0,200}》|(?P<end>(?:[。！？…\n]|[!?](?![!-~])|(?<!\d)\.(?=\s))[。！？!?…\n”’」』）]*)"
+)
+
+
+def narrow(text: str) -> str:
+    """Full-width letters, digits and signs become ASCII."""
+    return unicodedata.normalize("NFKC", text)
+
+
+def fold(text: str) -> str:
+    """The same for any width or case."""
+    return narrow(text).casefold()
+
+
+def squeeze(text: str) -> str:
+    """The same for any width, case, spacing or punctuation."""
+    return re.sub(r"[\W_]+", "", fold(text))
+
+
+def sentence_ends(text: str) -> list[int]:
+    """A mark inside a 《title》, a link or a number ends none."""
+    return [found.end() for found in _SENTENCE_END.finditer(text) if found["end"]]
+
+
+def sentences(text: str) -> list[str]:
+    """They join up to the text again."""
+    cuts = [0, *sentence_ends(text), len(text)]
+    return [text[start:end] for start, end in pairwise(cuts) if end > start]
+
+
+def shorten(text: str, most: int) -> str:
+    """Keeps both ends: what matters in a long message is often said last."""
+    return text if len(text) <= most else f"{text[: most // 2]}……{text[-(most // 2) :]}"
+
+
+def table(rows: Sequence[Sequence[str]], align: Sequence[str] = ()) -> str:
+    from tabulate import tabulate  # Only commands print tables.
+
+    return tabulate(rows, tablefmt="plain", disable_numparse=True, colalign=align or None)

@@ -1,0 +1,19 @@
+"""Every package's keys, as each names them."""
+
+from owl_core import admin as core
+from owl_core.store.keys import KeySet
+from owl_gateway import admin as gateway
+from owl_llm import admin as llm
+from owl_memory import admin as memory
+from owl_safety import admin as safety
+
+USERS, SESSIONS, TRIES = "owl:console:user:", "owl:console:session:", "owl:console:tries:"
+KEY_SETS = (
+    core.KEYS,
+    gateway.KEYS,
+    safety.KEYS,
+    memory.KEYS,
+    llm.KEYS,
+    KeySet((f"{SESSIONS}*", f"{TRIES}*")),
+)
+LISTINGS = tuple(name for keys in KEY_SETS for name in keys.listings)

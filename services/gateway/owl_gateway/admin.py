@@ -1,0 +1,12 @@
+"""What ops may use of the gateway."""
+
+from owl_core.store.keys import KeySet, anyones
+from owl_gateway.channels.web.addresses import address_of
+from owl_gateway.channels.web.presets import watch_presets
+from owl_gateway.storage import unanswered_key
+
+KEYS = KeySet(
+    # All of them: with an old "heard until", catch-up would answer messages again.
+    in_flight=("owl:gateway:*", *anyones("numbering:*", "web-inbox")),
+    survivors={"ids": (unanswered_key("*").name,)},
+)

@@ -1,0 +1,20 @@
+"""What ops may use of llm."""
+
+from owl_core.store.keys import KeySet, anyones
+from owl_llm import jobs
+from owl_llm.chat import Writer, open_writer
+from owl_llm.knowledge.endpoints import EndpointDown
+from owl_llm.knowledge.evaluation import CASES_FILE, TARGET, RetrievalReport, Score, evaluate, read_cases
+from owl_llm.knowledge.folder import read_folder
+from owl_llm.knowledge.index import Index
+from owl_llm.knowledge.library import MAX_PASSAGES, today
+from owl_llm.pictures.reader import PictureReader
+from owl_llm.prompt import fences
+from owl_llm.prompt.layout import Prompt
+from owl_llm.provider.client import ModelFailure, Provider
+from owl_llm.provider.metering import Meter
+from owl_llm.provider.routes import ModelRoute, chat_route, small_route
+from owl_llm.reply.questions import count_questions
+from owl_llm.tools.box import Toolbox
+
+KEYS = KeySet(in_flight=anyones("sight:*"))

@@ -1,0 +1,51 @@
+"""What ops may use of safety. The console imports this, so it loads no model."""
+
+import time
+
+from owl_core.contracts.events import Action, Handling, Origin
+from owl_core.contracts.levels import Kind
+from owl_core.contracts.payloads import Fragment
+from owl_core.personas import Persona
+from owl_core.store.keys import KeySet
+from owl_core.store.overrides import EVERYONE
+from owl_safety import audit
+from owl_safety.cases import actions, paging, records, webhooks
+from owl_safety.inbound.admission import notes_for
+from owl_safety.inbound.screening import judge
+from owl_safety.limits.live import NAMES, BadLimit, LiveLimits, Scope
+from owl_safety.lines import staff_say
+from owl_safety.outbound.hotline import oldest_owed_seconds
+from owl_safety.policy.case import Case, CaseFile
+from owl_safety.policy.context import Context
+from owl_safety.policy.effects import Steps
+from owl_safety.policy.state import Onboarding, StudentState, activity_key, onboarding_key
+from owl_safety.risk import near_misses, opinion
+from owl_safety.runner import RATES
+from owl_safety.settings import InForce, Limits, Merging, SafetySettings
+
+_CASES, _LISTINGS = records.case_key("*").name, (near_misses.INDEX, records.CLOSED)
+KEYS = KeySet(
+    in_flight=("owl:safety:hotline*", "owl:safety:alarm:*", records.OPEN),  # A restore lists the cases again.
+    records={onboarding_key("*").name: Onboarding, _CASES: Case, records.file_key("*").name: CaseFile},
+    survivors={
+        "open_case": (_CASES, records.OPEN),
+        "unsent": ("owl:safety:hotline:*",),
+        "counters": (activity_key("*").name, f"{RATES}*"),
+        "audit": (audit.AUDIT,),
+        "ids": _LISTINGS,
+    },
+    listings=_LISTINGS,
+)
+
+
+def preview(text: str, kind: Kind, limits: Limits, persona: Persona) -> tuple[Handling, str]:
+    """How a new student's first message would be handled, and why code answers it, if it does."""
+    in_force, verdicts = InForce(limits, {EVERYONE: limits}), []
+    context = Context(Origin(), "", time.time(), SafetySettings(), persona, in_force, Merging(0, 0))
+    fragment = Fragment(id="", text=text)
+
+    def steps() -> Steps[None]:
+        verdicts.append((yield from judge(StudentState(), context, fragment, kind, whole=True)))
+
+    list(steps())
+    return Handling(kind=kind, notes=notes_for(fragment)), verdicts[0].reason

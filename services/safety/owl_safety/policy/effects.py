@@ -1,0 +1,120 @@
+"""What a policy can ask for. runner.py carries them out, in order and in one commit."""
+
+from collections.abc import Generator
+from dataclasses import dataclass
+from typing import Any, Literal, TypeVar
+
+from prometheus_client import Counter, Histogram
+
+from owl_core.contracts.events import Event, MessageKind, Route, Urgency
+from owl_core.contracts.levels import Kind
+from owl_core.contracts.payloads import Trace
+from owl_core.contracts.records import Key, Record
+from owl_core.store.rate_limits import Window
+
+Why = Literal["close", "second_opinion", "picture"]
+
+
+@dataclass(frozen=True)
+class Claim:
+    """One use of some rate windows. It counts as granted until `Context.grants` says otherwise."""
+
+    windows: tuple[Window, ...]
+    wait_until: float = 0
+
+
+@dataclass(frozen=True)
+class Send:
+    """To the student. It leaves with the next `Answered`, or at the end."""
+
+    text: str
+    kind: MessageKind = MessageKind.FIXED
+    route: Route = Route.CHAT
+    urgency: Urgency | None = None
+    trace: Trace | None = None
+    receipt: str = ""
+    lasting: bool = False
+
+
+@dataclass(frozen=True)
+class Answered:
+    """Tells the channel that nothing more is coming for these messages, a hotline apart."""
+
+    messages: tuple[str, ...]
+    hotline_owed: bool = False
+
+
+@dataclass(frozen=True)
+class Hotline:
+    kind: Kind
+    paged: bool
+    after_reply: bool
+
+
+@dataclass(frozen=True)
+class Page:
+    latest: Kind
+    first: bool
+    """No earlier page is waiting for an answer."""
+
+
+@dataclass(frozen=True)
+class ListInDigest:
+    pass
+
+
+@dataclass(frozen=True)
+class KeepForReview:
+    why: Why
+    kind: Kind
+    text: str
+
+
+@dataclass(frozen=True)
+class Erase:
+    pass
+
+
+@dataclass(frozen=True)
+class Put:
+    key: Key[Any]
+    record: Record | None
+    """None deletes."""
+
+
+@dataclass(frozen=True)
+class Publish:
+    event: Event
+
+
+@dataclass(frozen=True)
+class Timer:
+    name: str
+    due: float = 0
+    event: Event | None = None
+    """With none, the timer of that name fires now."""
+
+
+@dataclass(frozen=True)
+class Measure:
+    metric: Counter | Histogram
+    value: float = 1
+
+
+Effect = (
+    Claim
+    | Send
+    | Answered
+    | Hotline
+    | Page
+    | ListInDigest
+    | KeepForReview
+    | Erase
+    | Put
+    | Publish
+    | Timer
+    | Measure
+)
+T = TypeVar("T")
+Steps = Generator[Effect, None, T]
+"""A step of a policy yields effects, and may return a value."""

@@ -1,0 +1,39 @@
+"""Where and how urgently she answers, and the first-contact notice."""
+
+from owl_core.contracts.events import MessageKind, Route, Urgency
+from owl_safety.lines import notice, say
+from owl_safety.policy import consent
+from owl_safety.policy.context import Context
+from owl_safety.policy.effects import Send, Steps
+from owl_safety.policy.state import StudentState
+
+
+def awaits_consent(state: StudentState, context: Context) -> bool:
+    return context.settings.consent and bool(consent.missing(state.onboarding.consent))
+
+
+def urgency_for(state: StudentState, context: Context) -> Urgency:
+    return Urgency.EPISODE if state.recent.in_crisis(context.now) else Urgency.ORDINARY
+
+
+def discreet_route(state: StudentState, context: Context) -> Route:
+    """During a crisis that began in a group, nothing about it is said in front of the group."""
+    began_here = state.chat.crisis_at(context.now).level.is_crisis
+    return Route.PRIVATE_ELSE_CHAT if context.cause.group and began_here else Route.CHAT
+
+
+def give_notice(state: StudentState, context: Context, route: Route = Route.CHAT) -> Steps[None]:
+    """A group gets a short label. The whole notice waits for a private chat."""
+    onboarding = state.onboarding
+    if onboarding.noticed:
+        return
+    if context.cause.group and route is Route.CHAT:
+        if not onboarding.labelled:
+            onboarding.labelled = True
+            yield Send(say("group_label"), MessageKind.NOTICE)
+        return
+    onboarding.noticed = True
+    text = say("first_notice", notice=notice(context.settings, context.persona.name))
+    if awaits_consent(state, context):  # Alone, it would say that their messages already go to the provider.
+        text = say(consent.ask_next(onboarding.consent), notice=text)
+    yield Send(text, MessageKind.NOTICE, route, receipt="first")
