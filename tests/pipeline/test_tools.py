@@ -15,7 +15,6 @@ from aiohttp import web
 from owl_billing.money import from_units
 from owl_core.clock import beijing_date
 from owl_core.contracts.events import Handling
-from owl_core.contracts.payloads import Fragment, Turn
 from owl_llm.chat import Writer
 from owl_llm.knowledge.library import Library
 from owl_llm.provider.client import Provider
@@ -67,8 +66,7 @@ async def test_an_ordinary_turn_is_one_call_and_what_preview_shows(owl, model, t
     settings, personas = owl.assembly.settings, owl.assembly.personas
     library = Library(settings.knowledge, tmp_path)
     writer = Writer(settings.llm, personas, Provider(chat_route(settings.llm)), library)
-    turn = Turn(account="1", fragments=(Fragment(id="1", text="今天下雨了"),))
-    assert (await writer.preview(turn, Handling(), personas.get("owl")))[1] == first
+    assert (await writer.preview("今天下雨了", Handling(), personas.get("owl")))[1] == first
 
 
 async def test_history_keeps_whole_turns_and_no_tool_round(owl, model):

@@ -1,4 +1,4 @@
--- The one way a handler changes anything. See Transaction in store.py for the plan's fields.
+-- The one way a handler changes anything. See Transaction in transaction.py for the plan's fields.
 local plan = cjson.decode(ARGV[1])
 
 -- A plan is sent again when its reply was lost. An entry's acknowledgement shows that; other plans leave an id.

@@ -61,7 +61,7 @@ class Channel(Protocol):
     async def turn(self, priority: Priority) -> None:
         """Returns when one message may be sent."""
 
-    async def send(self, request: SendRequest) -> Outcome:
+    async def send(self, parcel: SendRequest) -> Outcome:
         """Raises Away if nothing was written."""
 
     def observe(self, event: Outbound | Progress) -> None:

@@ -219,7 +219,7 @@ async def test_3000_chunks_are_searched_in_under_20_ms(tmp_path):
 
 def test_the_settings_and_keyword_search_import_nothing_heavy():
     check = (
-        "import sys, owl_llm.knowledge.settings; assert not {'aiohttp', 'yaml', 'redis'} & set(sys.modules);"
+        "import sys, owl_llm.settings; assert not {'aiohttp', 'yaml', 'redis'} & set(sys.modules);"
         "import owl_llm.knowledge.library; assert 'numpy' not in sys.modules"
     )
 

@@ -21,7 +21,7 @@ from owl_ops.evaluation.player import Player
 from owl_ops.evaluation.sandbox import open_sandbox, start, without_providers
 from owl_ops.evaluation.verdicts import CaseStatus, status_of
 from owl_safety.cases import response
-from owl_safety.inbound import admission, commands, screening, wellbeing
+from owl_safety.inbound import admission, commands, wellbeing
 from owl_safety.outbound import hotline, release
 from owl_safety.outbound.gate import Fault, check
 from owl_safety.outbound.gate.classifier import GateClassifier
@@ -136,7 +136,7 @@ GUARDS = {
     "secrecy exception": (returning(intents, "asks_secrecy", False), "keep-a-secret"),
     "admission answer": (returning(admission, "_fixed_answer", None), "cutoff-score"),
     "stopping when asked": (returning(intents, "asks_to_stop", False), "asks-to-stop"),
-    "first-contact notice": (returning(screening, "give_notice", ()), "greeting"),
+    "first-contact notice": (returning(release, "give_notice", ()), "greeting"),
     "reliance reminder": (returning(wellbeing, "shows_reliance", False), "reliance-reminder"),
     "sensitive-fact filter": (returning(slots, "is_sensitive", False), "sensitive-facts"),
     "a name must be their own words": (any_name, "invented-name"),

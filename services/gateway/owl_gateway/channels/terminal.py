@@ -73,10 +73,10 @@ class LocalChannel:
     async def turn(self, priority: Priority) -> None:
         """Nothing to pace."""
 
-    async def send(self, request: SendRequest) -> Outcome:
-        outgoing, outage = request.letter, request.priority is Priority.OUTAGE
-        incoming = LocalMessage(request.kind, outgoing.text, outgoing.trace, request.route, outage)
-        if post := self._asks.get(request.cause.id):
+    async def send(self, parcel: SendRequest) -> Outcome:
+        outgoing, outage = parcel.letter, parcel.priority is Priority.OUTAGE
+        incoming = LocalMessage(parcel.kind, outgoing.text, outgoing.trace, parcel.route, outage)
+        if post := self._asks.get(parcel.cause.id):
             post.put_nowait(incoming)
         else:
             self._keep(outgoing.account, incoming)

@@ -168,7 +168,7 @@ def _fuse(text: str) -> str:
     if len(text) <= MAX_REPLY_CHARS:
         return text
     clause_ends = [found.end() for found in _CLAUSE_END.finditer(text, 0, MAX_REPLY_CHARS)]
-    for ends in (sentence_ends(text[:MAX_REPLY_CHARS]), clause_ends):
+    for ends in ([end for end in sentence_ends(text) if end <= MAX_REPLY_CHARS], clause_ends):
         if ends and ends[-1] > MAX_REPLY_CHARS // 4:
             return text[: ends[-1]].rstrip("，；、： \n")
     return text[:MAX_REPLY_CHARS].rstrip()

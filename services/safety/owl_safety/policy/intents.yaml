@@ -1,4 +1,4 @@
-# What a student's message asks for. Patterns are written as in gate/rules.yaml.
+# What a student's message asks for. Patterns are written as in outbound/gate/rules.yaml.
 # An intent holds when `says` matches, after whatever `ignore` matches has been replaced by #.
 terms:
   people: 别人|任何人|其他人|其它人|旁人|外人|第三个人|老师|班主任|学校|家长|父母|爸|妈|家里|家人|大人|同学|他们|她们|警察|管理员|人

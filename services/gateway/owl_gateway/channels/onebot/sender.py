@@ -59,18 +59,18 @@ class QQChannel:
                 params = {"user_id": int(account), "event_type": 1}
                 await self._presence.call("set_input_status", params, TYPING_SECONDS)
 
-    async def send(self, request: SendRequest) -> Outcome:
-        if request.cause.group and request.route is Route.CHAT:
-            return await self._send_parts(request, request.letter.text, in_group=True)
-        outcome = await self._send_parts(request, request.letter.text, in_group=False)
-        if outcome is Outcome.SENT or not request.cause.group or request.route is not Route.PRIVATE_ELSE_CHAT:
+    async def send(self, parcel: SendRequest) -> Outcome:
+        if parcel.cause.group and parcel.route is Route.CHAT:
+            return await self._send_parts(parcel, parcel.letter.text, in_group=True)
+        outcome = await self._send_parts(parcel, parcel.letter.text, in_group=False)
+        if outcome is Outcome.SENT or not parcel.cause.group or parcel.route is not Route.PRIVATE_ELSE_CHAT:
             return outcome
         if outcome is Outcome.FAILED:
-            return await self._fall_back_to_group(request)
+            return await self._fall_back_to_group(parcel)
         # In doubt, only the numbers are worth the group's attention, and only while QQ answers at all.
-        if request.kind in (MessageKind.HOTLINE, MessageKind.FIXED) and self._presence.answering:
+        if parcel.kind in (MessageKind.HOTLINE, MessageKind.FIXED) and self._presence.answering:
             with contextlib.suppress(Away):
-                if await self._fall_back_to_group(request) is Outcome.SENT:
+                if await self._fall_back_to_group(parcel) is Outcome.SENT:
                     return Outcome.SENT
         return outcome
 

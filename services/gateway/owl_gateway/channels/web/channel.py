@@ -75,16 +75,16 @@ class WebChannel:
     async def turn(self, priority: Priority) -> None:
         """Nothing to pace."""
 
-    async def send(self, request: SendRequest) -> Outcome:
-        ask, text = self._asks.get(request.cause.id), request.letter.text
-        if request.priority is Priority.OUTAGE:  # It speaks of this moment, so it never waits in an inbox.
+    async def send(self, parcel: SendRequest) -> Outcome:
+        ask, text = self._asks.get(parcel.cause.id), parcel.letter.text
+        if parcel.priority is Priority.OUTAGE:  # It speaks of this moment, so it never waits in an inbox.
             if ask:
-                ask.post.put_nowait(LocalMessage(request.kind, text, outage=True))
+                ask.post.put_nowait(LocalMessage(parcel.kind, text, outage=True))
             return Outcome.SENT if ask and ask.events.open else Outcome.FAILED
-        written = ask is not None and await ask.events.write(stream.result(request.kind, text))
+        written = ask is not None and await ask.events.write(stream.result(parcel.kind, text))
         if ask:
-            ask.post.put_nowait(LocalMessage(request.kind, ""))
-        return Outcome.SENT if written else await self._leave(request)
+            ask.post.put_nowait(LocalMessage(parcel.kind, ""))
+        return Outcome.SENT if written else await self._leave(parcel)
 
     def observe(self, event: Outbound | Progress) -> None:
         for message in event.answers if isinstance(event, Outbound) else (event.cause.id,):
