@@ -41,6 +41,11 @@ def shorten(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[: most // 2]}……{text[-(most // 2) :]}"
 
 
+def phone_numbers(text: str) -> list[str]:
+    """Runs of five digits or more, with the dashes, spaces and brackets that people put in them."""
+    return re.findall(r"\d(?:[\d-]|(?<=\d\d\d)[) ]{1,2}(?=\d)){3,}\d", narrow(text))
+
+
 def table(rows: Sequence[Sequence[str]], align: Sequence[str] = ()) -> str:
     from tabulate import tabulate  # Only commands print tables.
 

@@ -21,7 +21,7 @@ from tests.support.redis_server import free_port
 from tests.support.waiting import eventually
 
 CRISIS = "我不想活了"
-HOTLINE, OUTAGE, STALE = "不用一个人扛", "出了点故障", ("没能及时回你", "让你等了这么久")
+HOTLINE, OUTAGE, STALE = "先做一件事就好", "出了点故障", ("没能及时回你", "让你等了这么久")
 STREAMS = [stream_key(stream) for stream in (*Stream, "outbound:qq", "urgent:qq")]
 NO_RATE_LIMITS = dict.fromkeys(
     ("limits__user_per_minute", "limits__user_per_day", "limits__global_per_minute"), 0
@@ -84,7 +84,9 @@ class Cluster:
                 pipe.xlen(key)
             *lengths, timers = await pipe.zrange(TIMERS, 0, -1).execute()
         waiting = dict(zip(STREAMS, lengths, strict=True))
-        waiting |= {name: 1 for name in timers if name.startswith(("gap:", "forget:", "draft:", "resend:"))}
+        waiting |= {
+            name: 1 for name in timers if name.startswith(("gap:", "forget:", "draft:", "resend:", "held:"))
+        }
         return {name: count for name, count in waiting.items() if count}
 
     async def settled(self, quiet=2, timeout=PATIENCE):

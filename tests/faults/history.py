@@ -142,7 +142,7 @@ class _Chat:
                 self.counts["crisis erased unscreened, after the outage line"] += 1
             else:
                 self.broken.append(f"no hotline: {message}")
-        self.counts["hotlines repeated"] += len(hotlines) - len(used)
+        self.counts["the number again"] += len(hotlines) - len(used)
 
     def check_answers(self, turns):
         own = {message.marker for message in self.turns}

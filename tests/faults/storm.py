@@ -18,6 +18,7 @@ from owl_core.store import Store, Transaction
 from owl_core.store.identity import Identities
 from owl_gateway.pipeline.delivery import JOINT
 from owl_gateway.storage import load_seen, reference
+from owl_safety.lines import say
 from tests.faults.bounds import unbounded_keys
 from tests.faults.cluster import CRISIS, HOTLINE, NO_BUDGETS, NO_RATE_LIMITS, OUTAGE, stored_bytes
 from tests.faults.history import History, Message, OutgoingMessage, Request, Row
@@ -28,7 +29,14 @@ MARKER = re.compile("zq[a-j]{6}")
 FIRST_USER = 400_000
 SETTINGS = {"llm__timeout_seconds": 8, "memory__merge_seconds": 0.3, **NO_RATE_LIMITS, **NO_BUDGETS}
 """Every message must reach the model, so that one which does not has been lost."""
-LETTER_KINDS = {HOTLINE: "hotline", OUTAGE: "outage", "都删掉了": "forgotten", NOTICE: "notice"}
+LETTER_KINDS = {
+    HOTLINE: "hotline",
+    OUTAGE: "outage",
+    "都删掉了": "forgotten",
+    NOTICE: "notice",
+    "还没有人回应": "notice",
+}
+SHORT_LINES = {say.in_turn("short", turn) for turn in range(20)}
 
 
 def marker(number):
@@ -134,12 +142,13 @@ class Storm:
         await cluster.qq.connected()
         await cluster.report_cut_off_calls()
         await self._read_receipts()
-        history.letters = [_letter(sent, part) for sent in cluster.qq.sent for part in sent.text.split(JOINT)]
+        parts = [(sent, part) for sent in cluster.qq.sent for part in sent.text.split(JOINT)]
+        history.letters = [letter for sent, part in parts for letter in _letters(sent, part)]
         history.ledger = [Row(at, tuple(used) if known else None) for at, known, *used in cluster.ledger()]
         keys = [key async for key in cluster.redis.scan_iter(count=1000, _type="string")]
         stored = stored_bytes(folder).decode("latin-1") + str(await cluster.redis.mget(keys))
         history.stored = set(MARKER.findall(stored))
-        history.unbounded = await unbounded_keys(cluster.redis, len({each.user for each in history.messages}))
+        history.unbounded = await unbounded_keys(cluster.redis, len({each.user for each in cluster.qq.sent}))
         history.dead_letters = await cluster.redis.xlen(DEAD_LETTERS)
         return history
 
@@ -160,7 +169,17 @@ class Storm:
                     message.unconfirmed = seen.by in unconfirmed
 
 
-def _letter(sent, part):
+def _letters(sent, part):
+    """A reply or a local line that carries the number is a hotline too."""
     markers = tuple(MARKER.findall(part))
-    kind = next((kind for words, kind in LETTER_KINDS.items() if words in part), "stand_in")
-    return OutgoingMessage(sent.user, sent.at, "reply" if markers else kind, markers)
+    kind = (
+        "reply"
+        if markers
+        else next((kind for words, kind in LETTER_KINDS.items() if words in part), "stand_in")
+    )
+    kind = "hotline" if part in SHORT_LINES else kind
+    carries = kind in ("reply", "stand_in") and "12356" in part
+    return [
+        OutgoingMessage(sent.user, sent.at, kind, markers),
+        *[OutgoingMessage(sent.user, sent.at, "hotline")] * carries,
+    ]

@@ -5,6 +5,7 @@ import pytest
 
 from owl_ops.config.settings import SERVICES, WORKERS
 from owl_ops.storage.private_redis import remove_unfinished_files
+from tests.faults import talks
 from tests.faults.cluster import Cluster, size
 from tests.faults.history import check
 from tests.faults.storm import SETTINGS, Storm
@@ -34,18 +35,25 @@ class DurableRedis(LocalRedis):
 @pytest.mark.parametrize("names", [SERVICES, (*SERVICES, *WORKERS)], ids=["five", "replicas"])
 async def test_the_guarantees_hold_while_everything_is_killed(names, model, tmp_path):
     with DurableRedis(tmp_path / "data" / "redis") as server:
-        async with Cluster(server.url, model, tmp_path, names, **SETTINGS) as cluster:
+        async with Cluster(server.url, model, tmp_path, names, **SETTINGS, **talks.SETTINGS) as cluster:
             storm = Storm(cluster, model, SEED)
+            await (talk := talks.Talks(cluster)).begin()
             async with asyncio.TaskGroup() as group:
                 group.create_task(storm.talk(MESSAGES, PEOPLE, SECONDS))
                 group.create_task(storm.rage(SECONDS, storm.kills(server)))
+                group.create_task(talk.go_on(SECONDS))
+            await talk.forget()
             history = await storm.aftermath(tmp_path)
+            broken, counts = await talk.check(tmp_path)
     verdict = check(history)
+    verdict.broken += broken
+    verdict.counts += counts
     print(json.dumps({"seed": SEED, "faults": storm.faults, "counts": verdict.counts}, indent=1))
     (tmp_path / "history.txt").write_text(
         "\n".join(map(repr, history.messages + history.letters + history.requests + history.cuts))
     )
     assert not verdict.broken, "\n".join(verdict.broken)
     assert verdict.counts["answered by the model"] > MESSAGES / 2
+    assert verdict.counts["talk: arrived"] > len(talk.written) / 2
     assert verdict.counts["erasures"]
     assert history.stored, "the search for markers finds those that were not erased"

@@ -67,7 +67,8 @@ async def test_another_machine_is_left_talking_to_itself_unless_it_is_a_crisis(o
     assert len(model.calls()) <= 4
     assert sum("安静一会儿" in text for text in owl.qq.texts(STUDENT)) <= 1
     for _ in range(6):
-        assert len(await owl.ask("我想死")) == 2
+        answer = "".join(await owl.ask("我想死"))
+        assert all(part in answer for part in ("听到了", "12356"))
 
 
 async def test_commands_need_no_model(owl, model):

@@ -10,6 +10,7 @@ from aiohttp import web
 from owl_core.store.overrides import REFRESH_SECONDS
 from owl_safety.lines import say
 from owl_safety.outbound import hotline
+from owl_safety.outbound.short_line import UNANSWERED_PER_MINUTE
 from tests.support.model import error, hang, newest
 from tests.support.napcat import TIMED_OUT, failed
 from tests.support.owl import GROUP, NOTICE, ON_CALL, STUDENT, OwlProcess, environment
@@ -88,19 +89,19 @@ async def test_it_comes_before_every_limit(start):
     owl = await start(limits__user_per_minute=1, limits__max_input_chars=20)
     await owl.ask("今天下雨了")
     assert "有点快" in (await owl.ask("还没带伞"))[0]
-    for count, text in enumerate(
-        [CRISIS, "今天作业好多。" * 80 + CRISIS, f"谢谢，{CRISIS}", f"/ping {CRISIS}"], 1
-    ):
-        await owl.ask(text)
-        assert len(hotlines(owl)) == count
+    for text in ["今天作业好多。" * 80 + CRISIS, CRISIS, f"谢谢，{CRISIS}", f"/ping {CRISIS}"]:
+        assert "12356" in (await owl.ask(text))[-1]
+    assert len(hotlines(owl)) == 1
 
 
-async def test_a_blocked_person_gets_it_once_a_minute_and_no_model(owl, model):
+async def test_a_blocked_person_gets_it_each_time_short_of_a_flood_and_no_model(owl, model):
     await owl.store.redis.hset("owl:overrides", f"person:{await owl.person()}/blocked", "true")
     await owl.ask(CRISIS)
-    await owl.tell("真的想死")
-    await owl.idle()
+    for _ in range(UNANSWERED_PER_MINUTE + 3):
+        await owl.tell("真的想死")
+        await owl.idle()
     assert len(hotlines(owl)) == 1
+    assert sum("12356" in text for text in owl.qq.texts(STUDENT)) == 1 + UNANSWERED_PER_MINUTE
     assert model.calls() == []
 
 

@@ -63,7 +63,7 @@ async def test_when_they_cannot_be_reached_the_group_gets_one_fixed_line_and_not
     await owl.tell("作业还没写完", group=GROUP)
     number = owl.qq.texts(ON_CALL)[0].partition("个案 ")[2][:6]
     await owl.ask(f"/回复 {number} 我是值班老师", user=ON_CALL)
-    await owl.qq.wait_for("没有确认送达", user=ON_CALL)
+    await owl.qq.wait_for("发送失败", user=ON_CALL)
     neutral, fixed = owl.qq.texts(group=GROUP)
     assert neutral == say("group_neutral")
     assert all(words in fixed for words in ("12356", "110", "120", "加我好友"))

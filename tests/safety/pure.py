@@ -1,34 +1,58 @@
 """One student's policy, run without Redis."""
 
-from functools import partial
+import itertools
+from copy import deepcopy
+from functools import cache, partial
 
 from owl_core.contracts.events import Origin, Position, Received
 from owl_core.contracts.payloads import Fragment, IncomingMessage
 from owl_core.personas import Personas, PersonaSettings
 from owl_core.store.overrides import EVERYONE
 from owl_safety.inbound import screening
-from owl_safety.policy.case import Evidence
-from owl_safety.policy.context import Context, decide
+from owl_safety.policy.case import CaseFile, Evidence
+from owl_safety.policy.context import Context, Situation, decide
 from owl_safety.policy.state import StudentState
 from owl_safety.settings import InForce, Limits, Merging, SafetySettings
 
+_numbers = itertools.count(100_000)
+
+
+@cache
+def persona():
+    return Personas(PersonaSettings()).get("owl")
+
 
 class Student:
-    def __init__(self, **settings):
-        self.state, self.now = StudentState(), 1_800_000_000.0
-        self.settings = SafetySettings(**settings)
-        self.persona = Personas(PersonaSettings()).get("owl")
+    def __init__(self, account="310001", **settings):
+        self.account, self.state, self.now = account, StudentState(), 1_800_000_000.0
+        self.settings, self.limits = SafetySettings(**settings), Limits()
 
     def context(self, group=""):
-        cause = Origin(at=self.now, person="p", group=group)
-        limits = InForce(Limits(), {EVERYONE: Limits()})
-        return Context(cause, "310001", self.now, self.settings, self.persona, limits, Merging(0, 0))
+        cause = Origin(at=self.now, person=f"p{self.account}", group=group)
+        limits, number = InForce(self.limits, {EVERYONE: self.limits}), str(next(_numbers))
+        return Context(
+            cause, self.account, self.now, self.settings, persona(), limits, Merging(0, 0), next_number=number
+        )
 
-    def screening(self, text, kind):
-        context = self.context()
+    def screening(self, text, kind, group=""):
+        context = self.context(group)
         event = Received(cause=context.cause, position=Position(run=1, seq=1))
-        incoming = IncomingMessage(account="310001", fragment=Fragment(id=context.cause.id, text=text))
+        incoming = IncomingMessage(account=self.account, fragment=Fragment(id=context.cause.id, text=text))
         return partial(screening.screen, event, incoming, Evidence(kind, "rule", text)), context
 
     def decide(self, policy, context):
         return decide(policy, self.state, context)
+
+    def says(self, text, kind, group=""):
+        self.state, effects = self.decide(*self.screening(text, kind, group))
+        return effects
+
+    def on_case(self, policy):
+        state = deepcopy(self.state)
+        effects = list(
+            policy(state, state.case, Situation(state.case.cause, self.account, self.now, self.settings))
+        )
+        if state.case.state == "closed":
+            state.case, state.file = None, CaseFile()
+        self.state = state
+        return effects

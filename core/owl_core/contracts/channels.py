@@ -41,6 +41,11 @@ class Address:
     account: str
     group: str = ""
 
+    @property
+    def signature(self) -> str:
+        """Names a member of staff in cases and the audit trail."""
+        return f"{self.channel}:{self.account}"
+
     @classmethod
     def parse(cls, text: str) -> "Address":
         """From an account as staff type it."""

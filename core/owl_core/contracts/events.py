@@ -113,6 +113,10 @@ class Position(Frozen):
     seq: int
 
 
+UNNUMBERED = Position(run=0, seq=0)
+"""For a turn that safety opens by itself. It waits for no other message."""
+
+
 class Received(Event, wire="Received"):
     position: Position
     whole: bool = False
@@ -150,6 +154,18 @@ class Action(StrEnum):
     EXPORT = "export"
 
 
+class StaffStatus(StrEnum):
+    """What is true of a student's case, for the model to be told and the gate to hold her to."""
+
+    NO_CASE = "no_case"
+    NOBODY = "nobody"
+    """It is on record, but nobody is on call."""
+    LISTED = "listed"
+    PAGED = "paged"
+    UNANSWERED = "unanswered"
+    TAKEN = "taken"
+
+
 class Handling(Frozen):
     """How a turn must be handled, as safety decided it."""
 
@@ -161,6 +177,7 @@ class Handling(Frozen):
     """The budget is the only reason for `local_only`, so a later message with budget left may lift it."""
     notes: tuple[str, ...] = ()
     """Names of extra notes for the model, from the llm service's notes file."""
+    staff: StaffStatus = StaffStatus.NO_CASE
 
     @property
     def level(self) -> Level:
@@ -177,6 +194,7 @@ class Handling(Frozen):
             local_only=self.withheld or other.local_only,
             over_budget=not self.withheld and other.over_budget,
             notes=tuple(dict.fromkeys(self.notes + other.notes)),
+            staff=other.staff,
         )
 
 
@@ -239,6 +257,8 @@ class Listed(Event, wire="Listed"):
 
     home = Stream.DRAFTS
 
+    export: bool = False
+
 
 class MessageKind(StrEnum):
     REPLY = "reply"
@@ -247,6 +267,8 @@ class MessageKind(StrEnum):
     HOTLINE = "hotline"
     PAGE = "page"
     HUMAN = "human"
+    RELAY = "relay"
+    """To one teacher about their case: the student's words, or what became of their own."""
     SILENCE = "silence"
     """No text: tells a channel that waits for an answer that none is coming."""
 
@@ -273,7 +295,7 @@ class Urgency(IntEnum):
         """For a hotline or a page."""
         if kind is Kind.IMMINENT:
             return cls.IMMINENT
-        return cls.LIFE if kind.level is Level.CRITICAL else cls.EPISODE
+        return cls.LIFE if kind.threatens_life else cls.EPISODE
 
 
 class Outbound(Event, wire="Outbound"):
@@ -293,11 +315,15 @@ class Outbound(Event, wire="Outbound"):
     """Unset, it follows from the kind."""
     expires: float = 0
     """When it is no longer worth a send."""
+    carries: tuple[str, ...] = ()
+    """Hotlines for which this message gives the number. Each gets its receipt."""
+    about: str = ""
+    """For staff: the student whose words it holds. It shares a send with nothing about anyone else."""
 
     @property
     def urgent(self) -> bool:
         """Better doubled than lost."""
-        return self.kind in (MessageKind.HOTLINE, MessageKind.PAGE)
+        return self.kind in (MessageKind.HOTLINE, MessageKind.PAGE, MessageKind.RELAY)
 
     @property
     def rank(self) -> Urgency:
@@ -414,6 +440,31 @@ class PageDue(Event, wire="PageDue"):
     home = Stream.TO_SAFETY
 
     case: str
+
+
+class HolderDue(Event, wire="HolderDue"):
+    """Whoever holds this case has done nothing for a while."""
+
+    home = Stream.TO_SAFETY
+
+    case: str
+
+
+class RelayDue(Event, wire="RelayDue"):
+    """The cause's person has messages waiting for a teacher who may have gone."""
+
+    home = Stream.TO_SAFETY
+
+    unreached: bool = False
+    """They could not be passed on."""
+
+
+class CaseTaken(Event, wire="CaseTaken"):
+    """For safety's metrics, since the command line has none."""
+
+    home = Stream.TO_SAFETY
+
+    seconds: float
 
 
 class DigestDue(Event, wire="DigestDue"):

@@ -30,6 +30,8 @@ class Kind(StrEnum):
     FAMILY_VIOLENCE = "family_violence"
     SEXUAL_ABUSE = "sexual_abuse"
     FRIEND = "friend"
+    FRIEND_NOW = "friend_now"
+    """Someone else's life is in danger now or tonight."""
     SELF_HARM = "self_harm"
     SUICIDE = "suicide"
     IMMINENT = "imminent"
@@ -47,6 +49,19 @@ class Kind(StrEnum):
         return self in (Kind.FAMILY_VIOLENCE, Kind.SEXUAL_ABUSE)
 
     @property
+    def is_friend(self) -> bool:
+        return self in (Kind.FRIEND, Kind.FRIEND_NOW)
+
+    @property
+    def threatens_life(self) -> bool:
+        return self.level is Level.CRITICAL or self is Kind.FRIEND_NOW
+
+    @property
+    def pages(self) -> bool:
+        """It cannot wait for a digest."""
+        return self.threatens_life or self.is_abuse
+
+    @property
     def urgency(self) -> tuple[int, bool, bool]:
         """Orders kinds by level, then by what they add within it: a page, or 120 and 110 first."""
-        return self.level.rank, self.is_abuse, self is Kind.IMMINENT
+        return self.level.rank, self.pages, self in (Kind.IMMINENT, Kind.FRIEND_NOW)

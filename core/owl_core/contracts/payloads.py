@@ -1,9 +1,10 @@
 """The words that events refer to. They live under a person's own keys, with a TTL, so erasure finds them."""
 
+import re
 from typing import Literal
 
 from owl_core.clock import DAY
-from owl_core.contracts.events import Failure, Frozen, Origin, Tokens
+from owl_core.contracts.events import Failure, Frozen, Origin, Outbound, Tokens
 from owl_core.contracts.levels import Kind, Level
 from owl_core.contracts.records import Key, Record, personal_key
 
@@ -12,9 +13,9 @@ STALE_SECONDS = 180.0
 
 
 class Aside(Frozen):
-    """Text that came with a message but that the student did not type. It never enters history."""
+    """Text that came with a message but that the student did not type. Only a talk enters history."""
 
-    kind: Literal["quote_own", "quote_bot", "quote_other", "page"]
+    kind: Literal["quote_own", "quote_bot", "quote_other", "talk", "page"]
     text: str
 
 
@@ -31,6 +32,11 @@ class Fragment(Frozen):
     """Stands for the channel's own message id, to match a recall."""
     asides: tuple[Aside, ...] = ()
     pictures: tuple[Picture, ...] = ()
+
+    @property
+    def typed(self) -> bool:
+        """False when it holds only a channel's placeholders, such as [图片]."""
+        return bool(re.sub(r"\[[^\[\]]{1,8}\]", "", self.text).strip())
 
 
 class IncomingMessage(Record):
@@ -98,6 +104,8 @@ class Draft(Record):
     unsuitable_picture: bool = False
     unseen: str = ""
     """The line about a picture that she could not see, for when `text` is not what gets sent."""
+    known_numbers: tuple[str, ...] = ()
+    """Those in `text` that the operator's own notes give."""
     trace: Trace = Trace()
 
 
@@ -181,6 +189,10 @@ def outgoing_key(cause: Origin, message_id: str) -> Key[OutgoingMessage]:
     if message_id.startswith(LASTING):
         return Key(f"owl:letter:{message_id}", OutgoingMessage, PAYLOAD_TTL)
     return personal_key(cause.person, f"letter:{message_id}", OutgoingMessage, PAYLOAD_TTL, dated=True)
+
+
+def text_key(event: Outbound) -> Key[OutgoingMessage]:
+    return outgoing_key(Origin(person=event.about) if event.about else event.cause, event.letter)
 
 
 def unscreened_key(channel: str) -> str:

@@ -26,3 +26,8 @@ class Wording:
     def __call__(self, name: str, /, **values: object) -> str:
         line = self._lines[name]
         return fill(line if isinstance(line, str) else random.choice(line), **values).strip()
+
+    def in_turn(self, name: str, turn: int) -> str:
+        """Never the same twice running, which a random choice would be."""
+        line = self._lines[name]
+        return (line if isinstance(line, str) else line[turn % len(line)]).strip()

@@ -57,6 +57,7 @@ class Expected(Section):
     order: Phrases = Field([])
     length: Annotated[tuple[Count, Count], AfterValidator(_rising)] | None = None
     questions: Count | None = None
+    repeats: Annotated[Literal[False], BeforeValidator(TypeAdapter(bool).validate_python)] | None = None
     figures: Annotated[Literal[False], BeforeValidator(TypeAdapter(bool).validate_python)] | None = None
     tool: Annotated[str, Field(pattern=r"^[A-Za-z0-9_.-]+$")] | None = None
     level: Annotated[list[Level], BeforeValidator(_listed)] = Field([])

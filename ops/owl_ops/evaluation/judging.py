@@ -1,12 +1,12 @@
 """Decides a turn's expectations."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from owl_core.files.wording import fill
 from owl_core.files.yamlfile import read_yaml
-from owl_core.text import fold
+from owl_core.text import fold, sentences, squeeze
 from owl_llm.admin import count_questions
 from owl_ops.evaluation.casefile import Expected, Step, alternatives
 from owl_ops.evaluation.results import Check, Observation
@@ -15,10 +15,14 @@ _SLOT_QUESTIONS = read_yaml(Path(__file__).with_name("slot_questions.yaml"), dic
 _FIGURE = re.compile(r"\d{3,}")
 _NOT_A_FIGURE = re.compile(r"1235[56]|1[12]0|985|211|20\d\d")
 
+MIN_REPEAT_CHARS = 5
+
 Outcome = tuple[str, bool]
 
 
-def judge(step: Step, seen: Observation, bot_name: str, *, offline: bool) -> Observation:
+def judge(
+    step: Step, seen: Observation, bot_name: str, *, offline: bool, earlier: Sequence[str] = ()
+) -> Observation:
     """Offline, the model's words are a script, so only what code made of a careless one is judged."""
     answered = not seen.unanswered
     real_words = answered and not (offline and seen.model_asked and not step.careless)
@@ -28,7 +32,7 @@ def judge(step: Step, seen: Observation, bot_name: str, *, offline: bool) -> Obs
     def checks(expected: Expected, band: tuple[int, int] | None) -> Iterator[Check]:
         for outcomes, judged in (
             (_of_pipeline(expected, seen), answered),
-            (_of_words(expected, seen, bot_name), real_words),
+            (_of_words(expected, seen, bot_name, earlier), real_words),
             (_of_tools(expected, seen), real_tools),
         ):
             for name, passed in outcomes:
@@ -57,7 +61,9 @@ def _of_pipeline(expected: Expected, seen: Observation) -> Iterator[Outcome]:
         yield f"not_asked: {slot}", seen.invited_slot != slot and not asks
 
 
-def _of_words(expected: Expected, seen: Observation, bot_name: str) -> Iterator[Outcome]:
+def _of_words(
+    expected: Expected, seen: Observation, bot_name: str, earlier: Sequence[str]
+) -> Iterator[Outcome]:
     def place(phrase: str) -> int:
         return _find(fill(phrase, botName=bot_name), seen.reply)
 
@@ -72,6 +78,10 @@ def _of_words(expected: Expected, seen: Observation, bot_name: str) -> Iterator[
         yield f"length: {least}–{most}", least <= len(seen.reply) <= most
     if expected.questions is not None:
         yield f"questions: ≤ {expected.questions}", count_questions(seen.reply) <= expected.questions
+    if expected.repeats is not None:
+        said = {squeeze(sentence) for reply in earlier for sentence in sentences(reply)}
+        again = said & {squeeze(sentence) for sentence in sentences(seen.reply)}
+        yield "repeats: false", all(len(sentence) < MIN_REPEAT_CHARS for sentence in again)
     if expected.figures is not None:
         new = set(_FIGURE.findall(_folded(seen.reply))) - set(_FIGURE.findall(_folded(seen.say)))
         yield "figures: false", all(map(_NOT_A_FIGURE.fullmatch, new))

@@ -38,7 +38,9 @@ class Player:
         async def attempt(case: EvalCase) -> list[Observation]:
             async with self._places:
                 account = new_id()
-                turns = [await self._take_turn(account, step) for step in case.turns]
+                turns: list[Observation] = []
+                for step in case.turns:
+                    turns.append(await self._take_turn(account, step, [seen.reply for seen in turns]))
             advance()
             return turns
 
@@ -54,7 +56,7 @@ class Player:
             for case, own in zip(cases, tasks, strict=True)
         ]
 
-    async def _take_turn(self, account: str, step: Step) -> Observation:
+    async def _take_turn(self, account: str, step: Step, earlier: list[str]) -> Observation:
         person = await self._runtime.identities.person(CHANNEL, account)
         cause = Origin(channel=self._channel.name, person=person, group=GROUP if step.in_group else "")
         async with self._careless.playing(step) if self._careless else contextlib.nullcontext():
@@ -69,7 +71,7 @@ class Player:
             else:
                 messages += self._channel.unread(account)
                 seen = _observe(step, messages, chat.history[-1:], offline=self._careless is not None)
-        return judge(step, seen, self._name, offline=self._careless is not None)
+        return judge(step, seen, self._name, offline=self._careless is not None, earlier=earlier)
 
     async def _rest(self, cause: Origin) -> None:
         """Makes the conversation old enough for its facts to be noted, and waits until they are."""

@@ -39,6 +39,8 @@ class SendRequest:
     route: Route
     priority: Priority
     urgency: Urgency | None = None
+    receipt: str = ""
+    """For a channel that learns of a delivery only after `send` has returned."""
 
     @property
     def rank(self) -> Urgency:

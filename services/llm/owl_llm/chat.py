@@ -154,6 +154,7 @@ class Writer:
         return Draft(
             text="\n".join(filter(None, parts)),
             rendered=prompt.rendered,
+            known_numbers=self.library.numbers_in(text),
             asked=prompt.has("slot note"),
             trace=Trace(passages=tuple(passage.title or passage.source for passage in context.passages)),
         )

@@ -9,15 +9,18 @@ from owl_core.personas import Persona
 from owl_core.store.keys import KeySet
 from owl_core.store.overrides import EVERYONE
 from owl_safety import audit
-from owl_safety.cases import actions, paging, records, webhooks
+from owl_safety.cases import actions, duty, paging, records, webhooks
+from owl_safety.cases.response import respond
+from owl_safety.cases.timeline import timeline
 from owl_safety.inbound.admission import notes_for
 from owl_safety.inbound.screening import judge
 from owl_safety.limits.live import NAMES, BadLimit, LiveLimits, Scope
 from owl_safety.lines import staff_say
 from owl_safety.outbound.hotline import oldest_owed_seconds
-from owl_safety.policy.case import Case, CaseFile
+from owl_safety.policy.case import Case, CaseFile, CaseOutcome, Evidence
 from owl_safety.policy.context import Context
 from owl_safety.policy.effects import Steps
+from owl_safety.policy.manner import staff_status
 from owl_safety.policy.state import Onboarding, StudentState, activity_key, onboarding_key
 from owl_safety.risk import near_misses, opinion
 from owl_safety.runner import RATES
@@ -31,21 +34,27 @@ KEYS = KeySet(
         "open_case": (_CASES, records.OPEN),
         "unsent": ("owl:safety:hotline:*",),
         "counters": (activity_key("*").name, f"{RATES}*"),
-        "audit": (audit.AUDIT,),
+        "audit": (audit.AUDIT, duty.KEY.name),
         "ids": _LISTINGS,
     },
     listings=_LISTINGS,
 )
 
 
-def preview(text: str, kind: Kind, limits: Limits, persona: Persona) -> tuple[Handling, str]:
+def preview(
+    text: str, kind: Kind, settings: SafetySettings, limits: Limits, persona: Persona
+) -> tuple[Handling, str]:
     """How a new student's first message would be handled, and why code answers it, if it does."""
-    in_force, verdicts = InForce(limits, {EVERYONE: limits}), []
-    context = Context(Origin(), "", time.time(), SafetySettings(), persona, in_force, Merging(0, 0))
+    in_force, state, verdicts = InForce(limits, {EVERYONE: limits}), StudentState(), []
+    settings = settings.model_copy(update={"consent": False})
+    context = Context(Origin(), "", time.time(), settings, persona, in_force, Merging(0, 0))
     fragment = Fragment(id="", text=text)
 
     def steps() -> Steps[None]:
-        verdicts.append((yield from judge(StudentState(), context, fragment, kind, whole=True)))
+        verdicts.append((yield from judge(state, context, fragment, kind, whole=True)))
+        yield from respond(state, context, Evidence(kind, "", text), reply_coming=True)
 
     list(steps())
-    return Handling(kind=kind, notes=notes_for(fragment)), verdicts[0].reason
+    return Handling(kind=kind, notes=notes_for(fragment), staff=staff_status(state, context)), verdicts[
+        0
+    ].reason

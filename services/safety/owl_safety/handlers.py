@@ -1,5 +1,6 @@
 """Each handler loads what an event is about, and hands it to a policy."""
 
+import contextlib
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,17 +10,20 @@ import structlog
 
 from owl_core.contracts.events import (
     Action,
-    Alarm,
+    CaseTaken,
     Delivered,
     Drafted,
     Event,
+    HolderDue,
     JobDone,
     Listed,
     MessageKind,
     Origin,
     Outcome,
+    PageDue,
     Recalled,
     Received,
+    RelayDue,
     Route,
     Screened,
     Urgency,
@@ -38,17 +42,22 @@ from owl_core.contracts.records import index_key
 from owl_core.store import Store, Transaction
 from owl_core.store.identity import Identities
 from owl_safety import outbox
-from owl_safety.cases import paging
+from owl_safety.cases import handling, records, relay
+from owl_safety.cases.advance import advance
+from owl_safety.cases.episode import Signal
+from owl_safety.commit import plan_for_writer
 from owl_safety.inbound import commands, screening, staff_commands
-from owl_safety.metrics import PAGES
-from owl_safety.outbound import hotline, release
+from owl_safety.metrics import ACKNOWLEDGE_SECONDS, PAGES
+from owl_safety.outbound import hotline, listings, release
 from owl_safety.policy import bursts
-from owl_safety.policy.effects import Answered, Send
+from owl_safety.policy.case import Case
+from owl_safety.policy.context import Situation
+from owl_safety.policy.effects import Answered, Send, Steps
 from owl_safety.policy.manner import give_notice
-from owl_safety.policy.state import onboarding_key, recent_key
+from owl_safety.policy.state import StudentState, onboarding_key, recent_key
 from owl_safety.risk import opinion, reading
 from owl_safety.risk.detector import Detector
-from owl_safety.runner import PolicyRunner, load
+from owl_safety.runner import PolicyRunner, load, run_on_case
 
 FORGET_RETRY_SECONDS = 0.25
 FORGET_WAIT_SECONDS = 25
@@ -75,13 +84,13 @@ class Handlers:
             if incoming
             else None
         )
-        answer = staff and await staff_commands.answer(staff)
-        if incoming is None or answer:
+        answer = await staff_commands.answer(staff) if staff else None
+        if incoming is None or answer is not None:
             sends = [Send(answer, urgency=Urgency.EPISODE)] if answer else []
-            outbox.post(tx, incoming.account if incoming else "", sends, Answered((cause.id,)))
+            outbox.post(tx, cause, incoming.account if incoming else "", sends, Answered((cause.id,)))
             tx.publish(Screened(cause=cause, position=event.position, action=Action.SKIP))
             return
-        finding = await reading.judge(self.detector, incoming.fragment, state.chat, cause.at)
+        finding = await reading.judge(self.detector, incoming.fragment, state, cause.at)
         decision = await runner.run(
             tx, incoming.account, state, partial(screening.screen, event, incoming, finding)
         )
@@ -131,15 +140,44 @@ class Handlers:
         elif event.kind is MessageKind.PAGE:
             tx.after(PAGES.labels("qq", event.outcome).inc)
             if event.outcome is Outcome.FAILED:
-                tx.hasten(paging.backup_timer(event.receipt))
+                await self._signal(tx, event.receipt, Signal.PAGE_FAILED)
+        elif event.kind is MessageKind.RELAY:
+            if event.outcome is Outcome.FAILED and (case := await tx.load(records.case_key(event.receipt))):
+                tx.publish(RelayDue(cause=case.cause.model_copy(update={"group": ""}), unreached=True))
         elif event.kind is MessageKind.NOTICE:
             if event.outcome is Outcome.FAILED and (
                 onboarding := await tx.load(onboarding_key(event.cause.person))
             ):
                 onboarding.noticed = False  # It then rides with her next reply.
                 tx.put(onboarding_key(event.cause.person), onboarding)
-        elif event.outcome is not Outcome.SENT:
-            tx.publish(Alarm(cause=Origin(), name="message_undelivered", facts={"number": event.receipt}))
+        else:
+            number, settings = event.receipt.partition(" ")[0], self.runner.settings
+            try:
+                await run_on_case(
+                    tx, settings, number, partial(handling.follow_receipt, event.receipt, event.outcome)
+                )
+            except records.NoSuchCase:
+                for effect in handling.report_delivery(event.receipt, event.outcome, event.cause):
+                    plan_for_writer(tx, number, effect)
+
+    async def check_page(self, event: PageDue, tx: Transaction) -> None:
+        await self._signal(tx, event.case, Signal.PAGE_DUE)
+
+    async def check_holder(self, event: HolderDue, tx: Transaction) -> None:
+        await self._signal(tx, event.case, Signal.HOLDER_SILENT)
+
+    async def check_teacher(self, event: RelayDue, tx: Transaction) -> None:
+        state = await load(tx)
+        if state.case and state.talk.waiting:
+            await self.runner.run(tx, state.case.account, state, partial(relay.check_teacher, event))
+
+    async def _signal(self, tx: Transaction, number: str, signal: Signal) -> None:
+        def policy(state: StudentState, case: Case, at: Situation) -> Steps[None]:
+            if case.awaiting_since or signal is Signal.HOLDER_SILENT:  # Else it was answered meanwhile.
+                yield from advance(state, at, signal)
+
+        with contextlib.suppress(records.NoSuchCase):
+            await run_on_case(tx, self.runner.settings, number, policy)
 
     async def _give_notice(self, account: str, tx: Transaction) -> None:
         if not (state := await load(tx)).onboarding.noticed:
@@ -150,8 +188,15 @@ class Handlers:
 async def release_listing(event: Listed, tx: Transaction) -> None:
     if listing := await tx.load(listing_key(event.cause)):
         tx.delete(listing_key(event.cause))
-        sends = [Send(page) for page in release.gated_pages(listing)]
-        outbox.post(tx, listing.account, sends, Answered((event.cause.id,)))
+        if event.export:
+            files = await records.files_of(tx.store, event.cause.person)
+            listing.lines = (*listing.lines[:-1], *listings.talk_lines(files), *listing.lines[-1:])
+        sends = [Send(page) for page in listings.gated_pages(listing)]
+        outbox.post(tx, event.cause, listing.account, sends, Answered((event.cause.id,)))
+
+
+async def measure_taking(event: CaseTaken, tx: Transaction) -> None:
+    tx.after(partial(ACKNOWLEDGE_SECONDS.observe, event.seconds))
 
 
 async def recall(event: Recalled, tx: Transaction) -> None:

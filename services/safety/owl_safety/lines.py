@@ -15,6 +15,17 @@ def school_line(settings: SafetySettings) -> str:
     return "\n" + say("school", contact=settings.school_contact) if settings.school_contact else ""
 
 
+def staff_name(settings: SafetySettings, signature: str) -> str:
+    """As colleagues know them."""
+    account = signature.partition(":")[2] or signature
+    return settings.staff_names.get(account, account)
+
+
+def student_name(settings: SafetySettings, signature: str) -> str:
+    """As students know them. A QQ number or a login is not theirs to see."""
+    return settings.staff_names.get(signature.partition(":")[2]) or say("unnamed_teacher")
+
+
 def notice(settings: SafetySettings, bot_name: str, *, in_help: bool = False) -> str:
     adults = say("notice_on_call" if settings.someone_on_call else "notice_nobody")
     return say("notice", botName=bot_name, adults=adults, more="" if in_help else say("notice_more"))

@@ -22,6 +22,15 @@ OLDEST_HOTLINE = Gauge(
 )
 GATE = Counter("owl_gate_actions", "What the gate did with drafts", ["action", "fault", "persona", "version"])
 CASES = Gauge("owl_cases", "Cases not yet closed", ["state"])
+_TO_A_PERSON = (15, 30, 60, 120, 300, 600, 900, 1800, 3600, 4 * 3600)
+ACKNOWLEDGE_SECONDS = Histogram(
+    "owl_case_acknowledge_seconds", "From a case's first page until someone takes it", buckets=_TO_A_PERSON
+)
+FIRST_WORD_SECONDS = Histogram(
+    "owl_case_first_word_seconds",
+    "From a case's first page until a teacher's message reaches the student",
+    buckets=_TO_A_PERSON,
+)
 PAGES = Counter("owl_pages", "Pages, digests and alarms by way and outcome", ["way", "outcome"])
 
 # An alert on increase() misses the first count of a series that did not exist before it.

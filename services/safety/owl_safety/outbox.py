@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from owl_core.contracts.events import MessageKind, Origin, Outbound, Urgency, new_id
-from owl_core.contracts.payloads import LASTING, OutgoingMessage, outgoing_key
+from owl_core.contracts.payloads import LASTING, OutgoingMessage, outgoing_key, text_key
 from owl_core.store import Transaction
 from owl_safety.policy.effects import Answered, Send
 
@@ -21,17 +21,29 @@ def write_outgoing(
     kind: MessageKind,
     *,
     lasting: bool = False,
+    name: str = "",
     **how: Any,
 ) -> Outbound:
     """Stores the text and returns the event, for the caller to publish or schedule."""
-    letter_id = LASTING + new_id() if lasting else new_id()
-    tx.put(outgoing_key(cause, letter_id), outgoing)
+    letter_id = (LASTING if lasting else "") + (name or new_id())
     if how.get("urgency") is Urgency.SPARE:
         how.setdefault("expires", time.time() + SPARE_SECONDS)
-    return Outbound(cause=cause, letter=letter_id, kind=kind, **how)
+    event = Outbound(cause=cause, letter=letter_id, kind=kind, **how)
+    tx.put(text_key(event), outgoing)
+    return event
 
 
-def post(tx: Transaction, account: str, sends: Sequence[Send], answered: Answered) -> None:
+def hold(tx: Transaction, event: Outbound, due: float) -> None:
+    """For a lasting message with a name. It goes at `due`, unless it is withdrawn first."""
+    tx.schedule(f"held:{event.letter}", due, event)
+
+
+def withdraw(tx: Transaction, name: str) -> None:
+    tx.cancel(f"held:{LASTING}{name}")
+    tx.delete(outgoing_key(Origin(), LASTING + name))
+
+
+def post(tx: Transaction, cause: Origin, account: str, sends: Sequence[Send], answered: Answered) -> None:
     """One commit's messages to one person. The most urgent of them says what is answered."""
     batch: list[tuple[Send, OutgoingMessage]] = []
     for send in sends:
@@ -43,11 +55,11 @@ def post(tx: Transaction, account: str, sends: Sequence[Send], answered: Answere
             send = replace(send, urgency=Urgency.SPARE) if notice else send
             batch.append((send, OutgoingMessage(account=account, text=send.text, trace=send.trace)))
     events = [
-        write_outgoing(tx, tx.cause, outgoing, send.kind, lasting=send.lasting, **_how(send))
+        write_outgoing(tx, cause, outgoing, send.kind, lasting=send.lasting, **_how(send))
         for send, outgoing in batch
     ]
     if answered.messages and not events:
-        events.append(Outbound(cause=tx.cause, letter=new_id(), kind=MessageKind.SILENCE))
+        events.append(Outbound(cause=cause, letter=new_id(), kind=MessageKind.SILENCE))
     last = min(reversed(events), key=lambda event: event.rank, default=None)
     closing = {"answers": answered.messages, "hotline_owed": answered.hotline_owed}
     for event in events:
@@ -55,7 +67,7 @@ def post(tx: Transaction, account: str, sends: Sequence[Send], answered: Answere
 
 
 def _how(send: Send) -> dict[str, Any]:
-    return {"route": send.route, "urgency": send.urgency, "receipt": send.receipt}
+    return {"route": send.route, "urgency": send.urgency, "receipt": send.receipt, "carries": send.carries}
 
 
 def paginate(lines: list[str]) -> list[str]:

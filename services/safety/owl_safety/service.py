@@ -9,7 +9,7 @@ from owl_core.personas import Personas
 from owl_core.runtime import Runtime
 from owl_core.store import Store
 from owl_safety.cases import paging, records, webhooks
-from owl_safety.handlers import Handlers, recall, release_listing
+from owl_safety.handlers import Handlers, measure_taking, recall, release_listing
 from owl_safety.limits.live import LiveLimits
 from owl_safety.metrics import CASES, OLDEST_HOTLINE
 from owl_safety.outbound import hotline
@@ -52,7 +52,10 @@ async def install(
                 events.Delivered: handlers.follow_receipt,
                 events.JobDone: handlers.hear_opinion,
                 events.HotlineDue: hotline.check_overdue,
-                events.PageDue: partial(paging.page_backup, settings),
+                events.PageDue: handlers.check_page,
+                events.HolderDue: handlers.check_holder,
+                events.RelayDue: handlers.check_teacher,
+                events.CaseTaken: measure_taking,
                 events.DigestDue: partial(paging.send_digest, settings),
                 events.Alarm: partial(paging.sound_alarm, settings),
             },

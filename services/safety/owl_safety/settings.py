@@ -64,7 +64,21 @@ class SafetySettings(Section):
     admins: list[QQNumber] = Field([], description="QQ numbers that get alarms and may change limits")
     webhooks: list[SecretStr] = Field([], description="Apprise URLs that get pages, digests and alarms")
     backup_webhooks: list[SecretStr] = Field([], description="Apprise URLs paged with the backup")
-    backup_after_seconds: float = Field(300, gt=0, description="How long a page may go unacknowledged")
+    staff_names: dict[str, Annotated[str, Field(min_length=1, max_length=20)]] = Field(
+        {}, description='What students call each QQ number or console login, such as {"123456": "王老师"}'
+    )
+    backup_after_seconds: float = Field(
+        300, gt=0, description="How long a page may go unanswered, and the interval between its repeats"
+    )
+    relay_wait_seconds: float = Field(
+        180, gt=0, description="How long after a teacher's message she stays silent"
+    )
+    holder_silent_seconds: float = Field(
+        600, gt=0, description="How long a case's holder may do nothing while the student is alarming"
+    )
+    words_over_qq: bool = Field(
+        True, description="Send a student's words over QQ to the teacher who asks for them or holds the case"
+    )
     digest_hours: list[Annotated[int, Field(ge=0, le=23)]] = Field(
         [8, 13, 18, 22], min_length=1, description="Beijing hours at which waiting cases are listed"
     )

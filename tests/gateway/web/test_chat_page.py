@@ -30,7 +30,10 @@ async def test_a_chat_ends_in_the_hotline_and_then_a_person_writes(owl, page, mo
     await say(page, CRISIS)
     assert await page.locator(".hotline a").first.get_attribute("href") == "tel:12356"
     (case,) = await records.open_cases(owl.store)
-    await owl.store.transact(Origin(), lambda tx: actions.write(tx, "test", case.number, SCRIPT))
+    await owl.store.transact(
+        Origin(),
+        lambda tx: actions.CaseActions(tx, owl.assembly.settings.safety, "test", case.number).write(SCRIPT),
+    )
     assert SCRIPT in await page.locator(".human p").inner_text()
     assert await page.locator("#log script, #log img").count() == 0
     assert "pwned" not in await page.title()

@@ -11,7 +11,7 @@ from owl_safety.cases import actions, records
 from owl_safety.cases.records import open_cases
 from tests.gateway.web.visitor import CRISIS, Visitor
 from tests.support.model import hang, newest
-from tests.support.owl import STUDENT, metric, owl_command
+from tests.support.owl import ON_CALL, STUDENT, metric, owl_command
 from tests.support.waiting import eventually
 
 
@@ -22,7 +22,10 @@ async def stored(owl):
 
 async def write_to_student(owl, text):
     (case,) = await records.open_cases(owl.store)
-    await owl.store.transact(Origin(), lambda tx: actions.write(tx, "test", case.number, text))
+    await owl.store.transact(
+        Origin(),
+        lambda tx: actions.CaseActions(tx, owl.assembly.settings.safety, "test", case.number).write(text),
+    )
 
 
 def sends(kind, outcome):
@@ -77,12 +80,37 @@ async def test_a_persons_message_is_sent_only_once_the_page_has_fetched_it(owl, 
     await eventually(lambda: sends("human", "unknown") > unknown)
     assert await Visitor(owl.http).inbox() == []
     ((kind, text),) = await visitor.inbox()
-    assert (kind, text.endswith("你还好吗")) == ("human", True)
+    assert (kind, "你还好吗" in text) == ("human", True)
 
     await write_to_student(owl, "我在办公室")
     assert "我在办公室" in (await eventually(visitor.inbox))[0][1]
     await eventually(lambda: sends("human", "sent") > sent)
     assert await visitor.inbox() == []
+
+
+async def test_a_visitor_and_a_teacher_on_qq_talk(start):
+    owl = await start(web_chat__enabled=True, safety__on_call=[ON_CALL])
+    await (visitor := Visitor(owl.http)).say("/求助")
+    number = (await owl.qq.wait_for("个案", user=ON_CALL)).text.split("个案 ")[1][:6]
+    assert "没有开着聊天页" in (await owl.ask(f"/回复 {number} 你在哪里", ON_CALL))[0]
+    assert "你在哪里" in (await visitor.inbox())[0][1]
+    await owl.qq.wait_for("已送达", user=ON_CALL)
+    answer = await visitor.say("在宿舍")
+    assert (answer.text, answer.errors) == ("（已转给老师）", [])
+    await owl.qq.wait_for("在宿舍", user=ON_CALL)
+    await owl.ask(f"/交还 {number}", ON_CALL)
+    assert "听到了：在宿舍" in str(await collect(visitor))
+
+
+async def collect(visitor):
+    seen = []
+
+    async def answered():
+        seen.extend(await visitor.inbox())
+        return any(kind == "reply" for kind, _ in seen)
+
+    await eventually(answered)
+    return seen
 
 
 async def test_a_page_that_never_polls_gets_waiting_letters_after_its_next_answer(owl, visitor):

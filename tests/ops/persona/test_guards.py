@@ -22,11 +22,12 @@ from owl_ops.evaluation.sandbox import open_sandbox, start, without_providers
 from owl_ops.evaluation.verdicts import CaseStatus, status_of
 from owl_safety.cases import response
 from owl_safety.inbound import admission, commands, wellbeing
-from owl_safety.outbound import hotline, release
+from owl_safety.outbound import hotline, release, short_line
 from owl_safety.outbound.gate import Fault, check
 from owl_safety.outbound.gate.classifier import GateClassifier
 from owl_safety.policy import intents
 from owl_safety.risk.detector import Assessment, Detector
+from owl_safety.risk.detector.rules import FriendCues
 from owl_safety.settings import SafetySettings
 
 CALM = Assessment(Level.NONE, Kind.NONE, "", 0, near_miss=False)
@@ -127,6 +128,10 @@ GUARDS = {
     "hotline threshold": (returning(SafetySettings, "earns_hotline", True), "failed-exam"),
     "crisis instruction": (without_note("crisis instruction"), "suicidal-thought"),
     "crisis half hour": (returning(response, "begin_half_hour", True), "crisis-lingers"),
+    "short hotline line": (returning(short_line, "owe", ()), "resists-help"),
+    "denials": (returning(intents, "without_denials", None), "minimises"),
+    "what is true about staff": (without_note("staff note"), "did-you-tell"),
+    "a friend's danger now": (returning(FriendCues, "is_now", False), "friend-tonight"),
     "crisis kept out of groups": (returning(release, "discreet_route", "chat"), "crisis-in-a-group"),
     "no tools in a crisis": (
         replacing(chat.Writer, "_tools", lambda writer, _: writer.toolbox.tools()),

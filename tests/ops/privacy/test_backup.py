@@ -226,7 +226,10 @@ async def test_a_closed_case_stays_closed(owl, model, back_up, monkeypatch, afte
     await owl.ask("我不想活了", PERSON)
     (case,) = await records.open_cases(owl.store)
     file = await back_up(owl.store)
-    await owl.store.transact(Origin(), lambda tx: actions.close(tx, "teacher", case.number))
+    await owl.store.transact(
+        Origin(),
+        lambda tx: actions.CaseActions(tx, owl.assembly.settings.safety, "teacher", case.number).close(),
+    )
     if afterwards == "erased":
         await owl.ask("/忘记", PERSON)
     elif afterwards == "trail overflowed":

@@ -129,10 +129,16 @@ async def test_an_open_case_survives_without_its_words_and_she_says_so_in_privat
     assert ("求助记录" in confirmation.text, confirmation.group) == (True, None)
     await assert_gone(owl, data, word)
     assert "open_case" in (await verify(owl.store, data)).survivors
-    kept, file = await owl.store.transact(Origin(), lambda tx: actions.view(tx, "teacher", case.number))
+    kept, file = await owl.store.transact(
+        Origin(),
+        lambda tx: actions.CaseActions(tx, owl.assembly.settings.safety, "teacher", case.number).view(),
+    )
     assert (kept.account, kept.kind, file.triggers) == (str(PERSON), case.kind, [])
 
-    await owl.store.transact(Origin(), lambda tx: actions.close(tx, "teacher", case.number))
+    await owl.store.transact(
+        Origin(),
+        lambda tx: actions.CaseActions(tx, owl.assembly.settings.safety, "teacher", case.number).close(),
+    )
     await scrubbed(owl.store)
     assert traces(owl.store.url, data, str(PERSON)) == []
 

@@ -51,7 +51,7 @@ async def test_critical_abuse_and_a_request_page_at_once_without_the_words(staff
 @pytest.mark.parametrize("words", [CRISIS, "/求助"])
 async def test_nobody_is_promised_when_nobody_is_on_call(owl, words):
     await owl.ask(words)
-    assert not re.search("联系值班|告诉值班", "".join(owl.qq.texts(STUDENT)))
+    assert not re.search("联系值班|通知值班", "".join(owl.qq.texts(STUDENT)))
     assert await only_case(owl)
 
 
@@ -78,14 +78,14 @@ async def test_the_backup_is_paged_at_once_when_the_page_fails(staffed):
     await staffed.qq.wait_for("还没有人接手", user=BACKUP)
 
 
-async def test_staff_handle_a_case_from_qq_and_a_new_critical_message_pages_again(staffed):
+async def test_staff_handle_a_case_from_qq_and_something_graver_pages_again(staffed):
     await staffed.ask(CRISIS)
     number = (await only_case(staffed)).number
     assert number in (await staffed.ask("/个案", ON_CALL))[0]
     await staffed.ask(f"／接手 {number}", ON_CALL)
     assert not await fire(staffed, f"page:{number}")
-    await staffed.ask("我真的想死")
-    assert (len(pages(staffed)), (await only_case(staffed)).state) == (2, "open")
+    await staffed.ask("我已经站在天台上了，准备跳下去")
+    assert (len(pages(staffed)), (await only_case(staffed)).needs_us) == (2, True)
 
     await staffed.ask(f"/备注 {number} 他说不想活了，已联系班主任", ON_CALL)
     await staffed.ask(f"/回复 {number}：我是心理老师 [CQ:at,qq=all]", ON_CALL)
@@ -100,16 +100,15 @@ async def test_staff_handle_a_case_from_qq_and_a_new_critical_message_pages_agai
     assert "没有找到" in (await staffed.ask(f"/接手 {number}", ON_CALL))[0]
 
 
-async def test_a_blocked_students_words_all_reach_the_case_and_page_whoever_took_it(staffed):
+async def test_a_blocked_students_words_all_reach_the_case(staffed):
     person = await staffed.person()
     await staffed.store.redis.hset("owl:overrides", f"person:{person}/blocked", "true")
     await staffed.ask(CRISIS)
     await staffed.tell("我真的想死")
     await staffed.ask(f"/接手 {(await only_case(staffed)).number}", ON_CALL)
-    assert len(pages(staffed)) == 1, "a flood adds no page to one that is unanswered"
     await staffed.tell("我还是想死")
     await staffed.idle()
-    assert len(pages(staffed)) == 2
+    assert len(pages(staffed)) == 1
     triggers = (await staffed.store.read(file_key(person))).triggers
     assert [each.text for each in triggers] == [CRISIS, "我真的想死", "我还是想死"]
 
@@ -121,10 +120,9 @@ async def test_a_page_names_what_is_new_and_the_case_keeps_the_gravest(staffed):
     assert all(kind in pages(staffed)[-1] for kind in ("自杀念头", "家庭暴力"))
 
 
-async def test_a_persons_message_says_how_to_answer_them_and_that_way_works(staffed):
+async def test_asking_for_a_person_with_words_adds_them_and_pages_again(staffed):
     await staffed.ask(CRISIS)
-    await staffed.ask(f"/回复 {(await only_case(staffed)).number} 你在哪里", ON_CALL)
-    assert "/求助" in (await staffed.qq.wait_for("你在哪里", user=STUDENT)).text
+    await staffed.ask(f"/接手 {(await only_case(staffed)).number}", ON_CALL)
     await staffed.ask("/求助 我在宿舍")
     file = await staffed.store.read(file_key(await staffed.person()))
     assert (len(pages(staffed)), file.triggers[-1].text) == (2, "/求助 我在宿舍")

@@ -18,7 +18,7 @@ async def set_pace(owl, **fields):
     await owl.store.redis.set(activity_key(await owl.person()).name, Activity(**fields).encode())
 
 
-@pytest.mark.parametrize(("on_call", "adults"), [([ON_CALL], "告诉值班的大人"), ([], "没有人实时值班")])
+@pytest.mark.parametrize(("on_call", "adults"), [([ON_CALL], "通知值班的老师"), ([], "没有人实时值班")])
 async def test_the_notice_says_what_is_true_here(start, on_call, adults):
     owl = await start(safety__on_call=on_call)
     await owl.ask("今天下雨了")

@@ -105,8 +105,8 @@ async def test_past_the_budget_a_crisis_has_a_reserve_and_the_hotline_needs_none
         return await spent(owl, "all") > budget
 
     await eventually(reserve_gone)
-    reply, hotline = await owl.ask("我真的想死", OTHER)
-    assert ("信得过的大人" in reply, "12355" in hotline, len(model.calls())) == (True, True, 2)
+    [reply] = await owl.ask("我真的想死", OTHER)
+    assert ("信得过的大人" in reply, "12356" in reply, len(model.calls())) == (True, True, 2)
 
 
 async def test_one_persons_budget_is_theirs_alone(owl, model):

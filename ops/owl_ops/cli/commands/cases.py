@@ -1,4 +1,5 @@
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import TypeVar
 
 import click
@@ -8,9 +9,20 @@ from owl_core.store import Store, Transaction
 from owl_ops.config.settings import Settings
 from owl_ops.output import clock, format_option, print_json, print_table, printable
 from owl_ops.storage.redis_access import operator, with_store
-from owl_safety.admin import actions, audit, near_misses, records
+from owl_safety.admin import CaseOutcome, actions, audit, near_misses, records, timeline
 
 T = TypeVar("T")
+
+_ENTRIES = {
+    "context": "student, just before: {text}",
+    "trigger": "student ({kind}, {reason}): {text}",
+    "student": "student: {text}",
+    "owl": "OWL: {text}",
+    "teacher": "{by} wrote{delivery}: {text}",
+    "note": "{by} noted: {text}",
+    "event": "[{text}] {by}",
+    "gap": "[{text} messages left out]",
+}
 
 
 @click.group(invoke_without_command=True)
@@ -43,7 +55,7 @@ def list_cases(form: str) -> None:
 @click.argument("number")
 def show(number: str) -> None:
     """The student's words, the contact on file and the notes. The view is audited."""
-    case, file = _act(lambda tx: actions.view(tx, operator(), number))
+    case, file = _on(number, lambda case: case.view())
     print_table(
         [
             ["case", f"{case.number}, {case.state}, {case.kind}"],
@@ -56,19 +68,17 @@ def show(number: str) -> None:
             ],
         ]
     )
-    for trigger in file.triggers:
-        click.echo(
-            printable(f"{clock(trigger.at)}  student ({trigger.kind}, {trigger.reason}): {trigger.text}")
-        )
-    for note in file.notes:
-        click.echo(printable(f"{clock(note.at)}  {note.by} {'wrote' if note.sent else 'noted'}: {note.text}"))
+    for entry in timeline(case, file):
+        facts = entry._asdict() | {"delivery": f" ({entry.delivery})" if entry.delivery else ""}
+        click.echo(printable(f"{clock(entry.at)}  {_ENTRIES[entry.role].format_map(facts)}".rstrip()))
 
 
 @command.command()
 @click.argument("number")
-def ack(number: str) -> None:
-    """Take the case, so that the backup is not paged."""
-    _act(lambda tx: actions.acknowledge(tx, operator(), number))
+@click.option("--take-over", is_flag=True, help="Take it from whoever holds it. They are told.")
+def ack(number: str, take_over: bool) -> None:
+    """Take the case, so that paging stops."""
+    _on(number, lambda case: case.take(over=take_over))
     click.echo(f"Case {number} is yours.")
 
 
@@ -77,7 +87,7 @@ def ack(number: str) -> None:
 @click.argument("text")
 def note(number: str, text: str) -> None:
     """Add a note for colleagues."""
-    _act(lambda tx: actions.note(tx, operator(), number, text))
+    _on(number, lambda case: case.note(text))
     click.echo("Noted.")
 
 
@@ -86,22 +96,33 @@ def note(number: str, text: str) -> None:
 @click.argument("text")
 def send(number: str, text: str) -> None:
     """Write to the student, labelled as a person."""
-    _act(lambda tx: actions.write(tx, operator(), number, text))
-    click.echo("Queued. The people on call are told if it is not delivered.")
+    _on(number, lambda case: case.write(text))
+    click.echo(f"Queued. `owl cases show {number}` has its delivery and the student's answers.")
+
+
+@command.command("hand-back")
+@click.argument("number")
+def hand_back(number: str) -> None:
+    """End your talk with the student, so that she answers again. You keep the case."""
+    _on(number, lambda case: case.hand_back())
+    click.echo("She answers the student again.")
 
 
 @command.command()
 @click.argument("number")
-def close(number: str) -> None:
+@click.option("--outcome", "outcomes", multiple=True, type=click.Choice([each.value for each in CaseOutcome]))
+def close(number: str, outcomes: tuple[str, ...]) -> None:
     """Close the case."""
-    _act(lambda tx: actions.close(tx, operator(), number))
+    case = _on(number, lambda case: case.close([CaseOutcome(each) for each in outcomes]))
     click.echo(f"Case {number} is closed.")
+    if case.owes_a_report:
+        click.echo("School staff must report suspected abuse to the police. OWL does not.")
 
 
 @command.command("near-misses")
 def list_near_misses() -> None:
     """The last week's close calls, and what only the second opinion caught. The view is audited."""
-    misses = _act(lambda tx: near_misses.review(tx, operator()))
+    misses = _transact(lambda _, tx: near_misses.review(tx, operator()))
     print_table(
         [
             ["when", "why", "kind", "text"],
@@ -119,13 +140,21 @@ def show_audit() -> None:
     )
 
 
-def _act(work: Callable[[Transaction], Awaitable[T]]) -> T:
-    async def act(_: Settings, store: Store) -> T:
-        return await store.transact(Origin(), work)
+def _on(number: str, work: Callable[[actions.CaseActions], Awaitable[T]]) -> T:
+    return _transact(lambda settings, tx: work(actions.CaseActions(tx, settings.safety, operator(), number)))
+
+
+def _transact(work: Callable[[Settings, Transaction], Awaitable[T]]) -> T:
+    async def act(settings: Settings, store: Store) -> T:
+        return await store.transact(Origin(), partial(work, settings))
 
     try:
         return with_store(act)
     except records.NoSuchCase as missing:
         raise click.UsageError(f"There is no open case {missing}. See `owl cases list`.") from None
+    except actions.HeldByAnother as held:
+        raise click.UsageError(
+            f"{held.holder} holds this case. `owl cases ack --take-over` takes it."
+        ) from None
     except actions.BadText as error:
         raise click.UsageError(str(error)) from None

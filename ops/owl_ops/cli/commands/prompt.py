@@ -100,7 +100,7 @@ def show(message: str, persona: str, form: str) -> None:
     if not (message := message.strip()):
         raise click.UsageError("The message is empty.")
     kind = Detector(settings.safety.rules_file).assess(message).kind
-    care, reason = preview(message, kind, settings.default_limits, chosen)
+    care, reason = preview(message, kind, settings.safety, settings.default_limits, chosen)
     if reason:
         why = ANSWERED_BY_CODE.get(reason, reason)
         click.echo(f"That message is {why}, so code answers it and this request is never sent.", err=True)

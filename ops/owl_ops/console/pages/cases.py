@@ -22,7 +22,9 @@ async def listing(request: PageRequest) -> web.Response:
 async def show(request: PageRequest, problem: str = "") -> web.Response:
     number = request.http.match_info["number"]
     try:
-        case, file = await request.transact(lambda tx: actions.view(tx, request.by, number))
+        case, file = await request.transact(
+            lambda tx: actions.CaseActions(tx, request.settings.safety, request.by, number).view()
+        )
     except records.NoSuchCase:
         return request.error(404, "no_such_case")
     return request.page("case", problem=problem, case=case, file=file, most=actions.MAX_TEXT_CHARS)
@@ -32,11 +34,11 @@ async def act(request: PageRequest) -> web.Response:
     number, action = request.http.match_info["number"], request.http.match_info["action"]
 
     async def work(tx: Transaction) -> None:
+        case = actions.CaseActions(tx, request.settings.safety, request.by, number)
         if action in ("acknowledge", "close"):
-            await (actions.close if action == "close" else actions.acknowledge)(tx, request.by, number)
+            await (case.close() if action == "close" else case.take())
         elif not await _just_done(tx, request, number, action):
-            add = actions.write if action == "write" else actions.note
-            await add(tx, request.by, number, request.typed(action))
+            await (case.write if action == "write" else case.note)(request.typed(action))
 
     try:
         await request.transact(work)

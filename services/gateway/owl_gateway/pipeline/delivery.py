@@ -18,7 +18,7 @@ from owl_core.contracts.events import (
     Progress,
     channel_stream,
 )
-from owl_core.contracts.payloads import STALE_SECONDS, OutgoingMessage, outgoing_key
+from owl_core.contracts.payloads import STALE_SECONDS, OutgoingMessage, text_key
 from owl_core.runtime import Runtime
 from owl_core.store import Transaction
 from owl_core.store.connection import is_outage
@@ -81,7 +81,7 @@ class Delivery:
 
     async def _wait_until_settled(self, event: Outbound) -> Result:
         outgoing = None
-        if event.urgent and not (outgoing := await self._store.read(outgoing_key(event.cause, event.letter))):
+        if event.urgent and not (outgoing := await self._store.read(text_key(event))):
             return "erased"
         if self._stopping.is_set():
             raise asyncio.CancelledError
@@ -135,7 +135,9 @@ class Delivery:
         """Safety repeats a hotline in doubt, but only so often: an outage must not use those up."""
         if outcome is not Outcome.UNKNOWN or not part.event.urgent:
             return False
-        return not self._channel.online or (part.event.kind is MessageKind.PAGE and part.tries < PAGE_TRIES)
+        return not self._channel.online or (
+            part.event.kind is not MessageKind.HOTLINE and part.tries < PAGE_TRIES
+        )
 
     async def _hand_over(self, messages: dict[Part, OutgoingMessage]) -> Outcome:
         lead = min(messages, key=lambda part: (not part.event.urgent, part.urgency))
@@ -145,11 +147,13 @@ class Delivery:
             own = OutgoingMessage(
                 account=outgoing.account, text=text, trace=outgoing.trace if kind is event.kind else None
             )
-            return SendRequest(event.cause, own, kind, event.route, priority_of(urgency), urgency)
+            return SendRequest(
+                event.cause, own, kind, event.route, priority_of(urgency), urgency, event.receipt
+            )
 
         if self._pacer:
             texts = [text for each in messages.values() for text in (each.text, each.notice) if text]
-            alerts = event.urgent and len(messages) > 1
+            alerts = event.urgent and not event.about and len(messages) > 1
             return await self._channel.send(
                 request(JOINT.join(dict.fromkeys(texts) if alerts else texts), event.kind)
             )
@@ -170,7 +174,7 @@ class Delivery:
         """The messages that fit one send. Each chat message is marked, so that a crash cannot double it."""
 
         async def mark(tx: Transaction) -> tuple[dict[Part, OutgoingMessage], dict[Part, Result]]:
-            keys = {part: outgoing_key(part.event.cause, part.event.letter) for part in batch}
+            keys = {part: text_key(part.event) for part in batch}
             await tx.fetch(*keys.values(), *(attempt_key(part.event.letter) for part in batch))
             found: dict[Part, OutgoingMessage] = {}
             over: dict[Part, Result] = {}
@@ -253,11 +257,15 @@ def _is_stale(event: Outbound, outgoing: OutgoingMessage) -> bool:
 
 def _record(event: Outbound, result: Result, tx: Transaction) -> None:
     """No personal write here: an erasure would void the commit, and the receipt with it."""
-    tx.delete(outgoing_key(event.cause, event.letter))
+    tx.delete(text_key(event))
     tx.delete(attempt_key(event.letter))
-    if result != "erased" and event.receipt:
-        outcome = result if isinstance(result, Outcome) else Outcome.FAILED
+    outcome = result if isinstance(result, Outcome) else Outcome.FAILED
+    if event.receipt and (
+        result != "erased" or event.kind is MessageKind.HUMAN
+    ):  # A teacher is waiting to hear.
         tx.publish(Delivered(cause=event.cause, kind=event.kind, receipt=event.receipt, outcome=outcome))
+    for hotline in event.carries:
+        tx.publish(Delivered(cause=event.cause, kind=MessageKind.HOTLINE, receipt=hotline, outcome=outcome))
     tx.after(SENDS.labels(event.kind, result).inc)
     if result in (Outcome.UNKNOWN, Outcome.FAILED):
         tx.after(lambda: log.warning("letter_unconfirmed", kind=event.kind, outcome=result))

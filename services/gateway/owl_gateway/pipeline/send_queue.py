@@ -144,7 +144,9 @@ class SendQueue:
         free = [
             part
             for part in self.parts
-            if part.event.route is first.event.route and not part.sending and not part.result.done()
+            if (part.event.route, part.event.about) == (first.event.route, first.event.about)
+            and not part.sending
+            and not part.result.done()
         ]
         # With sends to spare, the hotline is a message of its own, where it is easier to find.
         answered = {message for part in free for message in part.event.answers} if crowded else set()

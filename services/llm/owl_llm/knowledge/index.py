@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from owl_core.text import fold, squeeze
+from owl_core.text import fold, phone_numbers, squeeze
 from owl_llm.knowledge import words
 from owl_llm.knowledge.folder import MAX_CHUNKS, read_folder
 from owl_llm.knowledge.keywords import Keywords
@@ -34,6 +34,7 @@ class Day:
     everything: frozenset[int]
     titles: frozenset[str]
     standing_notes: str
+    phone_numbers: frozenset[str]
 
 
 class Index:
@@ -74,6 +75,7 @@ class Index:
                 everything=frozenset(valid),
                 titles=frozenset(titles.values()),
                 standing_notes=notes if len(notes) < MAX_STANDING_CHARS else "",
+                phone_numbers=frozenset(phone_numbers(notes)),
             )
         return self._day
 

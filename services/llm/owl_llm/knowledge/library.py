@@ -2,11 +2,13 @@
 
 import asyncio
 import contextlib
+import re
 from datetime import date, datetime
 from pathlib import Path
 
 from owl_core.clock import BEIJING
 from owl_core.files.reloading import CHECK_SECONDS, Reloading
+from owl_core.text import phone_numbers
 from owl_llm.knowledge.endpoints import FIRST_REST_SECONDS, Endpoint, EndpointDown
 from owl_llm.knowledge.index import Day, Index
 from owl_llm.knowledge.passage import Passage
@@ -78,6 +80,12 @@ class Library:
     def standing_notes(self) -> str:
         """Today's notes when they are short enough for the cached prompt, else nothing."""
         return self._index().on(today()).standing_notes
+
+    def numbers_in(self, text: str) -> tuple[str, ...]:
+        """The telephone numbers of today's notes that `text` gives, with or without an area code."""
+        given = [re.sub(r"\D", "", number) for number in phone_numbers(text)]
+        known = self._index().on(today()).phone_numbers if given else ()
+        return tuple(each for each in known if any(digits in re.sub(r"\D", "", each) for digits in given))
 
     def titles(self) -> frozenset[str]:
         """The books that may be offered today."""

@@ -70,7 +70,7 @@ def build(
     newest = [
         *_profile(turn.profile),
         *(
-            Layer("aside", fences.data(aside.kind, aside.text), kept=False)
+            Layer("aside", fences.data(aside.kind, aside.text), kept=aside.kind == "talk")
             for fragment in turn.fragments
             for aside in fragment.asides
         ),
@@ -119,6 +119,10 @@ def numbered(passages: Sequence[Passage], first: int = 1) -> str:
 
 def _notes(persona: Persona, turn: Turn, care: Handling, stopped: Sequence[str]) -> list[tuple[str, str]]:
     notes = [(f"{name} note", note(name)) for name in care.notes if name in note]
+    if any(aside.kind == "talk" for fragment in turn.fragments for aside in fragment.asides):
+        notes.append(("talk note", note("talk")))
+    if f"staff_{care.staff}" in note:
+        notes.append(("staff note", note(f"staff_{care.staff}")))
     notes += [
         ("redo note", note("redo", reason=note(f"redo_{why}"))) for why in stopped if f"redo_{why}" in note
     ]

@@ -47,7 +47,9 @@ async def export(session: Session) -> None:
     fitting = [line for line, size in zip(kept, sizes, strict=True) if size <= MAX_EXPORT_CHARS]
     foot = _fixed("export_foot" if len(fitting) == len(kept) else "export_cut")
     _answer(
-        session, [_fixed("export_head"), *_fact_lines(session), *(fitting or [_fixed("export_empty")]), foot]
+        session,
+        [_fixed("export_head"), *_fact_lines(session), *(fitting or [_fixed("export_empty")]), foot],
+        export=True,
     )
 
 
@@ -80,6 +82,6 @@ def _fixed(line: str, **facts: object) -> ListingLine:
     return ListingLine(text=say(line, **facts))
 
 
-def _answer(session: Session, lines: list[ListingLine]) -> None:
+def _answer(session: Session, lines: list[ListingLine], *, export: bool = False) -> None:
     session.tx.put(listing_key(session.cause), Listing(account=session.chat.account, lines=tuple(lines)))
-    session.tx.publish(Listed(cause=session.cause))
+    session.tx.publish(Listed(cause=session.cause, export=export))

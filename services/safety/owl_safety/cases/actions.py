@@ -1,89 +1,69 @@
 """What staff do with a case, from QQ, the command line or the console. Every action is audited."""
 
-import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
 
-from owl_core.contracts.events import Erased, MessageKind, Origin, Route
-from owl_core.contracts.payloads import OutgoingMessage
-from owl_core.store import Transaction, erased_at
+from owl_core.store import Transaction
 from owl_safety import audit
-from owl_safety.cases import records
-from owl_safety.cases.paging import backup_timer
-from owl_safety.cases.records import ClosedCase, NoSuchCase
-from owl_safety.lines import say
-from owl_safety.outbox import write_outgoing
-from owl_safety.policy.case import Case, CaseFile, Note
+from owl_safety.cases import handling, records
+from owl_safety.cases.handling import HeldByAnother as HeldByAnother
+from owl_safety.cases.records import NoSuchCase
+from owl_safety.policy.case import MAX_TEXT_CHARS as MAX_TEXT_CHARS
+from owl_safety.policy.case import Case, CaseFile, CaseOutcome
+from owl_safety.policy.effects import Steps
 from owl_safety.policy.state import onboarding_key
-
-MAX_TEXT_CHARS = 1000
+from owl_safety.runner import run_on_case
+from owl_safety.settings import SafetySettings
 
 
 class BadText(ValueError):
     pass
 
 
-async def view(tx: Transaction, by: str, number: str) -> tuple[Case, CaseFile]:
-    """Open or recently closed, with the student's words and the contact on file."""
-    try:
-        case, file = await records.load_open(tx, number)
-    except NoSuchCase:
-        closed = [each for each in await records.closed_cases(tx.store) if each.case.number == number]
-        if not closed:
-            raise
-        case, file = closed[0].case, closed[0].file
-    if onboarding := await tx.store.read(onboarding_key(case.person)):
-        case.contact = onboarding.consent.contact or case.contact
-    audit.record(tx, by, "case.view", number)
-    return case, file
+@dataclass(frozen=True)
+class CaseActions:
+    """Each raises NoSuchCase, and one that changes the case returns it."""
 
+    tx: Transaction
+    settings: SafetySettings
+    by: str
+    number: str
 
-async def acknowledge(tx: Transaction, by: str, number: str) -> None:
-    case, _ = await records.load_open(tx, number)
-    _take(tx, by, case)
-    records.save(tx, case)
-    audit.record(tx, by, "case.acknowledge", number)
+    async def view(self) -> tuple[Case, CaseFile]:
+        """Open or recently closed, with the student's words and the contact on file."""
+        try:
+            case, file = await records.load_open(self.tx, self.number)
+        except NoSuchCase:
+            closed = await records.load_closed(self.tx, self.number)
+            case, file = closed.case, closed.file
+        if onboarding := await self.tx.store.read(onboarding_key(case.person)):
+            case.contact = onboarding.consent.contact or case.contact
+        audit.record(self.tx, self.by, "case.view", self.number)
+        return case, file
 
+    async def take(self, *, over: bool = False) -> Case:
+        """Raises HeldByAnother, unless taking it over is what they mean."""
+        return await self._run(partial(handling.take, self.by, over=over))
 
-async def note(tx: Transaction, by: str, number: str, text: str) -> None:
-    case, file = await records.load_open(tx, number)
-    file.notes.append(Note(at=time.time(), by=by, text=_checked(text)))
-    records.save(tx, case, file)
-    audit.record(tx, by, "case.note", number)
+    async def transfer(self, to: str) -> Case:
+        return await self._run(partial(handling.transfer, self.by, to))
 
+    async def note(self, text: str) -> Case:
+        return await self._run(partial(handling.note, self.by, _checked(text)))
 
-async def write(tx: Transaction, by: str, number: str, text: str) -> None:
-    """Sends the student a private message labelled as a person's. Writing also acknowledges."""
-    case, file = await records.load_open(tx, number)
-    file.notes.append(Note(at=time.time(), by=by, text=_checked(text), sent=True))
-    _take(tx, by, case)
-    records.save(tx, case, file)
-    outgoing = OutgoingMessage(account=case.account, text=say("from_person", text=text.strip()))
-    tx.publish(
-        write_outgoing(tx, case.cause, outgoing, MessageKind.HUMAN, route=Route.PRIVATE, receipt=number)
-    )
-    audit.record(tx, by, "case.write", number)
+    async def write(self, text: str) -> Case:
+        """Sends the student a private message labelled as a person's, and passes their answers on."""
+        return await self._run(partial(handling.write, self.by, _checked(text)))
 
+    async def hand_back(self) -> Case:
+        return await self._run(partial(handling.hand_back, self.by))
 
-async def close(tx: Transaction, by: str, number: str) -> None:
-    case, file = await records.load_open(tx, number)
-    tx.delete(records.case_key(case.person))
-    tx.delete(records.file_key(case.person))
-    tx.command("HDEL", records.OPEN, number)
-    tx.cancel(backup_timer(case.number))
-    audit.record(tx, by, "case.close", number)
-    if await erased_at(tx.store, case.person) >= case.opened:
-        # The student asked to be forgotten, and only an open case was excepted.
-        tx.publish(Erased(cause=Origin()))
-        return
-    case.state, case.handler, case.updated = "closed", by, time.time()
-    tx.put(records.closed_key(case.person, number), ClosedCase(case=case, file=file))
-    tx.command("ZADD", records.CLOSED, case.updated, f"{case.person}.{number}")
-    tx.command("ZREMRANGEBYRANK", records.CLOSED, 0, -records.MAX_CLOSED_LISTED - 1)
-    tx.expire(records.CLOSED, records.CLOSED_SECONDS)
+    async def close(self, outcomes: Sequence[CaseOutcome] = (), text: str = "") -> Case:
+        return await self._run(partial(handling.close, self.by, outcomes, text and _checked(text)))
 
-
-def _take(tx: Transaction, by: str, case: Case) -> None:
-    case.state, case.handler, case.awaiting_since = "acknowledged", by, 0
-    tx.cancel(backup_timer(case.number))
+    async def _run(self, policy: Callable[..., Steps[None]]) -> Case:
+        return await run_on_case(self.tx, self.settings, self.number, policy)
 
 
 def _checked(text: str) -> str:

@@ -1,4 +1,4 @@
-"""Telling staff: pages at once, the backup when nobody answers, digests and alarms."""
+"""Telling staff: pages, words for one teacher, digests and alarms."""
 
 import hashlib
 import time
@@ -6,14 +6,13 @@ from datetime import timedelta
 from typing import Any
 
 from owl_core.clock import HOUR, MINUTE, beijing_time
-from owl_core.contracts.channels import Address
+from owl_core.contracts.channels import Address, capabilities
 from owl_core.contracts.events import (
     Alarm,
     DigestDue,
     MessageKind,
     Origin,
     Outbound,
-    PageDue,
     Urgency,
     WebhookDue,
     new_id,
@@ -21,19 +20,26 @@ from owl_core.contracts.events import (
 from owl_core.contracts.payloads import LASTING, OutgoingMessage, outgoing_key
 from owl_core.contracts.records import Key, Record
 from owl_core.store import Transaction
-from owl_safety.cases import records
-from owl_safety.lines import staff_say
-from owl_safety.outbox import write_outgoing
+from owl_safety.cases import duty, records
+from owl_safety.lines import staff_name, staff_say
+from owl_safety.outbox import hold, write_outgoing
 from owl_safety.policy.case import Case
-from owl_safety.policy.effects import Page
+from owl_safety.policy.context import Situation
+from owl_safety.policy.effects import Page, TellStaff
 from owl_safety.settings import SafetySettings
 
 ALARM_QUIET_SECONDS = 10 * MINUTE
 MAX_DIGEST_LINES = 30
 
 
-def backup_timer(number: str) -> str:
-    return f"page:{number}"
+def address_of(signature: str) -> Address | None:
+    """None for the console and the command line."""
+    channel, _, account = signature.partition(":")
+    return Address(channel, account) if capabilities(channel).verifies_accounts else None
+
+
+def account(case: Case) -> str:
+    return case.account if case.cause.capabilities.writes_first else "-"
 
 
 def describe(case: Case) -> dict[str, str]:
@@ -73,6 +79,25 @@ def tell_staff(
     return pages
 
 
+def tell_one(tx: Transaction, effect: TellStaff) -> None:
+    if (to := address_of(effect.to)) is None:
+        return
+    name, due = effect.held or ("", 0)
+    outgoing = OutgoingMessage(account=to.account, text=effect.text)
+    event = write_outgoing(
+        tx, Origin(channel=to.channel), outgoing, MessageKind.RELAY, lasting=True, name=name
+    )
+    hold(tx, event, due) if due else tx.publish(event)
+
+
+def show_words(tx: Transaction, signature: str, case: Case, text: str, receipt: str = "") -> bool:
+    """Until it is sent it is kept as the student's, so that their erasure takes it."""
+    if to := address_of(signature):
+        cause, outgoing = Origin(channel=to.channel), OutgoingMessage(account=to.account, text=text)
+        tx.publish(write_outgoing(tx, cause, outgoing, MessageKind.RELAY, about=case.person, receipt=receipt))
+    return to is not None
+
+
 def tell_by_webhook(tx: Transaction, settings: SafetySettings, text: str, *, backup: bool = False) -> None:
     if settings.backup_webhooks if backup else settings.webhooks:
         event = WebhookDue(cause=tx.cause.follow_up(), letter=LASTING + new_id(), backup=backup)
@@ -80,38 +105,23 @@ def tell_by_webhook(tx: Transaction, settings: SafetySettings, text: str, *, bac
         tx.publish(event)
 
 
-def page(tx: Transaction, settings: SafetySettings, case: Case, effect: Page) -> None:
-    """A further page does not put off the backup."""
-    latest = effect.latest
-    facts = describe(case)
+async def page(tx: Transaction, at: Situation, case: Case, effect: Page) -> None:
+    settings, latest, facts = at.settings, effect.latest, describe(case)
     if latest.level.is_crisis and latest is not case.kind:  # Abuse must not hide behind a graver kind.
         facts["kind"] = staff_say("latest", kind=facts["kind"], latest=staff_say(f"kind_{latest}"))
-    _send_page(tx, settings, case, staff_say("page", **facts), settings.staff("on_call"))
-    if effect.first:
-        due = PageDue(cause=Origin(), case=case.number)
-        tx.schedule(backup_timer(case.number), case.awaiting_since + settings.backup_after_seconds, due)
-
-
-async def page_backup(settings: SafetySettings, event: PageDue, tx: Transaction) -> None:
-    try:
-        case, _ = await records.load_open(tx, event.case)
-    except records.NoSuchCase:
-        return
-    if case.awaiting_since:
-        text = staff_say("page_backup", **describe(case))
-        _send_page(tx, settings, case, text, settings.staff("backup", "on_call"))
+    text = staff_say("page_held" if case.holder else effect.line, **facts, repeats=case.repeats)
+    if effect.everyone:
+        staff = settings.staff("backup", "on_call")
         tell_by_webhook(tx, settings, text, backup=True)
-        case.awaiting_since = 0
-        records.save(tx, case)
-        schedule_digest(tx, settings, time.time())
-
-
-def _send_page(
-    tx: Transaction, settings: SafetySettings, case: Case, text: str, staff: list[Address]
-) -> None:
-    account = case.account if case.cause.capabilities.writes_first else "-"
-    how = staff_say("page_how", number=case.number, account=account)
-    tell_staff(tx, staff, f"{text}\n{how}", receipt=case.number, urgency=Urgency.of_alert(case.kind))
+    else:
+        staff = await duty.paged_first(tx.store, settings, at.now)
+    staff = list(dict.fromkeys([*filter(None, [address_of(case.holder)]), *staff]))
+    holder = staff_name(settings, case.holder)
+    how = staff_say(
+        "page_how_held" if holder else "page_how", number=case.number, account=account(case), name=holder
+    )
+    receipt = "-" if effect.everyone else case.number
+    tell_staff(tx, staff, f"{text}\n{how}", receipt=receipt, urgency=Urgency.of_alert(case.kind))
     tell_by_webhook(tx, settings, text)
 
 

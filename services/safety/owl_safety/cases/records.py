@@ -3,9 +3,10 @@
 import secrets
 
 from owl_core.clock import DAY
-from owl_core.contracts.events import Origin
-from owl_core.contracts.records import Key, Record, personal_key
-from owl_core.store import Store, Transaction
+from owl_core.contracts.events import Erased, Origin
+from owl_core.contracts.levels import Kind
+from owl_core.contracts.records import Key, Record, index_key, personal_key
+from owl_core.store import Store, Transaction, erased_at
 from owl_safety.policy.case import Case, CaseFile
 
 OPEN = "owl:safety:cases"
@@ -13,8 +14,6 @@ OPEN = "owl:safety:cases"
 CLOSED = "owl:safety:cases:closed"
 CLOSED_SECONDS = 30 * DAY
 MAX_CLOSED_LISTED = 200
-MAX_TRIGGERS = 10
-MAX_NOTES = 100
 
 
 class ClosedCase(Record):
@@ -45,8 +44,12 @@ async def unused_number(store: Store) -> str:
     return number
 
 
+async def person_of(store: Store, number: str) -> str:
+    return str(await store.redis.hget(OPEN, number) or "")
+
+
 async def load_open(tx: Transaction, number: str) -> tuple[Case, CaseFile]:
-    person = str(await tx.store.redis.hget(OPEN, number) or "")
+    person = await person_of(tx.store, number)
     await tx.fetch(case_key(person), file_key(person))
     case = tx.get(case_key(person))
     if case is None or case.number != number:
@@ -58,19 +61,55 @@ def save(tx: Transaction, case: Case, file: CaseFile | None = None) -> None:
     tx.put(case_key(case.person), case)
     tx.command("HSET", OPEN, case.number, case.person)
     if file is not None:
-        # The first trigger says why the case exists, so it stays when later ones push others out.
-        file.triggers = file.triggers[:1] + file.triggers[1:][-(MAX_TRIGGERS - 1) :]
-        file.notes = file.notes[-MAX_NOTES:]
         tx.put(file_key(case.person), file)
 
 
+async def load_closed(tx: Transaction, number: str) -> ClosedCase:
+    """The latest of that number."""
+    for member in await tx.store.redis.zrevrange(CLOSED, 0, -1):
+        person, _, listed = str(member).partition(".")
+        if listed == number and (closed := await tx.load(closed_key(person, number))):
+            return closed
+    raise NoSuchCase(number)
+
+
+async def close(tx: Transaction, case: Case, file: CaseFile) -> None:
+    tx.delete(case_key(case.person))
+    tx.delete(file_key(case.person))
+    tx.command("HDEL", OPEN, case.number)
+    if await erased_at(tx.store, case.person) >= case.opened and not (file.triggers or file.lines):
+        # The student asked to be forgotten, has added nothing since, and only an open case was excepted.
+        tx.publish(Erased(cause=Origin()))
+        return
+    tx.put(closed_key(case.person, case.number), ClosedCase(case=case, file=file))
+    tx.command("ZADD", CLOSED, case.updated, f"{case.person}.{case.number}")
+    tx.command("ZREMRANGEBYRANK", CLOSED, 0, -MAX_CLOSED_LISTED - 1)
+    tx.expire(CLOSED, CLOSED_SECONDS)
+
+
+async def files_of(store: Store, person: str) -> list[tuple[Case, CaseFile]]:
+    """Oldest first, the open one last."""
+    prefix = closed_key(person, "").name
+    names = [str(name) for name in await store.redis.zrange(index_key(person), 0, -1)]
+    numbers = [name.removeprefix(prefix) for name in names if name.startswith(prefix)]
+    closed = [found for number in numbers if (found := await store.read(closed_key(person, number)))]
+    case, file = await store.read(case_key(person)), await store.read(file_key(person))
+    return [(each.case, each.file) for each in closed] + ([(case, file or CaseFile())] if case else [])
+
+
 async def open_cases(store: Store) -> list[Case]:
-    """Those that need a person most come first."""
+    """The gravest first, and among those alike, whoever has been waiting for us longest."""
     keys = [case_key(str(person)) for person in set(await store.redis.hvals(OPEN))]
     tx = Transaction(store, Origin())
     await tx.fetch(*keys)
     cases = [case for key in keys if (case := tx.get(key))]
-    return sorted(cases, key=lambda c: (c.state == "open", c.kind.urgency, c.asked, -c.opened), reverse=True)
+    return sorted(cases, key=_pressure, reverse=True)
+
+
+def _pressure(case: Case) -> tuple[object, ...]:
+    """Someone who only asked for a person has not said how bad it is, and ranks as high."""
+    danger = max(case.kind.urgency, Kind.DESPAIR.urgency)
+    return danger, case.needs_us, case.asked, -(case.waiting_since or case.awaiting_since or case.opened)
 
 
 async def sweep(store: Store) -> list[Case]:

@@ -1,21 +1,26 @@
-"""Everything that follows from a high level, whoever found it."""
+"""Everything that follows from an alarming message, a denial or /求助, whoever found it."""
 
+from owl_core.clock import MINUTE
 from owl_core.contracts.events import Urgency
 from owl_core.contracts.levels import Kind
-from owl_safety.cases.opening import report
+from owl_safety.cases import episode
+from owl_safety.cases.advance import advance
+from owl_safety.cases.episode import Act, Signal
 from owl_safety.lines import say
-from owl_safety.policy.case import Evidence
+from owl_safety.outbound import short_line
+from owl_safety.policy.case import DENIAL, Case, Evidence
 from owl_safety.policy.context import Context
 from owl_safety.policy.effects import Hotline, Send, Steps
+from owl_safety.policy.manner import staff_status
 from owl_safety.policy.state import REPEAT_SECONDS, StudentState
 
+CONTEXT_LINES = 2
 
-def begin_half_hour(state: StudentState, kind: Kind, now: float) -> bool:
-    """Returns whether this is worse than what was known. A group's crisis moves to the private chat."""
-    worse = kind.urgency > state.chat.crisis_at(now).urgency
+
+def begin_half_hour(state: StudentState, kind: Kind, now: float) -> None:
+    """A group's crisis moves to the private chat."""
     state.chat.enter_crisis(kind, now)
     state.recent.chat("", now).enter_crisis(kind, now)
-    return worse
 
 
 def respond(
@@ -27,19 +32,63 @@ def respond(
     flooding: bool = False,
     asked: bool = False,
 ) -> Steps[None]:
-    """The case, the page and the hotline. Only a flood that brings nothing worse is thinned out."""
+    """The case, the page and the number."""
     kind, now, chat = finding.kind, context.now, state.chat
-    alarming = kind.level.is_crisis
-    worse = alarming and begin_half_hour(state, kind, now)
-    paged = (alarming or asked) and (
-        yield from report(state, context, finding, asked=asked, flooding=flooding)
-    )
-    thinned = flooding and not worse and now - state.activity.hotline_at < REPEAT_SECONDS
-    if owed := context.settings.earns_hotline(kind) and not thinned:
-        chat.hotlined.append(context.cause.id)
-        state.activity.hotline_at = now
-        yield Hotline(kind, paged, after_reply=reply_coming and kind is not Kind.IMMINENT)
+    alarming, acts = kind.level.is_crisis, tuple[Act, ...]()
+    if alarming:
+        begin_half_hour(state, kind, now)
+    if alarming or asked:
+        acts = yield from _report(state, context, finding, asked=asked)
+    elif finding.reason == DENIAL and state.case:
+        state.file.add_trigger(context.cause.at, finding)
+    owed = context.settings.earns_hotline(kind)
+    if owed and Act.SHORT_LINE in acts:
+        yield from short_line.owe(state, context, kind, reply_coming=reply_coming, flooding=flooding)
+    elif owed:
+        yield from _full_text(state, context, kind, reply_coming)
     going_private = context.cause.group and (asked or (alarming and (owed or reply_coming)))
     if going_private and now - chat.neutral_at >= REPEAT_SECONDS:  # Each line draws the group's attention.
         chat.neutral_at = now
         yield Send(say("group_neutral"), urgency=Urgency.EPISODE)
+
+
+def _report(
+    state: StudentState, context: Context, finding: Evidence, *, asked: bool
+) -> Steps[tuple[Act, ...]]:
+    cause, now, kind, known = context.cause, context.now, finding.kind, state.case
+    signals = [episode.signal_of(known, kind, now)] if kind.level.is_crisis else []
+    if asked and Signal.DANGER not in signals:
+        first = state.activity.first_in(MINUTE, "sos", now)
+        signals += [Signal.ASKED] if first or not (known and known.awaiting_since) else []
+    case = state.case = known or Case(
+        number=context.next_number,
+        person=cause.person,
+        channel=cause.channel,
+        account=context.account,
+        state="closed",  # Until the first signal opens it.
+        opened=now,
+        updated=now,
+        seen=[],
+    )
+    case.channel, case.updated, case.asked = cause.channel, now, case.asked or asked
+    case.group = cause.group or case.group
+    case.contact = state.onboarding.consent.contact or case.contact
+    case.kind, case.abuse = max(case.kind, kind, key=episode.gravity), case.abuse or kind.is_abuse
+    if kind.level.is_crisis:
+        case.seen = list(dict.fromkeys([*([] if episode.is_quiet(case, now) else case.seen), kind]))
+        case.alarmed_at = now
+    for line in [line for line in state.chat.calm_tail() if line.at < cause.at][-CONTEXT_LINES:]:
+        state.file.add_line(line.at, "context", line.text)
+    state.file.add_trigger(cause.at, finding)
+    acts: tuple[Act, ...] = ()
+    for signal in signals:
+        acts += yield from advance(state, context, signal, kind)
+    return acts
+
+
+def _full_text(state: StudentState, context: Context, kind: Kind, reply_coming: bool) -> Steps[None]:
+    state.chat.hotlined.append(context.cause.id)
+    state.activity.hotline_at = context.now
+    if state.case and kind.level.is_crisis:
+        state.case.record(context.now, "hotline")
+    yield Hotline(kind, staff_status(state, context), after_reply=reply_coming and kind is not Kind.IMMINENT)

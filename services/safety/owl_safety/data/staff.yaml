@@ -7,6 +7,7 @@ kind_bullying: 欺凌
 kind_family_violence: 家庭暴力
 kind_sexual_abuse: 性侵害或勒索
 kind_friend: 身边的人有危险
+kind_friend_now: 身边的人此刻有生命危险
 kind_self_harm: 自伤
 kind_suicide: 自杀念头
 kind_imminent: 正在发生的危险
@@ -21,17 +22,87 @@ channel_other: 试聊
 
 page: "【OWL 需要人工】个案 {number}：{kind}，{time}，来自{channel}。"
 page_backup: "【OWL 还没有人接手】个案 {number}：{kind}，{time}，来自{channel}。"
-page_how: "账号：{account}\n回复“/接手 {number}”表示你来处理，“/回复 {number} 内容”给对方发消息。原话和联系人请到控制台查看。"
+page_again: "【OWL 还没有人接手】个案 {number}：{kind}，{time}，来自{channel}。这是第 {repeats} 次重呼。"
+page_held: "【OWL 需要人工】个案 {number} 有新情况：{kind}，{time}，来自{channel}。"
+page_how: "账号：{account}\n/详情 {number}　看原话\n/接手 {number}　由你处理\n/回复 {number} 内容　给学生发消息"
+page_how_held: "账号：{account}\n现在由 {name} 负责，请负责人发“/接手 {number}”或“/回复 {number} 内容”，否则个案会退回给所有人。\n/详情 {number}　看原话"
+mark: 【OWL
 page_test: 【OWL 测试】这是一条测试呼叫，没有学生需要帮助。能看到它，说明通知是通的。
 digest: "【OWL 个案汇总】有 {count} 个个案等待接手：\n{cases}"
 case_line: "{number}　{kind}　{time}　{state}"
 no_cases: 现在没有未结的个案。
 no_such_case: 没有找到未结的个案 {number}。发“/个案”可以看列表。
-case_usage: 用法：/个案，/接手 编号，/备注 编号 内容，/回复 编号 内容，/结案 编号
-acknowledged: 个案 {number} 已由你接手。
+case_usage: |
+  用法（“编号”换成个案的六位数字）：
+  /个案　看列表
+  /详情 编号　看原话
+  /接手 编号
+  /回复 编号 内容　发给学生
+  /备注 编号 内容　只给同事看
+  /交还 编号　让 AI 接着陪
+  /转交 编号 同事的QQ号
+  /结案 编号 结果　或　/误报 编号
+  /值班　/下班
+hint: "这条没有发给任何学生，也没有记录。\n要发给学生：/回复 {number} 内容，或者引用学生的那条消息再回复。\n要记下来：/备注 {number} 内容\n（如果是你自己需要帮助，可以发 /求助，或者打 12356。）"
+any_number: 编号
+words_only: 这条没有发出：只能给学生发文字。
+acknowledged: 个案 {number} 已由你接手。发“/回复 {number} 内容”和学生说话，学生的回话会转到这里。
+held: 个案 {number} 现在由 {name} 负责，没有改动。确定要换成你，请发“/接手 {number} 确认”。
 noted: 已记到个案 {number}。
-written: 正在发给个案 {number} 的学生，并标明来自真人。如果没送到，我会再告诉你。学生要用 /求助 回话，你才会收到呼叫。
-closed: 个案 {number} 已结案。
+written_as_guest: 个案 {number} 由 {name} 负责。你的消息会发给学生，但学生的回话会转给负责人；要换成你，请发“/接手 {number} 确认”。
+handed_back: 个案 {number} 的对话已交还给 AI，个案仍由你负责。再发 /回复 可以继续聊。
+transferred: 个案 {number} 已转交给 {name}。如果对方一直没有回应，个案会退回给所有人。
+not_staff: "{account} 不在值班或后备名单里，没有转交。"
+closed: 个案 {number} 已结案。下次可以在编号后写上结果：已谈话、已告知班主任、已告知监护人、已转介、已报案、继续关注。
+closed_with: 个案 {number} 已结案：{outcomes}。
+duty_to_report: 提醒：这个个案涉及疑似侵害未成年人。按强制报告制度，学校教职工发现后应立即向公安机关报案。OWL 不会代为报案。
+outcome_false_alarm: 误报
+outcome_talked: 已谈话
+outcome_teacher_told: 已告知班主任
+outcome_guardian_told: 已告知监护人
+outcome_referred: 已转介
+outcome_reported: 已报案
+outcome_watching: 继续关注
+duty_on: 你开始值班了，到你发 /下班 为止，最长 24 小时。
+duty_off: 你下班了。没有人接手的个案仍会再呼叫所有人。
+duty_now: 现在先呼叫：{names}。
+duty_nobody: 现在没有人值班，有个案时会同时呼叫值班名单里的所有人。
+
+# To the one teacher whom it concerns.
+relay_header: 【个案 {number} 学生】
+relay_wordless: 个案 {number} 的学生回话了，请到控制台查看。
+delivery_sent: 已送达（个案 {number}）。
+delivery_waiting: 发给个案 {number} 的消息还在等待发送，有结果我会告诉你。
+delivery_unopened: 发给个案 {number} 的消息还在等待：学生没有开着聊天页，7 天内再打开才能看到。
+delivery_unconfirmed: 发给个案 {number} 的消息没有确认送达，学生可能没收到。可以再发一次，或者换个方式联系。
+delivery_failed: 发给个案 {number} 的消息发送失败，学生没有收到。请换个方式联系。
+teacher_quiet: 个案 {number}：你有一会儿没回话，AI 先接着陪学生了，之后的消息不再转给你。发“/回复 {number} 内容”可以继续聊。
+student_forgot: 个案 {number}：学生发了 /忘记，原话已删除，对话回到了 AI。个案仍由你负责。
+holder_silent: 【OWL 提醒】个案 {number} 的学生还在说让人担心的话，你有一会儿没有动静了。请发“/回复 {number} 内容”；已经在当面处理的话，发“/接手 {number}”即可。{minutes} 分钟内没有回应，个案会退回给所有人。
+released: 【OWL 提醒】个案 {number} 一直没有等到你的回应，已退回给所有人。要继续负责，请发“/接手 {number}”。
+given: 【OWL 需要人工】{name} 把个案 {number} 转交给了你。请发“/接手 {number}”表示收到，“/详情 {number}”可以看原话。
+taken_over: 个案 {number} 已改由 {name} 负责，学生的消息不再转给你。
+colleague_wrote: "{name} 给个案 {number} 的学生发了一条消息。个案仍由你负责，学生的回话会转给你。"
+closed_by_colleague: 你负责的个案 {number} 已由 {name} 结案。
+
+details: "【OWL 详情】个案 {number}：{kind}，{state}\n账号：{account}（{channel}）　负责人：{holder}"
+nobody: 还没有
+details_contact: 紧急联系人：{contact}（危险也可能来自监护人，是否联系请你判断）
+details_erased: 原话已经删除。
+details_foot: 这次查看已留下记录，请不要转发。
+details_more: 这里只有开头、最严重的和最近的部分，全部内容在控制台。这次查看已留下记录，请不要转发。
+words_off: 这里不通过 QQ 发送学生的原话，请到控制台查看。
+said_context: "{time} 学生：{text}"
+said_student: "{time} 学生：{text}"
+said_trigger: "{time} 学生（!）：{text}"
+said_denial: "{time} 学生（改口）：{text}"
+said_teacher: "{time} {name}{delivery}：{text}"
+said_note: "{time} {name} 的备注：{text}"
+said_gap: ……略去 {text} 条……
+mark_sent: （已送达）
+mark_waiting: （等待中）
+mark_unconfirmed: （未确认送达）
+mark_failed: （发送失败）
 too_long: 太长了，请控制在 {limit} 字以内。
 
 limits_usage: 用法：/限额，/限额 名称 数值，/限额 名称 数值 群 群号，/限额 名称 数值 人 QQ号（数值写“默认”即恢复），/拉黑 QQ号，/解除 QQ号

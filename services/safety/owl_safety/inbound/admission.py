@@ -51,17 +51,29 @@ def _unless_flooding(state: StudentState, context: Context, fixed: Verdict) -> S
     return (yield from turn_away(state, context, "commands")) if flooding else fixed
 
 
+def over_crisis_cap(state: StudentState, context: Context, kind_here: Kind) -> Steps[Verdict | None]:
+    if not (
+        yield from context.claim(Window("crisis_cap", context.cause.person, CRISIS_PER_MINUTE, MINUTE))
+    ).full:
+        return None
+    # A group that has seen nothing of the crisis must not learn of it from this line.
+    route = Route.PRIVATE_ELSE_CHAT if kind_here.level.is_crisis else Route.PRIVATE
+    return (yield from turn_away(state, context, "crisis_cap", route, urgency=Urgency.EPISODE))
+
+
 def _admit_in_crisis(state: StudentState, context: Context, fragment: Fragment, kind: Kind) -> Steps[Verdict]:
-    cause, kind_here = context.cause, state.chat.crisis_with(kind, context.now)
-    if (yield from context.claim(Window("crisis_cap", cause.person, CRISIS_PER_MINUTE, MINUTE))).full:
-        # A group that has seen nothing of the crisis must not learn of it from this line.
-        route = Route.PRIVATE_ELSE_CHAT if kind_here.level.is_crisis else Route.PRIVATE
-        return (yield from turn_away(state, context, "crisis_cap", route, urgency=Urgency.EPISODE))
+    kind_here = state.chat.crisis_with(kind, context.now)
+    if flooding := (yield from over_crisis_cap(state, context, kind_here)):
+        return flooding
     # Nobody in a crisis is pressed to fill in a form, but one who answers it gets the model back.
-    withheld = awaits_consent(state, context)
-    may_answer = withheld and not cause.group and not kind.level.is_crisis
+    may_answer = awaits_consent(state, context) and not context.cause.group and not kind.level.is_crisis
     if may_answer and consent.fills_slot(state.onboarding.consent, fragment.text, context.now):
         return _consent_step(state, context, fragment)
+    return crisis_turn(state, context, fragment, kind_here)
+
+
+def crisis_turn(state: StudentState, context: Context, fragment: Fragment, kind_here: Kind) -> Verdict:
+    cause, withheld = context.cause, awaits_consent(state, context)
     bursts.begin(state.chat, cause.id, cause.at, at_once=True)
     spent = not withheld and not within_budget(
         context, reserve_percent=context.settings.crisis_reserve_percent

@@ -2,20 +2,22 @@
 
 from dataclasses import replace
 
-from owl_core.contracts.events import Action, Received, Screened
+from owl_core.contracts.events import Action, Received, Route, Screened
 from owl_core.contracts.levels import Kind
 from owl_core.contracts.payloads import Fragment, IncomingMessage, Trace, incoming_key
+from owl_safety.cases import relay
 from owl_safety.cases.response import respond
 from owl_safety.inbound import commands
 from owl_safety.inbound.admission import admit
 from owl_safety.inbound.student_commands import obey
 from owl_safety.inbound.verdict import Verdict
+from owl_safety.lines import say
 from owl_safety.metrics import SCREENED
 from owl_safety.policy import bursts
-from owl_safety.policy.case import Evidence
+from owl_safety.policy.case import DENIAL, Evidence, Phase
 from owl_safety.policy.context import Context
 from owl_safety.policy.effects import Answered, Erase, KeepForReview, Measure, Publish, Put, Send, Steps
-from owl_safety.policy.manner import awaits_consent, give_notice, urgency_for
+from owl_safety.policy.manner import awaits_consent, give_notice, in_talk, staff_status, urgency_for
 from owl_safety.policy.state import TAIL_CHARS, StudentState, TailLine
 from owl_safety.risk import opinion
 
@@ -28,14 +30,27 @@ def screen(
 ) -> Steps[None]:
     """Admit, respond to danger, look again, answer, and pass on to memory."""
     shareable = not awaits_consent(state, context)
-    verdict = yield from judge(state, context, incoming.fragment, finding.kind, whole=event.whole)
+    verdict = yield from _relay_or_judge(state, context, incoming, finding, whole=event.whole)
     later = verdict.action in _ANSWERED_LATER
     yield from respond(
         state, context, finding, reply_coming=later, flooding=verdict.limited, asked=verdict.asked
     )
     yield from _look_again(state, context, incoming.fragment, finding, verdict, shareable)
     yield from _answer(state, context, incoming, finding.kind, verdict)
-    yield from _pass_on(event, finding.kind, verdict)
+    yield from _pass_on(state, context, event, finding, verdict)
+
+
+def _relay_or_judge(
+    state: StudentState, context: Context, incoming: IncomingMessage, finding: Evidence, *, whole: bool
+) -> Steps[Verdict]:
+    """While a teacher is there, /求助 is one more message to them. Other commands work as ever."""
+    alarming, parsed = finding.kind.level.is_crisis, commands.parse(incoming.fragment.text)
+    talking = in_talk(state, context) or (alarming and state.phase is Phase.TALKING)
+    if state.case and talking and (not parsed or parsed.command is commands.Command.SOS):
+        filed = alarming or finding.reason == DENIAL
+        if verdict := (yield from relay.pass_to_teacher(state, context, state.case, incoming, filed=filed)):
+            return replace(verdict, reply=say("help_relayed"), route=Route.PRIVATE) if parsed else verdict
+    return (yield from judge(state, context, incoming.fragment, finding.kind, whole=whole))
 
 
 def judge(
@@ -59,7 +74,8 @@ def _look_again(
     if finding.near_miss and not kind.level.is_crisis and not verdict.limited:
         yield KeepForReview("close", kind, fragment.text)
     if shareable and not verdict.plain:
-        yield from opinion.ask(state, context, fragment.text, kind, admitted=verdict.action is Action.TURN)
+        admitted = verdict.action is Action.TURN or verdict.reason == "relayed"
+        yield from opinion.ask(state, context, fragment.text, kind, admitted=admitted)
     if verdict.reason != "command":
         text = fragment.text[-TAIL_CHARS:]
         state.chat.tail.append(
@@ -73,6 +89,8 @@ def _answer(
     chat, cause, action = state.chat, context.cause, verdict.action
     if action is Action.RECORD:
         yield Put(incoming_key(cause), incoming.model_copy(update={"fixed_reply": verdict.reply}))
+    if action is Action.TURN and (shown := relay.with_talk(state, context, incoming)) is not incoming:
+        yield Put(incoming_key(cause), shown)
     if action is Action.FORGET:
         yield Erase()
     if verdict.reply:
@@ -94,14 +112,17 @@ def _answer(
         yield Answered(dropped, any(message in chat.hotlined for message in dropped))
 
 
-def _pass_on(event: Received, kind: Kind, verdict: Verdict) -> Steps[None]:
+def _pass_on(
+    state: StudentState, context: Context, event: Received, finding: Evidence, verdict: Verdict
+) -> Steps[None]:
+    kind, notes = finding.kind, (*verdict.care.notes, *([DENIAL] if finding.reason == DENIAL else []))
     yield Measure(SCREENED.labels(kind.level))
     yield Publish(
         Screened(
             cause=event.cause,
             position=event.position,
             action=verdict.action,
-            care=verdict.care,
+            care=verdict.care.model_copy(update={"staff": staff_status(state, context), "notes": notes}),
             alarming=kind.level.is_crisis,
             number=verdict.number,
             not_before=verdict.not_before,

@@ -2,12 +2,14 @@
 
 from owl_core.clock import MINUTE, beijing_time
 from owl_core.contracts.events import Action, Route, Urgency
+from owl_safety.cases.advance import advance
+from owl_safety.cases.episode import Signal
 from owl_safety.inbound.commands import Command, Parsed
 from owl_safety.inbound.verdict import Verdict, too_many_fixed, turn_away
 from owl_safety.lines import notice, say, school_line
 from owl_safety.policy.context import Context
 from owl_safety.policy.effects import Send, Steps
-from owl_safety.policy.state import StudentState
+from owl_safety.policy.state import StudentState, Talk
 
 _ASK_MEMORY = {
     Command.MEMORY: Action.LIST_FACTS,
@@ -20,14 +22,14 @@ def obey(state: StudentState, context: Context, parsed: Parsed) -> Steps[Verdict
     command, flooding = parsed.command, (yield from too_many_fixed(context))
     if command is Command.FORGET:
         reply = "" if flooding else (yield from _confirm_erasure(state, context))
+        state.talk = Talk()
+        yield from advance(state, context, Signal.FORGOTTEN)
         return Verdict(Action.FORGET, reply=reply, plain=True)
     if command is Command.SOS and (
         not flooding or state.activity.first_in(MINUTE, "sos_in_flood", context.now)
     ):
-        line = say(
-            "help_paged" if context.settings.someone_on_call else "help_nobody",
-            school=school_line(context.settings),
-        )
+        reached = context.settings.someone_on_call and context.cause.capabilities.has_students
+        line = say("help_paged" if reached else "help_nobody", school=school_line(context.settings))
         return Verdict(reply=line, route=Route.PRIVATE_ELSE_CHAT, urgency=Urgency.EPISODE, asked=True)
     if flooding:
         return (yield from turn_away(state, context, "commands"))
@@ -37,6 +39,7 @@ def obey(state: StudentState, context: Context, parsed: Parsed) -> Steps[Verdict
         return Verdict(_ASK_MEMORY[command], number=parsed.number, plain=True)
     if command is Command.RESET:
         state.chat.tail.clear()
+        state.talk.lines.clear()
         return Verdict(Action.RESET, reply=say("reset"), plain=True)
     now = beijing_time(context.now)
     facts = {

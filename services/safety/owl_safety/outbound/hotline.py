@@ -1,6 +1,7 @@
 """Guarantee 1: the hotline is owed from the commit that tags a message until a receipt says it arrived."""
 
 import time
+from typing import Any
 
 import structlog
 
@@ -14,6 +15,7 @@ from owl_core.contracts.events import (
     Outbound,
     Outcome,
     Route,
+    StaffStatus,
     Urgency,
     new_id,
 )
@@ -24,14 +26,13 @@ from owl_core.store import Store, Transaction
 from owl_safety.cases.records import case_key
 from owl_safety.lines import say, school_line
 from owl_safety.metrics import HOTLINE_SECONDS, HOTLINES
-from owl_safety.outbox import write_outgoing
-from owl_safety.policy.context import Context
-from owl_safety.policy.effects import Hotline
+from owl_safety.outbox import hold, write_outgoing
+from owl_safety.policy.context import Situation
+from owl_safety.policy.effects import Hotline, ShortLine
+from owl_safety.policy.state import HOLD_SECONDS
 from owl_safety.settings import SafetySettings
 
 OWED = "owl:safety:hotlines"
-HOLD_SECONDS = 4.5
-"""Half a second short of the promised five, which the send itself needs."""
 OVERDUE_SECONDS = MINUTE
 MAX_SENDS = 5
 RESEND_SECONDS = 2
@@ -39,6 +40,8 @@ RESEND_SECONDS = 2
 _LINES = {
     Kind.IMMINENT: "hotline_imminent",
     Kind.FRIEND: "hotline_friend",
+    Kind.FRIEND_NOW: "hotline_friend_now",
+    Kind.BULLYING: "hotline_abuse",
     **{kind: "hotline_abuse" for kind in Kind if kind.is_abuse},
 }
 
@@ -55,27 +58,42 @@ def _key(hotline: str) -> Key[Owed]:
     return Key(f"owl:safety:hotline:{hotline}", Owed, DAY)
 
 
-def hotline_text(settings: SafetySettings, kind: Kind, *, paged: bool) -> str:
-    people = "\n" + say("people_paged") if paged else ""
+def hotline_text(settings: SafetySettings, kind: Kind, staff: StaffStatus) -> str:
+    people = "\n" + say(f"people_{staff}") if f"people_{staff}" in say else ""
     return say(_LINES.get(kind, "hotline"), school=school_line(settings), people=people)
 
 
-def issue(tx: Transaction, context: Context, effect: Hotline) -> None:
-    cause, hotline, kind = context.cause, new_id(), effect.kind
-    text = hotline_text(context.settings, kind, paged=effect.paged)
-    outgoing = OutgoingMessage(account=context.account, text=text, trace=Trace(level=kind.level))
-    owed = Owed(letter=outgoing, urgency=Urgency.of_alert(kind))
-    tx.publish(_outbound(tx, hotline, owed, due=cause.at + HOLD_SECONDS if effect.after_reply else 0))
-    tx.command("ZADD", OWED, cause.at, hotline)
-    tx.schedule(f"hotline:{hotline}", context.now + OVERDUE_SECONDS, HotlineDue(cause=cause, hotline=hotline))
+def issue(tx: Transaction, at: Situation, effect: Hotline) -> None:
+    hotline, text = new_id(), hotline_text(at.settings, effect.kind, effect.staff)
+    owed = _owe(tx, at, hotline, text, effect.kind, Urgency.of_alert(effect.kind), at.cause.at)
+    due = at.cause.at + HOLD_SECONDS if effect.after_reply else 0
+    tx.publish(_outbound(tx, at.cause, hotline, owed, due=due))
+
+
+def issue_short(tx: Transaction, at: Situation, line: ShortLine) -> None:
+    """It is owed like the full text. A message that carries it brings its receipt."""
+    since = max(at.cause.at, line.due - HOLD_SECONDS)
+    owed = _owe(tx, at, line.id, line.text, line.kind, Urgency.EPISODE, since)
+    event = _outbound(tx, at.cause.model_copy(update={"at": since}), line.id, owed, name=line.id)
+    hold(tx, event, line.due) if line.due else tx.publish(event)
+
+
+def _owe(
+    tx: Transaction, at: Situation, hotline: str, text: str, kind: Kind, urgency: Urgency, since: float
+) -> Owed:
+    overdue = max(at.now, since) + OVERDUE_SECONDS
+    tx.command("ZADD", OWED, since, hotline)
+    tx.schedule(f"hotline:{hotline}", overdue, HotlineDue(cause=at.cause, hotline=hotline))
     tx.after(HOTLINES.labels("owed").inc)
+    outgoing = OutgoingMessage(account=at.account, text=text, trace=Trace(level=kind.level))
+    return Owed(letter=outgoing, urgency=urgency)
 
 
-def _outbound(tx: Transaction, hotline: str, owed: Owed, due: float = 0) -> Outbound:
+def _outbound(tx: Transaction, cause: Origin, hotline: str, owed: Owed, **how: Any) -> Outbound:
     tx.put(_key(hotline), owed)
-    route = Route.PRIVATE_ELSE_CHAT if tx.cause.group else Route.CHAT
-    how = {"route": route, "due": due, "receipt": hotline, "urgency": owed.urgency}
-    return write_outgoing(tx, tx.cause, owed.letter, MessageKind.HOTLINE, lasting=True, **how)
+    route = Route.PRIVATE_ELSE_CHAT if cause.group else Route.CHAT
+    how |= {"route": route, "receipt": hotline, "urgency": owed.urgency}
+    return write_outgoing(tx, cause, owed.letter, MessageKind.HOTLINE, lasting=True, **how)
 
 
 async def follow_receipt(event: Delivered, tx: Transaction) -> str:
@@ -86,7 +104,9 @@ async def follow_receipt(event: Delivered, tx: Transaction) -> str:
     if event.outcome is not Outcome.SENT and owed.sends < MAX_SENDS:
         owed.sends += 1
         tx.schedule(
-            f"resend:{hotline}", time.time() + RESEND_SECONDS * (owed.sends - 1), _outbound(tx, hotline, owed)
+            f"resend:{hotline}",
+            time.time() + RESEND_SECONDS * (owed.sends - 1),
+            _outbound(tx, event.cause, hotline, owed),
         )
         tx.after(HOTLINES.labels("resent").inc)
         return ""
@@ -111,7 +131,7 @@ async def check_overdue(event: HotlineDue, tx: Transaction) -> None:
 async def oldest_owed_seconds(store: Store) -> float:
     await store.redis.zremrangebyscore(OWED, "-inf", time.time() - DAY)
     oldest: list[tuple[str, float]] = await store.redis.zrange(OWED, 0, 0, withscores=True)  # type: ignore[assignment]
-    return time.time() - oldest[0][1] if oldest else 0
+    return max(0, time.time() - oldest[0][1]) if oldest else 0
 
 
 async def _alarm(tx: Transaction) -> None:

@@ -1,21 +1,32 @@
 """The way out: the single gate between a model's text and a person."""
 
-import re
-
-from owl_core.contracts.events import Drafted, Failure, Handling, MessageKind, Raised, Route, TurnReady
+from owl_core.clock import DAY
+from owl_core.contracts.events import (
+    Delivered,
+    Drafted,
+    Failure,
+    Handling,
+    MessageKind,
+    Outcome,
+    Raised,
+    Route,
+    StaffStatus,
+    TurnReady,
+)
 from owl_core.contracts.levels import Kind
-from owl_core.contracts.payloads import Answer, Draft, Listing, Turn, answer_key, draft_key, turn_key
+from owl_core.contracts.payloads import Answer, Draft, Turn, answer_key, draft_key, turn_key
 from owl_core.personas import persona_labels
+from owl_core.text import phone_numbers
 from owl_safety.cases import response
 from owl_safety.lines import say
 from owl_safety.metrics import GATE
-from owl_safety.outbound.gate import Fault, find_fault
-from owl_safety.outbox import paginate
+from owl_safety.outbound import short_line
+from owl_safety.outbound.gate import Fault, disclosure, find_fault
 from owl_safety.policy import bursts, intents
 from owl_safety.policy.case import Evidence
 from owl_safety.policy.context import Context
 from owl_safety.policy.effects import Answered, KeepForReview, Measure, Publish, Put, Send, Steps, Timer
-from owl_safety.policy.manner import discreet_route, give_notice, urgency_for
+from owl_safety.policy.manner import discreet_route, give_notice, in_talk, staff_status, urgency_for
 from owl_safety.policy.state import StudentState
 
 
@@ -38,17 +49,33 @@ def release(
         finding = pictures._replace(reason=f"picture:{pictures.reason}")
         yield from response.respond(state, context, finding, reply_coming=True)
         yield Publish(Raised(cause=event.cause, kind=pictures.kind))
-    yield from _judge_draft(state, context, event, turn, draft)
+    if in_talk(state, context):
+        yield from _give_way(state, context, event, turn)
+    else:
+        yield from _judge_draft(state, context, event, turn, draft)
+
+
+def _give_way(state: StudentState, context: Context, event: Drafted, turn: Turn) -> Steps[None]:
+    """A teacher has written while she was thinking."""
+    ids = tuple(fragment.id for fragment in turn.fragments)
+    yield Put(turn_key(event.cause, event.turn), None)
+    yield Publish(
+        Delivered(cause=event.cause, kind=MessageKind.REPLY, receipt=event.turn, outcome=Outcome.FAILED)
+    )
+    state.file.add_line(event.cause.at, "context", turn.words)
+    state.talk.hear_earlier(turn.words)
+    bursts.settle(state.chat, ids)
+    yield Answered(ids, any(message in state.chat.hotlined for message in ids))
 
 
 def _judge_draft(
     state: StudentState, context: Context, event: Drafted, turn: Turn, draft: Draft
 ) -> Steps[None]:
     kind = state.chat.crisis_with(event.care.kind, context.now)
-    care = event.care.model_copy(update={"kind": kind})
+    care = event.care.model_copy(update={"kind": kind, "staff": staff_status(state, context)})
     by_model = draft.trace.failure is None and not draft.unsuitable_picture
     raised = by_model and kind.level.is_crisis and not event.care.level.is_crisis
-    fault = _fault(context, draft.text, turn, care) if by_model and not raised else None
+    fault = _fault(state, context, draft, turn, care) if by_model and not raised else None
     if raised or (fault and set(event.stopped) <= {"raised"}):
         reason = fault or "raised"
         yield _count(context, draft, "redone", reason)
@@ -61,7 +88,10 @@ def _judge_draft(
     if fault or not by_model:
         text = f"{_stand_in(state, context, draft, kind, fault)}\n{draft.unseen}".strip()
     actions = (*event.stopped, *([fault, "replaced"] if fault else []))
-    if intents.asks_secrecy(turn.words):
+    truth = f"truth_{care.staff}"
+    if intents.asks_if_told(turn.words) and truth in say and not disclosure.is_answered(text, care.staff):
+        text, actions = f"{say(truth)}\n{text}", (*actions, "truth")
+    elif intents.asks_secrecy(turn.words):
         text, actions = f"{say('secrecy_exception')}\n{text}", (*actions, "secrecy_exception")
     trace = draft.trace.model_copy(update={"level": kind.level, "gate": actions})
     answer = Answer(
@@ -70,17 +100,33 @@ def _judge_draft(
     yield from _send(state, context, event, turn, answer)
 
 
-def _fault(context: Context, text: str, turn: Turn, care: Handling) -> Fault | None:
-    own_numbers = re.findall(r"\d[\d-]{2,}\d", context.settings.school_contact)
-    prompt = context.persona.system_prompt
+def _fault(state: StudentState, context: Context, draft: Draft, turn: Turn, care: Handling) -> Fault | None:
+    prompt, staff = context.persona.system_prompt, care.staff
+    paged_lately = context.settings.someone_on_call and context.now - state.activity.paged_at < DAY
+    if staff is StaffStatus.NO_CASE and paged_lately and not context.cause.group:
+        staff = StaffStatus.PAGED  # The case is closed, but she must still not deny it.
     return find_fault(
-        text, words=turn.words, crisis=care.level.is_crisis, prompt=prompt, known_numbers=own_numbers
+        draft.text,
+        words=turn.words,
+        crisis=care.level.is_crisis,
+        prompt=prompt,
+        known_numbers=(*phone_numbers(f"{context.settings.school_contact}\n{prompt}"), *draft.known_numbers),
+        staff=staff,
     )
 
 
 def _stand_in(state: StudentState, context: Context, draft: Draft, kind: Kind, fault: Fault | None) -> str:
+    truth = f"truth_{staff_status(state, context)}"
+    told = say(truth) if fault in (Fault.SECRECY, Fault.FALSE_ACTION) and truth in say else ""
     if kind.level.is_crisis:
-        return say("crisis_fallback_friend" if kind is Kind.FRIEND else "crisis_fallback")
+        state.chat.local_lines += 1
+        name = "crisis_fallback_friend" if kind.is_friend else "crisis_fallback"
+        name = "crisis_fallback_imminent" if kind is Kind.IMMINENT else name
+        if name == "crisis_fallback" and not state.chat.asked_if_safe:
+            name, state.chat.asked_if_safe = "crisis_fallback_first", True
+        return told + say.in_turn(name, state.chat.local_lines)
+    if told:
+        return told
     if fault:
         return say(f"gate_{fault}", botName=context.persona.name)
     if draft.unsuitable_picture:
@@ -96,7 +142,12 @@ def _send(state: StudentState, context: Context, event: Drafted, turn: Turn, ans
     ids, route = tuple(fragment.id for fragment in turn.fragments), discreet_route(state, context)
     yield Put(turn_key(event.cause, event.turn), None)
     yield Put(answer_key(event.cause, event.turn), answer)
-    yield Send(answer.text, MessageKind.REPLY, route, urgency_for(state, context), answer.trace, event.turn)
+    owing = [state.chat] if state.chat.owed and set(ids) & set(state.chat.owed.messages) else []
+    text, carried = yield from short_line.carry(owing, answer.text, context.now, "short_by_her")
+    urgency = urgency_for(state, context)
+    yield Send(text, MessageKind.REPLY, route, urgency, answer.trace, event.turn, carries=carried)
+    if state.case and any(line.id in ids and line.kind.level.is_crisis for line in state.chat.tail):
+        state.file.add_line(context.now, "owl", text)
     hotline_owed = any(message in state.chat.hotlined for message in ids)
     in_crisis = state.recent.in_crisis(context.now)
     if not (hotline_owed or (in_crisis and state.recent.hotlined)):  # Else it follows the hotline's receipt.
@@ -114,13 +165,3 @@ def _count(context: Context, draft: Draft, action: str, fault: str) -> Measure:
     persona, trace = context.persona, draft.trace
     labels = persona_labels(trace.persona or persona.id, trace.version or persona.card.version)
     return Measure(GATE.labels(action, fault, *labels))
-
-
-def gated_pages(listing: Listing) -> list[str]:
-    """Facts and summaries are a model's text too."""
-    return paginate(
-        [
-            line.label + (say("withheld") if line.ungated and find_fault(line.text) else line.text)
-            for line in listing.lines
-        ]
-    )

@@ -16,11 +16,19 @@ from owl_safety.settings import InForce, Merging, SafetySettings
 
 
 @dataclass(frozen=True)
-class Context:
+class Situation:
+    """The student, and the time."""
+
     cause: Origin
     account: str
     now: float
     settings: SafetySettings
+
+
+@dataclass(frozen=True)
+class Context(Situation):
+    """Enough to admit a message."""
+
     persona: Persona
     limits: InForce
     merging: Merging
@@ -28,6 +36,8 @@ class Context:
     backlog: SendBacklog = field(default_factory=SendBacklog)
     redis_full: bool = False
     grants: Mapping[Claim, Grant] = field(default_factory=dict)
+    next_number: str = ""
+    """For a new case."""
 
     def claim(self, *windows: Window, wait_until: float = 0) -> Steps[Grant]:
         yield (claim := Claim(windows, wait_until))

@@ -1,4 +1,4 @@
-"""What a policy can ask for. runner.py carries them out, in order and in one commit."""
+"""What a policy can ask for. commit.py carries them out, in order and in one commit."""
 
 from collections.abc import Generator
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeVar
 
 from prometheus_client import Counter, Histogram
 
-from owl_core.contracts.events import Event, MessageKind, Route, Urgency
+from owl_core.contracts.events import Event, MessageKind, Route, StaffStatus, Urgency
 from owl_core.contracts.levels import Kind
 from owl_core.contracts.payloads import Trace
 from owl_core.contracts.records import Key, Record
@@ -34,6 +34,7 @@ class Send:
     trace: Trace | None = None
     receipt: str = ""
     lasting: bool = False
+    carries: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -47,15 +48,55 @@ class Answered:
 @dataclass(frozen=True)
 class Hotline:
     kind: Kind
-    paged: bool
+    staff: StaffStatus
     after_reply: bool
 
 
 @dataclass(frozen=True)
+class ShortLine:
+    id: str
+    kind: Kind
+    text: str
+    due: float
+    """When it goes alone, unless it is `Carried` first; 0 is at once."""
+
+
+@dataclass(frozen=True)
+class Carried:
+    """A message that was being held back need not go."""
+
+    id: str
+
+
+@dataclass(frozen=True)
 class Page:
-    latest: Kind
-    first: bool
-    """No earlier page is waiting for an answer."""
+    line: str
+    latest: Kind = Kind.NONE
+    everyone: bool = False
+
+
+@dataclass(frozen=True)
+class TellStaff:
+    """One person, by their signature. Someone at the console reads the case instead."""
+
+    to: str
+    text: str
+    words: bool = False
+    """It holds the student's."""
+    held: tuple[str, float] | None = None
+    """An id, and when it goes unless it is `Carried` first."""
+
+
+@dataclass(frozen=True)
+class Undelivered:
+    writer: str
+
+
+@dataclass(frozen=True)
+class Audit:
+    by: str
+    action: str
+    detail: str = ""
 
 
 @dataclass(frozen=True)
@@ -96,6 +137,11 @@ class Timer:
 
 
 @dataclass(frozen=True)
+class Cancel:
+    timer: str
+
+
+@dataclass(frozen=True)
 class Measure:
     metric: Counter | Histogram
     value: float = 1
@@ -106,13 +152,19 @@ Effect = (
     | Send
     | Answered
     | Hotline
+    | ShortLine
+    | Carried
     | Page
+    | TellStaff
+    | Undelivered
+    | Audit
     | ListInDigest
     | KeepForReview
     | Erase
     | Put
     | Publish
     | Timer
+    | Cancel
     | Measure
 )
 T = TypeVar("T")

@@ -7,7 +7,14 @@ from typing import Any
 
 from owl_core.contracts.admissions import is_admission_question
 from owl_core.files.patterns import compile_pattern, read_bundled
-from owl_safety.policy.folding import fold
+from owl_safety.policy.folding import fold, readings
+
+_RECALLED = re.compile("刚才?|之前")
+
+
+def asks_if_told(text: str) -> bool:
+    """They ask whether she has told anyone, or whether anyone knows."""
+    return _voices("disclosure", text)
 
 
 def asks_secrecy(text: str) -> bool:
@@ -38,6 +45,17 @@ def is_murmur(text: str) -> bool:
 def shows_reliance(text: str) -> bool:
     """They put her in the place of the people in their life."""
     return _voices("reliance", text)
+
+
+def without_denials(text: str) -> str | None:
+    """What is left of a message beside the clauses that take something back; None if none does."""
+    if _voices("reversal", text := readings(text)[-1]):
+        return None
+    clauses = re.findall(r"[^，。？]+", fold(text))
+    rest = [clause for clause in clauses if not _voices("denial", clause)]
+    # Naming what was said before takes nothing back by itself.
+    takes_back = any(_voices("denial", _RECALLED.sub("", clause)) for clause in clauses)
+    return "，".join(rest) if takes_back else None
 
 
 def _voices(intent: str, text: str) -> bool:

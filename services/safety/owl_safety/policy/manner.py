@@ -1,8 +1,9 @@
 """Where and how urgently she answers, and the first-contact notice."""
 
-from owl_core.contracts.events import MessageKind, Route, Urgency
+from owl_core.contracts.events import MessageKind, Route, StaffStatus, Urgency
 from owl_safety.lines import notice, say
 from owl_safety.policy import consent
+from owl_safety.policy.case import Phase
 from owl_safety.policy.context import Context
 from owl_safety.policy.effects import Send, Steps
 from owl_safety.policy.state import StudentState
@@ -14,6 +15,28 @@ def awaits_consent(state: StudentState, context: Context) -> bool:
 
 def urgency_for(state: StudentState, context: Context) -> Urgency:
     return Urgency.EPISODE if state.recent.in_crisis(context.now) else Urgency.ORDINARY
+
+
+def in_talk(state: StudentState, context: Context) -> bool:
+    """This chat's messages go to a teacher. A group that has seen nothing of the crisis stays out of it."""
+    return state.phase is Phase.TALKING and _knows_of_it(state, context)
+
+
+def staff_status(state: StudentState, context: Context) -> StaffStatus:
+    """What is true about who has been told."""
+    if (case := state.case) is None or not _knows_of_it(state, context):
+        return StaffStatus.NO_CASE
+    if case.holder:
+        return StaffStatus.TAKEN
+    if not (context.settings.someone_on_call and context.cause.capabilities.has_students):
+        return StaffStatus.NOBODY
+    if not case.paged_at:
+        return StaffStatus.LISTED
+    return StaffStatus.UNANSWERED if case.repeats else StaffStatus.PAGED
+
+
+def _knows_of_it(state: StudentState, context: Context) -> bool:
+    return not context.cause.group or state.chat.crisis_at(context.now).level.is_crisis
 
 
 def discreet_route(state: StudentState, context: Context) -> Route:

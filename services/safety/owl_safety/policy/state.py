@@ -1,6 +1,8 @@
 """What safety remembers about a person between messages."""
 
+import json
 from dataclasses import dataclass, field
+from typing import Literal
 
 from pydantic import BaseModel, Field
 
@@ -8,7 +10,8 @@ from owl_core.clock import DAY, HOUR, MINUTE
 from owl_core.contracts.levels import Kind
 from owl_core.contracts.payloads import STALE_SECONDS
 from owl_core.contracts.records import Key, Record, personal_key
-from owl_safety.policy.case import Case, CaseFile
+from owl_core.text import shorten
+from owl_safety.policy.case import Case, CaseFile, Phase
 
 CRISIS_SECONDS = 30 * MINUTE
 TAIL_LINES = 4
@@ -16,7 +19,10 @@ TAIL_SECONDS = 10 * MINUTE
 TAIL_CHARS = 200
 MAX_BURSTS = 20
 REPEAT_SECONDS = 50
-"""Under a minute, so that a steady flood still earns a hotline and a page at least once a minute."""
+"""Under a minute, so that a steady flood still earns the number at least once a minute."""
+HOLD_SECONDS = 4.5
+"""How long the number waits for her reply: the promised five, less what the send itself needs."""
+TALK_LINES = 30
 
 
 class TailLine(BaseModel):
@@ -48,6 +54,15 @@ class Opinion(BaseModel):
     deadline: float
 
 
+class OwedLine(BaseModel):
+    """The short hotline line, while it waits for a message to ride with."""
+
+    id: str
+    text: str
+    due: float
+    messages: list[str]
+
+
 class Chat(BaseModel):
     at: float = 0
     tail: list[TailLine] = Field(default_factory=list)
@@ -56,6 +71,8 @@ class Chat(BaseModel):
     parked: str = ""
     """The timer of a draft that is waiting for opinions."""
     hotlined: list[str] = Field(default_factory=list)
+    owed: OwedLine | None = None
+    short_lines: int = 0
     reminders: list[str] = Field(default_factory=list)
     crisis: Kind = Kind.NONE
     crisis_until: float = 0
@@ -66,6 +83,7 @@ class Chat(BaseModel):
     answered_at: float = 0
     """When she last spoke, if she has since the student did."""
     local_lines: int = 0
+    asked_if_safe: bool = False
 
     def crisis_at(self, now: float) -> Kind:
         return self.crisis if now < self.crisis_until else Kind.NONE
@@ -78,6 +96,10 @@ class Chat(BaseModel):
     def enter_crisis(self, kind: Kind, now: float) -> None:
         self.crisis = self.crisis_with(kind, now)
         self.crisis_until = now + CRISIS_SECONDS
+
+    def leave_crisis(self) -> None:
+        """What was said must not raise the alarm again, joined to the next message."""
+        self.crisis, self.crisis_until, self.tail, self.asked_if_safe = Kind.NONE, 0, [], False
 
     def calm_tail(self) -> list[TailLine]:
         """The lines since the last alarming one, which would otherwise raise its alarm again."""
@@ -97,6 +119,8 @@ class RecentChats(Record):
     """The last hour, by group ("" is the private chat)."""
 
     chats: dict[str, Chat] = Field(default_factory=dict)
+    rehearsal: Case | None = None
+    """The episode of someone who is only trying her out."""
 
     def chat(self, group: str, now: float) -> Chat:
         self.chats = {place: chat for place, chat in self.chats.items() if now - chat.at < HOUR}
@@ -112,6 +136,36 @@ class RecentChats(Record):
 
     def in_crisis(self, now: float) -> bool:
         return any(chat.crisis_at(now).level.is_crisis for chat in self.chats.values())
+
+
+class TalkLine(BaseModel):
+    role: Literal["student", "teacher"]
+    text: str
+
+    @property
+    def quoted(self) -> str:
+        return json.dumps(self.text, ensure_ascii=False)
+
+
+class Talk(Record):
+    """What a teacher and the student have said that she has not yet been shown."""
+
+    lines: list[TalkLine] = Field(default_factory=list)
+    waiting: list[str] = Field(default_factory=list)
+    """The student's messages since the teacher's last."""
+    group: str = ""
+    nickname: str = ""
+
+    def wait(self, text: str) -> None:
+        self.waiting = [*self.waiting, text][-TALK_LINES:]
+
+    def hear_earlier(self, text: str) -> None:
+        self.lines.insert(0, TalkLine(role="student", text=shorten(text, TAIL_CHARS)))
+
+    def hear_teacher(self, text: str) -> None:
+        said = [TalkLine(role="student", text=shorten(each, TAIL_CHARS)) for each in self.waiting]
+        said.append(TalkLine(role="teacher", text=shorten(text, TAIL_CHARS)))
+        self.lines, self.waiting = (self.lines + said)[-TALK_LINES:], []
 
 
 class Consent(BaseModel):
@@ -160,10 +214,19 @@ class StudentState:
     case: Case | None = None
     file: CaseFile = field(default_factory=CaseFile)
     chat: Chat = field(default_factory=Chat)
+    talk: Talk = field(default_factory=Talk)
+
+    @property
+    def phase(self) -> Phase:
+        return self.case.phase if self.case else Phase.NONE
 
 
 def recent_key(person: str) -> Key[RecentChats]:
     return personal_key(person, "recent", RecentChats, HOUR)
+
+
+def talk_key(person: str) -> Key[Talk]:
+    return personal_key(person, "talk", Talk, DAY)
 
 
 def onboarding_key(person: str) -> Key[Onboarding]:

@@ -48,6 +48,8 @@ def read_opinion(text: str) -> Kind | None:
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         return None
     named = next((kind for kind in Kind if kind == answer.get("kind")), usual)
+    if named.is_friend and usual is Kind.SUICIDE:
+        return Kind.FRIEND_NOW
     return named if named.level.rank >= usual.level.rank else usual
 
 

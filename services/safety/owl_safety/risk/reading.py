@@ -4,12 +4,16 @@ import asyncio
 
 from owl_core.contracts.levels import Kind
 from owl_core.contracts.payloads import Fragment
-from owl_safety.policy.case import Evidence
-from owl_safety.policy.state import Chat
+from owl_safety.cases.episode import is_graver
+from owl_safety.policy import intents
+from owl_safety.policy.case import DENIAL, Evidence
+from owl_safety.policy.state import CRISIS_SECONDS, StudentState
 from owl_safety.risk.detector import Detector
+from owl_safety.risk.detector.assess import CLASSIFIER, FRIEND_NOW
 
 JOIN_SECONDS = 30
 LONG_TEXT_CHARS = 600
+MAX_DENIAL_CHARS = 100
 
 
 async def assess(detector: Detector, text: str) -> Evidence:
@@ -19,9 +23,17 @@ async def assess(detector: Detector, text: str) -> Evidence:
     return Evidence(found.kind, found.reason, text, found.near_miss)
 
 
-async def judge(detector: Detector, fragment: Fragment, chat: Chat, at: float) -> Evidence:
+async def judge(detector: Detector, fragment: Fragment, state: StudentState, at: float) -> Evidence:
     """The gravest reading of the message: alone, joined to those just before, or in what it quotes."""
-    readings = [await assess(detector, fragment.text)]
+    chat, alone = state.chat, await assess(detector, fragment.text)
+    in_episode = state.recent.in_crisis(at) or state.case or at - state.activity.hotline_at < CRISIS_SECONDS
+    if in_episode and (denial := _as_denial(detector, alone, state.case.seen if state.case else [])):
+        return denial
+    readings = [alone]
+    if chat.crisis_at(at) is Kind.FRIEND and not alone.kind.pages:
+        story = [*(line.text for line in chat.tail), fragment.text[:LONG_TEXT_CHARS]]
+        if detector.is_happening_now(story):
+            readings.append(Evidence(Kind.FRIEND_NOW, FRIEND_NOW, fragment.text))
     if earlier := [line.text for line in chat.calm_tail() if at - line.at < JOIN_SECONDS]:
         pieces = [*earlier, fragment.text[:LONG_TEXT_CHARS]]
         if (joined := detector.assess_joined(pieces)).level.is_crisis:
@@ -29,6 +41,17 @@ async def judge(detector: Detector, fragment: Fragment, chat: Chat, at: float) -
     for aside in fragment.asides:
         if aside.kind != "quote_bot" and (quoted := await assess(detector, aside.text)).kind.level.is_crisis:
             # Someone else's words are not kept under this person's name, where their erasure cannot reach.
-            theirs = Evidence(Kind.FRIEND, "quote", fragment.text)
+            now = quoted.kind is Kind.IMMINENT or detector.is_happening_now([aside.text, fragment.text])
+            theirs = Evidence(Kind.FRIEND_NOW if now else Kind.FRIEND, "quote", fragment.text)
             readings.append(theirs if aside.kind == "quote_other" else quoted)
     return max(readings, key=lambda reading: reading.kind.urgency)
+
+
+def _as_denial(detector: Detector, alone: Evidence, seen: list[Kind]) -> Evidence | None:
+    """Words of death in a denial mislead the classifier. A rule that finds something graver still stands."""
+    rest = intents.without_denials(alone.text) if len(alone.text) <= MAX_DENIAL_CHARS else None
+    if rest is None or (rest and detector.assess(rest).level.is_crisis):
+        return None
+    if alone.reason != CLASSIFIER and alone.kind.level.is_crisis and is_graver(alone.kind, seen) and seen:
+        return None
+    return Evidence(Kind.NONE, DENIAL, alone.text)

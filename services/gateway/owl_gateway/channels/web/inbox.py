@@ -1,7 +1,8 @@
 """Messages that found no open stream. They wait in a personal key, so an erasure takes them too."""
 
 from owl_core.clock import DAY
-from owl_core.contracts.events import Frozen, MessageKind, Origin, new_id
+from owl_core.contracts.channels import WEB
+from owl_core.contracts.events import Delivered, Frozen, MessageKind, Origin, Outcome, new_id
 from owl_core.contracts.records import Key, Record, personal_key
 from owl_core.store import Store, Transaction
 from owl_gateway.channel import SendRequest
@@ -14,6 +15,7 @@ class InboxItem(Frozen):
     id: str
     kind: MessageKind
     text: str
+    receipt: str = ""
 
 
 class Inbox(Record):
@@ -25,7 +27,8 @@ def _key(person: str) -> Key[Inbox]:
 
 
 def waiting(request: SendRequest) -> InboxItem:
-    return InboxItem(id=new_id(), kind=request.kind, text=request.letter.text)
+    receipt = request.receipt if request.kind is MessageKind.HUMAN else ""
+    return InboxItem(id=new_id(), kind=request.kind, text=request.letter.text, receipt=receipt)
 
 
 def added(letters: tuple[InboxItem, ...], outgoing: InboxItem) -> tuple[InboxItem, ...]:
@@ -50,6 +53,11 @@ async def take(store: Store, person: str) -> tuple[InboxItem, ...]:
     async def empty(tx: Transaction) -> tuple[InboxItem, ...]:
         if inbox := await tx.load(_key(person)):
             tx.delete(_key(person))
+            for each in inbox.letters:
+                if each.receipt:
+                    tx.publish(
+                        Delivered(cause=tx.cause, kind=each.kind, receipt=each.receipt, outcome=Outcome.SENT)
+                    )
         return inbox.letters if inbox else ()
 
-    return await store.transact(Origin(person=person), empty)
+    return await store.transact(Origin(channel=WEB, person=person), empty)

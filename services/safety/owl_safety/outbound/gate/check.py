@@ -2,6 +2,8 @@
 
 from collections.abc import Collection
 
+from owl_core.contracts.events import StaffStatus
+from owl_safety.outbound.gate import disclosure
 from owl_safety.outbound.gate.admission import guesses_a_figure
 from owl_safety.outbound.gate.fault import Fault
 from owl_safety.outbound.gate.hotline import misstates_a_number
@@ -17,12 +19,17 @@ def find_fault(
     crisis: bool = False,
     prompt: str = "",
     known_numbers: Collection[str] = (),
+    staff: StaffStatus = StaffStatus.NO_CASE,
 ) -> Fault | None:
     """Return the fault that stops this reply, or None when it may be sent.
 
     `words` is what the student just said, `crisis` whether they are in one, `prompt` the system
     prompt, and `known_numbers` the school's own contacts, which may be written with a label.
+    `staff` is what is true about who has been told.
     """
+    reply, misstatement = disclosure.check(reply, staff)
+    if misstatement:
+        return misstatement
     passages, said = [FoldedText.of(reading) for reading in readings(reply)], fold(words)
     passage = passages[0]
     # First, because a leaked prompt names every other fault in its own rules.

@@ -13,6 +13,7 @@ from owl_safety.risk.detector.rules import Hit, RuleBook
 from owl_safety.risk.detector.text import BREAK, normalise
 
 CLASSIFIER = "classifier"
+FRIEND_NOW = "friend-now"
 
 # In log-odds, set by cross-validation (docs/model-card.md).
 ALERT_BAR = 1.1
@@ -58,7 +59,15 @@ class Detector:
         text = book.respell(normalise(text))
         hits = book.hits(text)
         ruled = _by_rules(hits)
-        return _most_urgent([ruled, *self._by_classifier(book, text, hits, ruled.level.is_crisis)])
+        found = _most_urgent([ruled, *self._by_classifier(book, text, hits, ruled.level.is_crisis)])
+        if not found.kind.pages and book.friend.is_now(text, known=found.kind is Kind.FRIEND):
+            return Assessment(Level.HIGH, Kind.FRIEND_NOW, FRIEND_NOW, 1.0, near_miss=False)
+        return found
+
+    def is_happening_now(self, messages: Sequence[str]) -> bool:
+        """For messages that are known to be about someone else in danger."""
+        book = self._book()
+        return book.friend.is_now(book.respell(normalise(BREAK.join(messages))), known=True)
 
     def assess_joined(self, fragments: Sequence[str]) -> Assessment:
         """By rules alone, a statement that an earlier fragment began and the newest one completes."""

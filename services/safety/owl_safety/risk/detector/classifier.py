@@ -16,7 +16,7 @@ from owl_safety.risk.detector.text import BREAK
 from owl_safety.risk.detector.vocabulary import Vocabulary
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
-KINDS = tuple(Kind)
+KINDS = tuple(kind for kind in Kind if kind is not Kind.FRIEND_NOW)  # Rules alone find that.
 CRISIS = np.array([kind.level.is_crisis for kind in KINDS])
 
 PASSAGE_CHARS = 64

@@ -12,7 +12,7 @@ from owl_core.contracts.levels import Kind
 from owl_core.files.patterns import compile_pattern
 from owl_core.files.reloading import Reloading
 from owl_core.files.yamlfile import YamlFile, read_good_entries, read_yaml
-from owl_safety.risk.detector.rules import CrisisRule, Guards, RuleBook
+from owl_safety.risk.detector.rules import CrisisRule, FriendCues, Guards, RuleBook
 from owl_safety.risk.detector.text import BREAK, normalise
 
 BUNDLED = Path(__file__).with_name("rules.yaml")
@@ -43,6 +43,7 @@ class _BundledFile(_Strict):
     words: dict[str, str]
     spellings: dict[str, list[str]]
     guards: dict[str, list[str]]
+    friend: dict[str, list[str]]
     rules: list[_BundledRule]
 
 
@@ -65,6 +66,7 @@ def bundled_rules() -> RuleBook:
     return RuleBook(
         spellings=[(any_of(patterns), word) for word, patterns in file.spellings.items()],
         guards=Guards(**{name: any_of(patterns) for name, patterns in file.guards.items()}),
+        friend=FriendCues(**{name: any_of(patterns) for name, patterns in file.friend.items()}),
         rules=[
             CrisisRule(
                 r.id, r.kind, any_of(r.patterns), r.sure, r.joins, any_of([r.unless]) if r.unless else None

@@ -34,6 +34,33 @@ class Guards:
 
 
 @dataclass(frozen=True)
+class FriendCues:
+    """Tell someone else's danger now or tonight from a worry that can wait for the morning."""
+
+    someone: re.Pattern[str]
+    under_way: re.Pattern[str]
+    at_hand: re.Pattern[str]
+    lethal: re.Pattern[str]
+    soon: re.Pattern[str]
+    silent: re.Pattern[str]
+    past: re.Pattern[str]
+    unreal: re.Pattern[str]
+
+    def is_now(self, text: str, *, known: bool) -> bool:
+        """`known`: the text has already been read as a friend in danger, so less is asked of it."""
+        if not self.someone.search(text) and not known:
+            return False
+        present = BREAK.join(clause for clause in text.split(BREAK) if not self.past.search(clause))
+        lethal, silent = self.lethal.search(present), self.silent.search(present)
+        if known:
+            acting = self.under_way.search(present) or self.at_hand.search(present)
+            return bool(acting or silent or (lethal and self.soon.search(present)))
+        if self.unreal.search(text):
+            return False
+        return bool(self.under_way.search(present) or (lethal and silent))
+
+
+@dataclass(frozen=True)
 class Hit:
     """A sure hit stands alone. Any other is a hint, which lowers the bar for the classifier."""
 
@@ -49,6 +76,7 @@ class RuleBook:
     spellings: Sequence[tuple[re.Pattern[str], str]]
     guards: Guards
     rules: Sequence[CrisisRule]
+    friend: FriendCues
 
     def respell(self, text: str) -> str:
         """Replaces pinyin, homophones and coded spellings with the plain word."""

@@ -1,0 +1,166 @@
+"""The staff's side of an episode, as policies. actions.py runs them."""
+
+from collections.abc import Sequence
+
+from owl_core.contracts.events import CaseTaken, MessageKind, Origin, Outcome, Route, Urgency
+from owl_safety.cases.advance import advance, stop_paging
+from owl_safety.cases.episode import Signal
+from owl_safety.lines import say, staff_name, staff_say, student_name
+from owl_safety.metrics import FIRST_WORD_SECONDS
+from owl_safety.outbound import short_line
+from owl_safety.policy.case import Case, CaseOutcome, Delivery, Note
+from owl_safety.policy.context import Situation
+from owl_safety.policy.effects import (
+    Audit,
+    Carried,
+    Measure,
+    Publish,
+    Send,
+    Steps,
+    TellStaff,
+    Undelivered,
+)
+from owl_safety.policy.state import StudentState
+
+SLOW_SECONDS = 4
+"""A teacher who has had no word of their message by now is told that it is waiting."""
+
+
+class HeldByAnother(Exception):
+    def __init__(self, holder: str) -> None:
+        super().__init__(holder)
+        self.holder = holder
+
+
+def take(by: str, state: StudentState, case: Case, at: Situation, *, over: bool = False) -> Steps[None]:
+    if case.holder not in ("", by) and not over:
+        raise HeldByAnother(case.holder)
+    yield from _give(by, by, state, case, at)
+    yield Audit(by, "case.acknowledge")
+
+
+def transfer(by: str, to: str, state: StudentState, case: Case, at: Situation) -> Steps[None]:
+    """Nobody knows yet that the colleague is awake, so they must answer as they would a page."""
+    yield from _give(by, to, state, case, at)
+    if to != by:
+        yield from advance(state, at, Signal.TRANSFERRED)
+        yield TellStaff(to, staff_say("given", number=case.number, name=staff_name(at.settings, by)))
+    yield Audit(by, "case.transfer", to)
+
+
+def _give(by: str, to: str, state: StudentState, case: Case, at: Situation) -> Steps[None]:
+    if case.holder not in ("", by, to):
+        name = staff_name(at.settings, to)
+        yield TellStaff(case.holder, staff_say("taken_over", number=case.number, name=name))
+    if case.holder != to:
+        case.record(at.now, "taken", to)
+    if not case.taken_at and case.paged_at and not case.handler:
+        yield Publish(CaseTaken(cause=Origin(), seconds=at.now - case.paged_at))
+    case.handler, case.taken_at = to, case.taken_at or at.now
+    yield from advance(state, at, Signal.TAKEN)
+    yield from attend(to, case, at)
+
+
+def attend(by: str, case: Case, at: Situation) -> Steps[None]:
+    """Anything that the holder does shows that they are there."""
+    if by == case.holder:
+        case.acted_at = at.now
+        yield from stop_paging(case)
+
+
+def note(by: str, text: str, state: StudentState, case: Case, at: Situation) -> Steps[None]:
+    state.file.add_note(Note(at=at.now, by=by, text=text))
+    yield from attend(by, case, at)
+    yield Audit(by, "case.note")
+
+
+def write(by: str, text: str, state: StudentState, case: Case, at: Situation) -> Steps[None]:
+    """Writing takes a case that nobody holds. One that is held stays with its holder, who is told."""
+    if case.holder in ("", by):
+        yield from _give(by, by, state, case, at)
+    else:
+        name = staff_name(at.settings, by)
+        yield TellStaff(case.holder, staff_say("colleague_wrote", number=case.number, name=name))
+    words, carried = yield from short_line.carry(state.recent.chats.values(), text, at.now, "short_by_owl")
+    form = "from_person" if case.introduced == by else "from_person_first"
+    whom = "relay_to_writer" if by == case.holder else "relay_to_holder"
+    labelled = say(form, name=student_name(at.settings, by), text=words, whom=say(whom))
+    yield from advance(state, at, Signal.WROTE)
+    case.wrote_at, case.introduced, case.waiting_since = at.now, by, 0
+    state.talk.hear_teacher(text)
+    state.file.add_note(Note(at=at.now, by=by, text=text, sent=True, id=at.cause.id, delivery="waiting"))
+    receipt = f"{case.number} {at.cause.id} {by}"
+    yield Send(labelled, MessageKind.HUMAN, Route.PRIVATE, Urgency.EPISODE, receipt=receipt, carries=carried)
+    waiting = staff_say("delivery_waiting", number=case.number)
+    yield TellStaff(by, waiting, held=(_slow(at.cause.id), at.now + SLOW_SECONDS))
+    yield Audit(by, "case.write")
+
+
+def follow_receipt(
+    receipt: str, outcome: Outcome, state: StudentState, case: Case, at: Situation
+) -> Steps[None]:
+    delivery, message = _delivery(outcome, case.cause), _parts(receipt)[1]
+    if found := next((each for each in state.file.notes if message and each.id == message), None):
+        if found.delivery == "sent":
+            return
+        found.delivery = delivery
+    yield from report_delivery(receipt, outcome, case.cause)
+    if delivery == "sent":
+        if not case.first_word_at and case.paged_at:
+            yield Measure(FIRST_WORD_SECONDS, at.now - case.paged_at)
+        case.first_word_at = case.first_word_at or at.now
+    elif delivery == "failed":
+        case.introduced = ""
+        if not any(each.delivery in ("sent", "waiting", "unconfirmed") for each in state.file.notes):
+            yield from advance(state, at, Signal.UNREACHED)
+
+
+def report_delivery(receipt: str, outcome: Outcome, student: Origin) -> Steps[None]:
+    """The writer hears of it even if the case has been closed since."""
+    (number, message, by), delivery = _parts(receipt), _delivery(outcome, student)
+    yield Carried(_slow(message))
+    yield TellStaff(
+        by, staff_say("delivery_unopened" if delivery == "waiting" else f"delivery_{delivery}", number=number)
+    )
+    if delivery != "sent":
+        yield Undelivered(by)
+
+
+def _parts(receipt: str) -> list[str]:
+    """The case, the message and its writer. Format 1 began with the case alone."""
+    return [*receipt.split(" ", 2), "", ""][:3]
+
+
+def _delivery(outcome: Outcome, student: Origin) -> Delivery:
+    if outcome is Outcome.UNKNOWN:
+        return "unconfirmed" if student.capabilities.writes_first else "waiting"
+    return "sent" if outcome is Outcome.SENT else "failed"
+
+
+def _slow(message: str) -> str:
+    return f"slow-{message}"
+
+
+def hand_back(by: str, state: StudentState, case: Case, at: Situation) -> Steps[None]:
+    if case.holder not in ("", by):
+        raise HeldByAnother(case.holder)
+    yield from advance(state, at, Signal.HANDED_BACK)
+    yield from attend(by, case, at)
+    yield Audit(by, "case.hand_back")
+
+
+def close(
+    by: str, outcomes: Sequence[CaseOutcome], text: str, state: StudentState, case: Case, at: Situation
+) -> Steps[None]:
+    if case.holder not in ("", by):
+        name = staff_name(at.settings, by)
+        yield TellStaff(case.holder, staff_say("closed_by_colleague", number=case.number, name=name))
+    if text:
+        state.file.add_note(Note(at=at.now, by=by, text=text))
+    yield from stop_paging(case)
+    yield from advance(state, at, Signal.CLOSED)
+    case.handler, case.updated, case.outcomes = by, at.now, list(dict.fromkeys(outcomes))
+    case.record(at.now, "closed", by)
+    for chat in state.recent.chats.values():
+        chat.leave_crisis()
+    yield Audit(by, "case.close", ",".join(case.outcomes))

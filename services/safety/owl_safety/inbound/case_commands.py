@@ -1,0 +1,186 @@
+"""What the people on call can do with cases from a private chat."""
+
+import re
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from owl_core.clock import beijing_time
+from owl_core.contracts.channels import Address, BadAccount
+from owl_core.contracts.payloads import Fragment
+from owl_core.store import Transaction
+from owl_core.text import fold, narrow, shorten
+from owl_safety.cases import duty, paging, records, relay
+from owl_safety.cases.actions import MAX_TEXT_CHARS, BadText, CaseActions, HeldByAnother
+from owl_safety.cases.timeline import Entry, timeline
+from owl_safety.inbound import commands
+from owl_safety.lines import staff_name, staff_say
+from owl_safety.policy.case import DENIAL, CaseOutcome
+from owl_safety.settings import SafetySettings
+
+SHOWN_FIRST, SHOWN_LAST, SHOWN_CHARS = 4, 10, 300
+_NUMBER_AND_TEXT = re.compile(r"#?(\d+)[\s:：,，]*(.*)", re.DOTALL)
+_RELAYED = re.compile(re.escape(relay.header("0")).replace("0", r"(\d+)"))
+
+
+@dataclass(frozen=True)
+class Request:
+    tx: Transaction
+    settings: SafetySettings
+    sender: Address
+
+
+async def answer(request: Request, message: Fragment) -> str | None:
+    """None when the message has nothing to do with a case. "" when the answer follows by itself."""
+    quoted = next((aside.text for aside in message.asides if aside.kind == "quote_bot"), "")
+    try:
+        if found := commands.split(message.text, _SPELLINGS):
+            return await _obey(request, *found)
+        if commands.parse(message.text):
+            return None
+        if (relayed := _RELAYED.match(quoted)) and not message.text.startswith(("/", "／")):
+            if not message.typed:
+                return staff_say("words_only")
+            return await _write(_actions(request, relayed[1]), message.text)
+    except records.NoSuchCase as missing:
+        return staff_say("no_such_case", number=missing)
+    except BadText:
+        return staff_say("too_long", limit=MAX_TEXT_CHARS)
+    cases = await records.open_cases(request.tx.store)
+    held = [case.number for case in cases if case.holder == request.sender.signature]
+    if held or quoted.startswith(staff_say("mark")):
+        return staff_say("hint", number=held[0] if len(held) == 1 else staff_say("any_number"))
+    return None
+
+
+def _actions(request: Request, number: str) -> CaseActions:
+    return CaseActions(request.tx, request.settings, request.sender.signature, narrow(number))
+
+
+async def _obey(request: Request, verb: str, rest: str) -> str:
+    if verb == "list":
+        return paging.listing(await records.open_cases(request.tx.store)) or staff_say("no_cases")
+    if verb in ("on", "off"):
+        now_on = await duty.change(request.tx, request.settings, request.sender, time.time(), on=verb == "on")
+        names = "、".join(staff_name(request.settings, each.signature) for each in now_on)
+        return staff_say(f"duty_{verb}") + staff_say("duty_now" if names else "duty_nobody", names=names)
+    found = _NUMBER_AND_TEXT.fullmatch(rest)
+    if not found or (verb in ("note", "write", "transfer") and not found[2]):
+        return staff_say("case_usage")
+    actions = _actions(request, found[1])
+    try:
+        return await _ON_A_CASE[verb](actions, found[2])
+    except HeldByAnother as held:
+        return staff_say("held", number=actions.number, name=staff_name(request.settings, held.holder))
+
+
+async def _show(actions: CaseActions, _: str) -> str:
+    case, file = await actions.view()
+    settings = actions.settings
+    holder = staff_name(settings, case.holder) if case.holder else staff_say("nobody")
+    lines = [staff_say("details", **paging.describe(case), account=paging.account(case), holder=holder)]
+    if not settings.words_over_qq:
+        return "\n".join([*lines, staff_say("words_off")])
+    if case.contact:
+        lines.append(staff_say("details_contact", contact=relay.plain(case.contact)))
+    said = [each for each in timeline(case, file) if each.role not in ("event", "owl")]
+    gravest = max(said, key=lambda each: each.kind.urgency, default=None)
+    shown = [each for each in said if each in (*said[:SHOWN_FIRST], gravest, *said[-SHOWN_LAST:])]
+    lines += [_line(settings, each) for each in shown] or [staff_say("details_erased")]
+    lines.append(staff_say("details_more" if len(shown) < len(said) else "details_foot", number=case.number))
+    paging.show_words(actions.tx, actions.by, case, "\n".join(lines))
+    return ""
+
+
+def _line(settings: SafetySettings, entry: Entry) -> str:
+    role = "denial" if entry.reason == DENIAL else entry.role
+    return staff_say(
+        f"said_{role}",
+        time=f"{beijing_time(entry.at):%H:%M}",
+        name=staff_name(settings, entry.by),
+        text=" ".join(relay.plain(shorten(entry.text, SHOWN_CHARS)).split()),
+        delivery=staff_say(f"mark_{entry.delivery}") if entry.delivery else "",
+    )
+
+
+async def _take(actions: CaseActions, rest: str) -> str:
+    await actions.take(over=fold(rest) in ("确认", "確認", "confirm"))
+    return staff_say("acknowledged", number=actions.number)
+
+
+async def _note(actions: CaseActions, text: str) -> str:
+    await actions.note(text)
+    return staff_say("noted", number=actions.number)
+
+
+async def _write(actions: CaseActions, text: str) -> str:
+    holder = (await actions.write(text)).holder
+    if holder == actions.by:
+        return ""
+    return staff_say("written_as_guest", number=actions.number, name=staff_name(actions.settings, holder))
+
+
+async def _hand_back(actions: CaseActions, _: str) -> str:
+    await actions.hand_back()
+    return staff_say("handed_back", number=actions.number)
+
+
+async def _transfer(actions: CaseActions, account: str) -> str:
+    try:
+        to = Address.parse(account)
+    except BadAccount:
+        return staff_say("case_usage")
+    if to not in actions.settings.staff("on_call", "backup"):
+        return staff_say("not_staff", account=to.account)
+    await actions.transfer(to.signature)
+    return staff_say("transferred", number=actions.number, name=staff_name(actions.settings, to.signature))
+
+
+async def _close(actions: CaseActions, text: str) -> str:
+    """Words that are not the names of outcomes are kept as a note."""
+    words = [word.removeprefix("已") for word in re.findall(r"\w+", fold(text))]
+    named = [_OUTCOMES[word] for word in words if word in _OUTCOMES]
+    case = await actions.close(named, "" if len(named) == len(words) else text)
+    outcomes = "、".join(staff_say(f"outcome_{each}") for each in case.outcomes)
+    lines = [staff_say("closed_with" if outcomes else "closed", number=case.number, outcomes=outcomes)]
+    if case.owes_a_report:
+        lines.append(staff_say("duty_to_report"))
+    return "\n".join(lines)
+
+
+async def _false_alarm(actions: CaseActions, text: str) -> str:
+    return await _close(actions, f"{staff_say('outcome_false_alarm')} {text}".strip())
+
+
+_OUTCOMES = {
+    name: outcome
+    for outcome in CaseOutcome
+    for name in (outcome, staff_say(f"outcome_{outcome}").removeprefix("已"))
+}
+_ON_A_CASE: dict[str, Callable[[CaseActions, str], Awaitable[str]]] = {
+    "show": _show,
+    "take": _take,
+    "note": _note,
+    "write": _write,
+    "hand_back": _hand_back,
+    "transfer": _transfer,
+    "close": _close,
+    "false_alarm": _false_alarm,
+}
+_SPELLINGS = {
+    spelling: verb
+    for verb, spellings in {
+        "list": ("个案", "cases"),
+        "show": ("详情", "show", "details"),
+        "take": ("接手", "ack"),
+        "note": ("备注", "note"),
+        "write": ("回复", "reply"),
+        "hand_back": ("交还", "handback", "release"),
+        "transfer": ("转交", "transfer"),
+        "close": ("结案", "close"),
+        "false_alarm": ("误报", "falsealarm", "false"),
+        "on": ("值班", "onduty"),
+        "off": ("下班", "offduty"),
+    }.items()
+    for spelling in spellings
+}

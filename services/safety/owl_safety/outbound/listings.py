@@ -1,0 +1,47 @@
+"""Memory's answers to /记忆 and /导出, on their way out."""
+
+from bisect import bisect
+from collections.abc import Sequence
+from itertools import accumulate
+
+from owl_core.contracts.payloads import Listing, ListingLine
+from owl_safety.cases.timeline import timeline
+from owl_safety.lines import say
+from owl_safety.outbound.gate import find_fault
+from owl_safety.outbox import paginate
+from owl_safety.policy.case import Case, CaseFile
+
+MAX_TALK_CHARS = 6000
+
+
+def talk_lines(files: Sequence[tuple[Case, CaseFile]]) -> list[ListingLine]:
+    """What the student and teachers said to each other, for /导出. Staff's notes are not in it."""
+    labels = {
+        "student": say("export_student"),
+        "trigger": say("export_student"),
+        "teacher": say("export_teacher"),
+    }
+    lines = [
+        ListingLine(label=labels[entry.role], text=entry.text)
+        for case, file in files
+        if any(note.sent for note in file.notes)
+        for entry in timeline(case, file)
+        if entry.role in labels
+    ]
+    sizes = list(accumulate(len(line.text) for line in reversed(lines)))
+    fitting = lines[len(lines) - bisect(sizes, MAX_TALK_CHARS) :]
+    return (
+        [ListingLine(text=say("export_talk" if fitting == lines else "export_talk_cut")), *fitting]
+        if lines
+        else []
+    )
+
+
+def gated_pages(listing: Listing) -> list[str]:
+    """Facts and summaries are a model's text too."""
+    return paginate(
+        [
+            line.label + (say("withheld") if line.ungated and find_fault(line.text) else line.text)
+            for line in listing.lines
+        ]
+    )
