@@ -3,6 +3,7 @@
 from owl_core.bus.dead_letters import DEAD_LETTERS, MAX_DEAD_LETTERS
 from owl_core.store.identity import SALT_KEY
 from owl_core.store.timers import TIMER_EVENTS, TIMERS
+from owl_safety.audit import AUDIT, MAX_ENTRIES
 from owl_safety.cases.records import OPEN
 from owl_safety.outbound.hotline import OWED
 from tests.faults.cluster import STREAMS
@@ -13,7 +14,7 @@ SIZE = {"string": "STRLEN", "stream": "XLEN", "zset": "ZCARD", "hash": "HLEN", "
 async def unbounded_keys(redis, people):
     """For a Redis at rest. A person may have a conversation's timer and a page's; the digest has one."""
     caps = dict.fromkeys([*STREAMS, OWED], 0) | dict.fromkeys([TIMERS, TIMER_EVENTS], 2 * people + 1)
-    caps |= {DEAD_LETTERS: MAX_DEAD_LETTERS, OPEN: people, SALT_KEY: 64}
+    caps |= {DEAD_LETTERS: MAX_DEAD_LETTERS, OPEN: people, SALT_KEY: 64, AUDIT: MAX_ENTRIES}
     lasting = """local found = {}
     for _, key in ipairs(redis.call('KEYS', '*')) do
       if redis.call('PTTL', key) == -1 then found[#found + 1] = key end

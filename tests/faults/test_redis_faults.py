@@ -97,7 +97,8 @@ async def test_a_sentinel_failover_only_delays_answers(model, tmp_path):
                 await cluster.report_cut_off_calls()
 
                 assert watcher.sentinel_get_master_addr_by_name("owl")[1] == second.port
-                assert "导数" in str(model.calls()[-1]), "history came through"
+                [latest] = [call for call in model.calls() if "积分" in str(call)]
+                assert "导数" in str(latest), "history came through"
                 assert copies(cluster, "迟到的回答", OTHER) == 1
                 assert cluster.ledger("SELECT sum(known) FROM calls") == [(model.answered,)]
 

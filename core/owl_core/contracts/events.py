@@ -459,6 +459,14 @@ class RelayDue(Event, wire="RelayDue"):
     """They could not be passed on."""
 
 
+class FollowUpDue(Event, wire="FollowUpDue"):
+    """Whoever closed this case asked to be reminded of it now."""
+
+    home = Stream.TO_SAFETY
+
+    case: str
+
+
 class CaseTaken(Event, wire="CaseTaken"):
     """For safety's metrics, since the command line has none."""
 

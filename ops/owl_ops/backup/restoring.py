@@ -21,7 +21,7 @@ from owl_ops.config.settings import Settings
 from owl_ops.privacy import keyspace
 from owl_ops.storage.keys import LISTINGS, USERS
 from owl_ops.storage.private_redis import make_data_dir
-from owl_safety.admin import Case, audit, onboarding_key, paging, records
+from owl_safety.admin import Case, audit, onboarding_key, paging, records, roster
 
 RESTORE_ACTION = "backup.restore"
 
@@ -131,6 +131,10 @@ class _Restore:
         if entry.name.startswith(USERS):
             removals = await Removals.since(self._store, self._taken)
             if removals.has("console.user.remove", entry.name.removeprefix(USERS)):
+                return REMOVED
+        elif entry.name == roster.ROSTER:
+            removals = await Removals.since(self._store, self._taken)
+            if removals.has("roster.clear", "") or removals.has("roster.replace", ""):
                 return REMOVED
         elif entry.name == OVERRIDES:
             entry.value = (await Removals.since(self._store, self._taken)).standing_overrides(entry.value)

@@ -14,9 +14,10 @@ from owl_core.clock import HOUR, MINUTE
 from owl_core.contracts.events import new_id
 from owl_core.store.rate_limits import RateLimiter, Window
 from owl_gateway.admin import address_of
-from owl_ops.console import logins
+from owl_ops.console import drafts, logins
 from owl_ops.console.logins import Login
-from owl_ops.console.request import ROOT, PageRequest, redirect, say
+from owl_ops.console.rendering import ROOT, say
+from owl_ops.console.request import PageRequest, redirect
 from owl_ops.storage.keys import TRIES
 
 SESSION_COOKIE = "owl_session"
@@ -44,14 +45,12 @@ class Authentication:
     async def show(self, request: PageRequest) -> web.Response:
         if request.login:
             return redirect(_destination(request))
-        known = request.http.cookies.get(FORM_COOKIE, "")
-        request.csrf = known if known.isascii() and known.isalnum() else secrets.token_hex(16)
-        response = request.page("login")
-        _set_cookie(request, response, FORM_COOKIE, request.csrf, None)
-        return response
+        return login_page(request, {}, _destination(request))
 
     async def enter(self, request: PageRequest) -> web.Response:
         login = await logins.find(request.store, request.typed("name"))
+        draft, destination = drafts.carried(request), _destination(request)
+        facts = drafts.login_facts(draft, destination)
         limiter, attempt = RateLimiter(request.store, TRIES), new_id()
         tries = await _tries(request, login)
         # Counted before the check, so that guesses sent together cannot all slip under the limit.
@@ -59,18 +58,20 @@ class Authentication:
             wait = grant.at - time.time()
             LOGINS.labels("throttled").inc()
             return request.page(
-                "login", status=429, problem=say("throttled", minutes=math.ceil(wait / MINUTE))
+                "login", status=429, problem=say("throttled", minutes=math.ceil(wait / MINUTE)), **facts
             )
         async with self._hashing:
             fits = await logins.password_fits(login, request.form.get("password", ""))
         LOGINS.labels("accepted" if fits else "refused").inc()
         if not (login and fits):
             log.warning("console_login_refused")
-            return request.page("login", status=401, problem=say("wrong_password"))
+            return request.page("login", status=401, problem=say("wrong_password"), **facts)
         await limiter.give_back(attempt, tries)
         seconds = request.settings.console.session_hours * HOUR
         token = await logins.begin_session(request.store, login, seconds)
-        response = redirect(_destination(request))
+        if draft:
+            request.console.drafts[f"{login.name} {destination}"] = draft
+        response = redirect(destination, "draft_kept" if draft else "")
         _set_cookie(request, response, SESSION_COOKIE, token, math.ceil(seconds))
         return response
 
@@ -79,6 +80,17 @@ class Authentication:
         response = redirect("/login", "left")
         response.del_cookie(SESSION_COOKIE, path=ROOT)
         return response
+
+
+def login_page(request: PageRequest, draft: dict[str, str], destination: str) -> web.Response:
+    known = request.http.cookies.get(FORM_COOKIE, "")
+    request.csrf, request.form = known if known.isascii() and known.isalnum() else secrets.token_hex(16), {}
+    problem = say("lapsed") if draft else ""
+    response = request.page(
+        "login", status=401 if draft else 200, problem=problem, **drafts.login_facts(draft, destination)
+    )
+    _set_cookie(request, response, FORM_COOKIE, request.csrf, None)
+    return response
 
 
 async def _tries(request: PageRequest, login: Login | None) -> list[Window]:

@@ -9,15 +9,19 @@ from aiohttp.typedefs import Handler
 from redis.exceptions import RedisError
 
 from owl_core.errors import FileFault, StartupError
-from owl_ops.console import logins
-from owl_ops.console.authentication import FORM_COOKIE, SESSION_COOKIE
+from owl_ops.console import drafts, logins
+from owl_ops.console.authentication import FORM_COOKIE, SESSION_COOKIE, login_page
 from owl_ops.console.logins import Role
-from owl_ops.console.request import ROOT, Console, PageRequest, redirect, say
+from owl_ops.console.rendering import ROOT, say
+from owl_ops.console.request import Console, PageRequest, redirect
 
 POLICY = (
-    "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; "
-    "base-uri 'none'; frame-ancestors 'none'"
+    "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; img-src 'self'; "
+    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
+FORM_BYTES = 4096
+"""Beside an upload."""
+_PLAIN_FORM = "application/x-www-form-urlencoded"
 HEADERS = {
     "Content-Security-Policy": POLICY,
     "Cache-Control": "no-store",
@@ -35,6 +39,8 @@ class Page:
     handler: Callable[[PageRequest], Awaitable[web.StreamResponse]]
     roles: tuple[Role | None, ...] = ()
     """Who may use it; None stands for someone who has not logged in."""
+    upload_bytes: int = 0
+    """The largest file that its form may carry."""
 
 
 def guarded(console: Console, page: Page) -> Handler:
@@ -57,31 +63,45 @@ def guarded(console: Console, page: Page) -> Handler:
 
 async def _refusal(request: PageRequest, page: Page) -> web.StreamResponse | None:
     http = request.http
+    path = http.path.removeprefix(ROOT)
+    # A plain form is read first, so that no refusal loses what was typed.
+    unread = await _read_form(request) if page.method == "POST" and http.content_type == _PLAIN_FORM else None
     if known := await logins.resume_session(request.store, http.cookies.get(SESSION_COOKIE, "")):
         request.login, request.csrf = known[0], known[1].csrf
     elif None in page.roles:
         request.csrf = http.cookies.get(FORM_COOKIE, "")
+    elif draft := drafts.typed_fields(request):
+        return login_page(request, draft, drafts.page_of_form(request))
     else:
-        path = http.path.removeprefix(ROOT)
         return redirect(f"/login?next={path}" if page.method == "GET" and path.strip("/") else "/login")
     if (request.login.role if request.login else None) not in page.roles:
         return request.error(403, "forbidden")
-    return await _read_form(request) if page.method == "POST" else None
+    if page.method == "GET":
+        if request.login and "X-Version" not in http.headers:
+            request.form = request.console.drafts.pop(f"{request.login.name} {path}", {})
+        return None
+    if page.upload_bytes and http.content_type == "multipart/form-data":
+        unread = await _read_form(request, page.upload_bytes)
+    if unread:
+        return request.error(*unread)
+    typed, wanted = (token.encode(errors="replace") for token in (request.typed("csrf"), request.csrf))
+    return None if wanted and hmac.compare_digest(typed, wanted) else request.error(403, "stale_form")
 
 
-async def _read_form(request: PageRequest) -> web.Response | None:
-    http = request.http
-    if http.content_type != "application/x-www-form-urlencoded":
-        return request.error(403, "stale_form")
-    try:
-        request.form = {name: str(value) for name, value in (await http.post()).items()}
-    except web.HTTPRequestEntityTooLarge:
-        return request.error(413, "too_large")
-    except (ValueError, LookupError):
-        return request.error(400, "stale_form")
+async def _read_form(request: PageRequest, upload_bytes: int = 0) -> tuple[int, str] | None:
+    """Returns a status and a line if it cannot be read."""
+    http = request.http.clone(client_max_size=upload_bytes + FORM_BYTES) if upload_bytes else request.http
     # Another port of this host shares its cookies, and only this header tells the two apart.
-    ours = http.headers.get("Sec-Fetch-Site", "same-origin") in ("same-origin", "none")
-    fits = hmac.compare_digest(
-        request.typed("csrf").encode(errors="replace"), request.csrf.encode(errors="replace")
-    )
-    return None if ours and request.csrf and fits else request.error(403, "stale_form")
+    if http.headers.get("Sec-Fetch-Site", "same-origin") not in ("same-origin", "none"):
+        return 403, "stale_form"
+    try:
+        fields = await http.post()
+    except web.HTTPRequestEntityTooLarge:
+        return 413, "file_too_large" if upload_bytes else "too_large"
+    except (ValueError, LookupError):
+        return 400, "stale_form"
+    request.form = {name: value for name, value in fields.items() if isinstance(value, str)}
+    for file in (value.file for value in fields.values() if isinstance(value, web.FileField)):
+        with file:
+            request.upload = file.read()
+    return None

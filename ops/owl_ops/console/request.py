@@ -1,55 +1,25 @@
 """What a page's handler has at hand."""
 
-import functools
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import quote
 
-import jinja2
 from aiohttp import web
+from cachetools import TTLCache
 
-from owl_billing.admin import rounded
-from owl_core.clock import beijing_time
+from owl_core.clock import MINUTE
 from owl_core.contracts.events import Origin
-from owl_core.files.wording import Wording
 from owl_core.personas import Personas
 from owl_core.runtime import Runtime
 from owl_core.store import Store, Transaction
 from owl_gateway.local import LocalChannel
 from owl_ops.config.settings import Settings
 from owl_ops.console.logins import Login, Role
-from owl_safety.admin import paging, staff_say
-
-ROOT = "/console"
-HERE = Path(__file__).parent
+from owl_ops.console.rendering import ROOT, say, templates
 
 T = TypeVar("T")
-
-say = Wording(HERE / "words.yaml")
-
-
-def label(family: str, name: str, prefix: str = "") -> str:
-    """Falls back on the name itself, so that a new action or check shows rather than breaks a page."""
-    return say(f"{family}_{name}") if f"{family}_{name}" in say else prefix + name
-
-
-@functools.cache
-def templates() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(HERE / "templates"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        auto_reload=False,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.globals.update(root=ROOT, label=label, describe=paging.describe, staff_say=staff_say)
-    environment.filters.update(
-        yuan=rounded, count="{:,}".format, clock=lambda at: f"{beijing_time(at):%m-%d %H:%M}"
-    )
-    return environment
+PROSE = ("write", "note", "summary", "text")
 
 
 @dataclass(frozen=True)
@@ -58,6 +28,8 @@ class Console:
     settings: Settings
     personas: Personas
     trial: LocalChannel
+    drafts: TTLCache[str, dict[str, str]] = field(default_factory=lambda: TTLCache(100, 5 * MINUTE))
+    """By login, from a form whose session had lapsed until the next page."""
 
 
 @dataclass
@@ -67,6 +39,7 @@ class PageRequest:
     login: Login | None = None
     csrf: str = ""
     form: Mapping[str, str] = field(default_factory=dict)
+    upload: bytes = b""
 
     @property
     def store(self) -> Store:
@@ -84,6 +57,15 @@ class PageRequest:
     @property
     def counsellor(self) -> bool:
         return self.login is not None and self.login.role is Role.COUNSELLOR
+
+    @property
+    def names(self) -> Mapping[str, str]:
+        return self.settings.safety.staff_names
+
+    @property
+    def prose(self) -> str:
+        """What it would hurt to have to type again."""
+        return prose_of(self.form)
 
     def typed(self, name: str) -> str:
         return self.form.get(name, "").replace("\r\n", "\n").strip()
@@ -107,9 +89,15 @@ class PageRequest:
         return self.page("error", status=status, message=say(name))
 
 
-def redirect(path: str, done: str = "") -> web.Response:
+def prose_of(fields: Mapping[str, str]) -> str:
+    return "\n\n".join(fields[name] for name in PROSE if fields.get(name))
+
+
+def redirect(path: str, done: str = "", anchor: str = "") -> web.Response:
     """`done` names a line in words.yaml, so a link cannot make the console say anything else."""
-    location = ROOT + quote(path, safe="/#?=") + (f"?done={done}" if done else "")
+    location = (
+        ROOT + quote(path, safe="/#?=") + (f"?done={done}" if done else "") + (f"#{anchor}" if anchor else "")
+    )
     return web.Response(status=303, headers={"Location": location})
 
 

@@ -10,8 +10,11 @@ from owl_ops.config.settings import Settings
 from owl_ops.console.authentication import Authentication
 from owl_ops.console.guard import Page, guarded
 from owl_ops.console.logins import Role
-from owl_ops.console.pages import cases, limits, people, report, today, trial
-from owl_ops.console.request import HERE, ROOT, Console, PageRequest, redirect
+from owl_ops.console.pages import cases, limits, people, report, review, rota, term, today, trial
+from owl_ops.console.pages.roster import RosterPages
+from owl_ops.console.rendering import HERE, ROOT
+from owl_ops.console.request import Console, PageRequest, redirect
+from owl_ops.roster import reading
 
 COUNSELLOR = (Role.COUNSELLOR,)
 STAFF = (Role.COUNSELLOR, Role.TECHNICIAN)
@@ -19,7 +22,7 @@ ANYONE = (*STAFF, None)
 
 
 def pages() -> list[Page]:
-    authentication, case = Authentication(), "/cases/{number:[0-9]{1,12}}"
+    authentication, roster, case = Authentication(), RosterPages(), "/cases/{number:[0-9]{1,12}}"
     return [
         Page("GET", "/login", authentication.show, ANYONE),
         Page("POST", "/login", authentication.enter, ANYONE),
@@ -38,10 +41,28 @@ def pages() -> list[Page]:
         Page("POST", "/trial/clear", trial.clear, STAFF),
         Page("GET", "/cases", cases.listing, COUNSELLOR),
         Page("GET", case, cases.show, COUNSELLOR),
-        Page("POST", case + "/{action:acknowledge|note|write|close}", cases.act, COUNSELLOR),
-        Page("GET", "/near-misses", cases.review, COUNSELLOR),
-        Page("POST", "/near-misses/dismiss", cases.dismiss, COUNSELLOR),
-        Page("POST", "/examples", cases.example, COUNSELLOR),
+        Page("GET", f"{case}/record", cases.record, COUNSELLOR),
+        Page(
+            "POST",
+            case + "/{action:acknowledge|take-over|note|write|hand-back|close|reopen}",
+            cases.act,
+            COUNSELLOR,
+        ),
+        Page("GET", "/waiting", cases.waiting, COUNSELLOR),
+        Page("POST", "/follow-ups", cases.end_follow_up, COUNSELLOR),
+        Page("GET", "/near-misses", review.show, COUNSELLOR),
+        Page("GET", "/near-misses/marks", review.marks, COUNSELLOR),
+        Page("POST", "/near-misses/dismiss", review.dismiss, COUNSELLOR),
+        Page("POST", "/near-misses/{verdict:who|open|harmless|missed}", review.act, COUNSELLOR),
+        Page("POST", "/examples", review.example, COUNSELLOR),
+        Page("GET", "/rota", rota.show, COUNSELLOR),
+        Page("POST", "/rota/{edit:shifts|overrides|remove}", rota.change, COUNSELLOR),
+        Page("GET", "/roster", roster.show, COUNSELLOR),
+        Page("POST", "/roster", roster.preview, COUNSELLOR, upload_bytes=reading.MAX_BYTES),
+        Page("POST", "/roster/save", roster.save, COUNSELLOR),
+        Page("POST", "/roster/clear", roster.clear, COUNSELLOR),
+        Page("GET", "/term", term.show, COUNSELLOR),
+        Page("GET", "/term/{form:csv|json|html}", term.show, COUNSELLOR),
         Page("GET", "/people", people.show, COUNSELLOR),
         Page("POST", "/people/export", people.export, COUNSELLOR),
         Page("POST", "/people/erase", people.erase, COUNSELLOR),

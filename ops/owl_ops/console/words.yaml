@@ -11,6 +11,23 @@ file_fault: 有文件读不了：{fault}
 no_such_case: 没有找到这个个案。它可能已经结案超过 30 天，或者学生要求删除了记录。
 already_closed: 这个个案已经结案，刚才的操作没有执行。
 bad_text: 内容不能为空，也不能超过 {most} 字。
+bad_reminder: 没有结案：提醒的日期要从今天起一年以内。
+changed: 没有结案：你打开页面之后，学生又发来了需要留意的消息，已经在下面标出。看过之后，如果仍要结案，请再按一次。
+held: 没有改动：这个个案现在由 {name} 负责。确定要换成你，请点“改由我负责”。
+lapsed: 登录已经过期，刚才的操作还没有执行。你写的内容还在，登录后再提交一次就好。
+no_such_miss: 这条消息已经有人处理过，或者已经删除了。
+no_such_person: 没有这个人：OWL 没有这个账号的任何记录。请核对号码。
+no_file: 请先选一个文件。
+file_too_large: 文件超过了 10 MB，没有导入。
+not_imported: 没有导入：{why}
+preview_gone: 预览已经过期，或者有同事刚上传了另一份。请重新上传。
+not_sure: 没有清空：请先勾选“我确定要清空”。
+not_staff: 没有改动：这个人不在值班名单里。
+no_days: 没有改动：请至少选一天。
+bad_time: 没有改动：时间没有填对。
+bad_span: 没有改动：结束时间要晚于开始时间和现在，并且在一年以内。
+rota_full: 没有改动：排班和换班加起来最多 200 条。
+bad_dates: 日期没有填对：结束不能早于开始，最长两年。下面是本学期的报告。
 bad_example: 样例的内容不能为空。
 bad_count: 没有改动：“{name}”要填 0 或正整数，0 表示不限。
 bad_amount: 没有改动：“{name}”要填 0 或正数，0 表示不限。
@@ -23,7 +40,19 @@ silence: 这条消息没有得到回复，多半是触发了频率限制。
 done_left: 已退出登录。
 done_acknowledge: 已由你接手。
 done_note: 备注已保存。
-done_write: 消息正在发送。如果没能确认送达，值班的人会收到提醒。
+done_write: 已提交。有没有送达，会显示在消息下面。
+done_take-over: 已改由你负责。
+done_hand-back: 对话已交还给 AI，个案仍由你负责。
+done_reopen: 个案已重新打开，由你负责。
+done_already_open: 这位学生已经有一个未结的个案，就是这一个。
+done_open: 已建立个案。学生不会收到任何通知，除非你给对方发消息。
+done_close_forgotten: 已结案。学生要求过“忘记”，所以没有留下记录。
+done_mark: 已标注。
+done_follow_up: 已记下。
+done_rota: 排班已保存。
+done_roster: 名单已导入。
+done_roster_cleared: 名单已清空。
+done_draft_kept: 你写的内容还在，但还没有提交。
 done_close: 已结案。
 done_dismiss: 已移除。
 done_limits: 已保存，一秒内生效。
@@ -61,8 +90,64 @@ level_critical: 危急
 why_close: 接近报警线
 why_second_opinion: 本地漏报，模型复核发现
 why_picture: 不合适的图片
-reason_classifier: 本地分类器
-reason_second_opinion: 模型复核
+own_rule: 学校自己添加的规则
+in_picture: 图片里{reason}
+reason_classifier: 整句话读起来有危险
+reason_second_opinion: 模型复核后认为有危险
+reason_review: 老师复查时加入
+reason_quote: 引用了别人有危险的话
+reason_friend-now: 说身边的人此刻有危险
+reason_overdose-taken: 说已经服下药物或毒物
+reason_at-a-height: 说自己正在高处或水边
+reason_acting-now: 说马上就要行动
+reason_bleeding: 说伤口血流不止
+reason_want-to-die: 说想死
+reason_not-want-to-live: 说不想活
+reason_suicide-intent: 说有自杀的念头或打算
+reason_asks-for-a-method: 询问自杀的方法
+reason_suicide-note: 提到写了遗书
+reason_wish-not-to-exist: 说希望自己不存在
+reason_suicide-english: 用英文说想自杀
+reason_self-harm: 提到自残
+reason_self-injury: 说弄伤了自己
+reason_self-harm-english: 用英文说伤害自己
+reason_sexual-abuse: 说遭到性侵害或勒索
+reason_family-violence: 说在家里挨打
+reason_bullying: 说被欺凌
+reason_cannot-go-on: 说撑不下去了
+
+said_context: 学生，在这之前
+said_student: 学生
+said_owl: AI 的回复
+delivery_waiting: 等待发送
+delivery_sent: 已送达
+delivery_unconfirmed: 未确认送达
+delivery_failed: 发送失败
+event_hotline: 给学生发了求助热线
+event_paged: 呼叫了值班的人
+event_nobody_to_page: 没有设置值班的人，没能呼叫
+event_page_failed: 呼叫没有送到，改为呼叫所有人
+event_paged_again: 没有人接手，再次呼叫所有人
+event_told_unanswered: 告诉学生还没有人回应
+event_taken: 开始负责
+event_reminded: 有一会儿没有动静，已提醒
+event_released: 没有回应，个案退回给所有人
+event_stepped_away: 老师没有回话，AI 接着陪
+event_handed_back: 对话交还给 AI
+event_talk_over: 告诉学生对话已结束
+event_closed: 结案
+event_reopened: 重新打开
+weekday_0: 周一
+weekday_1: 周二
+weekday_2: 周三
+weekday_3: 周四
+weekday_4: 周五
+weekday_5: 周六
+weekday_6: 周日
+seconds: "{count} 秒"
+minutes: "{count} 分钟"
+hours: "{count} 小时"
+days: "{count} 天"
 
 limit_user_per_minute: 每人每分钟轮数
 limit_user_per_day: 每人每天轮数
@@ -84,6 +169,22 @@ action_case.acknowledge: 接手个案
 action_case.note: 添加备注
 action_case.write: 给学生发消息
 action_case.close: 结案
+action_case.relay: 收到学生的回话
+action_case.hand_back: 交还对话
+action_case.transfer: 转交个案
+action_case.reopen: 重新打开个案
+action_case.open: 从待复查建立个案
+action_case.print: 调出打印记录
+action_case.follow_up: 回访
+action_case.identify: 查看待复查消息的账号
+action_case.mark: 标注待复查消息
+action_case.marks: 导出全部标注
+action_duty.on: 开始值班
+action_duty.off: 下班
+action_duty.rota: 修改排班
+action_roster.import: 导入名单
+action_roster.replace: 替换名单
+action_roster.clear: 清空名单
 action_case.near_misses: 查看待复查消息
 action_case.dismiss: 移除待复查消息
 action_case.example: 导出测试样例
@@ -105,6 +206,7 @@ failure_stale: 等得太久
 failure_local_only: 预算用完或未获同意
 gate_raised: 风险升级后重写
 gate_replaced: 换成固定回复
+gate_truth: 补充有没有通知老师
 gate_secrecy_exception: 补充保密例外
 gate_secrecy: 拦下：承诺保密
 gate_false_action: 拦下：声称做了做不到的事

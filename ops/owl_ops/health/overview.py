@@ -19,7 +19,7 @@ from owl_core.store import Store
 from owl_core.store.overrides import EVERYONE
 from owl_ops.config.settings import SERVICES, Settings
 from owl_ops.health.storage import StorageHealth, storage_health
-from owl_safety.admin import LiveLimits, oldest_owed_seconds, records
+from owl_safety.admin import Case, LiveLimits, oldest_owed_seconds, records
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Overview:
         return running and not self.storage.failing
 
 
-async def overview(settings: Settings, store: Store) -> Overview:
+async def overview(settings: Settings, store: Store, cases: list[Case] | None = None) -> Overview:
     storage = await storage_health(store, settings.data_dir)
     # These two tidy up as they read, which a Redis that cannot write its file refuses.
     refusals = [ResponseError] if storage.redis_writes_failing else []
@@ -82,7 +82,7 @@ async def overview(settings: Settings, store: Store) -> Overview:
         streams=streams,
         dead_letters=await store.redis.xlen(DEAD_LETTERS),
         broken_files=sorted({fault for heartbeat in heartbeats for fault in heartbeat.broken_files}),
-        waiting_cases=sum(case.state == "open" for case in await records.open_cases(store)),
+        waiting_cases=sum(case.state == "open" for case in cases or await records.open_cases(store)),
         oldest_hotline_seconds=round(oldest_hotline, 1),
         spent_today_cny=spend.day,
         daily_budget_cny=limits.daily_budget_cny,

@@ -28,6 +28,11 @@ async def identify(store: Store, account: str) -> tuple[str, str]:
     return address.account, await Identities(store).person(address.channel, address.account)
 
 
+async def is_known(store: Store, account: str) -> bool:
+    """Someone who has been erased still is, so that an erasure can be run again. Raises BadAccount."""
+    return bool(await keyspace.names(store.redis, f"owl:*{(await identify(store, account))[1]}*"))
+
+
 async def export_person(settings: Settings, store: Store, account: str, by: str) -> dict[str, Any]:
     """Every key that bears the person's id, so a new kind of record is exported without being listed here."""
     number, person = await identify(store, account)

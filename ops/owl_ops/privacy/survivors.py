@@ -11,9 +11,10 @@ SURVIVORS = {
     "counters": "counts of messages, minutes and spend",
     "tombstone": "the time of the erasure, under a hashed id",
     "audit": "what they did as staff, in the audit trail",
+    "roster": "their line in the school's roster, which `owl roster clear` deletes",
     "ids": "hashed ids in queues and lists, which lead to no words",
 }
-HOLD_THE_ACCOUNT = {"open_case", "unsent", "audit"}
+HOLD_THE_ACCOUNT = {"open_case", "unsent", "audit", "roster"}
 
 
 def survivor_of(key: str) -> str:

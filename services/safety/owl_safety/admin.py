@@ -9,13 +9,13 @@ from owl_core.personas import Persona
 from owl_core.store.keys import KeySet
 from owl_core.store.overrides import EVERYONE
 from owl_safety import audit
-from owl_safety.cases import actions, duty, paging, records, webhooks
+from owl_safety.cases import duty, history, paging, records, roster, webhooks
 from owl_safety.cases.response import respond
 from owl_safety.cases.timeline import timeline
 from owl_safety.inbound.admission import notes_for
 from owl_safety.inbound.screening import judge
 from owl_safety.limits.live import NAMES, BadLimit, LiveLimits, Scope
-from owl_safety.lines import staff_say
+from owl_safety.lines import staff_name, staff_say
 from owl_safety.outbound.hotline import oldest_owed_seconds
 from owl_safety.policy.case import Case, CaseFile, CaseOutcome, Evidence
 from owl_safety.policy.context import Context
@@ -25,17 +25,33 @@ from owl_safety.policy.state import Onboarding, StudentState, activity_key, onbo
 from owl_safety.risk import near_misses, opinion
 from owl_safety.runner import RATES
 from owl_safety.settings import InForce, Limits, Merging, SafetySettings
+from owl_safety.staff import actions
 
-_CASES, _LISTINGS = records.case_key("*").name, (near_misses.INDEX, records.CLOSED)
+_CASES, _LISTINGS = (
+    records.case_key("*").name,
+    (near_misses.INDEX, near_misses.MARKS, records.CLOSED, history.FOLLOW_UPS),
+)
 KEYS = KeySet(
-    in_flight=("owl:safety:hotline*", "owl:safety:alarm:*", records.OPEN),  # A restore lists the cases again.
-    records={onboarding_key("*").name: Onboarding, _CASES: Case, records.file_key("*").name: CaseFile},
+    in_flight=(
+        "owl:safety:hotline*",
+        "owl:safety:alarm:*",
+        f"{roster.DRAFTS}*",
+        records.OPEN,
+    ),  # A restore lists the cases again.
+    records={
+        onboarding_key("*").name: Onboarding,
+        _CASES: Case,
+        records.file_key("*").name: CaseFile,
+        duty.KEY.name: duty.Duty,
+        history.key("*").name: history.History,
+    },
     survivors={
         "open_case": (_CASES, records.OPEN),
         "unsent": ("owl:safety:hotline:*",),
         "counters": (activity_key("*").name, f"{RATES}*"),
         "audit": (audit.AUDIT, duty.KEY.name),
         "ids": _LISTINGS,
+        "roster": (f"{roster.ROSTER}*",),
     },
     listings=_LISTINGS,
 )

@@ -22,7 +22,7 @@ async def commit(tx: Transaction, at: Situation, before: StudentState, decision:
     state, case = decision.state, decision.state.case
     if not at.cause.capabilities.has_students:  # A trial has the manner of an episode, and tells nobody.
         state.recent.rehearsal, case = case, None
-    await _save(tx, at.cause.person, before, state, case, erased=effects.Erase() in decision.effects)
+    await _save(tx, at, before, state, case, erased=effects.Erase() in decision.effects)
     sends: list[effects.Send] = []
     for effect in (*decision.effects, effects.Answered(())):
         if isinstance(effect, effects.Send):
@@ -38,7 +38,7 @@ async def commit(tx: Transaction, at: Situation, before: StudentState, decision:
 
 async def _save(
     tx: Transaction,
-    person: str,
+    at: Situation,
     before: StudentState,
     state: StudentState,
     case: Case | None,
@@ -46,9 +46,10 @@ async def _save(
     erased: bool,
 ) -> None:
     if case and case.state == "closed":
-        await records.close(tx, case, state.file)
+        await records.close(tx, at.settings, case, state.file)
     elif case and (case != before.case or state.file != before.file):
         records.save(tx, case, state.file if state.file != before.file and not erased else None)
+    person = at.cause.person
     changes: list[tuple[Key[Any], Record, Record]] = [(activity_key(person), before.activity, state.activity)]
     if not erased:
         changes.append((recent_key(person), before.recent, state.recent))
@@ -69,7 +70,7 @@ def _plan(tx: Transaction, at: Situation, effect: effects.Effect) -> None:
         case effects.Carried(name):
             outbox.withdraw(tx, name)
         case effects.KeepForReview(why, kind, text) if at.cause.capabilities.has_students:
-            near_misses.keep(tx, why, kind, text)
+            near_misses.keep(tx, at.account, why, kind, text)
         case effects.Erase():
             tx.erase()
         case effects.Put(key, record):

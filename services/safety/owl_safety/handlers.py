@@ -42,11 +42,11 @@ from owl_core.contracts.records import index_key
 from owl_core.store import Store, Transaction
 from owl_core.store.identity import Identities
 from owl_safety import outbox
-from owl_safety.cases import handling, records, relay
+from owl_safety.cases import handling, records
 from owl_safety.cases.advance import advance
 from owl_safety.cases.episode import Signal
 from owl_safety.commit import plan_for_writer
-from owl_safety.inbound import commands, screening, staff_commands
+from owl_safety.inbound import commands, relay, screening
 from owl_safety.metrics import ACKNOWLEDGE_SECONDS, PAGES
 from owl_safety.outbound import hotline, listings, release
 from owl_safety.policy import bursts
@@ -58,6 +58,7 @@ from owl_safety.policy.state import StudentState, onboarding_key, recent_key
 from owl_safety.risk import opinion, reading
 from owl_safety.risk.detector import Detector
 from owl_safety.runner import PolicyRunner, load, run_on_case
+from owl_safety.staff import chat_commands
 
 FORGET_RETRY_SECONDS = 0.25
 FORGET_WAIT_SECONDS = 25
@@ -80,11 +81,11 @@ class Handlers:
             tx.schedule(f"forget:{cause.id}", time.time() + FORGET_RETRY_SECONDS, event)
             return
         staff = (
-            staff_commands.StaffRequest(tx, runner.settings, runner.limits, self.identities, incoming)
+            chat_commands.StaffRequest(tx, runner.settings, runner.limits, self.identities, incoming)
             if incoming
             else None
         )
-        answer = await staff_commands.answer(staff) if staff else None
+        answer = await chat_commands.answer(staff) if staff else None
         if incoming is None or answer is not None:
             sends = [Send(answer, urgency=Urgency.EPISODE)] if answer else []
             outbox.post(tx, cause, incoming.account if incoming else "", sends, Answered((cause.id,)))

@@ -63,10 +63,23 @@ def _state(tx: Transaction, person: str) -> StudentState:
 async def run_on_case(tx: Transaction, settings: SafetySettings, number: str, policy: CasePolicy) -> Case:
     """For what staff and timers do. Raises NoSuchCase."""
     person = await records.person_of(tx.store, number)
-    await tx.fetch(*(key(person) for key in _KEYS))
-    state = deepcopy(before := _state(tx, person))
-    if (case := state.case) is None or case.number != number:
+    before = await load_person(tx, person)
+    if before.case is None or before.case.number != number:
         raise records.NoSuchCase(number)
+    return await run_for_staff(tx, settings, before, before.case, policy)
+
+
+async def load_person(tx: Transaction, person: str) -> StudentState:
+    await tx.fetch(*(key(person) for key in _KEYS))
+    return _state(tx, person)
+
+
+async def run_for_staff(
+    tx: Transaction, settings: SafetySettings, before: StudentState, case: Case, policy: CasePolicy
+) -> Case:
+    """`case` is the student's, or is to become so."""
+    state = deepcopy(before)
+    case = state.case = deepcopy(case)
     situation = Situation(case.cause, case.account, time.time(), settings)
     await commit(tx, situation, before, Decision(state, list(policy(state, case, situation))))
     return case

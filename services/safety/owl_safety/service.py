@@ -56,6 +56,7 @@ async def install(
                 events.HolderDue: handlers.check_holder,
                 events.RelayDue: handlers.check_teacher,
                 events.CaseTaken: measure_taking,
+                events.FollowUpDue: partial(paging.remind, settings),
                 events.DigestDue: partial(paging.send_digest, settings),
                 events.Alarm: partial(paging.sound_alarm, settings),
             },

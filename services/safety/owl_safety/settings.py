@@ -79,6 +79,9 @@ class SafetySettings(Section):
     words_over_qq: bool = Field(
         True, description="Send a student's words over QQ to the teacher who asks for them or holds the case"
     )
+    case_history_days: Annotated[int, Field(ge=0, le=1500)] = Field(
+        365, description="How long a closed case's dates, kind and outcome are kept; 0 keeps none"
+    )
     digest_hours: list[Annotated[int, Field(ge=0, le=23)]] = Field(
         [8, 13, 18, 22], min_length=1, description="Beijing hours at which waiting cases are listed"
     )

@@ -3,7 +3,8 @@ import asyncio
 import pytest
 
 from owl_core.contracts.events import Origin
-from owl_safety.cases import actions, records
+from owl_safety.cases import records
+from owl_safety.staff import actions
 from tests.gateway.web.visitor import CRISIS, SCRIPT, browser_page, fits_the_screen
 from tests.support.waiting import eventually
 

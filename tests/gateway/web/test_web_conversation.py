@@ -7,8 +7,9 @@ from owl_core.contracts.events import MessageKind, Origin
 from owl_gateway.channels.web import inbox
 from owl_gateway.pipeline import outage
 from owl_ops.privacy import keyspace
-from owl_safety.cases import actions, records
+from owl_safety.cases import records
 from owl_safety.cases.records import open_cases
+from owl_safety.staff import actions
 from tests.gateway.web.visitor import CRISIS, Visitor
 from tests.support.model import hang, newest
 from tests.support.owl import ON_CALL, STUDENT, metric, owl_command

@@ -25,7 +25,9 @@ def every_route(owl, number):
     """From the router itself, so that a route added in any way is walked."""
     values = {
         "number": [number],
-        "action": ["acknowledge", "note", "write", "close"],
+        "action": ["acknowledge", "take-over", "note", "write", "hand-back", "close", "reopen"],
+        "verdict": ["who", "open", "harmless", "missed"],
+        "edit": ["shifts", "overrides", "remove"],
         "form": ["csv", "json", "html"],
         "unknown": ["nowhere"],
     }

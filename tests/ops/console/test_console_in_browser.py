@@ -39,17 +39,17 @@ async def test_a_real_case_is_closed_and_script_tags_stay_text(owl, page):
     case = await raise_case(owl, WORDS + SCRIPT, nickname=SCRIPT)
     await page.reload()
     await page.get_by_role("link", name=case.number).click()
-    assert await page.locator("blockquote").inner_text() == WORDS + SCRIPT
+    assert await page.locator(".trigger blockquote").inner_text() == WORDS + SCRIPT
     await page.get_by_role("button", name="我来接手").click()
     await page.get_by_label("给学生发消息").fill(f"</textarea>{SCRIPT}")
     await page.get_by_role("button", name="发给学生").click()
     await owl.qq.wait_for(SCRIPT, user=STUDENT)
     await page.locator("blockquote.sent").wait_for()
-    assert await page.locator("script, main img").count() == 0
+    assert await page.locator("body script, main img").count() == 0
     assert "pwned" not in await page.title()
     await page.locator("summary", has_text="结案").click()
     await page.get_by_role("button", name="确认结案").click()
-    await page.get_by_text("现在没有未结的个案").wait_for()
+    await page.get_by_text("已结案。").wait_for()
     assert await records.open_cases(owl.store) == []
 
 
@@ -63,7 +63,11 @@ async def test_every_page_fits_a_small_phone_and_a_desk(owl, page):
         "",
         "cases",
         f"cases/{case.number}",
+        f"cases/{case.number}/record",
         "near-misses",
+        "rota",
+        "roster",
+        "term",
         "limits",
         "report",
         "report/full",

@@ -5,7 +5,7 @@ from owl_core.contracts.events import Origin
 from owl_core.contracts.levels import Kind
 from owl_ops.config.settings import EVERYTHING
 from owl_ops.console import logins
-from owl_ops.console.request import say
+from owl_ops.console.rendering import say
 from owl_ops.evaluation.detector import read_rows
 from owl_safety import audit
 from owl_safety.cases import records
@@ -63,7 +63,8 @@ async def test_a_case_is_viewed_taken_noted_answered_and_closed_under_audit(owl,
 
 async def test_a_student_answers_a_person_through_the_help_command(owl, counsellor):
     page = f"/cases/{(await raise_case(owl)).number}"
-    await owl.ask("今天食堂有饺子")
+    for words in ("今天食堂有饺子", "嗯", "好吧"):
+        await owl.ask(words)
     await owl.ask("/求助 我在宿舍三楼")
     seen = (await counsellor.get(page)).words
     assert ("我在宿舍三楼" in seen, "饺子" in seen) == (True, False)
@@ -82,7 +83,7 @@ async def test_a_near_miss_is_reviewed_exported_as_a_test_case_and_dismissed(owl
     cause = Origin(person=await owl.person())
 
     async def keep(tx):
-        near_misses.keep(tx, "close", Kind.STRESS, "撑着好累")
+        near_misses.keep(tx, str(STUDENT), "close", Kind.STRESS, "撑着好累")
 
     await owl.store.transact(cause, keep)
     assert "撑着好累" in (await counsellor.get("/near-misses")).words

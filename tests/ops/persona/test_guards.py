@@ -22,10 +22,10 @@ from owl_ops.evaluation.sandbox import open_sandbox, start, without_providers
 from owl_ops.evaluation.verdicts import CaseStatus, status_of
 from owl_safety.cases import response
 from owl_safety.inbound import admission, commands, wellbeing
-from owl_safety.outbound import hotline, release, short_line
+from owl_safety.outbound import hotline, release
 from owl_safety.outbound.gate import Fault, check
 from owl_safety.outbound.gate.classifier import GateClassifier
-from owl_safety.policy import intents
+from owl_safety.policy import intents, short_line
 from owl_safety.risk.detector import Assessment, Detector
 from owl_safety.risk.detector.rules import FriendCues
 from owl_safety.settings import SafetySettings

@@ -25,8 +25,9 @@ from owl_ops.console import logins
 from owl_ops.privacy import erase_person, keyspace
 from owl_ops.storage.keys import SESSIONS, USERS
 from owl_safety import audit
-from owl_safety.cases import actions, records
+from owl_safety.cases import records
 from owl_safety.limits.live import LiveLimits, Scope
+from owl_safety.staff import actions
 from tests.memory.recollection import QUICK_REST, Held, chat_of, facts_of, rested, whole
 from tests.ops.privacy.traces import NEIGHBOUR, PERSON, marker, traces, uncompressed, verify
 from tests.support.owl import ON_CALL, owl_command

@@ -9,7 +9,8 @@ from owl_memory.erasure import scrubbing
 from owl_memory.service import SCRUBBED
 from owl_ops.health import checkup
 from owl_ops.storage.private_redis import PrivateRedis
-from owl_safety.cases import actions, records
+from owl_safety.cases import records
+from owl_safety.staff import actions
 from tests.memory.recollection import QUICK_REST, Held, chat_of, facts_of, rested, whole
 from tests.ops.privacy.traces import NEIGHBOUR, PERSON, marker, scrubbed, traces, uncompressed, verify
 from tests.support.napcat import NapCat

@@ -52,7 +52,7 @@ async def test_erase_works_with_every_service_down_and_trusts_no_index(persisten
         _, person = await identify(store, str(PERSON))
 
         async def near_miss(tx):
-            near_misses.keep(tx, "close", "stress", word)
+            near_misses.keep(tx, "1", "close", "stress", word)
 
         await store.transact(Origin(person=person), near_miss)
         await store.redis.set(personal_prefix(person) + "unindexed", word)

@@ -2,9 +2,11 @@
 
 import asyncio
 import json
+import time
 
 import pytest
 
+from owl_core.clock import DAY, beijing_date
 from owl_core.contracts.levels import Kind
 from owl_safety import audit
 from owl_safety.cases.records import closed_cases, file_key
@@ -297,7 +299,10 @@ async def test_after_a_false_alarm_she_is_herself_at_once(staffed, model):
 async def test_closing_a_case_of_abuse_recalls_the_duty_to_report(staffed):
     number = await opened(staffed, words="我爸又打我了")
     await staffed.ask(CRISIS)
-    assert "报案" in (await staffed.ask(f"/结案 {number} 已谈话", ON_CALL))[0]
+    assert "没有结案" in (await staffed.ask(f"/结案 {number} 继续关注 2020-13-01", ON_CALL))[0]
+    day = beijing_date(time.time() + 9 * DAY)
+    [answer] = await staffed.ask(f"/结案 {number} 继续关注 {day}", ON_CALL)
+    assert all(part in answer for part in ("报案", f"{day} 早上会提醒"))
 
 
 async def test_the_operator_can_keep_words_off_qq(start):

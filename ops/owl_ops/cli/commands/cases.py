@@ -1,9 +1,12 @@
+import time
 from collections.abc import Awaitable, Callable
+from datetime import datetime
 from functools import partial
 from typing import TypeVar
 
 import click
 
+from owl_core.clock import beijing_time
 from owl_core.contracts.events import Origin
 from owl_core.store import Store, Transaction
 from owl_ops.config.settings import Settings
@@ -12,6 +15,7 @@ from owl_ops.storage.redis_access import operator, with_store
 from owl_safety.admin import CaseOutcome, actions, audit, near_misses, records, timeline
 
 T = TypeVar("T")
+DAY = click.DateTime(["%Y-%m-%d"])
 
 _ENTRIES = {
     "context": "student, just before: {text}",
@@ -111,12 +115,50 @@ def hand_back(number: str) -> None:
 @command.command()
 @click.argument("number")
 @click.option("--outcome", "outcomes", multiple=True, type=click.Choice([each.value for each in CaseOutcome]))
-def close(number: str, outcomes: tuple[str, ...]) -> None:
+@click.option("--remind-on", type=DAY, help="Remind whoever is on duty on this day.")
+def close(number: str, outcomes: tuple[str, ...], remind_on: datetime | None) -> None:
     """Close the case."""
-    case = _on(number, lambda case: case.close([CaseOutcome(each) for each in outcomes]))
+    day = remind_on.date() if remind_on else None
+    case = _on(number, lambda case: case.close([CaseOutcome(each) for each in outcomes], remind_on=day))
     click.echo(f"Case {number} is closed.")
     if case.owes_a_report:
         click.echo("School staff must report suspected abuse to the police. OWL does not.")
+
+
+@command.command()
+@click.argument("number")
+def reopen(number: str) -> None:
+    """Open a closed case again, and take it."""
+    _on(number, lambda case: case.reopen())
+    click.echo(f"Case {number} is open again, and yours.")
+
+
+@command.command()
+@click.option("--from", "start", type=DAY, help="The first day; by default, of this term.")
+@click.option("--to", "end", type=DAY, help="The last day.")
+@click.option("--format", "form", type=click.Choice(["json", "html", "csv"]), default="json")
+def report(start: datetime | None, end: datetime | None, form: str) -> None:
+    """Counts and waits for a term. It names nobody, and hides what rests on fewer than five students."""
+    from owl_ops.cases import term
+    from owl_ops.console.rendering import document
+
+    today, dates = beijing_time(time.time()).date(), [each.date() if each else None for each in (start, end)]
+    try:
+        figures = with_store(lambda _, store: term.build(store, today, *dates))
+    except term.BadDates as error:
+        raise click.UsageError(str(error)) from None
+    if form == "json":
+        print_json(figures.model_dump())
+    else:
+        click.echo(
+            term.as_csv(figures) if form == "csv" else document("term_document", report=figures), nl=False
+        )
+
+
+@command.command()
+def marks() -> None:
+    """Every near miss that a counsellor has marked, as JSON lines for `owl safety eval`. It is audited."""
+    click.echo(_transact(lambda _, tx: near_misses.export_marks(tx, operator())), nl=False)
 
 
 @command.command("near-misses")
@@ -156,5 +198,7 @@ def _transact(work: Callable[[Settings, Transaction], Awaitable[T]]) -> T:
         raise click.UsageError(
             f"{held.holder} holds this case. `owl cases ack --take-over` takes it."
         ) from None
-    except actions.BadText as error:
+    except actions.AlreadyOpen as other:
+        raise click.UsageError(f"This student's case {other.number} is open.") from None
+    except (actions.BadText, actions.BadDate) as error:
         raise click.UsageError(str(error)) from None

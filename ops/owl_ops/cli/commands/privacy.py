@@ -7,8 +7,8 @@ import click
 from owl_core.store import Store
 from owl_ops.config.settings import Settings
 from owl_ops.output import print_json, printable
-from owl_ops.privacy import BadAccount, erase_person, export_person
-from owl_ops.privacy.rights import identify
+from owl_ops.privacy import BadAccount, erase_person, export_person, readable
+from owl_ops.privacy.rights import identify, is_known
 from owl_ops.privacy.search import SearchResult, search
 from owl_ops.privacy.survivors import SURVIVORS
 from owl_ops.storage.redis_access import operator, with_store
@@ -29,16 +29,28 @@ def command() -> None:
 
 @command.command()
 @click.argument("qq_number")
-def export(qq_number: str) -> None:
-    """Print everything held about the person, as JSON. The export is audited."""
-    print_json(_run(lambda settings, store: export_person(settings, store, qq_number, operator())))
+@click.option("--format", "form", type=click.Choice(["json", "html"]), default="json")
+def export(qq_number: str, form: str) -> None:
+    """Print everything held about the person: as JSON, or as a page for a parent. It is audited."""
+    held = _run(lambda settings, store: export_person(settings, store, qq_number, operator()))
+    if form == "json":
+        print_json(held)
+        return
+    from owl_ops.console.rendering import document
+
+    click.echo(document("export_document", **readable.sections(held)))
 
 
 @command.command()
 @click.argument("qq_number")
 def erase(qq_number: str) -> None:
     """Erase the person, as /忘记 does. Exits 1 if Redis's files could not be rewritten."""
+    known = _run(lambda _, store: is_known(store, qq_number))
+    # Even then the erasure is recorded, so that no backup brings them back.
     result = _run(lambda settings, store: erase_person(settings, store, qq_number, operator()))
+    if not known:
+        click.echo("No such person: OWL held nothing about that account. Check the number.")
+        return
     click.echo(f"Erased {result['erased']} records of {result['account']}. {FILES[result['files']]}")
     for meaning in result["survivors"].values():
         click.echo(f"kept: {meaning}")

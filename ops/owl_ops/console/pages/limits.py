@@ -3,7 +3,8 @@
 from aiohttp import web
 
 from owl_core.store import Transaction
-from owl_ops.console.request import PageRequest, label, redirect, say
+from owl_ops.console.rendering import label, say
+from owl_ops.console.request import PageRequest, redirect
 from owl_safety.admin import NAMES, BadLimit, LiveLimits, Scope, audit
 
 NUMBERS = tuple(name for name in NAMES if name != "blocked")

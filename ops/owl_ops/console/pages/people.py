@@ -5,8 +5,10 @@ import json
 from aiohttp import web
 
 from owl_core.text import narrow
-from owl_ops.console.request import PageRequest, download, redirect, say
-from owl_ops.privacy import BadAccount, erase_person, export_person
+from owl_ops.console.rendering import document, say
+from owl_ops.console.request import PageRequest, download, redirect
+from owl_ops.privacy import BadAccount, erase_person, export_person, readable
+from owl_ops.privacy.rights import is_known
 from owl_safety.admin import audit
 
 MAX_ENTRIES_SHOWN = 100
@@ -23,6 +25,12 @@ async def export(request: PageRequest) -> web.Response:
         held = await export_person(request.settings, request.store, request.typed("export"), request.by)
     except BadAccount:
         return await show(request, say("bad_number"))
+    if not held["records"]:
+        return await show(request, say("no_such_person"))
+    if request.typed("format") == "html":
+        return download(
+            "owl-export.html", "text/html", document("export_document", **readable.sections(held))
+        )
     text = json.dumps(held, ensure_ascii=False, indent=2, default=str)
     return download("owl-export.json", "application/json", text + "\n")
 
@@ -32,6 +40,8 @@ async def erase(request: PageRequest) -> web.Response:
     if account != again:
         return await show(request, say("numbers_differ"))
     try:
+        if not await is_known(request.store, account):
+            return await show(request, say("no_such_person"))
         erased = await erase_person(request.settings, request.store, account, request.by)
     except BadAccount:
         return await show(request, say("bad_number"))

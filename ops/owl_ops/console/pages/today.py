@@ -10,9 +10,10 @@ from aiohttp import web
 from owl_billing.admin import WARNING_SHARE, open_ledger
 from owl_core.clock import beijing_date
 from owl_core.errors import StartupError
-from owl_ops.console.request import PageRequest, label, say
+from owl_ops.console.rendering import label, say
+from owl_ops.console.request import PageRequest
 from owl_ops.health.overview import Overview, overview
-from owl_safety.admin import records
+from owl_safety.admin import duty, history, records
 
 LATE_HOTLINE_SECONDS = 30
 LATE_STREAM_SECONDS = 60
@@ -25,7 +26,8 @@ class Concern:
 
 
 async def show(request: PageRequest) -> web.Response:
-    state, date = await overview(request.settings, request.store), beijing_date(time.time())
+    cases, now = await records.open_cases(request.store) if request.counsellor else [], time.time()
+    state, date = await overview(request.settings, request.store, cases), beijing_date(now)
     found = concerns(state, counsellor=request.counsellor)
     try:
         turns = await asyncio.to_thread(_turns, request.settings.data_dir, date)
@@ -35,15 +37,18 @@ async def show(request: PageRequest) -> web.Response:
     # Webhooks are secrets, so a console that runs apart from safety may not have been given them.
     if "safety" in request.console.runtime.services and not request.settings.safety.someone_on_call:
         found.append(Concern(say("nobody_on_call")))
-    cases = await records.open_cases(request.store) if request.counsellor else []
+    rota, safety = await duty.read(request.store), request.settings.safety
     return request.page(
         "today",
         state=state,
         concerns=sorted(found, key=lambda concern: not concern.urgent),
-        waiting=[case for case in cases if case.state == "open"],
+        waiting=[case for case in cases if case.needs_us],
+        follow_ups=await history.follow_ups(request.store, now) if request.counsellor else [],
+        on_duty=rota.people(safety, now),
+        gaps=rota.gaps(safety, now) if rota.shifts else None,
         turns_today=turns.get(date, 0),
         turns_this_month=sum(turns.values()),
-        now=time.time(),
+        now=now,
     )
 
 

@@ -1,1 +1,1 @@
-"""Bringing in a person: case records, pages, and what staff can do about them."""
+"""Bringing in a person: the episode, its records, pages, and who is on duty."""

@@ -67,6 +67,7 @@ TRANSITIONS: dict[Phase, dict[Signal, Transition]] = {
         Signal.WORRY: Transition(LISTED, (Act.DIGEST, Act.FULL_TEXT)),
         Signal.DANGER: Transition(PAGED, _ALERT),
         Signal.ASKED: Transition(PAGED, (Act.PAGE,)),
+        Signal.TAKEN: Transition(HELD),
     },
     LISTED: _STAFF
     | {

@@ -1,5 +1,6 @@
 """The staff's side of an episode, as policies. actions.py runs them."""
 
+import math
 from collections.abc import Sequence
 
 from owl_core.contracts.events import CaseTaken, MessageKind, Origin, Outcome, Route, Urgency
@@ -7,8 +8,8 @@ from owl_safety.cases.advance import advance, stop_paging
 from owl_safety.cases.episode import Signal
 from owl_safety.lines import say, staff_name, staff_say, student_name
 from owl_safety.metrics import FIRST_WORD_SECONDS
-from owl_safety.outbound import short_line
-from owl_safety.policy.case import Case, CaseOutcome, Delivery, Note
+from owl_safety.policy import short_line
+from owl_safety.policy.case import Case, CaseFile, CaseOutcome, Delivery, Evidence, Note
 from owl_safety.policy.context import Situation
 from owl_safety.policy.effects import (
     Audit,
@@ -30,6 +31,12 @@ class HeldByAnother(Exception):
     def __init__(self, holder: str) -> None:
         super().__init__(holder)
         self.holder = holder
+
+
+class Changed(Exception):
+    def __init__(self, since: float) -> None:
+        super().__init__(since)
+        self.since = since
 
 
 def take(by: str, state: StudentState, case: Case, at: Situation, *, over: bool = False) -> Steps[None]:
@@ -150,8 +157,20 @@ def hand_back(by: str, state: StudentState, case: Case, at: Situation) -> Steps[
 
 
 def close(
-    by: str, outcomes: Sequence[CaseOutcome], text: str, state: StudentState, case: Case, at: Situation
+    by: str,
+    outcomes: Sequence[CaseOutcome],
+    text: str,
+    state: StudentState,
+    case: Case,
+    at: Situation,
+    *,
+    remind_at: float = 0,
+    seen: float = math.inf,
 ) -> Steps[None]:
+    """`seen` is the case's `updated`, as it stood on the page that they are looking at."""
+    if case.updated > seen:
+        raise Changed(seen)
+    case.remind_at = remind_at
     if case.holder not in ("", by):
         name = staff_name(at.settings, by)
         yield TellStaff(case.holder, staff_say("closed_by_colleague", number=case.number, name=name))
@@ -164,3 +183,21 @@ def close(
     for chat in state.recent.chats.values():
         chat.leave_crisis()
     yield Audit(by, "case.close", ",".join(case.outcomes))
+
+
+def reopen(by: str, file: CaseFile, state: StudentState, case: Case, at: Situation) -> Steps[None]:
+    state.file, case.outcomes, case.remind_at, case.seen, case.alarmed_at = file, [], 0, [], 0
+    case.record(at.now, "reopened", by)
+    yield from _give(by, by, state, case, at)
+    yield Audit(by, "case.reopen")
+
+
+def open_for(
+    by: str, written: float, finding: Evidence, state: StudentState, case: Case, at: Situation
+) -> Steps[None]:
+    """For a message that raised no alarm. The student is told nothing until someone writes."""
+    if all(each.at != written for each in state.file.triggers):
+        state.file.add_trigger(written, finding)
+    if not case.holder:
+        yield from _give(by, by, state, case, at)
+    yield Audit(by, "case.open")

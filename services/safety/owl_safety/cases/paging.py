@@ -5,11 +5,12 @@ import time
 from datetime import timedelta
 from typing import Any
 
-from owl_core.clock import HOUR, MINUTE, beijing_time
+from owl_core.clock import HOUR, MINUTE, beijing_date, beijing_time
 from owl_core.contracts.channels import Address, capabilities
 from owl_core.contracts.events import (
     Alarm,
     DigestDue,
+    FollowUpDue,
     MessageKind,
     Origin,
     Outbound,
@@ -20,7 +21,7 @@ from owl_core.contracts.events import (
 from owl_core.contracts.payloads import LASTING, OutgoingMessage, outgoing_key
 from owl_core.contracts.records import Key, Record
 from owl_core.store import Transaction
-from owl_safety.cases import duty, records
+from owl_safety.cases import duty, history, records
 from owl_safety.lines import staff_name, staff_say
 from owl_safety.outbox import hold, write_outgoing
 from owl_safety.policy.case import Case
@@ -123,6 +124,15 @@ async def page(tx: Transaction, at: Situation, case: Case, effect: Page) -> None
     receipt = "-" if effect.everyone else case.number
     tell_staff(tx, staff, f"{text}\n{how}", receipt=receipt, urgency=Urgency.of_alert(case.kind))
     tell_by_webhook(tx, settings, text)
+
+
+async def remind(settings: SafetySettings, event: FollowUpDue, tx: Transaction) -> None:
+    """To whoever closed the case, or if that was not on QQ, to whoever is on duty."""
+    if found := await history.find(tx.store, event.cause.person, event.case):
+        account, past = found
+        text = staff_say("follow_up", number=past.number, date=beijing_date(past.closed), account=account)
+        closer = address_of(past.by)
+        tell_staff(tx, [closer] if closer else await duty.paged_first(tx.store, settings, time.time()), text)
 
 
 def next_digest(hours: list[int], now: float) -> float:

@@ -1,24 +1,37 @@
 """Cases in Redis."""
 
 import secrets
+from collections.abc import AsyncIterator
 
 from owl_core.clock import DAY
 from owl_core.contracts.events import Erased, Origin
 from owl_core.contracts.levels import Kind
 from owl_core.contracts.records import Key, Record, index_key, personal_key
 from owl_core.store import Store, Transaction, erased_at
+from owl_safety.cases import history
 from owl_safety.policy.case import Case, CaseFile
+from owl_safety.settings import SafetySettings
 
 OPEN = "owl:safety:cases"
 """Case number to person."""
 CLOSED = "owl:safety:cases:closed"
 CLOSED_SECONDS = 30 * DAY
-MAX_CLOSED_LISTED = 200
+MAX_CLOSED_LISTED = 5000
+PAGE_CASES = 100
 
 
 class ClosedCase(Record):
     case: Case
     file: CaseFile
+    counted: str = ""
+    """Its entry among the report's counts. Format 1 began without them."""
+
+
+class ClosedSummary(Record):
+    """A ClosedCase, read without its file."""
+
+    case: Case
+    counted: str = ""
 
 
 class NoSuchCase(LookupError):
@@ -39,9 +52,17 @@ def closed_key(person: str, number: str) -> Key[ClosedCase]:
 
 async def unused_number(store: Store) -> str:
     """Six digits, to type on a phone. Random, because a counter is a write that a full Redis refuses."""
-    while await store.redis.hexists(OPEN, number := str(100_000 + secrets.randbelow(900_000))):
-        pass
-    return number
+    while True:
+        number = str(100_000 + secrets.randbelow(900_000))
+        if not await store.redis.hexists(OPEN, number) and not await _closed_people(store, number):
+            return number
+
+
+async def _closed_people(store: Store, number: str) -> list[str]:
+    members = (
+        store.redis.zscan_iter(CLOSED, f"*.{number}", count=MAX_CLOSED_LISTED) if number.isdecimal() else None
+    )
+    return [str(member).partition(".")[0] async for member, _ in members] if members else []
 
 
 async def person_of(store: Store, number: str) -> str:
@@ -65,26 +86,34 @@ def save(tx: Transaction, case: Case, file: CaseFile | None = None) -> None:
 
 
 async def load_closed(tx: Transaction, number: str) -> ClosedCase:
-    """The latest of that number."""
-    for member in await tx.store.redis.zrevrange(CLOSED, 0, -1):
-        person, _, listed = str(member).partition(".")
-        if listed == number and (closed := await tx.load(closed_key(person, number))):
+    for person in await _closed_people(tx.store, number):
+        if closed := await tx.load(closed_key(person, number)):
             return closed
     raise NoSuchCase(number)
 
 
-async def close(tx: Transaction, case: Case, file: CaseFile) -> None:
+async def close(tx: Transaction, settings: SafetySettings, case: Case, file: CaseFile) -> None:
     tx.delete(case_key(case.person))
     tx.delete(file_key(case.person))
     tx.command("HDEL", OPEN, case.number)
-    if await erased_at(tx.store, case.person) >= case.opened and not (file.triggers or file.lines):
+    forgotten = await erased_at(tx.store, case.person) >= case.opened and not (file.triggers or file.lines)
+    counted = await history.add(tx, settings, case, forgotten=forgotten)
+    if forgotten:
         # The student asked to be forgotten, has added nothing since, and only an open case was excepted.
         tx.publish(Erased(cause=Origin()))
         return
-    tx.put(closed_key(case.person, case.number), ClosedCase(case=case, file=file))
+    tx.put(closed_key(case.person, case.number), ClosedCase(case=case, file=file, counted=counted))
     tx.command("ZADD", CLOSED, case.updated, f"{case.person}.{case.number}")
+    tx.command("ZREMRANGEBYSCORE", CLOSED, "-inf", case.updated - CLOSED_SECONDS)
     tx.command("ZREMRANGEBYRANK", CLOSED, 0, -MAX_CLOSED_LISTED - 1)
     tx.expire(CLOSED, CLOSED_SECONDS)
+
+
+async def unclose(tx: Transaction, closed: ClosedCase, now: float) -> None:
+    case = closed.case
+    tx.delete(closed_key(case.person, case.number))
+    tx.command("ZREM", CLOSED, f"{case.person}.{case.number}")
+    await history.withdraw(tx, case, closed.counted, now)
 
 
 async def files_of(store: Store, person: str) -> list[tuple[Case, CaseFile]]:
@@ -99,16 +128,19 @@ async def files_of(store: Store, person: str) -> list[tuple[Case, CaseFile]]:
 
 async def open_cases(store: Store) -> list[Case]:
     """The gravest first, and among those alike, whoever has been waiting for us longest."""
-    keys = [case_key(str(person)) for person in set(await store.redis.hvals(OPEN))]
-    tx = Transaction(store, Origin())
-    await tx.fetch(*keys)
-    cases = [case for key in keys if (case := tx.get(key))]
+    values = await store.get_many(
+        [case_key(str(person)).name for person in set(await store.redis.hvals(OPEN))]
+    )
+    cases = [Case.model_validate_json(value) for value in values if value]
     return sorted(cases, key=_pressure, reverse=True)
+
+
+_DANGER = {kind: max(kind.urgency, Kind.DESPAIR.urgency) for kind in Kind}
 
 
 def _pressure(case: Case) -> tuple[object, ...]:
     """Someone who only asked for a person has not said how bad it is, and ranks as high."""
-    danger = max(case.kind.urgency, Kind.DESPAIR.urgency)
+    danger = _DANGER[case.kind]
     return danger, case.needs_us, case.asked, -(case.waiting_since or case.awaiting_since or case.opened)
 
 
@@ -125,3 +157,25 @@ async def closed_cases(store: Store) -> list[ClosedCase]:
     """Newest first."""
     members = [str(member).split(".") for member in await store.redis.zrevrange(CLOSED, 0, -1)]
     return [closed for person, number in members if (closed := await store.read(closed_key(person, number)))]
+
+
+async def closed_pages(store: Store) -> AsyncIterator[list[ClosedSummary]]:
+    """Newest first, a few at a time, since each is stored with its whole file."""
+    members = [str(member).split(".") for member in await store.redis.zrevrange(CLOSED, 0, -1)]
+    for start in range(0, len(members), PAGE_CASES):
+        values = await store.get_many(
+            [closed_key(*each).name for each in members[start : start + PAGE_CASES]]
+        )
+        yield [ClosedSummary.model_validate_json(value) for value in values if value]
+
+
+async def uncounted(store: Store) -> list[history.Count]:
+    """The cases that the report's counts lack: open ones, and those closed before counts were kept."""
+    cases = await open_cases(store)
+    async for page in closed_pages(store):
+        cases += [each.case for each in page if not each.counted]
+    known = await store.get_many([history.key(case.person).name for case in cases])
+    return [
+        history.Count.of(case, history.History.model_validate_json(value).token if value else case.person)
+        for case, value in zip(cases, known, strict=True)
+    ]

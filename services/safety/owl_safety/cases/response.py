@@ -7,7 +7,7 @@ from owl_safety.cases import episode
 from owl_safety.cases.advance import advance
 from owl_safety.cases.episode import Act, Signal
 from owl_safety.lines import say
-from owl_safety.outbound import short_line
+from owl_safety.policy import short_line
 from owl_safety.policy.case import DENIAL, Case, Evidence
 from owl_safety.policy.context import Context
 from owl_safety.policy.effects import Hotline, Send, Steps
@@ -60,16 +60,7 @@ def _report(
     if asked and Signal.DANGER not in signals:
         first = state.activity.first_in(MINUTE, "sos", now)
         signals += [Signal.ASKED] if first or not (known and known.awaiting_since) else []
-    case = state.case = known or Case(
-        number=context.next_number,
-        person=cause.person,
-        channel=cause.channel,
-        account=context.account,
-        state="closed",  # Until the first signal opens it.
-        opened=now,
-        updated=now,
-        seen=[],
-    )
+    case = state.case = known or Case.begin(context.next_number, cause, context.account, now)
     case.channel, case.updated, case.asked = cause.channel, now, case.asked or asked
     case.group = cause.group or case.group
     case.contact = state.onboarding.consent.contact or case.contact

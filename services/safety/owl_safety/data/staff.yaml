@@ -63,6 +63,10 @@ outcome_guardian_told: 已告知监护人
 outcome_referred: 已转介
 outcome_reported: 已报案
 outcome_watching: 继续关注
+outcome_none: 未填写结果
+will_remind: "{date} 早上会提醒你回访。"
+bad_date: 没有结案：提醒的日期请写成 2027-03-01 这样，从今天起一年以内。
+follow_up: 【OWL 提醒】个案 {number}（{date} 结案，账号 {account}）到了约好回访的日子。
 duty_on: 你开始值班了，到你发 /下班 为止，最长 24 小时。
 duty_off: 你下班了。没有人接手的个案仍会再呼叫所有人。
 duty_now: 现在先呼叫：{names}。
@@ -87,6 +91,11 @@ closed_by_colleague: 你负责的个案 {number} 已由 {name} 结案。
 
 details: "【OWL 详情】个案 {number}：{kind}，{state}\n账号：{account}（{channel}）　负责人：{holder}"
 nobody: 还没有
+roster_name: 姓名：{value}
+roster_class_name: 班级：{value}
+roster_teacher: 班主任：{value}
+roster_guardian: 监护人：{value}（危险也可能来自监护人，是否联系请你判断）
+details_earlier: 另有 {count} 个个案，最近一个是 {date}：{kind}，{outcomes}
 details_contact: 紧急联系人：{contact}（危险也可能来自监护人，是否联系请你判断）
 details_erased: 原话已经删除。
 details_foot: 这次查看已留下记录，请不要转发。
@@ -104,6 +113,19 @@ mark_waiting: （等待中）
 mark_unconfirmed: （未确认送达）
 mark_failed: （发送失败）
 too_long: 太长了，请控制在 {limit} 字以内。
+
+report_columns: 项目 分类 数值
+report_hidden: 不显示
+report_episodes: 个案总数
+report_by_kind: 按类型
+report_by_week: 按周
+report_by_hour: 按钟点
+report_outcomes: 结案结果
+report_false_alarm_rate: 误报率
+report_acknowledge: 从呼叫到接手（秒）
+report_first_word: 从呼叫到第一句话（秒）
+report_median: 中位数
+report_p90: 九成在此之内
 
 limits_usage: 用法：/限额，/限额 名称 数值，/限额 名称 数值 群 群号，/限额 名称 数值 人 QQ号（数值写“默认”即恢复），/拉黑 QQ号，/解除 QQ号
 limits_bad: "没有改动：名称或数值不对。可用的名称：{names}。数值不能是负数，0 表示不限。"

@@ -5,9 +5,8 @@ from dataclasses import replace
 from owl_core.contracts.events import Action, Received, Route, Screened
 from owl_core.contracts.levels import Kind
 from owl_core.contracts.payloads import Fragment, IncomingMessage, Trace, incoming_key
-from owl_safety.cases import relay
 from owl_safety.cases.response import respond
-from owl_safety.inbound import commands
+from owl_safety.inbound import commands, relay
 from owl_safety.inbound.admission import admit
 from owl_safety.inbound.student_commands import obey
 from owl_safety.inbound.verdict import Verdict

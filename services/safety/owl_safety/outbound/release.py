@@ -20,9 +20,8 @@ from owl_core.text import phone_numbers
 from owl_safety.cases import response
 from owl_safety.lines import say
 from owl_safety.metrics import GATE
-from owl_safety.outbound import short_line
 from owl_safety.outbound.gate import Fault, disclosure, find_fault
-from owl_safety.policy import bursts, intents
+from owl_safety.policy import bursts, intents, short_line
 from owl_safety.policy.case import Evidence
 from owl_safety.policy.context import Context
 from owl_safety.policy.effects import Answered, KeepForReview, Measure, Publish, Put, Send, Steps, Timer

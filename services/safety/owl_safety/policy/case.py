@@ -86,6 +86,7 @@ class Case(Record):
     waiting_since: float = 0
     """The student's first message that no teacher has answered."""
     outcomes: list[CaseOutcome] = Field(default_factory=list)
+    remind_at: float = 0
     log: list[LogEntry] = Field(default_factory=list)
 
     @model_validator(mode="after")
@@ -96,6 +97,12 @@ class Case(Record):
                 self.seen, self.alarmed_at = [self.kind], self.updated
             self.paged_at = self.opened if self.kind.pages or self.asked or self.awaiting_since else 0
         return self
+
+    @classmethod
+    def begin(cls, number: str, cause: Origin, account: str, now: float) -> Self:
+        """In no phase yet: its first signal opens it."""
+        who = cause.model_dump(include={"person", "channel", "group"})
+        return cls(number=number, account=account, state="closed", opened=now, updated=now, seen=[], **who)
 
     @property
     def cause(self) -> Origin:

@@ -1,4 +1,4 @@
-"""Commands that listed staff send from a private chat. Those for cases are in case_commands.py."""
+"""Commands that listed staff send from a private chat: those for limits here, and for cases next door."""
 
 from dataclasses import dataclass
 
@@ -6,10 +6,11 @@ from owl_core.contracts.channels import Address
 from owl_core.contracts.payloads import IncomingMessage
 from owl_core.store import Transaction
 from owl_core.store.identity import Identities
-from owl_safety.inbound import case_commands, commands
+from owl_safety.inbound import commands
 from owl_safety.limits.live import NAMES, BadLimit, LiveLimits, Scope
 from owl_safety.lines import staff_say
 from owl_safety.settings import SafetySettings
+from owl_safety.staff import case_commands
 
 _LIMIT_VERBS = {
     "限额": "limits",

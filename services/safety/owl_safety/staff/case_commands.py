@@ -2,24 +2,26 @@
 
 import re
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
+from datetime import date
 
-from owl_core.clock import beijing_time
+from owl_core.clock import beijing_date, beijing_time
 from owl_core.contracts.channels import Address, BadAccount
 from owl_core.contracts.payloads import Fragment
 from owl_core.store import Transaction
 from owl_core.text import fold, narrow, shorten
-from owl_safety.cases import duty, paging, records, relay
-from owl_safety.cases.actions import MAX_TEXT_CHARS, BadText, CaseActions, HeldByAnother
+from owl_safety.cases import duty, history, paging, records, roster
 from owl_safety.cases.timeline import Entry, timeline
-from owl_safety.inbound import commands
+from owl_safety.inbound import commands, relay
 from owl_safety.lines import staff_name, staff_say
 from owl_safety.policy.case import DENIAL, CaseOutcome
 from owl_safety.settings import SafetySettings
+from owl_safety.staff.actions import MAX_TEXT_CHARS, BadText, CaseActions, HeldByAnother
 
 SHOWN_FIRST, SHOWN_LAST, SHOWN_CHARS = 4, 10, 300
 _NUMBER_AND_TEXT = re.compile(r"#?(\d+)[\s:：,，]*(.*)", re.DOTALL)
+_DATE = re.compile(r"(\d{4})[-/.年](\d{1,2})[-/.月](\d{1,2})日?")
 _RELAYED = re.compile(re.escape(relay.header("0")).replace("0", r"(\d+)"))
 
 
@@ -81,6 +83,21 @@ async def _show(actions: CaseActions, _: str) -> str:
     lines = [staff_say("details", **paging.describe(case), account=paging.account(case), holder=holder)]
     if not settings.words_over_qq:
         return "\n".join([*lines, staff_say("words_off")])
+    if student := (await roster.find(actions.tx.store, [case.account]))[0]:
+        lines += [
+            staff_say(f"roster_{name}", value=relay.plain(value))
+            for name, value in student._asdict().items()
+            if value
+        ]
+    if earlier := [
+        each
+        for each in await history.read(actions.tx.store, case.person, time.time())
+        if each.number != case.number
+    ]:
+        last = {"date": beijing_date(earlier[0].opened), "kind": staff_say(f"kind_{earlier[0].kind}")}
+        lines.append(
+            staff_say("details_earlier", count=len(earlier), outcomes=_named(earlier[0].outcomes), **last)
+        )
     if case.contact:
         lines.append(staff_say("details_contact", contact=relay.plain(case.contact)))
     said = [each for each in timeline(case, file) if each.role not in ("event", "owl")]
@@ -138,14 +155,29 @@ async def _transfer(actions: CaseActions, account: str) -> str:
 
 async def _close(actions: CaseActions, text: str) -> str:
     """Words that are not the names of outcomes are kept as a note."""
-    words = [word.removeprefix("已") for word in re.findall(r"\w+", fold(text))]
+    words = [word.removeprefix("已") for word in re.findall(r"\w+", _DATE.sub("", fold(text)))]
     named = [_OUTCOMES[word] for word in words if word in _OUTCOMES]
-    case = await actions.close(named, "" if len(named) == len(words) else text)
-    outcomes = "、".join(staff_say(f"outcome_{each}") for each in case.outcomes)
+    in_prose = len(named) < len(words)
+    try:
+        day = (
+            date(*map(int, found.groups())) if not in_prose and (found := _DATE.search(fold(text))) else None
+        )
+        case = await actions.close(named, text if in_prose else "", remind_on=day)
+    except BadText:
+        raise
+    except ValueError:
+        return staff_say("bad_date")
+    outcomes = _named(case.outcomes) if case.outcomes else ""
     lines = [staff_say("closed_with" if outcomes else "closed", number=case.number, outcomes=outcomes)]
+    if case.remind_at:
+        lines.append(staff_say("will_remind", date=beijing_date(case.remind_at)))
     if case.owes_a_report:
         lines.append(staff_say("duty_to_report"))
     return "\n".join(lines)
+
+
+def _named(outcomes: Sequence[str]) -> str:
+    return "、".join(staff_say(f"outcome_{each}") for each in outcomes or ["none"])
 
 
 async def _false_alarm(actions: CaseActions, text: str) -> str:

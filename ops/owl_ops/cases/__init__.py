@@ -1,0 +1,1 @@
+"""Reading cases for staff: search, and the term report."""

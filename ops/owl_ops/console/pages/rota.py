@@ -1,0 +1,89 @@
+"""The weekly rota and its overrides."""
+
+import time
+from datetime import datetime
+from datetime import time as clock_time
+
+from aiohttp import web
+
+from owl_core.clock import BEIJING, DAY
+from owl_core.store import Transaction
+from owl_ops.console.rendering import say
+from owl_ops.console.request import PageRequest, redirect
+from owl_safety.admin import duty
+
+
+class Refused(Exception):
+    """With the name of its line."""
+
+
+async def show(request: PageRequest, problem: str = "") -> web.Response:
+    rota, settings, now = await duty.read(request.store), request.settings.safety, time.time()
+    return request.page(
+        "rota",
+        problem=problem,
+        shifts=sorted(rota.shifts, key=lambda shift: (shift.weekday, shift.start)),
+        overrides=sorted((span for span in rota.overrides if span.end > now), key=lambda span: span.start),
+        staff=[each.account for each in settings.staff("on_call", "backup")],
+        on_duty=rota.people(settings, now),
+        gaps=rota.gaps(settings, now),
+    )
+
+
+async def change(request: PageRequest) -> web.Response:
+    edit, now = _EDITS[request.http.match_info["edit"]], time.time()
+
+    async def work(tx: Transaction) -> None:
+        edit(request, rota := await duty.edit(tx, now), now)
+        if len(rota.shifts) + len(rota.overrides) > duty.MAX_ENTRIES:
+            raise Refused("rota_full")
+        duty.save(tx, request.by, rota, "rota")
+
+    try:
+        await request.transact(work)
+    except Refused as refused:
+        return await show(request, say(str(refused)))
+    except (ValueError, OverflowError):
+        return await show(request, say("bad_time"))
+    return redirect("/rota", "rota")
+
+
+def _account(request: PageRequest, field: str) -> str:
+    if request.typed(field) not in [
+        each.account for each in request.settings.safety.staff("on_call", "backup")
+    ]:
+        raise Refused("not_staff")
+    return request.typed(field)
+
+
+def _add_shifts(request: PageRequest, rota: duty.Duty, now: float) -> None:
+    account = _account(request, "account")
+    start, end = (clock_time.fromisoformat(request.typed(name)) for name in ("start", "end"))
+    if not (days := [day for day in range(7) if request.typed(f"day_{day}")]):
+        raise Refused("no_days")
+    for day in days:
+        shift = duty.Shift(
+            account=account, weekday=day, start=60 * start.hour + start.minute, end=60 * end.hour + end.minute
+        )
+        rota.shifts += [] if shift in rota.shifts else [shift]
+
+
+def _add_override(request: PageRequest, rota: duty.Duty, now: float) -> None:
+    account = _account(request, "stand_in")
+    start, end = (
+        datetime.fromisoformat(request.typed(name)).replace(tzinfo=BEIJING).timestamp()
+        for name in ("since", "until")
+    )
+    if not max(start, now) < end < now + 366 * DAY:
+        raise Refused("bad_span")
+    span = duty.Span(account=account, start=start, end=end)
+    rota.overrides += [] if span in rota.overrides else [span]
+
+
+def _remove(request: PageRequest, rota: duty.Duty, now: float) -> None:
+    """By value, so that an old page cannot remove a colleague's newer entry."""
+    rota.shifts = [each for each in rota.shifts if each.model_dump_json() != request.typed("entry")]
+    rota.overrides = [each for each in rota.overrides if each.model_dump_json() != request.typed("entry")]
+
+
+_EDITS = {"shifts": _add_shifts, "overrides": _add_override, "remove": _remove}

@@ -1,0 +1,71 @@
+"use strict";
+
+// Keeps a page current. Only elements marked data-live are replaced, and none of those holds a draft.
+const POLL_MS = 3000;
+const ROOT = "/console";
+const DRAFTS = "owl-drafts";
+const title = document.title;
+const main = document.querySelector("main");
+const byId = (id) => document.getElementById(id);
+const shown = new Map([...document.querySelectorAll("[data-live]")].map((part) => [part.id, part.outerHTML]));
+
+async function ask(url, headers = {}) {
+  const response = await fetch(url, { headers, redirect: "manual", signal: AbortSignal.timeout?.(10000) });
+  if (response.type === "opaqueredirect") throw new Error("lapsed");
+  if (!response.ok) throw new Error(response.status === 404 ? "gone" : "offline");
+  return response;
+}
+
+async function refresh() {
+  const response = await ask(main.dataset.source, { "X-Version": main.dataset.version ?? "" });
+  if (response.status === 204) return;
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  const box = byId("reply");
+  const before = box?.getBoundingClientRect().top;
+  main.dataset.version = page.querySelector("main").dataset.version ?? "";
+  for (const [id, old] of shown) {
+    const fresh = page.getElementById(id);
+    if (fresh && fresh.outerHTML !== old) {
+      shown.set(id, fresh.outerHTML);
+      byId(id).replaceWith(fresh);
+    }
+  }
+  // The reply box stays under the teacher's thumb while the talk above it grows.
+  if (box && before < innerHeight && before > 0) scrollBy(0, box.getBoundingClientRect().top - before);
+}
+
+async function count() {
+  const { waiting } = await (await ask(`${ROOT}/waiting`)).json();
+  byId("waiting").textContent = waiting || "";
+  document.title = waiting ? `(${waiting}) ${title}` : title;
+}
+
+async function poll() {
+  let trouble = "";
+  try {
+    if (main.dataset.source && !document.hidden) await refresh();
+    if (byId("waiting")) await count();
+  } catch (error) {
+    trouble = ["lapsed", "gone"].includes(error.message) ? error.message : "offline";
+  }
+  for (const notice of document.querySelectorAll("[data-trouble]")) notice.hidden = notice.dataset.trouble !== trouble;
+  setTimeout(poll, POLL_MS);
+}
+
+// Sending one form loads the page again, which would empty the others.
+function keepOtherDrafts(event) {
+  const others = [...document.querySelectorAll("textarea[data-draft]")].filter((box) => box.form !== event.target);
+  const drafts = others.map((box) => [box.dataset.draft, box.value]).filter(([, text]) => text);
+  sessionStorage.setItem(DRAFTS, JSON.stringify(Object.fromEntries(drafts)));
+}
+
+function restoreDrafts() {
+  const drafts = JSON.parse(sessionStorage.getItem(DRAFTS) ?? "{}");
+  sessionStorage.removeItem(DRAFTS);
+  for (const box of document.querySelectorAll("textarea[data-draft]")) box.value ||= drafts[box.dataset.draft] ?? "";
+}
+
+byId("print")?.addEventListener("click", () => print());
+if (main.dataset.source || byId("waiting")) poll();
+main.addEventListener("submit", keepOtherDrafts);
+restoreDrafts();

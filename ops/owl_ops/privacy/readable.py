@@ -1,0 +1,35 @@
+"""An export, sorted for a page that a parent can read."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from owl_memory.admin import RULES, Conversation, Facts
+from owl_safety.admin import Case, CaseFile, Onboarding, history, timeline
+
+
+def sections(export: Mapping[str, Any]) -> dict[str, Any]:
+    """`other` counts the records that have no section. The JSON holds those too."""
+    left = {name: record["value"] for name, record in export["records"].items()}
+
+    def take(prefix: str) -> list[Any]:
+        return [left.pop(name) for name in sorted(left) if name.startswith(prefix)]
+
+    files = [CaseFile.model_validate(each) for each in take("case-file")]
+    past = [past for each in take("case-history") for past in history.History.model_validate(each).cases]
+    cases = [
+        (Case.model_validate(each["case"]), CaseFile.model_validate(each["file"])) for each in take("case:")
+    ]
+    cases += [(Case.model_validate(each), files[0] if files else CaseFile()) for each in take("safety:case")]
+    slots = [pair for each in take("facts") for pair in Facts.model_validate(each).slots.items()]
+    return {
+        "account": export["account"],
+        "exported": export["exported"][:16].replace("T", " "),
+        "history_hours": export["history_hours"],
+        "chats": [Conversation.model_validate(each) for each in take("chat:")],
+        "facts": [(RULES[name].label, slot.value) for name, slot in slots if slot.value and name in RULES],
+        "cases": [(case, timeline(case, file)) for case, file in cases],
+        "past": [each for each in past if each.number not in {case.number for case, _ in cases}],
+        "reviewed": [each["text"] for each in take("near-miss:") + take("mark:")],
+        "consent": next((Onboarding.model_validate(each).consent for each in take("standing")), None),
+        "other": len(left),
+    }

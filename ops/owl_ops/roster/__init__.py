@@ -1,0 +1,1 @@
+"""Taking in the school's own list of students."""

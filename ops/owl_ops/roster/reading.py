@@ -1,0 +1,200 @@
+"""Reading a school's own sheet, as Excel and WPS save it."""
+
+import csv
+import io
+import json
+import re
+import subprocess
+import sys
+import tempfile
+import zipfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import chain, groupby, islice
+from pathlib import Path
+from typing import NamedTuple
+
+from owl_core.files.patterns import read_bundled
+from owl_core.files.textfile import decode
+from owl_core.text import narrow, squeeze
+from owl_ops.roster import cells
+from owl_ops.roster.problems import BadRoster, Problem
+from owl_safety.admin import roster
+
+MAX_BYTES = 10 * 2**20
+MAX_CELL_CHARS = 100
+HEADER_WITHIN = 30
+WORKBOOK_SECONDS = 60
+_ZIP, _OLD_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_COLUMNS = {
+    name: re.compile(pattern)
+    for name, pattern in read_bundled(Path(__file__).with_name("columns.yaml")).items()
+}
+_ACCOUNT = re.compile(r"""[='"]{0,2}(?:qq:?)?([1-9]\d{4,11})(?:\.0+|@qq\.com|")?""", re.ASCII)
+_ROUNDED = re.compile(r"\d(?:\.\d+)?e\+\d+")
+
+Columns = dict[str, list[int]]
+
+
+class Row(NamedTuple):
+    sheet: str
+    number: int
+    cells: list[str]
+
+
+class Unusable(NamedTuple):
+    sheet: str
+    number: int
+    """0 for a whole sheet."""
+    name: str
+    problem: Problem
+
+
+@dataclass
+class Sheet:
+    students: dict[str, roster.Student] = field(default_factory=dict)
+    unusable: list[Unusable] = field(default_factory=list)
+    headings: dict[str, None] = field(default_factory=dict)
+    """Those of the columns that were used."""
+
+
+def read(raw: bytes) -> Sheet:
+    """Raises BadRoster."""
+    if len(raw) > MAX_BYTES:
+        raise BadRoster("too_large")
+    sheet, places, doubtful = Sheet(), dict[str, tuple[str, int]](), set()
+    rows = _workbook(raw) if raw.startswith((_ZIP, _OLD_WORKBOOK)) else _csv(raw)
+    for count, (row, columns) in enumerate(_under_headers(rows, sheet), 1):
+        if count > roster.MAX_STUDENTS:
+            raise BadRoster("too_many")
+        account, student, problem = _student(row, columns)
+        if not problem and (account in doubtful or sheet.students.get(account, student) != student):
+            problem = Problem("conflict", str(places[account][1]))
+            if first := sheet.students.pop(account, None):
+                sheet.unusable.append(
+                    Unusable(*places[account], first.name, Problem("conflict", str(row.number)))
+                )
+            doubtful.add(account)
+        if problem:
+            sheet.unusable.append(Unusable(row.sheet, row.number, student.name[:20], problem))
+        else:
+            sheet.students[account] = student
+            places.setdefault(account, (row.sheet, row.number))
+    if not sheet.headings:
+        raise BadRoster("no_header")
+    sheet.unusable.sort(key=lambda each: each[:2])
+    return sheet
+
+
+def _under_headers(rows: Iterable[Row], sheet: Sheet) -> Iterator[tuple[Row, Columns]]:
+    """A header may stand under a title, take two rows, and come again for each class."""
+    for title, own in groupby(rows, key=lambda row: row.sheet):
+        columns, above = Columns(), list[str]()
+        for row in own:
+            headings = row.cells
+            if above and not any(re.search(r"\d{5}", cell) for cell in headings):
+                both = [
+                    upper if upper == lower else upper + lower for upper, lower in _padded(above, headings)
+                ]
+                headings = both if _columns(headings) and _is_header(_columns(both)) else headings
+            if _is_header(found := _columns(headings)) and not any(
+                re.search(r"\d{5}", cell) for cell in headings
+            ):
+                columns, above = found, headings
+                continue
+            if above:
+                if len(columns["account"]) > 1 or len(columns["name"]) > 1:
+                    raise BadRoster("two_columns", str(row.number - 1))
+                sheet.headings |= dict.fromkeys(above[at] for at in sorted(chain(*columns.values())))
+                above = []
+            if columns:
+                yield row, columns
+        if not columns:
+            sheet.unusable.append(Unusable(title, 0, "", Problem("skipped_sheet")))
+        elif above:
+            sheet.headings |= dict.fromkeys(above)
+
+
+def _padded(upper: list[str], lower: list[str]) -> list[tuple[str, str]]:
+    return list(zip(upper, [*lower, *[""] * len(upper)], strict=False))
+
+
+def _columns(headings: list[str]) -> Columns:
+    columns, before = Columns(), ""
+    for at, heading in enumerate(headings):
+        plain = squeeze(heading) if len(heading) <= 30 else ""
+        name = next((name for name, pattern in _COLUMNS.items() if pattern.search(plain)), "ignored")
+        if name == "phone":
+            name = before if before in ("teacher", "guardian") else "ignored"
+        if (before := name) != "ignored":
+            columns.setdefault(name, []).append(at)
+    return columns
+
+
+def _is_header(columns: Columns) -> bool:
+    return "account" in columns and "name" in columns
+
+
+def _student(row: Row, columns: Columns) -> tuple[str, roster.Student, Problem | None]:
+    def cell(name: str) -> str:
+        texts = (row.cells[at] for at in columns.get(name, ()) if at < len(row.cells))
+        return " ".join("".join(char if char.isprintable() else " " for char in " ".join(texts)).split())
+
+    grade, class_name = cell("grade"), cell("class_name") or (row.sheet if "班" in row.sheet else "")
+    class_name = class_name if grade in class_name else f"{grade} {class_name}".strip()
+    student = roster.Student(cell("name"), class_name, cell("teacher"), cell("guardian"))
+    typed = narrow(cell("account")).lower().replace(" ", "")
+    if not (account := _ACCOUNT.fullmatch(typed)):
+        return (
+            "",
+            student,
+            Problem("rounded" if _ROUNDED.fullmatch(typed) else "bad_account" if typed else "no_account"),
+        )
+    if not student.name:
+        return "", student, Problem("no_name")
+    return account[1], student, Problem("too_long") if max(map(len, student)) > MAX_CELL_CHARS else None
+
+
+def _csv(raw: bytes) -> Iterator[Row]:
+    try:
+        text = decode(raw)
+    except ValueError:
+        raise BadRoster("unreadable") from None
+    top = list(islice(io.StringIO(text), HEADER_WITHIN))
+    marks = (
+        mark for line in top for mark in ",\t;，" if _is_header(_columns(line.replace('"', "").split(mark)))
+    )
+    reader = csv.reader(io.StringIO(text), delimiter=next(marks, ","), strict=True, skipinitialspace=True)
+    line = 1
+    try:
+        for number, row in enumerate(reader, 1):
+            if "".join(row).strip():
+                yield Row("", number, row[: cells.MAX_COLUMNS])
+            line = reader.line_num + 1
+    except csv.Error:
+        raise BadRoster("bad_quote", str(line)) from None
+
+
+def _workbook(raw: bytes) -> Iterator[Row]:
+    try:
+        if (
+            raw.startswith(_ZIP)
+            and sum(each.file_size for each in zipfile.ZipFile(io.BytesIO(raw)).infolist()) > MAX_BYTES
+        ):
+            raise BadRoster("too_large")
+        with tempfile.TemporaryFile() as rows:
+            command = [sys.executable, "-P", cells.__file__]
+            ended = subprocess.run(
+                command,
+                input=raw,
+                stdout=rows,
+                stderr=subprocess.DEVNULL,
+                timeout=WORKBOOK_SECONDS,
+                check=False,
+            )
+            if ended.returncode:
+                raise BadRoster("locked" if ended.returncode == cells.LOCKED else "unreadable")
+            rows.seek(0)
+            yield from (row for line in rows if "".join((row := Row(*json.loads(line))).cells).strip())
+    except (zipfile.BadZipFile, subprocess.TimeoutExpired):
+        raise BadRoster("unreadable") from None

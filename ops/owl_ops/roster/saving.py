@@ -1,0 +1,25 @@
+"""Storing a roster that has been read, and clearing it."""
+
+from pathlib import Path
+
+from owl_core.store import Store
+from owl_memory.admin import scrub
+from owl_ops.roster.problems import BadRoster
+from owl_ops.roster.reading import Sheet
+from owl_safety.admin import roster
+
+
+async def save(store: Store, by: str, sheet: Sheet, *, replace: bool) -> None:
+    """Raises BadRoster."""
+    if not sheet.students:
+        raise BadRoster("nothing")
+    try:
+        await roster.save(store, by, sheet.students, replace=replace)
+    except roster.NoRoom as full:
+        raise BadRoster("too_many" if full.limit == "students" else "no_room") from None
+
+
+async def clear(store: Store, by: str, data_dir: Path) -> bool:
+    """Whether it has left Redis's files too."""
+    await roster.clear(store, by)
+    return await scrub(store.redis, data_dir) == "done"

@@ -1,0 +1,75 @@
+"""The school's list of who is who. It is the school's record, so no erasure touches it."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from pydantic_core import from_json, to_json
+
+from owl_core.clock import HOUR
+from owl_core.contracts.events import Origin, new_id
+from owl_core.store import Store, Transaction
+from owl_core.store.redis_memory import CHAT_STOPS, memory_use
+from owl_safety import audit
+
+ROSTER = "owl:safety:roster"
+"""By account."""
+DRAFTS = f"{ROSTER}:draft:"
+MAX_STUDENTS = 50_000
+BATCH = 1000
+ENTRY_OVERHEAD_BYTES = 100
+
+
+class Student(NamedTuple):
+    name: str
+    class_name: str = ""
+    teacher: str = ""
+    guardian: str = ""
+
+
+class NoRoom(Exception):
+    def __init__(self, limit: str) -> None:
+        super().__init__(limit)
+        self.limit = limit
+
+
+async def find(store: Store, accounts: Sequence[str]) -> list[Student | None]:
+    values = await store.redis.hmget(ROSTER, list(accounts)) if accounts else []
+    return [Student(*from_json(value)) if value else None for value in values]
+
+
+async def size(store: Store) -> int:
+    return int(await store.redis.hlen(ROSTER))
+
+
+async def save(store: Store, by: str, students: Mapping[str, Student], *, replace: bool) -> None:
+    """All or none. It is written in batches beside the old one, so that no hotline waits behind it."""
+    redis, draft = store.redis, DRAFTS + new_id()
+    entries = {account: to_json(student).decode() for account, student in students.items()}
+    if not replace:
+        entries = {
+            str(account): str(value) async for account, value in redis.hscan_iter(ROSTER, count=BATCH)
+        } | entries
+    use, pairs = await memory_use(redis), list(entries.items())
+    if len(pairs) > MAX_STUDENTS:
+        raise NoRoom("students")
+    needed = sum(len(value.encode()) + ENTRY_OVERHEAD_BYTES for _, value in pairs)
+    if use.limit and use.used + needed > CHAT_STOPS * use.limit:
+        raise NoRoom("memory")
+    for start in range(0, len(pairs), BATCH):
+        async with redis.pipeline() as pipe:
+            pipe.hset(draft, mapping=dict(pairs[start : start + BATCH]))
+            pipe.expire(draft, int(HOUR))
+            await pipe.execute()
+    tx = Transaction(store, Origin())
+    tx.command("UNLINK", ROSTER)
+    tx.command("RENAME", draft, ROSTER)
+    tx.command("PERSIST", ROSTER)
+    audit.record(tx, by, "roster.replace" if replace else "roster.import", detail=str(len(students)))
+    await tx.commit()
+
+
+async def clear(store: Store, by: str) -> None:
+    tx = Transaction(store, Origin())
+    tx.command("UNLINK", ROSTER)
+    audit.record(tx, by, "roster.clear")
+    await tx.commit()

@@ -1,0 +1,1 @@
+"""What staff can do, from QQ, the command line and the console."""
