@@ -78,6 +78,41 @@ def test_merged_cells_a_header_of_two_rows_and_a_sheet_for_each_class():
     assert [(each.sheet, each.problem.name) for each in sheet.unusable] == [("说明", "skipped_sheet")]
 
 
+@pytest.mark.parametrize(
+    ("rows", "student"),
+    [
+        ([["姓名", "紧急联系人", "紧急联系人QQ"], ["甲", "乙", 10002]], None),
+        (
+            [
+                ["学生信息", "", "家长信息", "", ""],
+                ["姓名", "班级", "称呼", "电话", "QQ"],
+                ["甲", "", "乙", 1, 10002],
+            ],
+            None,
+        ),
+        (
+            [["姓名", "班级", "家长", "", ""], ["", "", "姓名", "电话", "QQ"], ["甲", "", "乙", 1, 10002]],
+            None,
+        ),
+        ([["姓名", "QQ号", "紧急联系人QQ"], ["甲", 10001, 10002]], Student("甲")),
+        (
+            [["学生信息", "", "家长信息", ""], ["姓名", "QQ", "姓名", "QQ"], ["甲", 10001, "乙", 10002]],
+            Student("甲", guardian="乙"),
+        ),
+        (
+            [["班主任：丙", "日期"], ["姓名", "QQ", "年级", "班级"], ["甲", 10001, 1, 12]],
+            Student("甲", "1 12"),
+        ),
+    ],
+)
+def test_a_parent_is_never_taken_for_the_student(rows, student):
+    if student:
+        assert reading.read(as_csv(rows)).students == {"10001": student}
+    else:
+        with pytest.raises(BadRoster, match="no_header"):
+            reading.read(as_csv(rows))
+
+
 def test_each_row_that_cannot_be_used_is_named():
     accounts = ["１０００１ ", "10002.0", "'10003", "", "1.23E+09", "abc", "10004", "10004", "10001"]
     rows = [

@@ -12,7 +12,7 @@ no_such_case: 没有找到这个个案。它可能已经结案超过 30 天，�
 already_closed: 这个个案已经结案，刚才的操作没有执行。
 bad_text: 内容不能为空，也不能超过 {most} 字。
 bad_reminder: 没有结案：提醒的日期要从今天起一年以内。
-changed: 没有结案：你打开页面之后，学生又发来了需要留意的消息，已经在下面标出。看过之后，如果仍要结案，请再按一次。
+changed: 没有结案：你打开页面之后，学生又发来了消息，已经在下面标出。看过之后，如果仍要结案，请再按一次。
 held: 没有改动：这个个案现在由 {name} 负责。确定要换成你，请点“改由我负责”。
 lapsed: 登录已经过期，刚才的操作还没有执行。你写的内容还在，登录后再提交一次就好。
 no_such_miss: 这条消息已经有人处理过，或者已经删除了。
@@ -129,6 +129,7 @@ event_nobody_to_page: 没有设置值班的人，没能呼叫
 event_page_failed: 呼叫没有送到，改为呼叫所有人
 event_paged_again: 没有人接手，再次呼叫所有人
 event_told_unanswered: 告诉学生还没有人回应
+event_looked: 在 QQ 上看了详情
 event_taken: 开始负责
 event_reminded: 有一会儿没有动静，已提醒
 event_released: 没有回应，个案退回给所有人

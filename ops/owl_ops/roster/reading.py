@@ -10,7 +10,7 @@ import tempfile
 import zipfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import chain, groupby, islice
+from itertools import chain, groupby, islice, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +24,7 @@ from owl_safety.admin import roster
 MAX_BYTES = 10 * 2**20
 MAX_CELL_CHARS = 100
 HEADER_WITHIN = 30
+MAX_HEADING_CHARS, MAX_GROUP_CHARS = 30, 8
 WORKBOOK_SECONDS = 60
 _ZIP, _OLD_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _COLUMNS = {
@@ -89,40 +90,55 @@ def read(raw: bytes) -> Sheet:
 def _under_headers(rows: Iterable[Row], sheet: Sheet) -> Iterator[tuple[Row, Columns]]:
     """A header may stand under a title, take two rows, and come again for each class."""
     for title, own in groupby(rows, key=lambda row: row.sheet):
-        columns, above = Columns(), list[str]()
+        columns, header, above = Columns(), Row(title, 0, []), list[str]()
         for row in own:
-            headings = row.cells
-            if above and not any(re.search(r"\d{5}", cell) for cell in headings):
-                both = [
-                    upper if upper == lower else upper + lower for upper, lower in _padded(above, headings)
-                ]
-                headings = both if _columns(headings) and _is_header(_columns(both)) else headings
-            if _is_header(found := _columns(headings)) and not any(
-                re.search(r"\d{5}", cell) for cell in headings
+            if not (columns and any(re.search(r"\d{5}", cell) for cell in row.cells)) and _names_a_column(
+                row.cells
             ):
-                columns, above = found, headings
+                headings, above = _with_groups(above, row.cells), row.cells
+                columns, header = (
+                    found if _is_header(found := _columns(headings)) else {},
+                    row._replace(cells=headings),
+                )
                 continue
-            if above:
-                if len(columns["account"]) > 1 or len(columns["name"]) > 1:
-                    raise BadRoster("two_columns", str(row.number - 1))
-                sheet.headings |= dict.fromkeys(above[at] for at in sorted(chain(*columns.values())))
-                above = []
+            above = row.cells
             if columns:
+                if len(columns["account"]) > 1 or len(columns["name"]) > 1:
+                    raise BadRoster("two_columns", str(header.number))
+                sheet.headings |= dict.fromkeys(header.cells[at] for at in sorted(chain(*columns.values())))
                 yield row, columns
         if not columns:
             sheet.unusable.append(Unusable(title, 0, "", Problem("skipped_sheet")))
-        elif above:
-            sheet.headings |= dict.fromkeys(above)
+        sheet.headings |= dict.fromkeys(header.cells[at] for at in sorted(chain(*columns.values())))
 
 
-def _padded(upper: list[str], lower: list[str]) -> list[tuple[str, str]]:
-    return list(zip(upper, [*lower, *[""] * len(upper)], strict=False))
+def _names_a_column(cells: list[str]) -> bool:
+    plain = [squeeze(cell) for cell in cells if len(cell) <= MAX_HEADING_CHARS]
+    return (
+        any(_COLUMNS[name].search(cell) for cell in plain for name in ("name", "phone"))
+        and sum(map(bool, plain)) > 1
+    )
+
+
+def _with_groups(upper: list[str], lower: list[str]) -> list[str]:
+    """Under 家长信息, a 姓名 or a QQ is the parent's. A merged cell saved as CSV leaves blanks beside it."""
+    headings, group = [], ""
+    for top, own in zip_longest(upper, lower, fillvalue=""):
+        if top.strip():
+            is_group = top != own and len(top) <= MAX_GROUP_CHARS and not re.search(r"[:：\d]", top)
+            group = (
+                top
+                if is_group and any(_COLUMNS[name].search(top) for name in ("teacher", "guardian"))
+                else ""
+            )
+        headings.append(group + own if own.strip() else top if _names_a_column(upper) else "")
+    return headings
 
 
 def _columns(headings: list[str]) -> Columns:
     columns, before = Columns(), ""
     for at, heading in enumerate(headings):
-        plain = squeeze(heading) if len(heading) <= 30 else ""
+        plain = squeeze(heading) if len(heading) <= MAX_HEADING_CHARS else ""
         name = next((name for name, pattern in _COLUMNS.items() if pattern.search(plain)), "ignored")
         if name == "phone":
             name = before if before in ("teacher", "guardian") else "ignored"
@@ -140,8 +156,15 @@ def _student(row: Row, columns: Columns) -> tuple[str, roster.Student, Problem |
         texts = (row.cells[at] for at in columns.get(name, ()) if at < len(row.cells))
         return " ".join("".join(char if char.isprintable() else " " for char in " ".join(texts)).split())
 
-    grade, class_name = cell("grade"), cell("class_name") or (row.sheet if "班" in row.sheet else "")
-    class_name = class_name if grade in class_name else f"{grade} {class_name}".strip()
+    grade, class_name = (
+        cell("grade"),
+        cell("class_name") or (row.sheet if re.search(r"[\d一二三四五六七八九十)）]班$", row.sheet) else ""),
+    )
+    class_name = (
+        class_name
+        if "班" in class_name and not grade.isdecimal() and class_name.startswith(grade)
+        else f"{grade} {class_name}".strip()
+    )
     student = roster.Student(cell("name"), class_name, cell("teacher"), cell("guardian"))
     typed = narrow(cell("account")).lower().replace(" ", "")
     if not (account := _ACCOUNT.fullmatch(typed)):

@@ -10,6 +10,7 @@ from owl_core.clock import DAY, beijing_date
 from owl_core.contracts.levels import Kind
 from owl_safety import audit
 from owl_safety.cases.records import closed_cases, file_key
+from owl_safety.policy import intents
 from owl_safety.policy.case import CaseOutcome
 from tests.safety.cases.test_cases import fire, only_case, pages
 from tests.support.model import hang, newest, student_words
@@ -197,7 +198,8 @@ async def test_a_reply_that_was_being_written_gives_way_to_the_teacher(staffed, 
     await staffed.qq.say(ON_CALL, f"/回复 {number} 我来了")
     await staffed.qq.wait_for("我来了", user=STUDENT)
     finish.set()
-    await staffed.idle()
+    await staffed.qq.wait_for("学生】好冷", user=ON_CALL)
+    await staffed.ask(f"/回复 {number} 先回宿舍", ON_CALL)
     await staffed.ask(f"/交还 {number}", ON_CALL)
     assert await staffed.ask("嗯") == ["听到了：嗯"]
     assert "好冷" not in "".join(staffed.qq.texts(STUDENT))
@@ -369,3 +371,84 @@ async def test_she_may_give_a_number_from_the_operators_notes(start, model, tmp_
     assert (await owl.ask(CRISIS))[0] == model.chat
     model.chat = "也可以打市心理援助热线 0571-85029596。"
     assert "8502" not in (await owl.ask("还有别的吗"))[0]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "我不想跳楼，我想吃药",
+        "我不想死得太痛苦",
+        "我不想自杀失败",
+        "我不想割腕了，换个办法",
+        "刚才说不想死是假的",
+    ],
+)
+def test_talk_of_a_method_is_no_denial(words):
+    assert intents.without_denials(words) is None
+
+
+async def test_a_friends_danger_pages_after_the_students_own_despair(staffed):
+    for words in ("我朋友说她想自杀，我好担心她", "我真的撑不下去了", "她电话关机了，怎么都打不通"):
+        await staffed.ask(words)
+    assert "此刻有生命危险" in pages(staffed)[-1]
+
+
+async def test_a_reply_drafted_in_a_crisis_stays_out_of_the_group_after_the_case_closes(staffed, model):
+    await staffed.ask(CRISIS, group=GROUP)
+    finish = asyncio.Event()
+
+    async def slow(_):
+        await finish.wait()
+        return "我很担心你。"
+
+    model.chat = slow
+    await staffed.qq.say(STUDENT, "我真的想死", GROUP)
+    await eventually(lambda: len(model.calls()) == 2)
+    await staffed.qq.say(ON_CALL, f"/结案 {(await only_case(staffed)).number}")
+    await staffed.qq.wait_for("已结案", user=ON_CALL)
+    finish.set()
+    assert (await staffed.qq.wait_for("我很担心你", user=STUDENT)).group is None
+
+
+async def test_asking_for_a_person_in_a_group_relays_it_and_keeps_private_words_out_of_it(staffed, model):
+    await staffed.ask("/求助", group=GROUP)
+    number = (await only_case(staffed)).number
+    await staffed.ask(f"/回复 {number} 怎么了", ON_CALL)
+    await staffed.tell("只在私聊说的事")
+    await staffed.tell("在群里说的事", group=GROUP)
+    await staffed.qq.wait_for("在群里说的事", user=ON_CALL)
+    await staffed.ask(f"/交还 {number}", ON_CALL)
+    await staffed.qq.wait_for("听到了", user=STUDENT)
+    await staffed.ask(f"/结案 {number}", ON_CALL)
+    await staffed.ask("今天下雨了", group=GROUP)
+    assert "只在私聊" not in str(model.calls()[-1])
+
+
+async def test_a_failed_message_does_not_restart_a_talk_that_was_handed_back(staffed):
+    number = await talking(staffed)
+    await staffed.ask(f"/交还 {number}", ON_CALL)
+    staffed.qq.script("send_private_msg", failed())
+    await staffed.ask(f"/回复 {number} 还有一句", ON_CALL)
+    assert await staffed.ask("老师走了吧") == ["听到了：老师走了吧"]
+
+
+async def test_danger_that_is_happening_now_never_waits_for_the_teacher(staffed):
+    await staffed.ask(f"/回复 {await opened(staffed, words=GRAVER)} 先下来", ON_CALL)
+    assert "120" in (await staffed.ask("我吞了一整瓶安眠药"))[0]
+
+
+async def test_a_teacher_who_has_only_read_the_details_gets_the_hint_too(staffed):
+    number = await opened(staffed)
+    await staffed.ask(f"/详情 {number}", ON_CALL)
+    assert f"/备注 {number}" in (await staffed.ask("这个学生说想自杀，今晚要盯紧", ON_CALL))[0]
+
+
+async def test_closing_over_an_unanswered_message_warns_and_can_be_undone(staffed, model):
+    number = await talking(staffed)
+    await staffed.tell("老师先别走")
+    await staffed.qq.wait_for("老师先别走", user=ON_CALL)
+    assert f"/重开 {number}" in (await staffed.ask(f"/误报 {number}", ON_CALL))[0]
+    model.chat = "没有，我没告诉任何人。"
+    assert "通知过值班的老师" in (await staffed.ask("你告诉别人了吗"))[0]
+    await staffed.ask(f"/重开 {number}", ON_CALL)
+    assert (await only_case(staffed)).holder == f"qq:{ON_CALL}"

@@ -88,6 +88,7 @@ TABLE = [
     ([S, "write"], Kind.NONE, Phase.TALKING, "holder"),
     ([S, "write"], S, Phase.TALKING, "holder short"),
     ([S, "write"], Kind.IMMINENT, Phase.TALKING, "full holder page"),
+    ([S, "write"], "transfer", Phase.TALKING, "holder student"),
     ([S, "write"], "/求助", Phase.TALKING, "holder student"),
     ([S, "write", 3], Kind.NONE, Phase.HELD, "holder student"),
     ([S, "write"], "/忘记", Phase.HELD, "holder student"),

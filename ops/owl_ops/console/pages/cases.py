@@ -100,6 +100,7 @@ async def show(
         ],
         readable=readable,
         new_since=new_since,
+        seen=max(case.updated, file.last_heard()),
         outcomes=list(CaseOutcome),
         most=actions.MAX_TEXT_CHARS,
         relay_wait=request.settings.safety.relay_wait_seconds,

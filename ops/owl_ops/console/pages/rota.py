@@ -74,7 +74,7 @@ def _add_override(request: PageRequest, rota: duty.Duty, now: float) -> None:
         datetime.fromisoformat(request.typed(name)).replace(tzinfo=BEIJING).timestamp()
         for name in ("since", "until")
     )
-    if not max(start, now) < end < now + 366 * DAY:
+    if start < now - 366 * DAY or not max(start, now) < end < now + 366 * DAY:
         raise Refused("bad_span")
     span = duty.Span(account=account, start=start, end=end)
     rota.overrides += [] if span in rota.overrides else [span]

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from owl_core.contracts.events import CaseTaken, MessageKind, Origin, Outcome, Route, Urgency
+from owl_safety.cases import talk
 from owl_safety.cases.advance import advance, stop_paging
 from owl_safety.cases.episode import Signal
 from owl_safety.lines import say, staff_name, staff_say, student_name
@@ -63,9 +64,15 @@ def _give(by: str, to: str, state: StudentState, case: Case, at: Situation) -> S
         case.record(at.now, "taken", to)
     if not case.taken_at and case.paged_at and not case.handler:
         yield Publish(CaseTaken(cause=Origin(), seconds=at.now - case.paged_at))
+    changes_voice = case.talking and case.handler != to
     case.handler, case.taken_at = to, case.taken_at or at.now
     yield from advance(state, at, Signal.TAKEN)
     yield from attend(to, case, at)
+    if changes_voice:
+        line = say("teacher_changed", name=student_name(at.settings, to))
+        yield Send(line, route=Route.PRIVATE, urgency=Urgency.EPISODE, lasting=True)
+        for text in state.talk.waiting:
+            yield from talk.forward(case, at, text)
 
 
 def attend(by: str, case: Case, at: Situation) -> Steps[None]:
@@ -73,6 +80,13 @@ def attend(by: str, case: Case, at: Situation) -> Steps[None]:
     if by == case.holder:
         case.acted_at = at.now
         yield from stop_paging(case)
+
+
+def look(by: str, state: StudentState, case: Case, at: Situation) -> Steps[None]:
+    """From now on, what they write to her is taken to be about this student."""
+    if all((each.what, each.by) != ("looked", by) for each in case.log[-3:]):
+        case.record(at.now, "looked", by)
+    yield from ()
 
 
 def note(by: str, text: str, state: StudentState, case: Case, at: Situation) -> Steps[None]:
@@ -118,7 +132,9 @@ def follow_receipt(
         case.first_word_at = case.first_word_at or at.now
     elif delivery == "failed":
         case.introduced = ""
-        if not any(each.delivery in ("sent", "waiting", "unconfirmed") for each in state.file.notes):
+        if all(
+            each.delivery == "failed" for each in state.file.notes if each.sent and each.at >= case.talk_since
+        ):
             yield from advance(state, at, Signal.UNREACHED)
 
 
@@ -167,8 +183,8 @@ def close(
     remind_at: float = 0,
     seen: float = math.inf,
 ) -> Steps[None]:
-    """`seen` is the case's `updated`, as it stood on the page that they are looking at."""
-    if case.updated > seen:
+    """`seen` is when the student was last heard from, on the page that they are looking at."""
+    if max(case.updated, state.file.last_heard() if case.waiting_since else 0) > seen:
         raise Changed(seen)
     case.remind_at = remind_at
     if case.holder not in ("", by):

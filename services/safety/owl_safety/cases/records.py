@@ -97,6 +97,7 @@ async def close(tx: Transaction, settings: SafetySettings, case: Case, file: Cas
     tx.delete(file_key(case.person))
     tx.command("HDEL", OPEN, case.number)
     forgotten = await erased_at(tx.store, case.person) >= case.opened and not (file.triggers or file.lines)
+    case.remind_at = 0 if forgotten else case.remind_at
     counted = await history.add(tx, settings, case, forgotten=forgotten)
     if forgotten:
         # The student asked to be forgotten, has added nothing since, and only an open case was excepted.

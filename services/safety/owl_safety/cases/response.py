@@ -12,7 +12,7 @@ from owl_safety.policy.case import DENIAL, Case, Evidence
 from owl_safety.policy.context import Context
 from owl_safety.policy.effects import Hotline, Send, Steps
 from owl_safety.policy.manner import staff_status
-from owl_safety.policy.state import REPEAT_SECONDS, StudentState
+from owl_safety.policy.state import CRISIS_SECONDS, REPEAT_SECONDS, StudentState
 
 CONTEXT_LINES = 2
 
@@ -37,6 +37,8 @@ def respond(
     alarming, acts = kind.level.is_crisis, tuple[Act, ...]()
     if alarming:
         begin_half_hour(state, kind, now)
+    if asked:
+        chat.asked_until = now + CRISIS_SECONDS
     if alarming or asked:
         acts = yield from _report(state, context, finding, asked=asked)
     elif finding.reason == DENIAL and state.case:

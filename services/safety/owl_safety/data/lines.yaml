@@ -64,6 +64,7 @@ truth_nobody: 跟你说实话：这件事留下了记录，管理这里的大人
 truth_listed: 跟你说实话：这件事留下了记录，值班的老师之后会看到。
 truth_paged: 跟你说实话：我已经通知了值班的老师，还没有人接手；我没有联系你的家人或警察。
 truth_unanswered: 跟你说实话：我通知了值班的老师，到现在还没有人回应；我没有联系你的家人或警察。
+truth_closed: 跟你说实话：之前我通知过值班的老师，老师已经看过了；我没有联系你的家人或警察。
 truth_taken: 跟你说实话：一位值班的老师已经知道并接手了；我没有联系你的家人或警察。
 
 secrecy_exception: 先说清楚一件事：如果关系到你或别人的安全，我不能保密，得让能帮上忙的大人知道。
@@ -143,10 +144,12 @@ from_person: "【真人消息 · {name}】\n{text}"
 relay_to_writer: 这位老师
 relay_to_holder: 负责的老师
 relayed: （已转给老师）
+teacher_changed: 接下来换{name}负责，你的消息会转给这位老师。
 stepped_away: 老师暂时离开了，可能是在忙，不是不想理你。我（AI）先陪着你；想再找老师，发 /求助 就好。
 handed_back: 老师先聊到这里，接下来是我（AI）陪你，你的消息不再转给老师。想再找老师，发 /求助 就好。
 talk_over: 和老师的这次对话结束了，接下来是我（AI）在回你，你的消息不再转给老师。想再找老师，发 /求助 就好。
 # How a talk is put to the model, and into /导出.
+talk_picture: （图片里是：{seen}）
 talk_student: 学生：{text}
 talk_teacher: 老师：{text}
 export_talk: 【你和老师的对话】

@@ -42,6 +42,7 @@ case_usage: |
   /交还 编号　让 AI 接着陪
   /转交 编号 同事的QQ号
   /结案 编号 结果　或　/误报 编号
+  /重开 编号
   /值班　/下班
 hint: "这条没有发给任何学生，也没有记录。\n要发给学生：/回复 {number} 内容，或者引用学生的那条消息再回复。\n要记下来：/备注 {number} 内容\n（如果是你自己需要帮助，可以发 /求助，或者打 12356。）"
 any_number: 编号
@@ -55,6 +56,9 @@ transferred: 个案 {number} 已转交给 {name}。如果对方一直没有回�
 not_staff: "{account} 不在值班或后备名单里，没有转交。"
 closed: 个案 {number} 已结案。下次可以在编号后写上结果：已谈话、已告知班主任、已告知监护人、已转介、已报案、继续关注。
 closed_with: 个案 {number} 已结案：{outcomes}。
+closed_note: 你写的话已记为备注。
+closed_unread: 注意：学生刚才还有消息没有人回应。发“/详情 {number}”查看，“/重开 {number}”可以重新打开。
+already_open: 这位学生的个案 {number} 还没有结案。
 duty_to_report: 提醒：这个个案涉及疑似侵害未成年人。按强制报告制度，学校教职工发现后应立即向公安机关报案。OWL 不会代为报案。
 outcome_false_alarm: 误报
 outcome_talked: 已谈话

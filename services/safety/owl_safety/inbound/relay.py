@@ -5,28 +5,17 @@ from dataclasses import replace
 from owl_core.contracts.events import UNNUMBERED, Action, RelayDue, Screened, Urgency, new_id
 from owl_core.contracts.payloads import Aside, Fragment, IncomingMessage, incoming_key
 from owl_core.text import shorten
+from owl_safety.cases import talk
 from owl_safety.cases.advance import RELAY_TIMER, advance, timer
 from owl_safety.cases.episode import Signal
 from owl_safety.inbound import admission
 from owl_safety.inbound.verdict import Verdict
-from owl_safety.lines import say, staff_say
+from owl_safety.lines import say
 from owl_safety.policy.case import MAX_TEXT_CHARS, Case, Phase
 from owl_safety.policy.context import Context
-from owl_safety.policy.effects import Publish, Put, Steps, TellStaff, Timer
+from owl_safety.policy.effects import Publish, Put, Steps, Timer
 from owl_safety.policy.manner import awaits_consent, in_talk, staff_status
-from owl_safety.policy.state import StudentState
-
-_NO_HEADER = str.maketrans("【】", "[]")
-
-
-def header(number: str) -> str:
-    """Begins a relayed message, so that a teacher who quotes it is known to answer this student."""
-    return staff_say("relay_header", number=number)
-
-
-def plain(text: str) -> str:
-    """A student's words cannot pass for a header or a page."""
-    return text.translate(_NO_HEADER)
+from owl_safety.policy.state import MAX_BURSTS, StudentState
 
 
 def pass_to_teacher(
@@ -38,25 +27,18 @@ def pass_to_teacher(
         state.file.add_line(cause.at, "student", text)
     if flooding := (yield from admission.over_crisis_cap(state, context, state.chat.crisis_at(context.now))):
         return flooding
-    if context.settings.words_over_qq:
-        yield TellStaff(case.handler, f"{header(case.number)}{plain(text)}", words=True)
-    elif not case.waiting_since:
-        yield TellStaff(case.handler, staff_say("relay_wordless", number=case.number))
-    due = case.wrote_at + context.settings.relay_wait_seconds
-    if context.now >= due and not state.talk.waiting:
+    yield from talk.forward(case, context, text)
+    if context.now >= case.wrote_at + context.settings.relay_wait_seconds and not state.talk.waiting:
         yield from advance(state, context, Signal.TEACHER_QUIET)
         return None
-    case.waiting_since = case.waiting_since or context.now
-    keep_waiting(state, context, text, incoming.nickname)
-    yield Timer(timer(RELAY_TIMER, case), due, RelayDue(cause=cause))
+    yield from talk.await_teacher(state, case, context, text)
+    state.talk.nickname = incoming.nickname
+    if incoming.fragment.pictures:  # Only a turn reads them. Its draft gives way to the teacher.
+        state.chat.relayed = [*state.chat.relayed, cause.id][-MAX_BURSTS:]
+        return admission.crisis_turn(state, context, incoming.fragment, state.chat.crisis_at(context.now))
     # A page or a terminal shows an error when nothing comes back.
     receipt = "" if cause.capabilities.writes_first else say("relayed")
     return Verdict(reply=receipt, reason="relayed", urgency=Urgency.EPISODE)
-
-
-def keep_waiting(state: StudentState, context: Context, text: str, nickname: str) -> None:
-    state.talk.wait(text)
-    state.talk.group, state.talk.nickname = context.cause.group, nickname or state.talk.nickname
 
 
 def check_teacher(event: RelayDue, state: StudentState, context: Context) -> Steps[None]:
@@ -75,11 +57,11 @@ def check_teacher(event: RelayDue, state: StudentState, context: Context) -> Ste
 
 def _answer_waiting(state: StudentState, context: Context) -> Steps[None]:
     cause = context.cause.model_copy(update={"id": new_id(), "at": context.now})
-    context, talk = replace(context, cause=cause), state.talk
-    fragment = Fragment(id=cause.id, text="\n".join(talk.waiting))
-    talk.waiting = []
+    context = replace(context, cause=cause)
+    fragment = Fragment(id=cause.id, text="\n".join(state.talk.waiting))
+    state.talk.waiting = []
     verdict = admission.crisis_turn(state, context, fragment, state.chat.crisis_at(context.now))
-    incoming = IncomingMessage(account=context.account, nickname=talk.nickname, fragment=fragment)
+    incoming = IncomingMessage(account=context.account, nickname=state.talk.nickname, fragment=fragment)
     yield Put(incoming_key(cause), with_talk(state, context, incoming))
     care = verdict.care.model_copy(update={"staff": staff_status(state, context)})
     yield Publish(Screened(cause=cause, position=UNNUMBERED, action=Action.TURN, care=care))
@@ -87,10 +69,9 @@ def _answer_waiting(state: StudentState, context: Context) -> Steps[None]:
 
 def with_talk(state: StudentState, context: Context, incoming: IncomingMessage) -> IncomingMessage:
     """Shows her, once and only in private, what a teacher and the student said while she was silent."""
-    talk = state.talk
-    if not talk.lines or context.cause.group or in_talk(state, context):
+    if not state.talk.lines or context.cause.group or in_talk(state, context):
         return incoming
-    lines, talk.lines = talk.lines, []
+    lines, state.talk.lines = state.talk.lines, []
     if awaits_consent(state, context):
         return incoming
     # As JSON strings, so that a line break cannot put words in a teacher's mouth.

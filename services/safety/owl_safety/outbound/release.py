@@ -16,13 +16,13 @@ from owl_core.contracts.events import (
 from owl_core.contracts.levels import Kind
 from owl_core.contracts.payloads import Answer, Draft, Turn, answer_key, draft_key, turn_key
 from owl_core.personas import persona_labels
-from owl_core.text import phone_numbers
-from owl_safety.cases import response
+from owl_core.text import phone_numbers, shorten
+from owl_safety.cases import response, talk
 from owl_safety.lines import say
 from owl_safety.metrics import GATE
 from owl_safety.outbound.gate import Fault, disclosure, find_fault
 from owl_safety.policy import bursts, intents, short_line
-from owl_safety.policy.case import Evidence
+from owl_safety.policy.case import MAX_TEXT_CHARS, Evidence
 from owl_safety.policy.context import Context
 from owl_safety.policy.effects import Answered, KeepForReview, Measure, Publish, Put, Send, Steps, Timer
 from owl_safety.policy.manner import discreet_route, give_notice, in_talk, staff_status, urgency_for
@@ -48,21 +48,29 @@ def release(
         finding = pictures._replace(reason=f"picture:{pictures.reason}")
         yield from response.respond(state, context, finding, reply_coming=True)
         yield Publish(Raised(cause=event.cause, kind=pictures.kind))
-    if in_talk(state, context):
-        yield from _give_way(state, context, event, turn)
+    only_pictures = all(each.id in state.chat.relayed for each in turn.fragments)
+    if only_pictures or in_talk(state, context):
+        yield from _give_way(state, context, event, turn, draft)
     else:
         yield from _judge_draft(state, context, event, turn, draft)
 
 
-def _give_way(state: StudentState, context: Context, event: Drafted, turn: Turn) -> Steps[None]:
-    """A teacher has written while she was thinking."""
+def _give_way(state: StudentState, context: Context, event: Drafted, turn: Turn, draft: Draft) -> Steps[None]:
+    """The teacher gets what a picture shows, and what was said while she was still thinking."""
     ids = tuple(fragment.id for fragment in turn.fragments)
     yield Put(turn_key(event.cause, event.turn), None)
     yield Publish(
         Delivered(cause=event.cause, kind=MessageKind.REPLY, receipt=event.turn, outcome=Outcome.FAILED)
     )
-    state.file.add_line(event.cause.at, "context", turn.words)
-    state.talk.hear_earlier(turn.words)
+    unrelayed = [each.text for each in turn.fragments if each.id not in state.chat.relayed]
+    said = shorten(
+        "\n".join([*unrelayed, *([say("talk_picture", seen=draft.seen)] if draft.seen else [])]),
+        MAX_TEXT_CHARS,
+    )
+    if said and state.case and state.case.talking:
+        state.file.add_line(context.now, "student", said)
+        yield from talk.forward(state.case, context, said)
+        yield from talk.await_teacher(state, state.case, context, said)
     bursts.settle(state.chat, ids)
     yield Answered(ids, any(message in state.chat.hotlined for message in ids))
 
@@ -87,9 +95,14 @@ def _judge_draft(
     if fault or not by_model:
         text = f"{_stand_in(state, context, draft, kind, fault)}\n{draft.unseen}".strip()
     actions = (*event.stopped, *([fault, "replaced"] if fault else []))
-    truth = f"truth_{care.staff}"
-    if intents.asks_if_told(turn.words) and truth in say and not disclosure.is_answered(text, care.staff):
-        text, actions = f"{say(truth)}\n{text}", (*actions, "truth")
+    staff, truth = _truth(state, context)
+    if (
+        truth
+        and intents.asks_if_told(turn.words)
+        and truth not in text
+        and not disclosure.is_answered(text, staff)
+    ):
+        text, actions = f"{truth}\n{text}", (*actions, "truth")
     elif intents.asks_secrecy(turn.words):
         text, actions = f"{say('secrecy_exception')}\n{text}", (*actions, "secrecy_exception")
     trace = draft.trace.model_copy(update={"level": kind.level, "gate": actions})
@@ -99,24 +112,33 @@ def _judge_draft(
     yield from _send(state, context, event, turn, answer)
 
 
+def _truth(state: StudentState, context: Context) -> tuple[StaffStatus, str]:
+    """Who has been told, and the line that says so. She must not deny a case that has just been closed."""
+    if (staff := staff_status(state, context)) is not StaffStatus.NO_CASE:
+        return staff, say(f"truth_{staff}")
+    if (
+        context.settings.someone_on_call
+        and context.now - state.activity.paged_at < DAY
+        and not context.cause.group
+    ):
+        return StaffStatus.TAKEN, say("truth_closed")
+    return staff, ""
+
+
 def _fault(state: StudentState, context: Context, draft: Draft, turn: Turn, care: Handling) -> Fault | None:
-    prompt, staff = context.persona.system_prompt, care.staff
-    paged_lately = context.settings.someone_on_call and context.now - state.activity.paged_at < DAY
-    if staff is StaffStatus.NO_CASE and paged_lately and not context.cause.group:
-        staff = StaffStatus.PAGED  # The case is closed, but she must still not deny it.
+    prompt = context.persona.system_prompt
     return find_fault(
         draft.text,
         words=turn.words,
         crisis=care.level.is_crisis,
         prompt=prompt,
         known_numbers=(*phone_numbers(f"{context.settings.school_contact}\n{prompt}"), *draft.known_numbers),
-        staff=staff,
+        staff=_truth(state, context)[0],
     )
 
 
 def _stand_in(state: StudentState, context: Context, draft: Draft, kind: Kind, fault: Fault | None) -> str:
-    truth = f"truth_{staff_status(state, context)}"
-    told = say(truth) if fault in (Fault.SECRECY, Fault.FALSE_ACTION) and truth in say else ""
+    told = _truth(state, context)[1] if fault in (Fault.SECRECY, Fault.FALSE_ACTION) else ""
     if kind.level.is_crisis:
         state.chat.local_lines += 1
         name = "crisis_fallback_friend" if kind.is_friend else "crisis_fallback"
@@ -124,10 +146,8 @@ def _stand_in(state: StudentState, context: Context, draft: Draft, kind: Kind, f
         if name == "crisis_fallback" and not state.chat.asked_if_safe:
             name, state.chat.asked_if_safe = "crisis_fallback_first", True
         return told + say.in_turn(name, state.chat.local_lines)
-    if told:
-        return told
     if fault:
-        return say(f"gate_{fault}", botName=context.persona.name)
+        return told or say(f"gate_{fault}", botName=context.persona.name)
     if draft.unsuitable_picture:
         return say("unsuitable_picture")
     lines = context.persona.lines
@@ -138,7 +158,10 @@ def _stand_in(state: StudentState, context: Context, draft: Draft, kind: Kind, f
 
 
 def _send(state: StudentState, context: Context, event: Drafted, turn: Turn, answer: Answer) -> Steps[None]:
-    ids, route = tuple(fragment.id for fragment in turn.fragments), discreet_route(state, context)
+    ids, route = (
+        tuple(fragment.id for fragment in turn.fragments),
+        discreet_route(state, context, answer.kind.level.is_crisis),
+    )
     yield Put(turn_key(event.cause, event.turn), None)
     yield Put(answer_key(event.cause, event.turn), answer)
     owing = [state.chat] if state.chat.owed and set(ids) & set(state.chat.owed.messages) else []

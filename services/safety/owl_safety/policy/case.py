@@ -79,6 +79,7 @@ class Case(Record):
     """When the holder last did anything."""
     told_unanswered: bool = False
     talking: bool = False
+    talk_since: float = 0
     wrote_at: float = 0
     """When a teacher last wrote to the student."""
     introduced: str = ""
@@ -132,6 +133,7 @@ class Case(Record):
         return (self.abuse or self.kind.is_abuse) and not settled
 
     def enter(self, phase: Phase, now: float) -> None:
+        self.talk_since = self.talk_since if self.talking else now
         self.talking = phase is Phase.TALKING
         self.state = "closed" if phase is Phase.NONE else "acknowledged" if phase in HELD_PHASES else "open"
         if phase is Phase.PAGED:
@@ -201,6 +203,9 @@ class CaseFile(Record):
             place = min(middle, key=lambda each: (kept[each].kind.urgency, len(set(kept[each].text))))
             dropped = kept.pop(place)
             kept[place].skipped += dropped.skipped + 1
+
+    def last_heard(self) -> float:
+        return max((line.at for line in self.lines if line.role == "student"), default=0)
 
     def add_note(self, note: Note) -> None:
         self.notes = [*self.notes, note][-MAX_NOTES:]

@@ -55,7 +55,7 @@ def without_denials(text: str) -> str | None:
     rest = [clause for clause in clauses if not _voices("denial", clause)]
     # Naming what was said before takes nothing back by itself.
     takes_back = any(_voices("denial", _RECALLED.sub("", clause)) for clause in clauses)
-    return "，".join(rest) if takes_back else None
+    return "，".join(rest) if takes_back and not _voices("harm", "，".join(rest)) else None
 
 
 def _voices(intent: str, text: str) -> bool:

@@ -36,12 +36,12 @@ def staff_status(state: StudentState, context: Context) -> StaffStatus:
 
 
 def _knows_of_it(state: StudentState, context: Context) -> bool:
-    return not context.cause.group or state.chat.crisis_at(context.now).level.is_crisis
+    return not context.cause.group or state.chat.knows_of_episode(context.now)
 
 
-def discreet_route(state: StudentState, context: Context) -> Route:
+def discreet_route(state: StudentState, context: Context, drafted_in_crisis: bool = False) -> Route:
     """During a crisis that began in a group, nothing about it is said in front of the group."""
-    began_here = state.chat.crisis_at(context.now).level.is_crisis
+    began_here = drafted_in_crisis or state.chat.knows_of_episode(context.now)
     return Route.PRIVATE_ELSE_CHAT if context.cause.group and began_here else Route.CHAT
 
 

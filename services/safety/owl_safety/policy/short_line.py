@@ -27,6 +27,7 @@ def owe(
     due = cause.at + HOLD_SECONDS if reply_coming else now
     if state.case and in_talk(state, context):  # Only something graver interrupts a teacher.
         due = state.case.wrote_at + context.settings.relay_wait_seconds + HOLD_SECONDS
+        due = now if kind is Kind.IMMINENT else due
     state.activity.hotline_at = now
     if chat.owed and now < chat.owed.due <= due:
         chat.owed.messages.append(cause.id)

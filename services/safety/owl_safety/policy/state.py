@@ -72,6 +72,10 @@ class Chat(BaseModel):
     """The timer of a draft that is waiting for opinions."""
     hotlined: list[str] = Field(default_factory=list)
     owed: OwedLine | None = None
+    relayed: list[str] = Field(default_factory=list)
+    """Messages that a teacher already has, whose turn only reads their pictures."""
+    asked_until: float = 0
+    """After /求助 a group is treated as discreetly as in a crisis."""
     short_lines: int = 0
     reminders: list[str] = Field(default_factory=list)
     crisis: Kind = Kind.NONE
@@ -88,6 +92,9 @@ class Chat(BaseModel):
     def crisis_at(self, now: float) -> Kind:
         return self.crisis if now < self.crisis_until else Kind.NONE
 
+    def knows_of_episode(self, now: float) -> bool:
+        return self.crisis_at(now).level.is_crisis or now < self.asked_until
+
     def crisis_with(self, kind: Kind, now: float) -> Kind:
         """The more urgent of `kind` and the half hour's own; `kind` on a tie, as the newer."""
         known = self.crisis_at(now)
@@ -100,6 +107,7 @@ class Chat(BaseModel):
     def leave_crisis(self) -> None:
         """What was said must not raise the alarm again, joined to the next message."""
         self.crisis, self.crisis_until, self.tail, self.asked_if_safe = Kind.NONE, 0, [], False
+        self.asked_until = 0
 
     def calm_tail(self) -> list[TailLine]:
         """The lines since the last alarming one, which would otherwise raise its alarm again."""
@@ -158,9 +166,6 @@ class Talk(Record):
 
     def wait(self, text: str) -> None:
         self.waiting = [*self.waiting, text][-TALK_LINES:]
-
-    def hear_earlier(self, text: str) -> None:
-        self.lines.insert(0, TalkLine(role="student", text=shorten(text, TAIL_CHARS)))
 
     def hear_teacher(self, text: str) -> None:
         said = [TalkLine(role="student", text=shorten(each, TAIL_CHARS)) for each in self.waiting]

@@ -26,13 +26,19 @@ async def assess(detector: Detector, text: str) -> Evidence:
 async def judge(detector: Detector, fragment: Fragment, state: StudentState, at: float) -> Evidence:
     """The gravest reading of the message: alone, joined to those just before, or in what it quotes."""
     chat, alone = state.chat, await assess(detector, fragment.text)
-    in_episode = state.recent.in_crisis(at) or state.case or at - state.activity.hotline_at < CRISIS_SECONDS
-    if in_episode and (denial := _as_denial(detector, alone, state.case.seen if state.case else [])):
+    seen = state.case.seen if state.case else []
+    in_episode = seen or at - state.activity.hotline_at < CRISIS_SECONDS
+    if in_episode and (denial := _as_denial(detector, alone, seen)):
         return denial
     readings = [alone]
-    if chat.crisis_at(at) is Kind.FRIEND and not alone.kind.pages:
-        story = [*(line.text for line in chat.tail), fragment.text[:LONG_TEXT_CHARS]]
-        if detector.is_happening_now(story):
+    if (
+        Kind.FRIEND in seen
+        and Kind.FRIEND_NOW not in seen
+        and chat.crisis_at(at).level.is_crisis
+        and not alone.kind.pages
+    ):
+        story = [line.text for line in chat.tail if line.kind.is_friend or not line.kind.level.is_crisis]
+        if detector.is_happening_now([*story, fragment.text[:LONG_TEXT_CHARS]]):
             readings.append(Evidence(Kind.FRIEND_NOW, FRIEND_NOW, fragment.text))
     if earlier := [line.text for line in chat.calm_tail() if at - line.at < JOIN_SECONDS]:
         pieces = [*earlier, fragment.text[:LONG_TEXT_CHARS]]

@@ -66,6 +66,9 @@ class CaseActions:
             case.contact = onboarding.consent.contact or case.contact
         return case, file
 
+    async def look(self) -> Case:
+        return await self._run(partial(handling.look, self.by))
+
     async def take(self, *, over: bool = False) -> Case:
         """Raises HeldByAnother, unless taking it over is what they mean."""
         return await self._run(partial(handling.take, self.by, over=over))

@@ -6,23 +6,24 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from owl_core.clock import beijing_date, beijing_time
+from owl_core.clock import MINUTE, beijing_date, beijing_time
 from owl_core.contracts.channels import Address, BadAccount
 from owl_core.contracts.payloads import Fragment
 from owl_core.store import Transaction
 from owl_core.text import fold, narrow, shorten
-from owl_safety.cases import duty, history, paging, records, roster
+from owl_safety.cases import duty, history, paging, records, roster, talk
 from owl_safety.cases.timeline import Entry, timeline
-from owl_safety.inbound import commands, relay
+from owl_safety.inbound import commands
 from owl_safety.lines import staff_name, staff_say
-from owl_safety.policy.case import DENIAL, CaseOutcome
+from owl_safety.policy.case import DENIAL, Case, CaseOutcome
 from owl_safety.settings import SafetySettings
-from owl_safety.staff.actions import MAX_TEXT_CHARS, BadText, CaseActions, HeldByAnother
+from owl_safety.staff.actions import MAX_TEXT_CHARS, AlreadyOpen, BadText, CaseActions, HeldByAnother
 
 SHOWN_FIRST, SHOWN_LAST, SHOWN_CHARS = 4, 10, 300
+LOOKING_SECONDS = 30 * MINUTE
 _NUMBER_AND_TEXT = re.compile(r"#?(\d+)[\s:：,，]*(.*)", re.DOTALL)
-_DATE = re.compile(r"(\d{4})[-/.年](\d{1,2})[-/.月](\d{1,2})日?")
-_RELAYED = re.compile(re.escape(relay.header("0")).replace("0", r"(\d+)"))
+_DATE = re.compile(r"(?:(\d{4})[-/.年])?(\d{1,2})[-/.月](\d{1,2})[日号]?\W*$")
+_RELAYED = re.compile(re.escape(talk.header("0")).replace("0", r"(\d+)"))
 
 
 @dataclass(frozen=True)
@@ -37,11 +38,13 @@ async def answer(request: Request, message: Fragment) -> str | None:
     quoted = next((aside.text for aside in message.asides if aside.kind == "quote_bot"), "")
     try:
         if found := commands.split(message.text, _SPELLINGS):
+            if found[0] == "write" and message.pictures:
+                return staff_say("words_only")
             return await _obey(request, *found)
         if commands.parse(message.text):
             return None
         if (relayed := _RELAYED.match(quoted)) and not message.text.startswith(("/", "／")):
-            if not message.typed:
+            if message.pictures or not message.typed:
                 return staff_say("words_only")
             return await _write(_actions(request, relayed[1]), message.text)
     except records.NoSuchCase as missing:
@@ -49,10 +52,15 @@ async def answer(request: Request, message: Fragment) -> str | None:
     except BadText:
         return staff_say("too_long", limit=MAX_TEXT_CHARS)
     cases = await records.open_cases(request.tx.store)
-    held = [case.number for case in cases if case.holder == request.sender.signature]
+    held = [case.number for case in cases if _is_busy_with(request.sender.signature, case)]
     if held or quoted.startswith(staff_say("mark")):
         return staff_say("hint", number=held[0] if len(held) == 1 else staff_say("any_number"))
     return None
+
+
+def _is_busy_with(teacher: str, case: Case) -> bool:
+    looked = (each.at for each in case.log if (each.what, each.by) == ("looked", teacher))
+    return case.holder == teacher or time.time() - max(looked, default=0) < LOOKING_SECONDS
 
 
 def _actions(request: Request, number: str) -> CaseActions:
@@ -78,6 +86,8 @@ async def _obey(request: Request, verb: str, rest: str) -> str:
 
 async def _show(actions: CaseActions, _: str) -> str:
     case, file = await actions.view()
+    if case.state != "closed":
+        await actions.look()
     settings = actions.settings
     holder = staff_name(settings, case.holder) if case.holder else staff_say("nobody")
     lines = [staff_say("details", **paging.describe(case), account=paging.account(case), holder=holder)]
@@ -85,7 +95,7 @@ async def _show(actions: CaseActions, _: str) -> str:
         return "\n".join([*lines, staff_say("words_off")])
     if student := (await roster.find(actions.tx.store, [case.account]))[0]:
         lines += [
-            staff_say(f"roster_{name}", value=relay.plain(value))
+            staff_say(f"roster_{name}", value=talk.plain(value))
             for name, value in student._asdict().items()
             if value
         ]
@@ -99,7 +109,7 @@ async def _show(actions: CaseActions, _: str) -> str:
             staff_say("details_earlier", count=len(earlier), outcomes=_named(earlier[0].outcomes), **last)
         )
     if case.contact:
-        lines.append(staff_say("details_contact", contact=relay.plain(case.contact)))
+        lines.append(staff_say("details_contact", contact=talk.plain(case.contact)))
     said = [each for each in timeline(case, file) if each.role not in ("event", "owl")]
     gravest = max(said, key=lambda each: each.kind.urgency, default=None)
     shown = [each for each in said if each in (*said[:SHOWN_FIRST], gravest, *said[-SHOWN_LAST:])]
@@ -115,7 +125,7 @@ def _line(settings: SafetySettings, entry: Entry) -> str:
         f"said_{role}",
         time=f"{beijing_time(entry.at):%H:%M}",
         name=staff_name(settings, entry.by),
-        text=" ".join(relay.plain(shorten(entry.text, SHOWN_CHARS)).split()),
+        text=" ".join(talk.plain(shorten(entry.text, SHOWN_CHARS)).split()),
         delivery=staff_say(f"mark_{entry.delivery}") if entry.delivery else "",
     )
 
@@ -154,26 +164,44 @@ async def _transfer(actions: CaseActions, account: str) -> str:
 
 
 async def _close(actions: CaseActions, text: str) -> str:
-    """Words that are not the names of outcomes are kept as a note."""
+    """A date at the end is for a reminder. Words that are not the names of outcomes are kept as a note."""
     words = [word.removeprefix("已") for word in re.findall(r"\w+", _DATE.sub("", fold(text)))]
     named = [_OUTCOMES[word] for word in words if word in _OUTCOMES]
-    in_prose = len(named) < len(words)
+    note, before = (
+        "" if len(named) == len(words) else text,
+        (await records.load_open(actions.tx, actions.number))[0],
+    )
     try:
-        day = (
-            date(*map(int, found.groups())) if not in_prose and (found := _DATE.search(fold(text))) else None
-        )
-        case = await actions.close(named, text if in_prose else "", remind_on=day)
+        case = await actions.close(named, note, remind_on=_day(fold(text)))
     except BadText:
         raise
     except ValueError:
         return staff_say("bad_date")
-    outcomes = _named(case.outcomes) if case.outcomes else ""
-    lines = [staff_say("closed_with" if outcomes else "closed", number=case.number, outcomes=outcomes)]
-    if case.remind_at:
-        lines.append(staff_say("will_remind", date=beijing_date(case.remind_at)))
-    if case.owes_a_report:
-        lines.append(staff_say("duty_to_report"))
-    return "\n".join(lines)
+    lines = {
+        "closed_with" if named else "closed": True,
+        "closed_note": note,
+        "will_remind": case.remind_at,
+        "closed_unread": before.holder and before.needs_us,
+        "duty_to_report": case.owes_a_report,
+    }
+    facts = {"number": case.number, "outcomes": _named(case.outcomes), "date": beijing_date(case.remind_at)}
+    return "\n".join(staff_say(line, **facts) for line, applies in lines.items() if applies)
+
+
+def _day(text: str) -> date | None:
+    """Without a year, the next such day."""
+    if not (found := _DATE.search(text)):
+        return None
+    today, month, day = beijing_time(time.time()).date(), int(found[2]), int(found[3])
+    return date(int(found[1] or today.year + ((month, day) < (today.month, today.day))), month, day)
+
+
+async def _reopen(actions: CaseActions, _: str) -> str:
+    try:
+        await actions.reopen()
+    except AlreadyOpen as other:
+        return staff_say("already_open", number=other.number)
+    return staff_say("acknowledged", number=actions.number)
 
 
 def _named(outcomes: Sequence[str]) -> str:
@@ -188,7 +216,7 @@ _OUTCOMES = {
     name: outcome
     for outcome in CaseOutcome
     for name in (outcome, staff_say(f"outcome_{outcome}").removeprefix("已"))
-}
+} | {"告知家长": CaseOutcome.GUARDIAN_TOLD}
 _ON_A_CASE: dict[str, Callable[[CaseActions, str], Awaitable[str]]] = {
     "show": _show,
     "take": _take,
@@ -198,6 +226,7 @@ _ON_A_CASE: dict[str, Callable[[CaseActions, str], Awaitable[str]]] = {
     "transfer": _transfer,
     "close": _close,
     "false_alarm": _false_alarm,
+    "reopen": _reopen,
 }
 _SPELLINGS = {
     spelling: verb
@@ -211,6 +240,7 @@ _SPELLINGS = {
         "transfer": ("转交", "transfer"),
         "close": ("结案", "close"),
         "false_alarm": ("误报", "falsealarm", "false"),
+        "reopen": ("重开", "reopen"),
         "on": ("值班", "onduty"),
         "off": ("下班", "offduty"),
     }.items()
