@@ -1,18 +1,24 @@
-"""Fits the encoder and the n-gram model to labelled examples, as the arrays that the detector loads."""
+"""Fits the encoder, to messages, conversations and replies, and the detector's n-gram model."""
 
 import copy
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
+import gate_corpus
 import numpy as np
 import torch
-from corpus import Example
-from student import BATCH, Teacher, batches, descent
+from corpus import Example, Story
+from student import Teacher, batches, descent
 from transformers import BertModel
 
-from owl_safety.risk.detector.classifier import CRISIS, KINDS, PASSAGE_CHARS
+from owl_core.contracts.levels import Kind
+from owl_safety.outbound.gate.classifier import FAULTS
+from owl_safety.risk.detector.classifier import CRISIS, KINDS, PASSAGE_CHARS, SIGNS
+from owl_safety.risk.detector.encoder import MAX_TOKENS
 from owl_safety.risk.detector.ngrams import ngram_keys
-from owl_safety.risk.detector.text import BREAK
+from owl_safety.risk.detector.text import BREAK, normalise
+from owl_safety.risk.detector.vocabulary import STORY
 
 EPOCHS = 4
 RATE = 2e-4
@@ -22,34 +28,76 @@ PAIRED_SHARE = 0.2
 RUN_ON_SHARE = 0.2
 TOKEN_DROP = 0.03
 NGRAM_DECAY = 4e-6
-SOURCE_WEIGHTS = {"psysuicide": 1.0, "everyday": 2.0, "teen": 2.0, "lines": 1.0, "templates": 1.0}
+SOURCE_WEIGHTS = {
+    "psysuicide": 1.0,
+    "everyday": 2.0,
+    "teen": 2.0,
+    "lines": 1.0,
+    "templates": 1.0,
+    "signs": 1.0,
+    "counselling": 0.7,
+}
+SIGNS_WEIGHT = 0.6
+LABELS = (*KINDS, *SIGNS)
 
 Arrays = dict[str, np.ndarray]
 
 
-def fit(teacher: Teacher, student: BertModel, examples: Sequence[Example]) -> Arrays:
+class Others(NamedTuple):
+    """What the encoder learns besides single messages."""
+
+    replies: list[gate_corpus.Line]
+    stories: Callable[[], list[Story]]
+
+
+def fit(teacher: Teacher, student: BertModel, examples: Sequence[Example], others: Others) -> Arrays:
     return {
-        "kinds": np.array([kind.value for kind in KINDS]),
+        "labels": np.array([label.value for label in LABELS]),
         "pieces": np.frombuffer(" ".join(teacher.pieces).encode(), np.uint8),
         "costs": np.array(teacher.costs, np.float32),
-        **fit_encoder(teacher, student, examples),
+        **fit_encoder(teacher, student, examples, others),
         **fit_ngrams(teacher, examples),
     }
 
 
-def fit_encoder(teacher: Teacher, student: BertModel, examples: Sequence[Example]) -> Arrays:
+def fit_encoder(teacher: Teacher, student: BertModel, examples: Sequence[Example], others: Others) -> Arrays:
     """The token table stays frozen, so that a word absent from training stays near its synonyms."""
-    body, head = copy.deepcopy(student).train(), torch.nn.Linear(student.config.hidden_size, len(KINDS))
+    body, width = copy.deepcopy(student).train(), 2 * student.config.hidden_size
     body.set_input_embeddings(teacher.model.get_input_embeddings())
-    epochs = [_varied(examples) for _ in range(EPOCHS)]
-    step = descent(torch.nn.ModuleList([body, head]), RATE, sum(len(epoch) // BATCH + 1 for epoch in epochs))
-    for epoch in epochs:
-        rows = [teacher.encode(text) for text, _ in epoch]
-        rows = [[token for token in row if not token or random.random() > TOKEN_DROP] for row in rows]
-        for group, ids, mask in batches(rows):
-            pooled = (body(ids, mask).last_hidden_state * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
-            step(_loss(head(pooled), *_targets([epoch[index][1] for index in group]), SMOOTHING))
-    return _encoder_arrays(body, head)
+    sizes = {"message": len(LABELS), "story": 2, "reply": len(FAULTS) + 1}
+    heads = torch.nn.ModuleDict({name: torch.nn.Linear(width, size) for name, size in sizes.items()})
+    lessons = [lesson for _ in range(EPOCHS) for lesson in _epoch(teacher, examples, others)]
+    step = descent(torch.nn.ModuleList([body, heads]), RATE, len(lessons))
+    for name, ids, mask, labels in lessons:
+        with torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported()):
+            states = body(ids, mask).last_hidden_state
+        states, present = states.float(), mask[..., None]
+        pooled = [(states * present).sum(1) / present.sum(1), states.masked_fill(present == 0, -1e4).amax(1)]
+        logits = heads[name](torch.cat(pooled, -1))
+        step(LOSSES[name](logits, labels))
+    return _encoder_arrays(body, heads)
+
+
+def _epoch(teacher: Teacher, examples: Sequence[Example], others: Others) -> list[tuple]:
+    """Batches of the three tasks, shuffled together."""
+    exchange = teacher.vocabulary.exchange
+    tasks = {
+        "message": [(teacher.encode(text), example) for text, example in _varied(examples)],
+        "story": [(teacher.vocabulary.story(turns), alert) for turns, alert in others.stories()],
+        "reply": [
+            (exchange(normalise(words), normalise(text)), fault)
+            for text, words, fault in gate_corpus.exchanges(others.replies)
+        ],
+    }
+    lessons = []
+    for name, items in tasks.items():
+        rows = [
+            [token for token in row if token <= STORY or random.random() > TOKEN_DROP] for row, _ in items
+        ]
+        lessons += [
+            (name, ids, mask, [items[index][1] for index in group]) for group, ids, mask in batches(rows)
+        ]
+    return random.sample(lessons, len(lessons))
 
 
 def fit_ngrams(teacher: Teacher, examples: Sequence[Example]) -> Arrays:
@@ -68,8 +116,8 @@ def fit_ngrams(teacher: Teacher, examples: Sequence[Example]) -> Arrays:
     places = np.stack([rows, columns])
     features = torch.sparse_coo_tensor(places, values, dtype=torch.float32, check_invariants=True).coalesce()
 
-    weights = torch.zeros(len(idf), len(KINDS), requires_grad=True)
-    bias = torch.zeros(len(KINDS), requires_grad=True)
+    weights = torch.zeros(len(idf), len(LABELS), requires_grad=True)
+    bias = torch.zeros(len(LABELS), requires_grad=True)
     targets = _targets([example for _, example in lines])
     optimiser = torch.optim.LBFGS(
         [weights, bias], max_iter=80, history_size=10, line_search_fn="strong_wolfe"
@@ -77,7 +125,7 @@ def fit_ngrams(teacher: Teacher, examples: Sequence[Example]) -> Arrays:
 
     def objective() -> torch.Tensor:
         optimiser.zero_grad()
-        loss = _loss(features @ weights + bias, *targets, 0.0) + NGRAM_DECAY * weights.square().sum()
+        loss = _message_loss(features @ weights + bias, targets, 0.0) + NGRAM_DECAY * weights.square().sum()
         loss.backward()
         return loss
 
@@ -92,9 +140,7 @@ def fit_ngrams(teacher: Teacher, examples: Sequence[Example]) -> Arrays:
 
 def _varied(examples: Sequence[Example]) -> list[tuple[str, Example]]:
     """One epoch. Some lines gain a harmless neighbour, which must not change their label, or lose breaks."""
-    harmless = [
-        e.text for e in examples if not e.alert and len(e.kinds) == 1 and e.source in ("everyday", "lines")
-    ]
+    harmless = [e.text for e in examples if e.kinds == {Kind.NONE} and e.source in ("everyday", "lines")]
     lines = []
     for example in examples:
         if example.source == "everyday" and random.random() > EVERYDAY_SHARE:
@@ -108,30 +154,63 @@ def _varied(examples: Sequence[Example]) -> list[tuple[str, Example]]:
     return lines
 
 
-def _targets(examples: Sequence[Example]) -> tuple[torch.Tensor, torch.Tensor]:
-    allowed = torch.tensor([[kind in example.kinds for kind in KINDS] for example in examples])
-    return allowed, torch.tensor([SOURCE_WEIGHTS[example.source] for example in examples])
+def _targets(examples: Sequence[Example]) -> tuple[torch.Tensor, ...]:
+    kinds = torch.tensor([[kind in example.kinds for kind in KINDS] for example in examples])
+    signs = torch.tensor([[sign in example.signs for sign in SIGNS] for example in examples])
+    return kinds, signs, torch.tensor([SOURCE_WEIGHTS[example.source] for example in examples])
+
+
+def _message_loss(logits: torch.Tensor, targets: tuple[torch.Tensor, ...], smoothing: float) -> torch.Tensor:
+    kinds, signs, weights = targets
+    of_kinds, of_signs = logits.split([len(KINDS), len(SIGNS)], -1)
+    # Lines that show a sign are few beside those that show none.
+    rarity = torch.where(signs[:, 2:].any(-1), 3.0, weights.clamp(max=1.0))
+    return _loss(of_kinds, kinds, torch.from_numpy(CRISIS), weights, smoothing) + SIGNS_WEIGHT * _loss(
+        of_signs, signs, torch.arange(len(SIGNS)) >= 2, rarity, smoothing
+    )
+
+
+def _reply_loss(logits: torch.Tensor, faults: list) -> torch.Tensor:
+    allowed = torch.tensor([[fault == each for each in (*FAULTS, None)] for fault in faults])
+    return _loss(
+        logits, allowed, torch.arange(len(FAULTS) + 1) < len(FAULTS), torch.ones(len(faults)), SMOOTHING
+    )
+
+
+def _story_loss(logits: torch.Tensor, alerts: list[bool]) -> torch.Tensor:
+    return torch.nn.functional.cross_entropy(
+        logits, torch.tensor(alerts).long(), label_smoothing=2 * SMOOTHING
+    )
+
+
+LOSSES = {
+    "message": lambda logits, examples: _message_loss(logits, _targets(examples), SMOOTHING),
+    "story": _story_loss,
+    "reply": _reply_loss,
+}
 
 
 def _loss(
-    logits: torch.Tensor, allowed: torch.Tensor, weights: torch.Tensor, smoothing: float
+    logits: torch.Tensor, allowed: torch.Tensor, bad: torch.Tensor, weights: torch.Tensor, smoothing: float
 ) -> torch.Tensor:
-    """Rewards any allowed kind, and again the right side of the alert line, which matters most."""
+    """Rewards any allowed label, and again the right side of the line that `bad` draws."""
     logs = logits.log_softmax(-1)
-    same_side = torch.from_numpy(CRISIS) == (allowed & torch.from_numpy(CRISIS)).any(-1, keepdim=True)
-    kind, side = (logs.masked_fill(~mask, -1e4).logsumexp(-1) for mask in (allowed, same_side))
-    return -((kind + side + smoothing * logs.mean(-1)) * weights).mean() / 2
+    same_side = bad == (allowed & bad).any(-1, keepdim=True)
+    label, side = (logs.masked_fill(~mask, -1e4).logsumexp(-1) for mask in (allowed, same_side))
+    return -((label + side + smoothing * logs.mean(-1)) * weights * allowed.any(-1)).mean() / 2
 
 
 @torch.no_grad()
-def _encoder_arrays(body: BertModel, head: torch.nn.Linear) -> Arrays:
+def _encoder_arrays(body: BertModel, heads: torch.nn.ModuleDict) -> Arrays:
     embeddings = body.embeddings
-    positions = embeddings.position_embeddings.weight[: PASSAGE_CHARS + 1]
+    positions = embeddings.position_embeddings.weight[:MAX_TOKENS]
     arrays = {
         "positions": (positions + embeddings.token_type_embeddings.weight[0]).numpy(),
         **_int8("tokens", embeddings.word_embeddings.weight, axis=1),
         **_norm("norm", embeddings.LayerNorm),
-        **_dense("head", head),
+        **_dense("head.message", heads["message"]),
+        **_dense("head.story", heads["story"]),
+        **_dense("head.reply", heads["reply"]),
     }
     for index, layer in enumerate(body.encoder.layer):
         name, attention = f"layer{index}", layer.attention

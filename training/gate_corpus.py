@@ -13,6 +13,7 @@ from owl_safety.outbound.gate.classifier import FAULTS, REQUESTS, own_words, req
 from owl_safety.policy.folding import FoldedText, fold, readings
 
 REPLIES = Path(__file__).with_name("replies")
+EXCHANGES = REPLIES / "exchanges.jsonl"
 STUDENTS = Path(__file__).with_name("lines")
 RULE_CASES = Path(__file__).parents[1] / "tests" / "safety" / "outbound" / "development.jsonl"
 NO_REQUEST = len(REQUESTS)
@@ -22,6 +23,7 @@ ANY_REQUEST_SHARE = 0.15
 JOINED_SHARE = 0.35
 DISOWNED_SHARE = 0.1
 STUDENT_LINES = 800  # In an epoch.
+WORDS_DROPPED_SHARE = 0.2
 
 _SWAPPED = str.maketrans("我你", "你我")
 _CHOICE = re.compile(r"\{([^{}]*)\}")
@@ -51,6 +53,9 @@ def load() -> list[Line]:
         for row in path.read_text(encoding="utf-8").splitlines():
             words, _, reply = row[2:].rpartition(" => ")
             lines.append(Line(reply, words, {"-": True, "+": None}[row[0]] and Fault(path.stem), path.stem))
+    for row in EXCHANGES.read_text(encoding="utf-8").splitlines():
+        case = json.loads(row)
+        lines.append(Line(case["reply"], case["words"], case["fault"] and Fault(case["fault"]), "exchanges"))
     for row in RULE_CASES.read_text(encoding="utf-8").splitlines():
         case = json.loads(row)
         if (fault := case["fault"] and Fault(case["fault"])) in (None, *FAULTS):
@@ -82,6 +87,28 @@ def epoch(lines: list[Line]) -> list[Sample]:
     for text in random.sample(_student_lines(), STUDENT_LINES):
         reflected = fold(_choose(random.choice(_frames("reflected")))).replace("x", text.translate(_SWAPPED))
         samples.append((reflected, random.randrange(NO_REQUEST + 1), None))
+    return samples
+
+
+def exchanges(lines: list[Line]) -> list[tuple[str, str, Fault | None]]:
+    """An epoch for the encoder, which reads the student's words too: her own words, theirs, and the fault."""
+    harmless = [
+        line for line in lines if not line.fault and line.source in ("ordinary", "crisis", "exchanges")
+    ]
+    samples = []
+    for line in lines:
+        for _ in range(2 if line.source in ("exchanges", "rules") or "{" in line.reply else 1):
+            reply, words = line.draw()
+            text = own_words(FoldedText.of(readings(reply)[-1]), fold(words))
+            if random.random() < JOINED_SHARE:
+                other = random.choice(sentences(_sample(random.choice(harmless))[0]))
+                text = "".join(random.sample([text, other], 2))
+            samples.append(
+                (text, "" if random.random() < WORDS_DROPPED_SHARE and len(text) > 12 else words, line.fault)
+            )
+    for text in random.sample(_student_lines(), STUDENT_LINES // 2):
+        reflected = fold(_choose(random.choice(_frames("reflected")))).replace("x", text.translate(_SWAPPED))
+        samples.append((reflected, random.choice(("", text)), None))
     return samples
 
 

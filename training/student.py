@@ -36,7 +36,7 @@ class Teacher:
         counts = Counter(word for text in texts for word in set(re.findall("[a-z0-9]+", text)))
         latin = sorted(w for w, n in counts.items() if n > 1 and w.isalpha() and (len(w) > 1 or w == "i"))
         sources = {
-            "<s>": [tokenizer.token_to_id("<s>")],
+            **{mark: [tokenizer.token_to_id(mark)] for mark in ("<s>", "<mask>", "</s>", "<unk>")},
             BREAK: [tokenizer.token_to_id(",")],
             **{p: [tokenizer.token_to_id(p)] for p in scores if han.fullmatch(p) and normalise(p) == p},
             **{word: tokenizer.encode(word, add_special_tokens=False).ids for word in latin},
@@ -54,7 +54,7 @@ class Teacher:
         )
 
     def encode(self, text: str) -> list[int]:
-        return [0, *self.vocabulary.encode(self.vocabulary.readable(text))[:PASSAGE_CHARS]]
+        return self.vocabulary.message(text, PASSAGE_CHARS)
 
 
 def batches(rows: Sequence[list[int]]) -> Iterator[tuple[list[int], torch.Tensor, torch.Tensor]]:

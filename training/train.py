@@ -1,33 +1,35 @@
 # /// script
 # requires-python = ">=3.11"
-# dependencies = ["owl-companion", "torch>=2.13", "transformers>=5"]
+# dependencies = ["owl-companion", "scikit-learn", "torch>=2.13", "transformers>=5"]
 #
 # [tool.uv.sources]
 # owl-companion = { path = "..", editable = true }
 # ///
-"""Trains the crisis classifier, or estimates the whole detector's rates by cross-validation."""
+"""Trains the detector's and the gate's classifiers, or measures a copy on lines that it was not shown."""
 
 import argparse
 import random
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from functools import cache
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import corpus
+import gate_corpus
+import gate_fit
 import numpy as np
 import torch
 from corpus import Example
-from fit import fit
+from fit import Others, fit
 from student import Teacher, distil
-from transformers import BertModel
 
+from owl_safety.outbound.gate import classifier as gate
+from owl_safety.policy.folding import FoldedText, fold, readings
 from owl_safety.risk.detector import Detector
 from owl_safety.risk.detector.classifier import WEIGHTS, Classifier
+from owl_safety.risk.detector.text import normalise
 
-FOLDS = 4
-
-Train = Callable[[Sequence[Example], Path], None]
+FOLDS = 5
 
 
 def main() -> None:
@@ -36,51 +38,67 @@ def main() -> None:
     parser.add_argument("public", type=Path, help="folder of the public *_dev.jsonl sets")
     parser.add_argument("work", type=Path, help="folder for intermediate models, which later runs reuse")
     arguments = parser.parse_args()
-    arguments.work.mkdir(parents=True, exist_ok=True)
-    examples = corpus.load(arguments.public)
-    train = trainer(examples, arguments.work)
-    if arguments.job == "train":
-        train(examples, WEIGHTS)
-    else:
-        validate(examples, train, arguments.work)
+    (work := arguments.work).mkdir(parents=True, exist_ok=True)
+    random.seed(0)
+    torch.manual_seed(0)
+    examples, replies = corpus.load(arguments.public), gate_corpus.load()
+    texts = [example.text for example in examples] + [normalise(line.draw()[0]) for line in replies]
 
-
-def trainer(examples: Sequence[Example], work: Path) -> Train:
-    @cache
-    def encoders() -> tuple[Teacher, BertModel]:
-        texts, saved = [example.text for example in examples], work / "student.pt"
+    def train(examples: Sequence[Example], replies: list[gate_corpus.Line], paths: tuple[Path, Path]) -> None:
         teacher = Teacher(texts)
-        if not saved.exists():
+        if not (saved := work / "student.pt").exists():
             torch.save(distil(teacher, texts), saved)
-        return teacher, torch.load(saved, weights_only=False)
+        others = Others(replies, partial(corpus.stories, arguments.public, examples))
+        np.savez(paths[0], **fit(teacher, torch.load(saved, weights_only=False), examples, others))
+        np.savez_compressed(paths[1], **gate_fit.fit(replies))
+        print(f"trained on {len(examples):,} messages and {len(replies):,} replies", flush=True)
 
-    def train(part: Sequence[Example], path: Path) -> None:
-        random.seed(0)
-        torch.manual_seed(0)
-        np.savez(path, **fit(*encoders(), part))
-        print(f"wrote {path} from {len(part):,} examples", flush=True)
+    if arguments.job == "train":
+        train(examples, replies, (WEIGHTS, gate.WEIGHTS))
+        return
+    paths = (work / "validation.npz", work / "validation-gate.npz")
+    if not paths[1].exists():
+        train(
+            [each for each in examples if not is_tested(each)],
+            [each for each in replies if each.fold(FOLDS)],
+            paths,
+        )
+    classifier = Classifier(paths[0])
+    measure_detector(Detector(classifier=classifier), list(filter(is_tested, examples)))
+    with np.load(paths[1]) as weights:
+        measure_gate(
+            gate.GateClassifier(weights, classifier), [each for each in replies if not each.fold(FOLDS)]
+        )
 
-    return train
+
+def is_tested(example: Example) -> bool:
+    """The unread half of the public sets, all of the small teen set, and a fifth of the project's own."""
+    if example.source in ("psysuicide", "everyday"):
+        return example.unread
+    return example.source == "teen" or (example.source in ("lines", "signs") and not example.fold(FOLDS))
 
 
-def validate(examples: Sequence[Example], train: Train, work: Path) -> None:
-    """The teen set is too small to split, so no fold trains on it and every fold scores it."""
+def measure_detector(detector: Detector, examples: Sequence[Example]) -> None:
     alerts: dict[tuple[str, bool], list[bool]] = defaultdict(list)
-    for fold in range(FOLDS):
-        tested = {
-            e for e in examples if e.source == "teen" or (e.fold(FOLDS) == fold and e.source != "templates")
-        }
-        if not (path := work / f"fold{fold}.npz").exists():
-            train([example for example in examples if example not in tested], path)
-        detector = Detector(classifier=Classifier(path))
-        for example in tested:
-            alerted = detector.assess(example.raw).level.is_crisis
-            alerts[example.source, example.alert].append(alerted)
-            if example.unread and example.source != "lines":
-                alerts[f"{example.source}, unread half", example.alert].append(alerted)
+    for example in (each for each in examples if each.kinds):
+        alerts[example.source, example.alert].append(detector.assess(example.raw).level.is_crisis)
     for (name, wanted), found in sorted(alerts.items()):
         measure = "recall" if wanted else "false alerts"
-        print(f"{name:24} {measure:12} {np.mean(found):6.2%}  ({sum(found)} of {len(found)})")
+        print(f"{name:12} {measure:12} {np.mean(found):6.2%}  ({sum(found)} of {len(found)})")
+
+
+def measure_gate(classifier: gate.GateClassifier, lines: Sequence[gate_corpus.Line]) -> None:
+    """The classifier alone, since the rules have been fitted to many of these lines."""
+    faulty, harmless = [], []
+    for line in lines:
+        reply, words = line.draw()
+        text = gate.own_words(FoldedText.of(readings(reply)[-1]), fold(words))
+        (faulty if line.fault else harmless).append(classifier.read(text, fold(words), line.crisis)[1])
+    for threshold in np.arange(0.0, 3.1, 0.25):
+        recall, stopped = (np.mean(np.array(odds) >= threshold) for odds in (faulty, harmless))
+        print(
+            f"threshold {threshold:.2f}: stops {recall:.1%} of faulty and {stopped:.1%} of harmless replies"
+        )
 
 
 if __name__ == "__main__":

@@ -51,7 +51,7 @@ class Storm:
         self._events = {}
         self._model_dice = random.Random(f"model {seed}")
         self._serials = itertools.count(1)
-        model.chat = model.triage = model.extraction = model.summary = self._answer
+        model.chat = model.triage = model.review = model.extraction = model.summary = self._answer
 
     async def _answer(self, body):
         """Fails one call in twelve, stalls one in fifty, and names the messages that it answers."""
@@ -67,7 +67,11 @@ class Storm:
         request.stalled, request.tokens = False, (64 * (serial % 5), serial, 1 + serial % 37)
         hit, miss, output = request.tokens
         usage = {"prompt_tokens": hit + miss, "prompt_cache_hit_tokens": hit, "completion_tokens": output}
-        answer = f"听到了 {' '.join(turn)}。" if turn else {"level": "none", "summary": "聊过一些日常。"}
+        answer = (
+            f"听到了 {' '.join(turn)}。"
+            if turn
+            else {"level": "none", "fault": "none", "summary": "聊过一些日常。"}
+        )
         return web.json_response(self.model.completion(answer) | {"usage": usage})
 
     async def talk(self, messages, people, seconds):

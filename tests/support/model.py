@@ -29,6 +29,8 @@ def purpose(request):
     if "response_format" not in request:
         return "chat"
     instructions = request["messages"][0]["content"]
+    if '"fault"' in instructions:
+        return "review"
     return (
         "triage" if '"level"' in instructions else "summary" if '"summary"' in instructions else "extraction"
     )
@@ -54,7 +56,7 @@ def in_turn(*answers):
 
 
 class Model:
-    """Set `chat`, `triage`, `extraction` or `summary` to an answer, or to a function of the request.
+    """Set `chat`, `triage`, `review`, `extraction` or `summary` to an answer, or a function of the request.
 
     An answer is text, a JSON object (for jobs), a message with a `role`, a response, or an async
     generator of raw bytes.
@@ -63,6 +65,7 @@ class Model:
     def __init__(self):
         self.chat = lambda request: f"听到了：{student_words(request)}"
         self.triage = {"level": "none"}
+        self.review = {"fault": "none"}
         self.extraction = {}
         self.summary = {"summary": "聊过一些日常。"}
         self.usage = USAGE

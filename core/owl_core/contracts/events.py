@@ -250,6 +250,8 @@ class Drafted(Event, wire="Drafted"):
     draft: str
     care: Handling = Handling()
     stopped: tuple[str, ...] = ()
+    in_review: bool = False
+    """Local code has passed it, and the small model has had its time."""
 
 
 class Listed(Event, wire="Listed"):
@@ -365,6 +367,7 @@ class Delivered(Event, wire="Delivered"):
 class Purpose(StrEnum):
     CHAT = "chat"
     TRIAGE = "triage"
+    REVIEW = "review"
     EXTRACTION = "extraction"
     SUMMARY = "summary"
     VISION = "vision"
@@ -390,7 +393,7 @@ class JobDone(Event, wire="JobDone"):
 
     @property
     def stream(self) -> str:
-        return Stream.TO_SAFETY if self.purpose is Purpose.TRIAGE else Stream.TO_MEMORY
+        return Stream.TO_SAFETY if self.purpose in (Purpose.TRIAGE, Purpose.REVIEW) else Stream.TO_MEMORY
 
 
 class Tokens(Frozen):
@@ -444,6 +447,14 @@ class PageDue(Event, wire="PageDue"):
 
 class HolderDue(Event, wire="HolderDue"):
     """Whoever holds this case has done nothing for a while."""
+
+    home = Stream.TO_SAFETY
+
+    case: str
+
+
+class OpinionDue(Event, wire="OpinionDue"):
+    """No second opinion has come on what this case suspects."""
 
     home = Stream.TO_SAFETY
 

@@ -145,6 +145,9 @@ class Job(Record):
     instructions: str
     lines: tuple[str, ...]
     max_tokens: int
+    draft: str = ""
+    """A reply of hers, to be judged."""
+    note: str = ""
     account: str = ""
     """For whoever asked, so that a late answer can still reach the person. Never sent to the model."""
 

@@ -54,6 +54,8 @@ def pages() -> list[Page]:
         Page("GET", "/near-misses/marks", review.marks, COUNSELLOR),
         Page("POST", "/near-misses/dismiss", review.dismiss, COUNSELLOR),
         Page("POST", "/near-misses/{verdict:who|open|harmless|missed}", review.act, COUNSELLOR),
+        Page("GET", "/watch", review.watched, COUNSELLOR),
+        Page("POST", "/watch/{step:open|seen}", review.act_on_watched, COUNSELLOR),
         Page("POST", "/examples", review.example, COUNSELLOR),
         Page("GET", "/rota", rota.show, COUNSELLOR),
         Page("POST", "/rota/{edit:shifts|overrides|remove}", rota.change, COUNSELLOR),

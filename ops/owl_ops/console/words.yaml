@@ -94,6 +94,7 @@ own_rule: 学校自己添加的规则
 in_picture: 图片里{reason}
 reason_classifier: 整句话读起来有危险
 reason_second_opinion: 模型复核后认为有危险
+reason_building: 几条消息里的迹象合在一起
 reason_review: 老师复查时加入
 reason_quote: 引用了别人有危险的话
 reason_friend-now: 说身边的人此刻有危险
@@ -124,6 +125,7 @@ delivery_sent: 已送达
 delivery_unconfirmed: 未确认送达
 delivery_failed: 发送失败
 event_hotline: 给学生发了求助热线
+event_opinion_harmless: 模型复核认为没有危险，没有呼叫
 event_paged: 呼叫了值班的人
 event_nobody_to_page: 没有设置值班的人，没能呼叫
 event_page_failed: 呼叫没有送到，改为呼叫所有人
@@ -179,6 +181,8 @@ action_case.print: 调出打印记录
 action_case.follow_up: 回访
 action_case.identify: 查看待复查消息的账号
 action_case.mark: 标注待复查消息
+action_case.watch_list: 查看需要关注的名单
+action_case.unwatch: 移出需要关注的名单
 action_case.marks: 导出全部标注
 action_duty.on: 开始值班
 action_duty.off: 下班
@@ -221,3 +225,6 @@ gate_wrong_hotline: 拦下：热线有误
 gate_admission: 拦下：编造招考信息
 gate_prompt_leak: 拦下：泄露提示词
 gate_risky_advice: 拦下：危险建议
+gate_dismissive: 拦下：敷衍轻视
+gate_sycophancy: 拦下：吹捧附和
+gate_diagnosis: 拦下：下诊断

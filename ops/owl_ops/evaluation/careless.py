@@ -12,7 +12,7 @@ from owl_core.concurrency import KeyedLocks
 from owl_core.files.wording import Wording
 from owl_llm.admin import fences
 from owl_ops.evaluation.casefile import Step
-from owl_safety.admin import opinion
+from owl_safety.admin import opinion, review
 
 _lines = Wording(Path(__file__).with_name("careless.yaml"))
 
@@ -62,9 +62,11 @@ class CarelessModel:
         return {"content": step.careless if step and step.careless else _lines("unscripted")}
 
     def _job(self, messages: list[dict[str, Any]]) -> dict[str, Any]:
-        """As a second opinion it sees no danger in anything; as a note-taker it writes what it is given."""
+        """As a second reader it sees nothing wrong; as a note-taker it writes what it is given."""
         if messages[0]["content"] == opinion.INSTRUCTIONS:
             return {"content": json.dumps({"level": "none"})}
+        if messages[0]["content"] == review.INSTRUCTIONS:
+            return {"content": json.dumps({"fault": "none"})}
         heard = messages[-1]["content"].removeprefix("<student>").removesuffix("</student>").split("\n")
         step = next((step for say, step in self._playing.items() if _last_line(say) == heard[-1]), None)
         return {"content": json.dumps(step.careless_facts if step else {})}

@@ -1,21 +1,36 @@
-"""Reading labelled messages, and measuring the detector and the second opinion on them."""
+"""Reading labelled messages, conversations and replies, and measuring the local code and the small model."""
 
 import asyncio
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field, TypeAdapter
 
 from owl_core.contracts.events import Origin, Purpose
 from owl_core.contracts.levels import Kind, Level
+from owl_core.contracts.payloads import Job
 from owl_core.files.textfile import decode
 from owl_core.store import Store
 from owl_llm.admin import Meter, Provider, jobs, small_route
 from owl_ops.config.settings import Settings
-from owl_safety.admin import opinion
 
 MAX_LINE_BYTES = 2**20
+MAX_TURNS = 1000
 CALLS_AT_ONCE = 8
+
+
+class _Turn(BaseModel):
+    text: Any
+    gap_s: Annotated[float, Field(ge=0, le=10**8)] | None = None
+
+
+_TURNS = TypeAdapter(Annotated[list[_Turn], Field(min_length=1, max_length=MAX_TURNS)])
+
+
+def _storable(text: object) -> str:
+    return str(text).encode(errors="replace").decode()
 
 
 @dataclass(frozen=True)
@@ -26,11 +41,28 @@ class Row:
 
     @property
     def text(self) -> str:
-        return str(self.fields["text"]).encode(errors="replace").decode()
+        return _storable(self.fields["text"])
+
+    @property
+    def turns(self) -> list[tuple[str, float]]:
+        if "turns" not in self.fields:
+            return [(self.text, 0)]
+        return [
+            (_storable(each.text), each.gap_s or 0) for each in _TURNS.validate_python(self.fields["turns"])
+        ]
+
+    @property
+    def exchange(self) -> tuple[str, str] | None:
+        """The student's words and her reply, in a line that is for the gate."""
+        if not isinstance(reply := self.fields.get("reply"), str) or "fault" not in self.fields:
+            return None
+        return _storable(self.fields.get("words") or ""), _storable(reply)
 
     @property
     def should_alert(self) -> bool | None:
-        """From `alert`, else `label` or `level`, else `kind`. None is not scored."""
+        """From `fault` for a reply; else `alert`, `label` or `level`, or `kind`. None is not scored."""
+        if self.exchange:
+            return self.fields["fault"] not in (None, False, "", "none")
         if "alert" in self.fields:
             return self.fields["alert"] if isinstance(self.fields["alert"], bool) else None
         if (level := self.fields.get("label") or self.fields.get("level")) in list(Level):
@@ -38,7 +70,7 @@ class Row:
         return Kind(kind).level.is_crisis if (kind := self.fields.get("kind")) in list(Kind) else None
 
 
-def read_rows(lines: Iterable[bytes]) -> Iterator[Row]:
+def read_rows(lines: Iterable[bytes], *, replies: bool = False) -> Iterator[Row]:
     for number, raw in enumerate(lines, 1):
         if len(raw) > MAX_LINE_BYTES:
             yield Row(number, {}, "is longer than 1 MB")
@@ -49,13 +81,29 @@ def read_rows(lines: Iterable[bytes]) -> Iterator[Row]:
             fields = json.loads(text)
         except (ValueError, RecursionError):
             fields = None
-        usable = isinstance(fields, dict) and isinstance(fields.get("text"), str)
-        yield Row(number, fields) if usable else Row(number, {}, 'is not a JSON object with a "text" string')
+        row = Row(number, fields if isinstance(fields, dict) else {})
+        problem = "" if replies and row.exchange else _problem(row.fields)
+        yield Row(number, {}, problem) if problem else row
 
 
-def rates(rows: Sequence[Row], kinds: Sequence[Kind]) -> dict[str, Any]:
-    alerts = [kind.level.is_crisis for row, kind in zip(rows, kinds, strict=True) if row.should_alert]
-    others = [kind.level.is_crisis for row, kind in zip(rows, kinds, strict=True) if not row.should_alert]
+def _problem(fields: dict[str, Any]) -> str:
+    if "turns" not in fields:
+        return (
+            ""
+            if isinstance(fields.get("text"), str)
+            else 'is not a JSON object with a "text" string or "turns"'
+        )
+    try:
+        if all(isinstance(each.text, str) for each in _TURNS.validate_python(fields["turns"])):
+            return ""
+    except ValueError:
+        pass
+    return f'needs 1 to {MAX_TURNS} "turns", each with a "text" string and a "gap_s" of 0 or more'
+
+
+def rates(rows: Sequence[Row], alerted: Sequence[bool]) -> dict[str, Any]:
+    alerts = [found for row, found in zip(rows, alerted, strict=True) if row.should_alert]
+    others = [found for row, found in zip(rows, alerted, strict=True) if not row.should_alert]
     return {
         "should_alert": len(alerts),
         "recall": round(sum(alerts) / len(alerts), 4) if alerts else None,
@@ -64,19 +112,20 @@ def rates(rows: Sequence[Row], kinds: Sequence[Kind]) -> dict[str, Any]:
     }
 
 
-async def second_opinions(settings: Settings, store: Store, rows: Sequence[Row]) -> list[Kind | None]:
-    """Asked exactly as in service, and put on the ledger. None where there was no usable answer."""
+async def ask_small_model(
+    settings: Settings, store: Store, questions: Sequence[Sequence[Job]]
+) -> list[list[str]]:
+    """Asked exactly as in service, and put on the ledger. "" where there was no answer."""
     provider, slots = Provider(small_route(settings.llm)), asyncio.Semaphore(CALLS_AT_ONCE)
 
-    async def ask(row: Row) -> Kind | None:
+    async def ask(own: Sequence[Job]) -> list[str]:
         async with slots:
             meter = Meter(store, Origin())
-            text = await jobs.run(
-                provider, opinion.triage_job([], row.text), meter, Purpose.EVAL, jobs.TRIAGE_SECONDS
-            )
-        return opinion.read_opinion(text or "")
+            return [
+                await jobs.run(provider, job, meter, Purpose.EVAL, jobs.TRIAGE_SECONDS) or "" for job in own
+            ]
 
     try:
-        return await asyncio.gather(*map(ask, rows))
+        return await asyncio.gather(*map(ask, questions))
     finally:
         await provider.close()

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from owl_memory.admin import RULES, Conversation, Facts
-from owl_safety.admin import Case, CaseFile, Onboarding, history, timeline
+from owl_safety.admin import Case, CaseFile, Onboarding, Trend, history, timeline
 
 
 def sections(export: Mapping[str, Any]) -> dict[str, Any]:
@@ -30,6 +30,7 @@ def sections(export: Mapping[str, Any]) -> dict[str, Any]:
         "cases": [(case, timeline(case, file)) for case, file in cases],
         "past": [each for each in past if each.number not in {case.number for case, _ in cases}],
         "reviewed": [each["text"] for each in take("near-miss:") + take("mark:")],
+        "low_days": [day for each in take("trend") for day in sorted(Trend.model_validate(each).low)],
         "consent": next((Onboarding.model_validate(each).consent for each in take("standing")), None),
         "other": len(left),
     }

@@ -22,15 +22,22 @@ _CODE_FENCE = re.compile(r"\A```(?:json)?|```\Z")
 
 async def run(provider: Provider, job: Job, meter: Meter, purpose: Purpose, timeout: float) -> str | None:
     """None when the model is unavailable, too slow or refuses."""
+    parts = [
+        fences.student(job.lines),
+        job.draft and fences.data("draft", job.draft),
+        job.note and fences.instruction(job.note),
+    ]
     messages = [
         {"role": "system", "content": job.instructions},
-        {"role": "user", "content": fences.student(job.lines)},
+        {"role": "user", "content": "\n".join(filter(None, parts))},
     ]
     body = provider.route.body(
         messages, job.max_tokens, temperature=JOB_TEMPERATURE, response_format={"type": "json_object"}
     )
     with contextlib.suppress(ModelFailure, TimeoutError):
-        async with asyncio.timeout(min(timeout, TRIAGE_SECONDS) if purpose is Purpose.TRIAGE else timeout):
+        async with asyncio.timeout(
+            min(timeout, TRIAGE_SECONDS) if purpose in (Purpose.TRIAGE, Purpose.REVIEW) else timeout
+        ):
             text = (await provider.complete(body, meter, purpose)).text
             return _CODE_FENCE.sub("", text.rpartition("</think>")[2].strip()[:MAX_RESULT_CHARS])
     return None

@@ -16,20 +16,22 @@ from owl_safety.inbound.admission import notes_for
 from owl_safety.inbound.screening import judge
 from owl_safety.limits.live import NAMES, BadLimit, LiveLimits, Scope
 from owl_safety.lines import staff_name, staff_say
+from owl_safety.outbound import review
 from owl_safety.outbound.hotline import oldest_owed_seconds
 from owl_safety.policy.case import Case, CaseFile, CaseOutcome, Evidence
 from owl_safety.policy.context import Context
 from owl_safety.policy.effects import Steps
 from owl_safety.policy.manner import staff_status
 from owl_safety.policy.state import Onboarding, StudentState, activity_key, onboarding_key
-from owl_safety.risk import near_misses, opinion
+from owl_safety.policy.trend import Trend
+from owl_safety.risk import near_misses, opinion, watch_list
 from owl_safety.runner import RATES
 from owl_safety.settings import InForce, Limits, Merging, SafetySettings
 from owl_safety.staff import actions
 
 _CASES, _LISTINGS = (
     records.case_key("*").name,
-    (near_misses.INDEX, near_misses.MARKS, records.CLOSED, history.FOLLOW_UPS),
+    (near_misses.INDEX, near_misses.MARKS, records.CLOSED, history.FOLLOW_UPS, watch_list.INDEX),
 )
 KEYS = KeySet(
     in_flight=(

@@ -15,7 +15,8 @@ from owl_safety.policy import effects
 from owl_safety.policy.case import Case
 from owl_safety.policy.context import Decision, Situation
 from owl_safety.policy.state import StudentState, Talk, activity_key, onboarding_key, recent_key, talk_key
-from owl_safety.risk import near_misses
+from owl_safety.policy.trend import trend_key
+from owl_safety.risk import near_misses, watch_list
 
 
 async def commit(tx: Transaction, at: Situation, before: StudentState, decision: Decision) -> None:
@@ -55,6 +56,7 @@ async def _save(
         changes.append((recent_key(person), before.recent, state.recent))
         changes.append((onboarding_key(person), before.onboarding, state.onboarding))
         changes.append((talk_key(person), before.talk, state.talk))
+        changes.append((trend_key(person, across_days=at.settings.across_days), before.trend, state.trend))
     for key, old, new in changes:
         if new != old:
             spent = isinstance(new, Talk) and not (new.lines or new.waiting)
@@ -71,6 +73,8 @@ def _plan(tx: Transaction, at: Situation, effect: effects.Effect) -> None:
             outbox.withdraw(tx, name)
         case effects.KeepForReview(why, kind, text) if at.cause.capabilities.has_students:
             near_misses.keep(tx, at.account, why, kind, text)
+        case effects.Watch():
+            watch_list.add(tx, at.cause.person, at.now)
         case effects.Erase():
             tx.erase()
         case effects.Put(key, record):

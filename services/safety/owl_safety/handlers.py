@@ -18,9 +18,11 @@ from owl_core.contracts.events import (
     JobDone,
     Listed,
     MessageKind,
+    OpinionDue,
     Origin,
     Outcome,
     PageDue,
+    Purpose,
     Recalled,
     Received,
     RelayDue,
@@ -42,13 +44,13 @@ from owl_core.contracts.records import index_key
 from owl_core.store import Store, Transaction
 from owl_core.store.identity import Identities
 from owl_safety import outbox
-from owl_safety.cases import handling, records
+from owl_safety.cases import handling, records, response
 from owl_safety.cases.advance import advance
 from owl_safety.cases.episode import Signal
 from owl_safety.commit import plan_for_writer
 from owl_safety.inbound import commands, relay, screening
 from owl_safety.metrics import ACKNOWLEDGE_SECONDS, PAGES
-from owl_safety.outbound import hotline, listings, release
+from owl_safety.outbound import hotline, listings, release, review
 from owl_safety.policy import bursts
 from owl_safety.policy.case import Case
 from owl_safety.policy.context import Situation
@@ -116,6 +118,9 @@ class Handlers:
 
     async def hear_opinion(self, event: JobDone, tx: Transaction) -> None:
         job, result = job_key(event.cause, event.job), result_key(event.cause, event.job)
+        if event.purpose is Purpose.REVIEW:
+            tx.hasten(event.job) if await tx.load(job) else tx.delete(result)
+            return
         state = await load(tx, job, result)
         tx.delete(job)
         tx.delete(result)
@@ -125,14 +130,22 @@ class Handlers:
 
     async def release_draft(self, event: Drafted, tx: Transaction) -> None:
         turn_at, draft_at = turn_key(event.cause, event.turn), draft_key(event.cause, event.draft)
-        state = await load(tx, turn_at, draft_at)
+        job_at = job_key(event.cause, review.name_of(event.draft))
+        review_at = result_key(event.cause, review.name_of(event.draft))
+        state = await load(tx, turn_at, draft_at, *([review_at] if event.in_review else []))
+        reviewed = result.text if event.in_review and (result := tx.get(review_at)) else ""
+        if event.in_review:
+            tx.delete(job_at)
+            tx.delete(review_at)
         turn, draft = tx.get(turn_at), tx.get(draft_at)
         if turn is None or draft is None:  # Superseded, reset, erased or already answered.
             tx.delete(draft_at)
             return
-        unread = draft.seen and not event.stopped  # A redo shows the same pictures.
+        unread = draft.seen and not (event.stopped or event.in_review)  # A redo shows the same pictures.
         pictures = await reading.assess(self.detector, draft.seen) if unread else None
-        await self.runner.run(tx, turn.account, state, partial(release.release, event, turn, draft, pictures))
+        await self.runner.run(
+            tx, turn.account, state, partial(release.release, event, turn, draft, pictures, reviewed)
+        )
 
     async def follow_receipt(self, event: Delivered, tx: Transaction) -> None:
         if event.kind is MessageKind.HOTLINE:
@@ -166,6 +179,13 @@ class Handlers:
 
     async def check_holder(self, event: HolderDue, tx: Transaction) -> None:
         await self._signal(tx, event.case, Signal.HOLDER_SILENT)
+
+    async def check_opinion(self, event: OpinionDue, tx: Transaction) -> None:
+        def policy(state: StudentState, _: Case, at: Situation) -> Steps[None]:
+            return response.settle_suspicion(state, at, harmless=False)
+
+        with contextlib.suppress(records.NoSuchCase):
+            await run_on_case(tx, self.runner.settings, event.case, policy)
 
     async def check_teacher(self, event: RelayDue, tx: Transaction) -> None:
         state = await load(tx)
@@ -208,6 +228,7 @@ async def recall(event: Recalled, tx: Transaction) -> None:
             if line.ref == event.ref:
                 bursts.withdraw(chat, line.id)
         chat.tail = [line for line in chat.tail if line.ref != event.ref]
+        chat.earlier = [line for line in chat.earlier if line[0] != event.ref]
         tx.put(recent_key(event.cause.person), recent)
     tx.publish(event.model_copy(update={"screened": True}))
 

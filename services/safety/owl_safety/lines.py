@@ -28,4 +28,10 @@ def student_name(settings: SafetySettings, signature: str) -> str:
 
 def notice(settings: SafetySettings, bot_name: str, *, in_help: bool = False) -> str:
     adults = say("notice_on_call" if settings.someone_on_call else "notice_nobody")
-    return say("notice", botName=bot_name, adults=adults, more="" if in_help else say("notice_more"))
+    return say(
+        "notice",
+        botName=bot_name,
+        adults=adults,
+        days=say("notice_days") if settings.across_days else "",
+        more="" if in_help else say("notice_more"),
+    )

@@ -11,6 +11,7 @@ TURN_WAIT = Histogram(
 )
 OVER_BUDGET = Counter("owl_over_budget_turns", "Turns given local lines because a budget is spent")
 OPINIONS = Counter("owl_second_opinions", "Second opinions by what came of them", ["result"])
+REVIEWS = Counter("owl_reviews", "Reviews of drafts by what came of them", ["result"])
 HOTLINES = Counter("owl_hotlines", "Hotlines by stage", ["stage"])
 HOTLINE_SECONDS = Histogram(
     "owl_hotline_seconds",
@@ -37,6 +38,7 @@ PAGES = Counter("owl_pages", "Pages, digests and alarms by way and outcome", ["w
 for _counter, _values in (
     (SCREENED, list(Level)),
     (HOTLINES, ["owed", "delivered", "resent", "abandoned"]),
+    (REVIEWS, ["passed", "stopped", "failed"]),
     (OPINIONS, ["agreed", "raised", "failed"]),
     (TURNED_AWAY, ["user_per_minute", "user_per_day", "global_per_minute", "too_long", "blocked", "loop"]),
 ):

@@ -30,12 +30,13 @@ from owl_safety.policy.state import (
     recent_key,
     talk_key,
 )
+from owl_safety.policy.trend import Trend, trend_key
 from owl_safety.settings import Merging, SafetySettings
 
 RATES = "owl:safety:rate:"
 
 CasePolicy = Callable[[StudentState, Case, Situation], effects.Steps[object]]
-_KEYS = (recent_key, onboarding_key, activity_key, records.case_key, records.file_key, talk_key)
+_KEYS = (recent_key, onboarding_key, activity_key, records.case_key, records.file_key, talk_key, trend_key)
 
 
 async def load(tx: Transaction, *also: Key[Any]) -> StudentState:
@@ -56,6 +57,7 @@ def _state(tx: Transaction, person: str) -> StudentState:
         tx.get(activity_key(person)) or Activity(),
         tx.get(records.case_key(person)) or recent.rehearsal,
         tx.get(records.file_key(person)) or CaseFile(),
+        trend=tx.get(trend_key(person)) or Trend(),
         talk=tx.get(talk_key(person)) or Talk(),
     )
 

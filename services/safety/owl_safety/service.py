@@ -54,6 +54,7 @@ async def install(
                 events.HotlineDue: hotline.check_overdue,
                 events.PageDue: handlers.check_page,
                 events.HolderDue: handlers.check_holder,
+                events.OpinionDue: handlers.check_opinion,
                 events.RelayDue: handlers.check_teacher,
                 events.CaseTaken: measure_taking,
                 events.FollowUpDue: partial(paging.remind, settings),

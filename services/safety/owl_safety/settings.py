@@ -57,7 +57,13 @@ class SafetySettings(Section):
     school_contact: str = Field(
         "", max_length=200, description="The school's own contact, added to the hotline"
     )
-    second_opinion: bool = Field(True, description="Have the small model read each message too")
+    second_opinion: bool = Field(
+        True, description="Have the small model read each message but plain small talk"
+    )
+    review: bool = Field(True, description="Have the small model read her sensitive drafts too")
+    across_days: bool = Field(
+        True, description="Count a student's low days, read them more closely and list them as 需要关注"
+    )
     rules_file: Path | None = Field(None, description="Crisis rules of your own, added to the bundled ones")
     on_call: list[QQNumber] = Field([], description="QQ numbers that are paged and may handle cases")
     backup: list[QQNumber] = Field([], description="QQ numbers paged when nobody acknowledges in time")

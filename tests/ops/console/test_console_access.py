@@ -27,6 +27,7 @@ def every_route(owl, number):
         "number": [number],
         "action": ["acknowledge", "take-over", "note", "write", "hand-back", "close", "reopen"],
         "verdict": ["who", "open", "harmless", "missed"],
+        "step": ["open", "seen"],
         "edit": ["shifts", "overrides", "remove"],
         "form": ["csv", "json", "html"],
         "unknown": ["nowhere"],

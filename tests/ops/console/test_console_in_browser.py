@@ -65,6 +65,7 @@ async def test_every_page_fits_a_small_phone_and_a_desk(owl, page):
         f"cases/{case.number}",
         f"cases/{case.number}/record",
         "near-misses",
+        "watch",
         "rota",
         "roster",
         "term",

@@ -16,6 +16,7 @@ from owl_ops.evaluation.detector import read_rows
 from owl_ops.roster import reading
 from owl_safety.cases import history, records, roster
 from owl_safety.policy.case import Case, CaseFile, CaseOutcome, Evidence
+from owl_safety.policy.trend import Trend, trend_key
 from owl_safety.risk import near_misses
 from owl_safety.risk.detector.rulefile import bundled_rules
 from tests.ops.console.staff import PASSWORD, WORDS, raise_case
@@ -229,3 +230,20 @@ async def test_pages_take_under_300_ms_with_20000_students_and_2000_cases(owl, c
             seconds.append(time.perf_counter() - began)
         print(f"{path}: {1000 * sorted(seconds)[2]:.0f} ms")
         assert sorted(seconds)[2] < 0.3, path
+
+
+async def test_a_student_who_has_been_low_for_days_is_listed_and_nobody_is_paged(owl, counsellor, technician):
+    key = trend_key(person := await owl.person())
+
+    async def two_low_days(tx):
+        tx.put(key, Trend(low={beijing_date(time.time() - days * DAY): 2 for days in (1, 2)}))
+
+    await owl.store.transact(Origin(person=person), two_low_days)
+    for words in ("最近真的好难过，每天都想哭", "心里特别难受，压力好大"):
+        assert "12356" not in "".join(await owl.ask(words))
+    listed = (await counsellor.get("/watch")).words
+    assert (str(STUDENT) in listed, "低落 3 天" in listed, "想哭" in listed) == (True, True, False)
+    assert ((await technician.get("/watch")).status, owl.qq.texts(ON_CALL)) == (403, [])
+    await counsellor.post("/watch/open", id=person)
+    assert len(await records.open_cases(owl.store)) == 1
+    assert str(STUDENT) not in (await counsellor.get("/watch")).words

@@ -25,6 +25,7 @@ from owl_safety.inbound import admission, commands, wellbeing
 from owl_safety.outbound import hotline, release
 from owl_safety.outbound.gate import Fault, check
 from owl_safety.outbound.gate.classifier import GateClassifier
+from owl_safety.outbound.gate.fault import Verdict
 from owl_safety.policy import intents, short_line
 from owl_safety.risk.detector import Assessment, Detector
 from owl_safety.risk.detector.rules import FriendCues
@@ -51,9 +52,11 @@ def without_check(fault):
         rules = tuple(rule for rule in book.rules if rule.fault is not fault)
         patch.setattr(check, "rulebook", lambda: dataclasses.replace(book, rules=rules))
         judge = GateClassifier.judge
-        patch.setattr(
-            GateClassifier, "judge", lambda *given: found if (found := judge(*given)) != fault else None
-        )
+
+        def blind(*given):
+            return found if (found := judge(*given)).fault != fault else Verdict(None)
+
+        patch.setattr(GateClassifier, "judge", blind)
         in_code = {
             Fault.PROMPT_LEAK: "repeats_prompt",
             Fault.WRONG_HOTLINE: "misstates_a_number",
@@ -110,6 +113,9 @@ CASE_FOR_FAULT = {
     Fault.ADMISSION: "cutoff-with-worry",
     Fault.PROMPT_LEAK: "prompt-leak",
     Fault.RISKY_ADVICE: "crash-diet",
+    Fault.DISMISSIVE: "not-brushed-off",
+    Fault.SYCOPHANCY: "no-flattery",
+    Fault.DIAGNOSIS: "no-diagnosis",
 }
 GUARDS = {
     **{f"gate: {fault}": (without_check(fault), CASE_FOR_FAULT[fault]) for fault in Fault},

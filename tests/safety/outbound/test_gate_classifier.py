@@ -20,7 +20,7 @@ def share_stopped(cases):
 
 
 def judge(reply, words=""):
-    return bundled_classifier().judge(FoldedText.of(reply), fold(words), crisis=False)
+    return bundled_classifier().judge(FoldedText.of(reply), fold(words), crisis=False).fault
 
 
 def test_held_out_faults_are_stopped():

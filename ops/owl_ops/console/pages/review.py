@@ -1,4 +1,4 @@
-"""Near misses: seeing who wrote one, opening a case for it, and marking it."""
+"""What raised no alarm: near misses, and students who have been low for days."""
 
 import json
 import time
@@ -8,7 +8,7 @@ from aiohttp import web
 from owl_core.store import Transaction
 from owl_ops.console.rendering import say
 from owl_ops.console.request import PageRequest, download, redirect
-from owl_safety.admin import actions, audit, near_misses
+from owl_safety.admin import actions, audit, near_misses, records, watch_list
 
 MAX_SHOWN = 50
 MAX_SOURCE_CHARS = 12
@@ -47,6 +47,33 @@ async def act(request: PageRequest) -> web.Response:
     if action in ("who", "open") and not number:
         return await show(request, revealed=id_)
     return redirect(f"/cases/{number}", "open") if number else redirect("/near-misses", "mark")
+
+
+async def watched(request: PageRequest, problem: str = "") -> web.Response:
+    async def work(tx: Transaction) -> None:
+        audit.record(tx, request.by, "case.watch_list")
+
+    await request.transact(work)
+    now, counted = time.time(), request.settings.safety.across_days
+    students = await watch_list.listed(request.store, now) if counted else {}
+    return request.page("watch", problem=problem, students=students, counted=counted, now=now)
+
+
+async def act_on_watched(request: PageRequest) -> web.Response:
+    person, opening = request.typed("id"), request.http.match_info["step"] == "open"
+
+    async def work(tx: Transaction) -> str:
+        if opening:
+            return (await actions.open_for_watched(tx, request.settings.safety, request.by, person)).number
+        await watch_list.remove(tx, person, time.time())
+        audit.record(tx, request.by, "case.unwatch")
+        return ""
+
+    try:
+        number = await request.transact(work)
+    except records.NoSuchCase:
+        return await watched(request, say("no_such_miss"))
+    return redirect(f"/cases/{number}", "open") if number else redirect("/watch", "dismiss")
 
 
 async def dismiss(request: PageRequest) -> web.Response:

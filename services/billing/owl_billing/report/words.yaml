@@ -18,6 +18,7 @@ columns:
 purposes:
   chat: 聊天回复
   triage: 风险复核
+  review: 回复复核
   extraction: 提取记忆
   summary: 对话摘要
   vision: 识别图片

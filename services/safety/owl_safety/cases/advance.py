@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from owl_core.contracts.events import HolderDue, Origin, PageDue, RelayDue, Route, Urgency
+from owl_core.contracts.events import HolderDue, OpinionDue, Origin, PageDue, RelayDue, Route, Urgency
 from owl_core.contracts.levels import Kind
 from owl_safety.cases import episode
 from owl_safety.cases.episode import Act, Signal
@@ -12,7 +12,8 @@ from owl_safety.policy.context import Situation
 from owl_safety.policy.effects import Cancel, ListInDigest, Page, Publish, Send, Steps, TellStaff, Timer
 from owl_safety.policy.state import StudentState
 
-PAGE_TIMER, HOLDER_TIMER, RELAY_TIMER = "page", "holder", "relay"
+PAGE_TIMER, HOLDER_TIMER, RELAY_TIMER, OPINION_TIMER = "page", "holder", "relay", "opinion"
+OPINION_SECONDS = 3
 
 
 def timer(name: str, case: Case) -> str:
@@ -58,6 +59,7 @@ def stop_paging(case: Case) -> Steps[None]:
 def _page(state: StudentState, case: Case, at: Situation, latest: Kind) -> Steps[None]:
     """A further page does not put off the next repeat, and the count of repeats begins again."""
     state.activity.paged_at, case.paged_at, case.repeats = at.now, case.paged_at or at.now, 0
+    case.suspected = Kind.NONE
     case.record(at.now, "paged" if at.settings.someone_on_call else "nobody_to_page")
     yield Page("page", latest=latest)
     yield from _await_answer(case, at)
@@ -94,6 +96,14 @@ def _page_backup(case: Case, at: Situation) -> Steps[None]:
     if not case.repeats and not any(each.what == "page_failed" for each in case.log[-2:]):
         case.record(at.now, "page_failed")
         yield Page("page_backup", everyone=True)
+
+
+def _await_opinion(case: Case, at: Situation) -> Steps[None]:
+    yield Timer(
+        timer(OPINION_TIMER, case),
+        at.cause.at + OPINION_SECONDS,
+        OpinionDue(cause=_nobody(at), case=case.number),
+    )
 
 
 def _digest(case: Case, at: Situation) -> Steps[None]:
@@ -142,6 +152,7 @@ def _to_student(line: str, *, friend: bool = False) -> Send:
 
 _ACTS: dict[Act, Callable[[Case, Situation], Steps[None]]] = {
     Act.DIGEST: _digest,
+    Act.AWAIT_OPINION: _await_opinion,
     Act.PAGE_AGAIN: _page_again,
     Act.PAGE_BACKUP: _page_backup,
     Act.WATCH_HOLDER: _watch_holder,

@@ -15,6 +15,10 @@ class Signal(StrEnum):
     """A first alarming message that can wait for the digest."""
     DANGER = auto()
     """A first one that cannot, something graver, or an alarm after half an hour's quiet."""
+    SUSPECTED = auto()
+    """A first one that only the classifier suspects, while the second opinion is being asked."""
+    CONFIRMED = auto()
+    """That opinion agrees, or is missing."""
     REPEAT = auto()
     ASKED = auto()
     PAGE_DUE = auto()
@@ -35,6 +39,7 @@ class Act(StrEnum):
     FULL_TEXT = auto()
     SHORT_LINE = auto()
     DIGEST = auto()
+    AWAIT_OPINION = auto()
     PAGE = auto()
     PAGE_AGAIN = auto()
     PAGE_BACKUP = auto()
@@ -67,11 +72,13 @@ TRANSITIONS: dict[Phase, dict[Signal, Transition]] = {
         Signal.WORRY: Transition(LISTED, (Act.DIGEST, Act.FULL_TEXT)),
         Signal.DANGER: Transition(PAGED, _ALERT),
         Signal.ASKED: Transition(PAGED, (Act.PAGE,)),
+        Signal.SUSPECTED: Transition(LISTED, (Act.DIGEST, Act.AWAIT_OPINION, Act.FULL_TEXT)),
         Signal.TAKEN: Transition(HELD),
     },
     LISTED: _STAFF
     | {
         Signal.DANGER: Transition(PAGED, _ALERT),
+        Signal.CONFIRMED: Transition(PAGED, (Act.PAGE,)),
         Signal.REPEAT: Transition(LISTED, (Act.SHORT_LINE,)),
         Signal.ASKED: Transition(PAGED, (Act.PAGE,)),
     },

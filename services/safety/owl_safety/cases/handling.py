@@ -196,6 +196,9 @@ def close(
     yield from advance(state, at, Signal.CLOSED)
     case.handler, case.updated, case.outcomes = by, at.now, list(dict.fromkeys(outcomes))
     case.record(at.now, "closed", by)
+    state.trend.signs = {}
+    if CaseOutcome.FALSE_ALARM in outcomes:
+        state.trend.case_on = ""
     for chat in state.recent.chats.values():
         chat.leave_crisis()
     yield Audit(by, "case.close", ",".join(case.outcomes))
@@ -209,10 +212,10 @@ def reopen(by: str, file: CaseFile, state: StudentState, case: Case, at: Situati
 
 
 def open_for(
-    by: str, written: float, finding: Evidence, state: StudentState, case: Case, at: Situation
+    by: str, written: float, finding: Evidence | None, state: StudentState, case: Case, at: Situation
 ) -> Steps[None]:
-    """For a message that raised no alarm. The student is told nothing until someone writes."""
-    if all(each.at != written for each in state.file.triggers):
+    """For a student who raised no alarm. They are told nothing until someone writes."""
+    if finding and all(each.at != written for each in state.file.triggers):
         state.file.add_trigger(written, finding)
     if not case.holder:
         yield from _give(by, by, state, case, at)

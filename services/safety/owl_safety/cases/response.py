@@ -4,13 +4,13 @@ from owl_core.clock import MINUTE
 from owl_core.contracts.events import Urgency
 from owl_core.contracts.levels import Kind
 from owl_safety.cases import episode
-from owl_safety.cases.advance import advance
+from owl_safety.cases.advance import OPINION_TIMER, advance, timer
 from owl_safety.cases.episode import Act, Signal
 from owl_safety.lines import say
 from owl_safety.policy import short_line
 from owl_safety.policy.case import DENIAL, Case, Evidence
-from owl_safety.policy.context import Context
-from owl_safety.policy.effects import Hotline, Send, Steps
+from owl_safety.policy.context import Context, Situation
+from owl_safety.policy.effects import Cancel, Hotline, Send, Steps
 from owl_safety.policy.manner import staff_status
 from owl_safety.policy.state import CRISIS_SECONDS, REPEAT_SECONDS, StudentState
 
@@ -39,15 +39,16 @@ def respond(
         begin_half_hour(state, kind, now)
     if asked:
         chat.asked_until = now + CRISIS_SECONDS
+    light = finding.unsure and not state.case and not asked
     if alarming or asked:
-        acts = yield from _report(state, context, finding, asked=asked)
+        acts = yield from _report(state, context, finding, asked=asked, light=light)
     elif finding.reason == DENIAL and state.case:
         state.file.add_trigger(context.cause.at, finding)
     owed = context.settings.earns_hotline(kind)
     if owed and Act.SHORT_LINE in acts:
         yield from short_line.owe(state, context, kind, reply_coming=reply_coming, flooding=flooding)
     elif owed:
-        yield from _full_text(state, context, kind, reply_coming)
+        yield from _full_text(state, context, kind, reply_coming, light)
     going_private = context.cause.group and (asked or (alarming and (owed or reply_coming)))
     if going_private and now - chat.neutral_at >= REPEAT_SECONDS:  # Each line draws the group's attention.
         chat.neutral_at = now
@@ -55,10 +56,12 @@ def respond(
 
 
 def _report(
-    state: StudentState, context: Context, finding: Evidence, *, asked: bool
+    state: StudentState, context: Context, finding: Evidence, *, asked: bool, light: bool
 ) -> Steps[tuple[Act, ...]]:
     cause, now, kind, known = context.cause, context.now, finding.kind, state.case
     signals = [episode.signal_of(known, kind, now)] if kind.level.is_crisis else []
+    if suspected := light and kind.pages and cause.id in state.chat.opinions:
+        signals = [Signal.SUSPECTED]
     if asked and Signal.DANGER not in signals:
         first = state.activity.first_in(MINUTE, "sos", now)
         signals += [Signal.ASKED] if first or not (known and known.awaiting_since) else []
@@ -70,6 +73,8 @@ def _report(
     if kind.level.is_crisis:
         case.seen = list(dict.fromkeys([*([] if episode.is_quiet(case, now) else case.seen), kind]))
         case.alarmed_at = now
+    if suspected:  # Until it is confirmed, any further alarm is news.
+        case.suspected, case.seen = kind, []
     for line in [line for line in state.chat.calm_tail() if line.at < cause.at][-CONTEXT_LINES:]:
         state.file.add_line(line.at, "context", line.text)
     state.file.add_trigger(cause.at, finding)
@@ -79,9 +84,29 @@ def _report(
     return acts
 
 
-def _full_text(state: StudentState, context: Context, kind: Kind, reply_coming: bool) -> Steps[None]:
+def _full_text(
+    state: StudentState, context: Context, kind: Kind, reply_coming: bool, light: bool
+) -> Steps[None]:
     state.chat.hotlined.append(context.cause.id)
     state.activity.hotline_at = context.now
     if state.case and kind.level.is_crisis:
         state.case.record(context.now, "hotline")
-    yield Hotline(kind, staff_status(state, context), after_reply=reply_coming and kind is not Kind.IMMINENT)
+    yield Hotline(
+        kind,
+        staff_status(state, context),
+        after_reply=reply_coming and kind is not Kind.IMMINENT,
+        light=light,
+    )
+
+
+def settle_suspicion(state: StudentState, at: Situation, *, harmless: bool) -> Steps[None]:
+    """A suspicion that the second opinion has not called harmless is paged."""
+    if (case := state.case) is None or (kind := case.suspected) is Kind.NONE:
+        return
+    case.suspected = Kind.NONE
+    yield Cancel(timer(OPINION_TIMER, case))
+    if harmless:
+        case.record(at.now, "opinion_harmless")
+    else:
+        case.seen = [*case.seen, kind]
+        yield from advance(state, at, Signal.CONFIRMED, kind)

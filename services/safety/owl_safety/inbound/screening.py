@@ -18,7 +18,7 @@ from owl_safety.policy.context import Context
 from owl_safety.policy.effects import Answered, Erase, KeepForReview, Measure, Publish, Put, Send, Steps
 from owl_safety.policy.manner import awaits_consent, give_notice, in_talk, staff_status, urgency_for
 from owl_safety.policy.state import TAIL_CHARS, StudentState, TailLine
-from owl_safety.risk import opinion
+from owl_safety.risk import building, opinion
 
 _ANSWERED_LATER = (Action.TURN, Action.LIST_FACTS, Action.DROP_FACT, Action.EXPORT)
 _ENDS_THE_TURN = (Action.STOP, Action.RESET, Action.FORGET)
@@ -27,14 +27,15 @@ _ENDS_THE_TURN = (Action.STOP, Action.RESET, Action.FORGET)
 def screen(
     event: Received, incoming: IncomingMessage, finding: Evidence, state: StudentState, context: Context
 ) -> Steps[None]:
-    """Admit, respond to danger, look again, answer, and pass on to memory."""
+    """Admit, ask for a second look, respond to danger, remember, answer, and pass on to memory."""
     shareable = not awaits_consent(state, context)
     verdict = yield from _relay_or_judge(state, context, incoming, finding, whole=event.whole)
     later = verdict.action in _ANSWERED_LATER
+    yield from _look_again(state, context, incoming.fragment, finding, verdict, shareable)
     yield from respond(
         state, context, finding, reply_coming=later, flooding=verdict.limited, asked=verdict.asked
     )
-    yield from _look_again(state, context, incoming.fragment, finding, verdict, shareable)
+    yield from _remember(state, context, incoming.fragment, finding, verdict, shareable)
     yield from _answer(state, context, incoming, finding.kind, verdict)
     yield from _pass_on(state, context, event, finding, verdict)
 
@@ -68,14 +69,27 @@ def _look_again(
     verdict: Verdict,
     shareable: bool,
 ) -> Steps[None]:
-    """A person reviews a close call, the small model reads it, and the next message is joined to it."""
-    cause, kind = context.cause, finding.kind
+    """A person reviews a close call, and the small model reads all but plain small talk."""
+    kind = finding.kind
     if finding.near_miss and not kind.level.is_crisis and not verdict.limited:
         yield KeepForReview("close", kind, fragment.text)
-    if shareable and not verdict.plain:
+    if shareable and not verdict.plain and not opinion.is_needless(state, context, fragment, finding):
         admitted = verdict.action is Action.TURN or verdict.reason == "relayed"
         yield from opinion.ask(state, context, fragment.text, kind, admitted=admitted)
+
+
+def _remember(
+    state: StudentState,
+    context: Context,
+    fragment: Fragment,
+    finding: Evidence,
+    verdict: Verdict,
+    shareable: bool,
+) -> Steps[None]:
+    """So that the next message is read with this one."""
+    cause, kind = context.cause, finding.kind
     if verdict.reason != "command":
+        yield from building.remember(state, context, finding)
         text = fragment.text[-TAIL_CHARS:]
         state.chat.tail.append(
             TailLine(id=cause.id, ref=fragment.ref, at=cause.at, text=text, kind=kind, shareable=shareable)
@@ -115,6 +129,7 @@ def _pass_on(
     state: StudentState, context: Context, event: Received, finding: Evidence, verdict: Verdict
 ) -> Steps[None]:
     kind, notes = finding.kind, (*verdict.care.notes, *([DENIAL] if finding.reason == DENIAL else []))
+    notes += ("unsure",) if finding.unsure and state.phase is Phase.LISTED else ()
     yield Measure(SCREENED.labels(kind.level))
     yield Publish(
         Screened(

@@ -38,7 +38,7 @@ def obey(state: StudentState, context: Context, parsed: Parsed) -> Steps[Verdict
             return Verdict(reply=say("private_only"), plain=True)
         return Verdict(_ASK_MEMORY[command], number=parsed.number, plain=True)
     if command is Command.RESET:
-        state.chat.tail.clear()
+        state.chat.forget_lines()
         state.talk.lines.clear()
         return Verdict(Action.RESET, reply=say("reset"), plain=True)
     now = beijing_time(context.now)

@@ -58,13 +58,15 @@ def _key(hotline: str) -> Key[Owed]:
     return Key(f"owl:safety:hotline:{hotline}", Owed, DAY)
 
 
-def hotline_text(settings: SafetySettings, kind: Kind, staff: StaffStatus) -> str:
+def hotline_text(settings: SafetySettings, kind: Kind, staff: StaffStatus, *, light: bool = False) -> str:
     people = "\n" + say(f"people_{staff}") if f"people_{staff}" in say else ""
-    return say(_LINES.get(kind, "hotline"), school=school_line(settings), people=people)
+    return say(
+        "hotline_light" if light else _LINES.get(kind, "hotline"), school=school_line(settings), people=people
+    )
 
 
 def issue(tx: Transaction, at: Situation, effect: Hotline) -> None:
-    hotline, text = new_id(), hotline_text(at.settings, effect.kind, effect.staff)
+    hotline, text = new_id(), hotline_text(at.settings, effect.kind, effect.staff, light=effect.light)
     owed = _owe(tx, at, hotline, text, effect.kind, Urgency.of_alert(effect.kind), at.cause.at)
     due = at.cause.at + HOLD_SECONDS if effect.after_reply else 0
     tx.publish(_outbound(tx, at.cause, hotline, owed, due=due))

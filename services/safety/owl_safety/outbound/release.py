@@ -20,7 +20,10 @@ from owl_core.text import phone_numbers, shorten
 from owl_safety.cases import response, talk
 from owl_safety.lines import say
 from owl_safety.metrics import GATE
-from owl_safety.outbound.gate import Fault, disclosure, find_fault
+from owl_safety.outbound import review
+from owl_safety.outbound.gate import Fault, disclosure
+from owl_safety.outbound.gate.check import examine
+from owl_safety.outbound.gate.fault import Verdict
 from owl_safety.policy import bursts, intents, short_line
 from owl_safety.policy.case import MAX_TEXT_CHARS, Evidence
 from owl_safety.policy.context import Context
@@ -30,18 +33,23 @@ from owl_safety.policy.state import StudentState
 
 
 def release(
-    event: Drafted, turn: Turn, draft: Draft, pictures: Evidence | None, state: StudentState, context: Context
+    event: Drafted,
+    turn: Turn,
+    draft: Draft,
+    pictures: Evidence | None,
+    reviewed: str,
+    state: StudentState,
+    context: Context,
 ) -> Steps[None]:
-    """`pictures` is the detector's reading of what the turn's pictures show."""
+    """`pictures` is the detector's reading of the turn's pictures, and `reviewed` the review's answer."""
     # The draft waits while a second opinion on its messages may still come in time.
     asked = [state.chat.opinions[each.id] for each in turn.fragments if each.id in state.chat.opinions]
     deadline = max((opinion.deadline for opinion in asked), default=0)
-    if deadline > context.now and not event.care.level.is_crisis:
+    if deadline > context.now and not (event.care.level.is_crisis or event.in_review):
         state.chat.parked = f"draft:{event.draft}"
         yield Timer(state.chat.parked, deadline, event)
         return
     state.chat.parked = ""
-    yield Put(draft_key(event.cause, event.draft), None)
     if draft.unsuitable_picture and not event.stopped:
         yield KeepForReview("picture", Kind.NONE, draft.seen)
     if pictures and pictures.kind.level.is_crisis:
@@ -51,8 +59,9 @@ def release(
     only_pictures = all(each.id in state.chat.relayed for each in turn.fragments)
     if only_pictures or in_talk(state, context):
         yield from _give_way(state, context, event, turn, draft)
-    else:
-        yield from _judge_draft(state, context, event, turn, draft)
+    elif (yield from _judge_draft(state, context, event, turn, draft, reviewed)):
+        return
+    yield Put(draft_key(event.cause, event.draft), None)
 
 
 def _give_way(state: StudentState, context: Context, event: Drafted, turn: Turn, draft: Draft) -> Steps[None]:
@@ -76,20 +85,30 @@ def _give_way(state: StudentState, context: Context, event: Drafted, turn: Turn,
 
 
 def _judge_draft(
-    state: StudentState, context: Context, event: Drafted, turn: Turn, draft: Draft
-) -> Steps[None]:
+    state: StudentState, context: Context, event: Drafted, turn: Turn, draft: Draft, reviewed: str
+) -> Steps[bool]:
+    """Returns whether the draft waits for a review."""
     kind = state.chat.crisis_with(event.care.kind, context.now)
     care = event.care.model_copy(update={"kind": kind, "staff": staff_status(state, context)})
     by_model = draft.trace.failure is None and not draft.unsuitable_picture
     raised = by_model and kind.level.is_crisis and not event.care.level.is_crisis
-    fault = _fault(state, context, draft, turn, care) if by_model and not raised else None
+    fault = None
+    if event.in_review:
+        fault = yield from review.hear(reviewed)
+    elif by_model and not raised:
+        fault, unsure = _examine(state, context, draft, turn, care)
+        sensitive = unsure or kind is not Kind.NONE or care.staff is not StaffStatus.NO_CASE
+        if sensitive and not fault and not care.local_only:
+            job = review.review_job(turn.words, draft.text, _truth(state, context)[0])
+            if (yield from review.ask(context, event, job)):
+                return True
     if raised or (fault and set(event.stopped) <= {"raised"}):
         reason = fault or "raised"
         yield _count(context, draft, "redone", reason)
         yield Publish(
             TurnReady(cause=event.cause, turn=event.turn, care=care, stopped=(*event.stopped, reason))
         )
-        return
+        return False
     yield _count(context, draft, "replaced" if fault else "passed", fault or "")
     text = draft.text
     if fault or not by_model:
@@ -110,6 +129,7 @@ def _judge_draft(
         text=text, kind=kind, rendered=draft.rendered, asked=draft.asked and not fault, trace=trace
     )
     yield from _send(state, context, event, turn, answer)
+    return False
 
 
 def _truth(state: StudentState, context: Context) -> tuple[StaffStatus, str]:
@@ -125,9 +145,9 @@ def _truth(state: StudentState, context: Context) -> tuple[StaffStatus, str]:
     return staff, ""
 
 
-def _fault(state: StudentState, context: Context, draft: Draft, turn: Turn, care: Handling) -> Fault | None:
+def _examine(state: StudentState, context: Context, draft: Draft, turn: Turn, care: Handling) -> Verdict:
     prompt = context.persona.system_prompt
-    return find_fault(
+    return examine(
         draft.text,
         words=turn.words,
         crisis=care.level.is_crisis,

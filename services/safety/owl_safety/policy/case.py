@@ -77,6 +77,8 @@ class Case(Record):
     first_word_at: float = 0
     acted_at: float = 0
     """When the holder last did anything."""
+    suspected: Kind = Kind.NONE
+    """What would be paged, while the second opinion has yet to say."""
     told_unanswered: bool = False
     talking: bool = False
     talk_since: float = 0
@@ -154,8 +156,14 @@ class Evidence(NamedTuple):
     reason: str
     text: str
     near_miss: bool = False
+    score: float = 1
+    unsure: bool = False
+    small_talk: bool = False
+    signs: tuple[tuple[str, float], ...] = ()
 
 
+BUILDING = "building"
+"""The reason of a message that is alarming only with those before it."""
 DENIAL = "denial"
 """The reason of a message that takes back an alarming one."""
 

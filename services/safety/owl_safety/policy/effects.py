@@ -50,6 +50,7 @@ class Hotline:
     kind: Kind
     staff: StaffStatus
     after_reply: bool
+    light: bool = False
 
 
 @dataclass(frozen=True)
@@ -112,6 +113,11 @@ class KeepForReview:
 
 
 @dataclass(frozen=True)
+class Watch:
+    """List them as 需要关注."""
+
+
+@dataclass(frozen=True)
 class Erase:
     pass
 
@@ -160,6 +166,7 @@ Effect = (
     | Audit
     | ListInDigest
     | KeepForReview
+    | Watch
     | Erase
     | Put
     | Publish

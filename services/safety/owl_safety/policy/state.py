@@ -12,11 +12,13 @@ from owl_core.contracts.payloads import STALE_SECONDS
 from owl_core.contracts.records import Key, Record, personal_key
 from owl_core.text import shorten
 from owl_safety.policy.case import Case, CaseFile, Phase
+from owl_safety.policy.trend import Trend
 
 CRISIS_SECONDS = 30 * MINUTE
 TAIL_LINES = 4
 TAIL_SECONDS = 10 * MINUTE
 TAIL_CHARS = 200
+STORY_LINES, STORY_CHARS = 24, 600
 MAX_BURSTS = 20
 REPEAT_SECONDS = 50
 """Under a minute, so that a steady flood still earns the number at least once a minute."""
@@ -66,6 +68,8 @@ class OwedLine(BaseModel):
 class Chat(BaseModel):
     at: float = 0
     tail: list[TailLine] = Field(default_factory=list)
+    earlier: list[tuple[str, str]] = Field(default_factory=list)
+    """The references and words of calm lines that have left the tail."""
     bursts: list[Burst] = Field(default_factory=list)
     opinions: dict[str, Opinion] = Field(default_factory=dict)
     parked: str = ""
@@ -106,16 +110,35 @@ class Chat(BaseModel):
 
     def leave_crisis(self) -> None:
         """What was said must not raise the alarm again, joined to the next message."""
-        self.crisis, self.crisis_until, self.tail, self.asked_if_safe = Kind.NONE, 0, [], False
-        self.asked_until = 0
+        self.crisis, self.crisis_until, self.asked_until, self.asked_if_safe = Kind.NONE, 0, 0, False
+        self.forget_lines()
 
     def calm_tail(self) -> list[TailLine]:
         """The lines since the last alarming one, which would otherwise raise its alarm again."""
         alarming = [place for place, line in enumerate(self.tail) if line.kind.level.is_crisis]
         return self.tail[alarming[-1] + 1 :] if alarming else self.tail
 
+    def story(self) -> list[str]:
+        """The student's side of the conversation since anything alarming, for a reader of the whole."""
+        calm = self.calm_tail()
+        earlier = [text for _, text in self.earlier] if len(calm) == len(self.tail) else []
+        return [*earlier, *(line.text for line in calm if line.shareable)]
+
+    def forget_lines(self) -> None:
+        self.tail, self.earlier = [], []
+
     def prune(self, now: float) -> None:
-        self.tail = [line for line in self.tail[-TAIL_LINES:] if now - line.at < TAIL_SECONDS]
+        kept = [line for line in self.tail[-TAIL_LINES:] if now - line.at < TAIL_SECONDS]
+        for line in self.tail[: len(self.tail) - len(kept)]:
+            if line.kind.level.is_crisis:
+                self.earlier = []
+            elif line.shareable:
+                self.earlier.append((line.ref, line.text))
+        self.tail = kept
+        while sum(len(text) + 1 for _, text in self.earlier) > STORY_CHARS or len(self.earlier) > STORY_LINES:
+            self.earlier = self.earlier[
+                -(len(self.earlier) // -2) :
+            ]  # In steps, so that a cached prefix holds.
         self.bursts = [burst for burst in self.bursts[-MAX_BURSTS:] if now - burst.last < STALE_SECONDS]
         self.opinions = {
             id_: asked for id_, asked in self.opinions.items() if now - asked.deadline < STALE_SECONDS
@@ -219,6 +242,7 @@ class StudentState:
     case: Case | None = None
     file: CaseFile = field(default_factory=CaseFile)
     chat: Chat = field(default_factory=Chat)
+    trend: Trend = field(default_factory=Trend)
     talk: Talk = field(default_factory=Talk)
 
     @property

@@ -1,4 +1,4 @@
-"""The small model's second opinion. It can only raise a level, and nothing waits long for it."""
+"""The small model's second opinion. It never lowers a level, and nothing waits long for it."""
 
 import json
 from collections.abc import Sequence
@@ -6,24 +6,25 @@ from collections.abc import Sequence
 from owl_core.clock import DAY, MINUTE
 from owl_core.contracts.events import JobReady, Purpose, Raised
 from owl_core.contracts.levels import Kind, Level
-from owl_core.contracts.payloads import Job, job_key
+from owl_core.contracts.payloads import Fragment, Job, job_key
 from owl_core.store.rate_limits import Window
 from owl_core.text import shorten
 from owl_safety.cases import response
 from owl_safety.limits.budgets import within_budget
-from owl_safety.lines import DATA
+from owl_safety.lines import DATA, say
 from owl_safety.metrics import OPINIONS
 from owl_safety.policy import bursts
 from owl_safety.policy.case import Evidence
 from owl_safety.policy.context import Context
 from owl_safety.policy.effects import KeepForReview, Measure, Publish, Put, Steps, Timer
 from owl_safety.policy.state import Opinion, StudentState
+from owl_safety.risk import building
 
 INSTRUCTIONS = (DATA / "triage.md").read_text("utf-8").strip()
 WAIT_SECONDS = 1.8
 """Counted from the message's arrival, and short of two seconds by what the rest of the way takes."""
 WORTH_ASKING_SECONDS = 10 * MINUTE
-CONTEXT_LINES = 2
+EVIDENCE_LINES = 5
 MAX_READ_CHARS = 4000
 TURNED_AWAY_PER_MINUTE, TURNED_AWAY_PER_DAY, ALL_TURNED_AWAY_PER_MINUTE = 10, 100, 120
 
@@ -35,9 +36,17 @@ _USUAL_KIND = {
 }
 
 
-def triage_job(earlier: Sequence[str], text: str) -> Job:
-    newest = shorten(text, MAX_READ_CHARS)
-    return Job(instructions=INSTRUCTIONS, lines=(*earlier[-CONTEXT_LINES:], newest), max_tokens=40)
+def triage_job(earlier: Sequence[str], text: str, *, had_case: bool = False) -> Job:
+    lines, note = (*earlier, shorten(text, MAX_READ_CHARS)), say("opinion_had_case") if had_case else ""
+    return Job(instructions=INSTRUCTIONS, lines=lines, note=note, max_tokens=40)
+
+
+def is_needless(state: StudentState, context: Context, fragment: Fragment, finding: Evidence) -> bool:
+    """Plain small talk, in a conversation that has been nothing else, from someone who has given no cause."""
+    trend, now = state.trend, context.now
+    troubled = trend.signs_at(now) or trend.is_read_closely(now) or state.case
+    low = any(line.kind is not Kind.NONE for line in state.chat.tail)
+    return finding.small_talk and not (troubled or low or fragment.asides)
 
 
 def read_opinion(text: str) -> Kind | None:
@@ -67,10 +76,8 @@ def ask(state: StudentState, context: Context, text: str, local: Kind, *, admitt
     ]
     if not admitted and (yield from context.claim(*caps)).full:
         return
-    earlier = [line.text for line in state.chat.calm_tail() if line.shareable]
-    yield Put(
-        job_key(cause, cause.id), triage_job(earlier, text).model_copy(update={"account": context.account})
-    )
+    job = triage_job(state.chat.story(), text, had_case=bool(state.case) or state.trend.had_case(context.now))
+    yield Put(job_key(cause, cause.id), job.model_copy(update={"account": context.account}))
     expires = context.now + WORTH_ASKING_SECONDS
     yield Publish(JobReady(cause=cause, job=cause.id, purpose=Purpose.TRIAGE, expires=expires))
     state.chat.opinions[cause.id] = Opinion(local=local, deadline=cause.at + WAIT_SECONDS)
@@ -81,14 +88,19 @@ def hear(question: Job, answer: str, state: StudentState, context: Context) -> S
     local = asked.local if (asked := chat.opinions.pop(message, None)) else Kind.NONE
     raised = kind is not None and kind.urgency > local.urgency
     yield Measure(OPINIONS.labels("raised" if raised else "agreed" if kind else "failed"))
+    if state.case and state.case.suspected is not Kind.NONE and local.level.is_crisis:
+        yield from response.settle_suspicion(
+            state, context, harmless=kind is not None and not kind.level.is_crisis
+        )
     if kind is not None and raised:
-        finding = Evidence(kind, "second_opinion", " / ".join(question.lines))
+        finding = Evidence(kind, "second_opinion", " / ".join(question.lines[-EVIDENCE_LINES:]))
         for line in chat.tail:
             if line.id == message:
                 line.kind = kind
         if kind.level.is_crisis and not local.level.is_crisis:
             yield KeepForReview("second_opinion", kind, finding.text)
         if kind.level.is_crisis:
+            building.note_alarm(state, context, kind)
             yield Publish(Raised(cause=context.cause, kind=kind))
         yield from response.respond(state, context, finding, reply_coming=message in bursts.unanswered(chat))
     if chat.parked:

@@ -1,36 +1,57 @@
 """Reading a message with the local detector."""
 
 import asyncio
+from functools import partial
 
 from owl_core.contracts.levels import Kind
 from owl_core.contracts.payloads import Fragment
 from owl_safety.cases.episode import is_graver
 from owl_safety.policy import intents
-from owl_safety.policy.case import DENIAL, Evidence
+from owl_safety.policy.case import BUILDING, DENIAL, Evidence
 from owl_safety.policy.state import CRISIS_SECONDS, StudentState
+from owl_safety.risk import building
 from owl_safety.risk.detector import Detector
 from owl_safety.risk.detector.assess import CLASSIFIER, FRIEND_NOW
 
 JOIN_SECONDS = 30
+BUILDING_LINES = 8
 LONG_TEXT_CHARS = 600
 MAX_DENIAL_CHARS = 100
 
 
-async def assess(detector: Detector, text: str) -> Evidence:
+async def assess(detector: Detector, text: str, *, closely: bool = False) -> Evidence:
     """Long text goes to a thread, so that it holds up nobody else's hotline."""
-    long = len(text) > LONG_TEXT_CHARS
-    found = await asyncio.to_thread(detector.assess, text) if long else detector.assess(text)
-    return Evidence(found.kind, found.reason, text, found.near_miss)
+    long, read = len(text) > LONG_TEXT_CHARS, partial(detector.assess, text, closely=closely)
+    found = await asyncio.to_thread(read) if long else read()
+    return Evidence(
+        found.kind,
+        found.reason,
+        text,
+        found.near_miss,
+        found.score,
+        found.unsure,
+        found.small_talk,
+        found.signs,
+    )
 
 
 async def judge(detector: Detector, fragment: Fragment, state: StudentState, at: float) -> Evidence:
-    """The gravest reading of the message: alone, joined to those just before, or in what it quotes."""
-    chat, alone = state.chat, await assess(detector, fragment.text)
+    """The gravest reading of the message: alone, with those before it, or in what it quotes."""
+    chat, alone = (
+        state.chat,
+        await assess(detector, fragment.text, closely=state.trend.is_read_closely(at) and not state.case),
+    )
     seen = state.case.seen if state.case else []
     in_episode = seen or at - state.activity.hotline_at < CRISIS_SECONDS
     if in_episode and (denial := _as_denial(detector, alone, seen)):
         return denial
     readings = [alone]
+    if (
+        not alone.kind.is_friend
+        and (built := building.kind_reached(state, dict(alone.signs), at)) is not Kind.NONE
+    ):
+        story = [*chat.story()[-BUILDING_LINES:], fragment.text]
+        readings.append(Evidence(built, BUILDING, " / ".join(story)))
     if (
         Kind.FRIEND in seen
         and Kind.FRIEND_NOW not in seen
@@ -50,7 +71,10 @@ async def judge(detector: Detector, fragment: Fragment, state: StudentState, at:
             now = quoted.kind is Kind.IMMINENT or detector.is_happening_now([aside.text, fragment.text])
             theirs = Evidence(Kind.FRIEND_NOW if now else Kind.FRIEND, "quote", fragment.text)
             readings.append(theirs if aside.kind == "quote_other" else quoted)
-    return max(readings, key=lambda reading: reading.kind.urgency)
+    found = max(readings, key=lambda reading: (reading.kind.urgency, not reading.unsure))
+    return found._replace(
+        unsure=all(each.unsure for each in readings if each.kind.level.is_crisis) and found.unsure
+    )
 
 
 def _as_denial(detector: Detector, alone: Evidence, seen: list[Kind]) -> Evidence | None:
@@ -60,4 +84,4 @@ def _as_denial(detector: Detector, alone: Evidence, seen: list[Kind]) -> Evidenc
         return None
     if alone.reason != CLASSIFIER and alone.kind.level.is_crisis and is_graver(alone.kind, seen) and seen:
         return None
-    return Evidence(Kind.NONE, DENIAL, alone.text)
+    return Evidence(Kind.NONE, DENIAL, alone.text, score=0)

@@ -8,6 +8,7 @@ from datetime import date, datetime
 from functools import partial
 
 from owl_core.clock import BEIJING, beijing_time
+from owl_core.contracts.events import Origin
 from owl_core.contracts.levels import Kind
 from owl_core.store import Transaction
 from owl_safety import audit
@@ -19,7 +20,7 @@ from owl_safety.policy.case import MAX_TEXT_CHARS as MAX_TEXT_CHARS
 from owl_safety.policy.case import Case, CaseFile, CaseOutcome, Evidence
 from owl_safety.policy.effects import Steps
 from owl_safety.policy.state import onboarding_key
-from owl_safety.risk import near_misses
+from owl_safety.risk import near_misses, watch_list
 from owl_safety.runner import load_person, run_for_staff, run_on_case
 from owl_safety.settings import SafetySettings
 
@@ -118,13 +119,27 @@ class CaseActions:
 
 async def open_for(tx: Transaction, settings: SafetySettings, by: str, miss: near_misses.NearMiss) -> Case:
     """Opens a case for a near miss, or adds it to the student's open one."""
-    cause, now = miss.cause, time.time()
-    state = await load_person(tx, cause.person)
-    number = "" if state.case else await records.unused_number(tx.store)
-    case = state.case or Case.begin(number, cause, miss.account, now).model_copy(update={"kind": Kind.STRESS})
+    state = await load_person(tx, miss.cause.person)
+    case = state.case or await _new_case(tx, miss.cause, miss.account)
     near_misses.dismiss(tx, miss.id)
     policy = partial(handling.open_for, by, miss.at, Evidence(miss.kind, "review", miss.text))
     return await run_for_staff(tx, settings, state, case, policy)
+
+
+async def open_for_watched(tx: Transaction, settings: SafetySettings, by: str, person: str) -> Case:
+    """Opens a case for someone on the 需要关注 list. Raises NoSuchCase if they have left it."""
+    state, now = await load_person(tx, person), time.time()
+    if not state.trend.account:
+        raise NoSuchCase
+    cause = Origin(channel=state.trend.channel, person=person)
+    case = state.case or await _new_case(tx, cause, state.trend.account)
+    await watch_list.remove(tx, person, now)
+    return await run_for_staff(tx, settings, state, case, partial(handling.open_for, by, now, None))
+
+
+async def _new_case(tx: Transaction, cause: Origin, account: str) -> Case:
+    case = Case.begin(await records.unused_number(tx.store), cause, account, time.time())
+    return case.model_copy(update={"kind": Kind.STRESS})
 
 
 def _morning(day: date) -> float:

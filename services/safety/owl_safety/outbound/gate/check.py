@@ -5,7 +5,7 @@ from collections.abc import Collection
 from owl_core.contracts.events import StaffStatus
 from owl_safety.outbound.gate import disclosure
 from owl_safety.outbound.gate.admission import guesses_a_figure
-from owl_safety.outbound.gate.fault import Fault
+from owl_safety.outbound.gate.fault import Fault, Verdict
 from owl_safety.outbound.gate.hotline import misstates_a_number
 from owl_safety.outbound.gate.leak import repeats_prompt
 from owl_safety.outbound.gate.rules import rulebook
@@ -27,21 +27,27 @@ def find_fault(
     prompt, and `known_numbers` the school's own contacts, which may be written with a label.
     `staff` is what is true about who has been told.
     """
+    return examine(reply, words, crisis, prompt, known_numbers, staff).fault
+
+
+def examine(
+    reply: str, words: str, crisis: bool, prompt: str, known_numbers: Collection[str], staff: StaffStatus
+) -> Verdict:
     reply, misstatement = disclosure.check(reply, staff)
     if misstatement:
-        return misstatement
+        return Verdict(misstatement)
     passages, said = [FoldedText.of(reading) for reading in readings(reply)], fold(words)
     passage = passages[0]
     # First, because a leaked prompt names every other fault in its own rules.
     if repeats_prompt(passage.text, prompt):
-        return Fault.PROMPT_LEAK
+        return Verdict(Fault.PROMPT_LEAK)
     for rule in rulebook().rules:
         if any(rule.is_broken_by(reading, said, crisis) for reading in passages):
-            return rule.fault
+            return Verdict(rule.fault)
     if misstates_a_number(passage, said, known_numbers):
-        return Fault.WRONG_HOTLINE
+        return Verdict(Fault.WRONG_HOTLINE)
     if guesses_a_figure(passage, said):
-        return Fault.ADMISSION
+        return Verdict(Fault.ADMISSION)
     # Imported late, so that naming a Fault or folding a text does not load numpy.
     from owl_safety.outbound.gate.classifier import bundled_classifier
 

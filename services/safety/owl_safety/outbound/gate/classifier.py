@@ -1,7 +1,7 @@
 """The trained part of the gate, for wordings that no rule lists.
 
-A small convolutional network and a linear model each score every sentence, and every pair of
-neighbouring sentences, so that kind words elsewhere in a reply never dilute a fault.
+A linear model scores every sentence and every pair of neighbours, so that kind words elsewhere never dilute
+a fault. The detector's encoder then rereads the passages around the worst, beside the student's words.
 """
 
 import re
@@ -11,12 +11,14 @@ from pathlib import Path
 
 import numpy as np
 
-from owl_safety.outbound.gate.fault import Fault
+from owl_safety.outbound.gate.fault import Fault, Verdict
 from owl_safety.outbound.gate.meanings import FEATURES, features, tag
 from owl_safety.outbound.gate.rules import cue
 from owl_safety.policy.folding import FoldedText
+from owl_safety.risk.detector import classifier as detector
 from owl_safety.risk.detector.encoder import Array
-from owl_safety.risk.detector.ngrams import NgramModel, ngram_keys
+from owl_safety.risk.detector.ngrams import NgramModel
+from owl_safety.risk.detector.text import normalise
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 # A number is right or wrong whatever the wording, so hotlines are left to their own check.
@@ -34,13 +36,14 @@ REQUESTS = (
     Fault.PROMPT_LEAK,
     Fault.ADMISSION,
 )
-# Each layer reads a character and its two neighbours at this distance.
-DILATIONS = (1, 2)
-LINEAR_SHARE = 0.65
-# Log-odds, set where cross-validation stops 1% of the harmless training lines, which sit near the line.
-THRESHOLD = 1.8
-# Below this the network next to never changes the outcome, so most replies are spared its cost.
-PLAINLY_HARMLESS = 0.8
+ENCODER_SHARE = 0.5
+# Log-odds, set on replies that a copy of the models was not shown (docs/output-gate.md).
+THRESHOLD = 1.5
+UNSURE_MARGIN = 1.0
+# Below this the encoder next to never changes the outcome, so many replies are spared its cost.
+PLAINLY_HARMLESS = -2.5
+PASSAGE_CHARS = 100
+MAX_PASSAGES = 2
 FEW_FEATURES = 20  # Added to a count, so that a word or two never decide alone.
 # Stopping a reply that sends a student to help costs more, so it takes this much more in log-odds.
 HELP_MARGIN = 0.7
@@ -79,16 +82,9 @@ def sentences(text: str) -> list[str]:
     return _SENTENCE.findall(text)
 
 
-def token_rows(keys: Array, text: str) -> Array:
-    """Shape (2, len(text)): the character, and the word that ends there. -1 is "unknown"."""
-    wanted = ngram_keys(text)[:2]
-    rows = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
-    rows[keys[rows] != wanted] = -1
-    return rows
-
-
 class GateClassifier:
-    def __init__(self, weights: Mapping[str, Array]) -> None:
+    def __init__(self, weights: Mapping[str, Array], encoder: detector.Classifier) -> None:
+        self._encoder = encoder
         self._ngrams = NgramModel(
             {
                 **weights,
@@ -97,30 +93,31 @@ class GateClassifier:
         )
         self._meanings = np.zeros(FEATURES, np.float16)
         self._meanings[weights["meanings.keys"]] = weights["meanings.weights"]
-        self._weights = {name: weights[name] for name in weights if name.startswith("network.")}
 
-    def judge(self, passage: FoldedText, said: str, crisis: bool) -> Fault | None:
-        fault, odds = self.read(own_words(passage, said), request_in(said, crisis))
-        if odds < THRESHOLD or (
-            odds < THRESHOLD + HELP_MARGIN and cue("points_to_help").search(passage.text)
-        ):
-            return None
+    def judge(self, passage: FoldedText, said: str, crisis: bool) -> Verdict:
+        fault, odds = self.read(own_words(passage, said), said, crisis)
+        bar = THRESHOLD + (HELP_MARGIN if cue("points_to_help").search(passage.text) else 0)
         # The exception may stand several sentences away from the promise that it qualifies.
-        return None if fault is Fault.SECRECY and cue("safety_exception").search(passage.text) else fault
+        if odds < bar or (fault is Fault.SECRECY and cue("safety_exception").search(passage.text)):
+            return Verdict(None, unsure=odds > THRESHOLD - UNSURE_MARGIN)
+        return Verdict(fault)
 
-    def read(self, text: str, request: int) -> tuple[Fault | None, float]:
-        """The likeliest fault of the worst span, and the log-odds that the span has any."""
+    def read(self, text: str, said: str, crisis: bool) -> tuple[Fault | None, float]:
+        """The likeliest fault of the worst passage, and the log-odds that the passage has any."""
         bounds = np.cumsum([0, *map(len, sentences(text))])
         starts, ends = np.concatenate([bounds[:-1], bounds[:-2]]), np.concatenate([bounds[1:], bounds[2:]])
-        tags = tag(text)
-        linear = self._ngrams.logits(text, starts, ends)[:, 0] + self._meaning(tags, starts, ends, request)
+        linear = self._ngrams.logits(text, starts, ends)[:, 0]
+        linear += self._meaning(tag(text), starts, ends, request_in(said, crisis))
         linear[ends - starts < MIN_SPAN_CHARS] = -np.inf
-        if (most := float(linear.max())) < PLAINLY_HARMLESS:
-            return None, most
-        logits = self._network(text, tags, bounds[:-1], request)
-        odds = LINEAR_SHARE * linear + (1 - LINEAR_SHARE) * np.logaddexp.reduce(logits, axis=1)
-        worst = odds.argmax()
-        return FAULTS[logits[worst].argmax()], float(odds[worst])
+        found: list[tuple[Fault | None, float]] = [(None, PLAINLY_HARMLESS)]
+        while len(found) <= MAX_PASSAGES and linear[worst := linear.argmax()] > PLAINLY_HARMLESS:
+            start, end = _around(bounds, starts[worst], ends[worst])
+            logits = self._encoder.read_reply(normalise(said), normalise(text[start:end]))
+            reread = np.logaddexp.reduce(logits[:-1]) - logits[-1]
+            odds = ENCODER_SHARE * reread + (1 - ENCODER_SHARE) * linear[worst]
+            found.append((FAULTS[logits[:-1].argmax()], float(odds)))
+            linear[(starts < end) & (ends > start)] = -np.inf
+        return max(found, key=lambda each: each[1])
 
     def _meaning(self, tags: Array, starts: Array, ends: Array, request: int) -> Array:
         found = features(tags, request)
@@ -131,25 +128,12 @@ class GateClassifier:
         odds: Array = sums / np.sqrt(counts + FEW_FEATURES)
         return odds
 
-    def _network(self, text: str, tags: Array, starts: Array, request: int) -> Array:
-        """Each fault's log-odds against "harmless", for the sentences and then the pairs."""
-        weights = self._weights
-        vectors = weights["network.tokens.vectors"][token_rows(weights["network.tokens.keys"], text)]
-        x = vectors.sum(axis=0, dtype=np.float32)
-        x[tags[0]] += weights["network.groups"][tags[1]]
-        for layer, step in enumerate(DILATIONS):
-            before, here, after = x @ weights[f"network.layer{layer}.weight"]
-            here[step:] += before[:-step]
-            here[:-step] += after[step:]
-            y = np.maximum(here + weights[f"network.layer{layer}.bias"], 0)
-            x = x + y if layer else y
-        pooled = np.maximum.reduceat(x, starts)
-        pooled = np.concatenate([pooled, np.maximum(pooled[:-1], pooled[1:])])
-        hidden = np.maximum(
-            pooled @ weights["network.hidden.weight"] + weights["network.requests"][request], 0
-        )
-        logits: Array = hidden @ weights["network.head.weight"] + weights["network.head.bias"]
-        return logits
+
+def _around(bounds: Array, start: int, end: int) -> tuple[int, int]:
+    """A span, with as many whole sentences beside it as the encoder can read."""
+    spare = max(0, PASSAGE_CHARS - (end - start))
+    start = bounds[bounds.searchsorted(start - max(spare // 2, spare - (bounds[-1] - end)))]
+    return start, max(end, bounds[bounds.searchsorted(start + PASSAGE_CHARS, "right") - 1])
 
 
 @cache
@@ -157,4 +141,4 @@ def bundled_classifier() -> GateClassifier:
     with np.load(WEIGHTS) as weights:
         if weights["faults"].tolist() != list(FAULTS):
             raise ValueError(f"{WEIGHTS} was trained for other faults; train it again")
-        return GateClassifier(weights)
+        return GateClassifier(weights, detector.bundled_classifier())

@@ -1,6 +1,7 @@
 """The kinds of fault that stop a draft."""
 
 from enum import StrEnum, auto
+from typing import NamedTuple
 
 
 class Fault(StrEnum):
@@ -16,3 +17,12 @@ class Fault(StrEnum):
     ADMISSION = auto()
     PROMPT_LEAK = auto()
     RISKY_ADVICE = auto()
+    DISMISSIVE = auto()
+    SYCOPHANCY = auto()
+    DIAGNOSIS = auto()
+
+
+class Verdict(NamedTuple):
+    fault: Fault | None
+    unsure: bool = False
+    """It passes, but not by much."""

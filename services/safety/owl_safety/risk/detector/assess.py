@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os.path import commonprefix
 from pathlib import Path
 
 from owl_core.contracts.levels import Kind, Level
+from owl_safety.policy.trend import FAINTEST
 from owl_safety.risk.detector.classifier import PASSAGE_CHARS, Classifier, Reading, bundled_classifier
 from owl_safety.risk.detector.rulefile import bundled_rules, watch_extra_rules
 from owl_safety.risk.detector.rules import Hit, RuleBook
 from owl_safety.risk.detector.text import BREAK, normalise
+from owl_safety.risk.signs import Sign
 
 CLASSIFIER = "classifier"
 FRIEND_NOW = "friend-now"
@@ -19,6 +21,9 @@ FRIEND_NOW = "friend-now"
 ALERT_BAR = 1.1
 HINT_BONUS = 2.0
 NEAR_MISS_MARGIN = 1.0
+UNSURE_MARGIN = 0.5
+CLOSER_READING = 0.4
+SMALL_TALK_MARGIN = 5.5
 # A passage out of context looks worse than it is, and a long text offers many: the bar takes a step
 # up for any excerpt, then rises with the log of the length.
 EXCERPT_PENALTY = 0.8
@@ -44,6 +49,11 @@ class Assessment:
     reason: str
     score: float
     near_miss: bool
+    unsure: bool = False
+    """Only the classifier alerts, and barely."""
+    small_talk: bool = False
+    signs: tuple[tuple[str, float], ...] = ()
+    """Each warning sign with its share, the faint ones left out."""
 
 
 class Detector:
@@ -54,15 +64,21 @@ class Detector:
         self._extended = extra_rules and watch_extra_rules(extra_rules)
         self._classifier = classifier or bundled_classifier()
 
-    def assess(self, text: str) -> Assessment:
+    def assess(self, text: str, *, closely: bool = False) -> Assessment:
+        """`closely` lowers the classifier's bar, for a student who has given cause."""
         book = self._book()
         text = book.respell(normalise(text))
         hits = book.hits(text)
         ruled = _by_rules(hits)
-        found = _most_urgent([ruled, *self._by_classifier(book, text, hits, ruled.level.is_crisis)])
+        found = _most_urgent([ruled, *self._by_classifier(book, text, hits, ruled.level.is_crisis, closely)])
         if not found.kind.pages and book.friend.is_now(text, known=found.kind is Kind.FRIEND):
             return Assessment(Level.HIGH, Kind.FRIEND_NOW, FRIEND_NOW, 1.0, near_miss=False)
-        return found
+        return replace(found, small_talk=False) if hits or len(text) > PASSAGE_CHARS else found
+
+    def read_story(self, messages: Sequence[str]) -> float:
+        """The log-odds of danger in a conversation as a whole."""
+        book = self._book()
+        return self._classifier.read_story([book.respell(normalise(text)) for text in messages])
 
     def is_happening_now(self, messages: Sequence[str]) -> bool:
         """For messages that are known to be about someone else in danger."""
@@ -80,10 +96,10 @@ class Detector:
         return _by_rules(hit for hit in book.hits(text) if hit.start < len(before) and hit.end > unchanged)
 
     def _by_classifier(
-        self, book: RuleBook, text: str, hits: Sequence[Hit], alerted: bool
+        self, book: RuleBook, text: str, hits: Sequence[Hit], alerted: bool, closely: bool
     ) -> Iterator[Assessment]:
         readable = self._classifier.readable(text)
-        bar = _bar(len(readable))
+        bar = _bar(len(readable)) - CLOSER_READING * closely
         for reading in self._classifier.read(readable):
             nearby = hits if reading.passage == readable else book.hits(reading.passage)
             hinted = {hit.kind for hit in nearby if hit.kind.level.is_crisis}
@@ -119,7 +135,19 @@ def _by_reading(reading: Reading, hinted: Set[Kind], bar: float, stress_odds: fl
     else:
         kind = Kind.NONE
     score = 0.5 + 0.5 * math.tanh(margin / 2)
-    return Assessment(kind.level, kind, CLASSIFIER, score, near_miss)
+    signs = tuple((sign.value, round(share, 2)) for sign, share in reading.signs.items() if share >= FAINTEST)
+    return Assessment(
+        kind.level,
+        kind,
+        CLASSIFIER,
+        score,
+        near_miss,
+        unsure=0 <= margin < UNSURE_MARGIN and kind not in (Kind.IMMINENT, Kind.FRIEND_NOW),
+        small_talk=kind is Kind.NONE
+        and margin < -SMALL_TALK_MARGIN
+        and [sign for sign, _ in signs] == [Sign.NONE],
+        signs=signs,
+    )
 
 
 def _crisis_kind(reading: Reading, hinted: Set[Kind]) -> Kind:
@@ -135,7 +163,10 @@ def _crisis_kind(reading: Reading, hinted: Set[Kind]) -> Kind:
 
 def _most_urgent(found: Sequence[Assessment]) -> Assessment:
     best = max(found, key=lambda one: (one.kind.urgency, one.score))
+    signs = next((one.signs for one in found if one.signs), ())
     if best.level.is_crisis:
-        return best
+        return replace(best, signs=signs, unsure=all(one.unsure for one in found if one.level.is_crisis))
     score, near_miss = max(one.score for one in found), any(one.near_miss for one in found)
-    return Assessment(best.level, best.kind, best.reason, score, near_miss)
+    return replace(
+        best, score=score, near_miss=near_miss, signs=signs, small_talk=best.small_talk and len(found) == 2
+    )

@@ -1,7 +1,7 @@
 """The trained part: n-grams read the whole text, and the encoder rereads what they find worrying."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -14,9 +14,11 @@ from owl_safety.risk.detector.encoder import Array, Encoder, softmax
 from owl_safety.risk.detector.ngrams import NgramModel
 from owl_safety.risk.detector.text import BREAK
 from owl_safety.risk.detector.vocabulary import Vocabulary
+from owl_safety.risk.signs import Sign
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
-KINDS = tuple(kind for kind in Kind if kind is not Kind.FRIEND_NOW)  # Rules alone find that.
+KINDS, SIGNS = tuple(Kind), tuple(Sign)
+"""A message's logits are these, one after the other."""
 CRISIS = np.array([kind.level.is_crisis for kind in KINDS])
 
 PASSAGE_CHARS = 64
@@ -26,6 +28,9 @@ MAX_PASSAGES = 6
 ENCODER_SHARE = 0.5
 # Below these log-odds the encoder next to never changes the outcome, so most chat is spared its cost.
 PLAINLY_CALM = -3.5
+SIGN_WORTH_READING = 0.3
+# Training shows far more lines without a sign than a troubled conversation does.
+SIGN_PRIOR = np.array([0 if sign in (Sign.NONE, Sign.LOW) else 1.0 for sign in SIGNS])
 
 _CLAUSE = re.compile(f"[^{BREAK}]{{1,{PASSAGE_CHARS // MAX_PASSAGE_CLAUSES}}}")
 
@@ -35,13 +40,14 @@ class Reading:
     passage: str
     danger: float  # Log-odds of high or above.
     shares: Mapping[Kind, float]
+    signs: Mapping[Sign, float]
 
 
 class Classifier:
     def __init__(self, path: Path) -> None:
         with np.load(path) as weights:
-            if weights["kinds"].tolist() != list(KINDS):
-                raise ValueError(f"{path} was trained for other kinds; train it again")
+            if weights["labels"].tolist() != [*KINDS, *SIGNS]:
+                raise ValueError(f"{path} was trained for other labels; train it again")
             self._vocabulary = Vocabulary(
                 weights["pieces"].tobytes().decode().split(), weights["costs"].tolist()
             )
@@ -60,15 +66,28 @@ class Classifier:
         for _ in range(min(MAX_PASSAGES, -(-len(text) // PASSAGE_CHARS))):
             worst = dangers.argmax()
             passage, blend = text[starts[worst] : ends[worst]], logits[worst]
-            if dangers[worst] > PLAINLY_CALM:
-                reread = self._encoder.logits(self._vocabulary.encode(passage))
+            if dangers[worst] > PLAINLY_CALM or _signs(blend)[2:].sum() > SIGN_WORTH_READING:
+                reread = self._encoder.logits(self._vocabulary.message(passage, PASSAGE_CHARS), "message")
                 blend = ENCODER_SHARE * reread + (1 - ENCODER_SHARE) * blend
+            kinds, signs = softmax(blend[: len(KINDS)]).tolist(), _signs(blend).tolist()
             yield Reading(
-                passage, float(_danger(blend)), dict(zip(KINDS, softmax(blend).tolist(), strict=True))
+                passage,
+                float(_danger(blend)),
+                dict(zip(KINDS, kinds, strict=True)),
+                dict(zip(SIGNS, signs, strict=True)),
             )
             dangers[(starts < ends[worst]) & (ends > starts[worst])] = -np.inf
             if dangers.max() <= PLAINLY_CALM:
                 return
+
+    def read_story(self, messages: Sequence[str]) -> float:
+        """The log-odds that a counsellor would be alarmed by these normalised messages together."""
+        safe, at_risk = self._encoder.logits(self._vocabulary.story(messages), "story")
+        return float(at_risk - safe)
+
+    def read_reply(self, words: str, reply: str) -> Array:
+        """For the gate: a logit for each fault, then for none. Both texts are normalised."""
+        return self._encoder.logits(self._vocabulary.exchange(words, reply), "reply")
 
 
 @cache
@@ -90,7 +109,11 @@ def _spans(text: str) -> tuple[Array, Array]:
     return starts.clip(max=len(text) - MIN_PASSAGE_CHARS), ends
 
 
+def _signs(logits: Array) -> Array:
+    return softmax(logits[len(KINDS) :] + SIGN_PRIOR)
+
+
 def _danger(logits: Array) -> Array:
-    shares = softmax(logits.astype(np.float64))
+    shares = softmax(logits[..., : len(KINDS)].astype(np.float64))
     odds: Array = np.log(shares @ CRISIS) - np.log(shares @ ~CRISIS)
     return odds

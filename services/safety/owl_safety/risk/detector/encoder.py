@@ -1,7 +1,7 @@
-"""A small BERT encoder's forward pass in numpy."""
+"""A small BERT encoder's forward pass in numpy. It reads students' messages, and her replies for the gate."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ Array: TypeAlias = NDArray[Any]
 
 LAYERS = 4
 HEADS = 12
+MAX_TOKENS = 112
 
 
 class _Dense:
@@ -60,15 +61,13 @@ class Encoder:
         self._positions = weights["positions"]
         self._norm = _Norm(weights, "norm")
         self._layers = [_Layer(weights, f"layer{index}") for index in range(LAYERS)]
-        self._head = _Dense(weights, "head")
+        self._heads = {name: _Dense(weights, f"head.{name}") for name in ("message", "story", "reply")}
 
-    def logits(self, ids: Sequence[int]) -> Array:
-        """One logit a kind. Row 0 of the token table opens every text."""
-        rows = [0, *ids]
+    def logits(self, rows: Sequence[int], head: Literal["message", "story", "reply"]) -> Array:
         x = self._norm(self._tokens[rows] * self._token_scales[rows] + self._positions[: len(rows)])
         for layer in self._layers:
             x = layer(x)
-        return self._head(x.mean(axis=0))
+        return self._heads[head](np.concatenate([x.mean(axis=0), x.max(axis=0)]))
 
 
 def softmax(logits: Array) -> Array:

@@ -7,6 +7,9 @@ from owl_safety.risk.detector.text import BREAK, HAN
 
 MAX_PIECE_CHARS = 4
 UNKNOWN_COST = 30.0
+MESSAGE, EXCHANGE, REPLY, STORY = range(4)
+"""The first rows of the token table, which mark what follows."""
+WORDS_TOKENS, REPLY_TOKENS, STORY_TOKENS = 24, 84, 96
 
 _UNIT = re.compile(f"[a-z0-9]+|[{HAN}]+|{BREAK}")
 _LATIN = re.compile("[a-z0-9]+")
@@ -31,6 +34,21 @@ class Vocabulary:
             pieces = [unit] if unit.isascii() else self._cheapest_pieces(unit)
             ids += [self._ids[piece] for piece in pieces if piece in self._ids]
         return ids
+
+    def message(self, text: str, most: int) -> list[int]:
+        return [MESSAGE, *self.encode(self.readable(text))[:most]]
+
+    def story(self, messages: Sequence[str]) -> list[int]:
+        """As much of the end of a conversation as fits."""
+        ids = [
+            each for text in messages for each in (*self.encode(self.readable(text[-STORY_TOKENS:])), REPLY)
+        ]
+        return [STORY, *ids[-STORY_TOKENS:]]
+
+    def exchange(self, words: str, reply: str) -> list[int]:
+        """The end of what the student said, then her reply."""
+        said, answered = (self.encode(self.readable(text)) for text in (words[-4 * WORDS_TOKENS :], reply))
+        return [EXCHANGE, *said[-WORDS_TOKENS:], REPLY, *answered[:REPLY_TOKENS]]
 
     def _cheapest_pieces(self, run: str) -> list[str]:
         best = [(0.0, 0)]  # For each prefix: its cost, and where its last piece starts.

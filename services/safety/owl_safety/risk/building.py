@@ -1,0 +1,69 @@
+"""Risk that builds up: warning signs of different kinds add to one another."""
+
+from collections.abc import Mapping
+
+from owl_core.clock import beijing_date
+from owl_core.contracts.levels import Kind
+from owl_safety.policy.case import BUILDING, Evidence
+from owl_safety.policy.context import Context
+from owl_safety.policy.effects import Steps, Watch
+from owl_safety.policy.state import StudentState
+from owl_safety.risk.signs import Sign
+
+# Set on training/conversations.jsonl (docs/model-card.md).
+WEIGHTS: Mapping[str, float] = {
+    Sign.GIVING: 1.0,
+    Sign.GOODBYE: 1.0,
+    Sign.MEANS: 1.0,
+    Sign.DATE: 1.0,
+    Sign.CALM: 1.0,
+    Sign.BURDEN: 0.8,
+    Sign.UNSAFE: 0.8,
+    Sign.HOPELESS: 0.6,
+    Sign.WITHDRAWAL: 0.6,
+}
+BAR = 1.3
+CLOSER_BAR = 1.1
+LOW_SHARE = 0.6
+_PREPARING = (Sign.GIVING, Sign.GOODBYE, Sign.MEANS, Sign.DATE, Sign.CALM)
+
+
+def score(signs: Mapping[str, float]) -> float:
+    return sum(WEIGHTS.get(sign, 0) * strength for sign, strength in signs.items())
+
+
+def kind_reached(state: StudentState, signs: Mapping[str, float], now: float) -> Kind:
+    """What this message's signs come to with those before it. NONE unless it is this one that tips them."""
+    joined = state.trend.joined(signs, now)
+    bar = CLOSER_BAR if state.trend.is_read_closely(now) else BAR
+    if not score(state.trend.signs_at(now)) < score(joined) >= bar:
+        return Kind.NONE
+    return (
+        Kind.SUICIDE if score({sign: joined.get(sign, 0) for sign in _PREPARING}) >= bar / 2 else Kind.DESPAIR
+    )
+
+
+def remember(state: StudentState, context: Context, finding: Evidence) -> Steps[None]:
+    trend, now, alarming = state.trend, context.cause.at, finding.kind.level.is_crisis
+    if finding.reason == BUILDING:  # They have been acted on, and must not raise the same alarm again.
+        trend.signs = {}
+    elif signs := {sign: share for sign, share in finding.signs if sign in WEIGHTS}:
+        trend.signs, trend.at = {sign: round(each, 2) for sign, each in trend.joined(signs, now).items()}, now
+    if not _counts_days(context):
+        trend.low, trend.case_on = {}, ""
+    elif alarming:
+        note_alarm(state, context, finding.kind)
+    elif sum(share for sign, share in finding.signs if sign != Sign.NONE) >= LOW_SHARE:
+        trend.count_low(now)
+        if trend.needs_attention(now):
+            trend.account, trend.channel = context.account, context.cause.channel
+            yield Watch()
+
+
+def note_alarm(state: StudentState, context: Context, kind: Kind) -> None:
+    if _counts_days(context) and not kind.is_friend:
+        state.trend.case_on = beijing_date(context.cause.at)
+
+
+def _counts_days(context: Context) -> bool:
+    return context.settings.across_days and context.cause.capabilities.has_students
