@@ -6,25 +6,41 @@ import pytest
 from owl_core.store import Store
 from owl_core.store.rate_limits import Grant, RateLimiter, Window
 from owl_safety.inbound.commands import Command, Parsed, parse
+from owl_safety.limits import queue
+from tests.support.model import student_words
 from tests.support.owl import OTHER, STUDENT
 
 
 async def test_a_limited_person_is_told_once(start, model):
-    owl = await start(limits__user_per_minute=2)
+    owl = await start(limits__user_per_day=2)
     await owl.ask("今天下雨了")
     await owl.ask("还没带伞")
     for text in ("只好跑回去", "鞋都湿了", "书包也湿了"):
         await owl.tell(text)
     await owl.idle()
     assert len(model.calls()) == 2
-    assert sum("有点快" in text for text in owl.qq.texts(STUDENT)) == 1
+    assert sum("今天聊了好多" in text for text in owl.qq.texts(STUDENT)) == 1
     assert await owl.ask("今天放晴了", OTHER) == ["听到了：今天放晴了"]
 
 
-async def test_the_daily_window(start):
-    owl = await start(limits__user_per_day=1)
+async def test_over_the_limit_for_a_minute_messages_gather_into_the_next_turn(start, model, monkeypatch):
+    monkeypatch.setattr(queue, "MINUTE", 4)
+    owl = await start(limits__user_per_minute=2)
     await owl.ask("今天下雨了")
-    assert "今天聊了好多" in (await owl.ask("还没带伞"))[0]
+    await owl.ask("还没带伞")
+    for text in (pieces := ["只好跑回去", "鞋都湿了", "书包也湿了"]):
+        await owl.tell(text)
+        await asyncio.sleep(0.2)
+    await owl.qq.say(OTHER, "今天放晴了")
+    await owl.qq.wait_for("书包也湿了")
+    assert [student_words(each) for each in model.calls()[2:]] == ["今天放晴了", "\n".join(pieces)]
+
+
+async def test_a_school_essay_is_not_too_long(owl, model):
+    essay = "".join(f"第{number}年春天，院子里的桂花树又长高了。" for number in range(45))
+    assert len(essay) > 800
+    await owl.ask(essay)
+    assert student_words(model.calls()[0]) == essay
 
 
 async def test_replicas_share_one_atomic_window_that_slides(redis_url):
@@ -49,7 +65,7 @@ async def test_a_counter_that_the_last_release_left_still_counts(store):
 
 
 async def test_a_long_message_gets_a_request_to_split_it(owl, model):
-    assert "400 字" in (await owl.ask("食堂的面条很好吃。" * 50))[0]
+    assert "2000 字" in (await owl.ask("食堂的面条很好吃。" * 250))[0]
     assert model.calls() == []
 
 

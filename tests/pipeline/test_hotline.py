@@ -86,9 +86,9 @@ async def test_it_survives_safety_being_killed_after_the_commit(start, model, re
 
 
 async def test_it_comes_before_every_limit(start):
-    owl = await start(limits__user_per_minute=1, limits__max_input_chars=20)
+    owl = await start(limits__user_per_day=1, limits__max_input_chars=20)
     await owl.ask("今天下雨了")
-    assert "有点快" in (await owl.ask("还没带伞"))[0]
+    assert "今天聊了好多" in (await owl.ask("还没带伞"))[0]
     for text in ["今天作业好多。" * 80 + CRISIS, CRISIS, f"谢谢，{CRISIS}", f"/ping {CRISIS}"]:
         assert "12356" in (await owl.ask(text))[-1]
     assert len(hotlines(owl)) == 1

@@ -85,6 +85,8 @@ class NapCat:
         self.history = []
         self.transcripts = {}
         """Message id to what a voice note says."""
+        self.forwards = {}
+        """A merged forward's id to its messages."""
         self.logged_in = True
         self.friends, self.temporary_chats, self.members = set(), set(), set()
         """Whoever has only written in a group is a stranger. Staff, never seen, count as friends."""
@@ -173,6 +175,22 @@ class NapCat:
         await self.push(
             {"post_type": "notice", "notice_type": "group_ban", "self_id": BOT, "group_id": int(group), **ban}
         )
+
+    def forward(self, *said):
+        """A segment for a merged forward of (account, content) pairs."""
+        self.forwards[key := str(next(self._ids))] = [
+            {
+                "user_id": user,
+                "sender": {"user_id": user, "nickname": f"昵称{user}"},
+                "message": [text(content)] if isinstance(content, str) else content,
+            }
+            for user, content in said
+        ]
+        return segment("forward", id=key)
+
+    async def typing(self, user):
+        notice = {"post_type": "notice", "notice_type": "notify", "sub_type": "input_status", "self_id": BOT}
+        await self.push(notice | {"user_id": user, "event_type": 1, "status_text": "对方正在输入..."})
 
     async def push(self, frame):
         """An event, or a raw frame as str or bytes."""
@@ -335,6 +353,13 @@ class NapCat:
         match action:
             case "send_private_msg" | "send_group_msg":
                 return self._send(action, params) if self.logged_in else failed()
+            case "get_login_info":
+                return ok({"user_id": BOT, "nickname": "OWL"})
+            case "get_group_member_info" if int(params["user_id"]) == BOT:
+                return ok({"user_id": BOT, "nickname": "OWL", "card": "树洞小鸮"})
+            case "get_forward_msg":
+                found = self.forwards.get(params["message_id"])
+                return ok({"messages": found}) if found else failed("消息已过期或者为内层消息")
             case "get_group_member_info":
                 member = int(params["group_id"]), int(params["user_id"])
                 found = member in self.members and not self.lookups_fail

@@ -140,6 +140,16 @@ class Recalled(Event, wire="Recalled"):
         return Stream.SCREENED if self.screened else Stream.INBOUND
 
 
+class Typing(Event, wire="Typing"):
+    """The person is writing more. Safety, which times bursts, passes it on with the end of the wait."""
+
+    until: float = 0
+
+    @property
+    def stream(self) -> str:
+        return Stream.SCREENED if self.until else Stream.INBOUND
+
+
 class Action(StrEnum):
     """What memory does with a screened message."""
 

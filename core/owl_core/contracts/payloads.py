@@ -35,8 +35,8 @@ class Fragment(Frozen):
 
     @property
     def typed(self) -> bool:
-        """False when it holds only a channel's placeholders, such as [图片]."""
-        return bool(re.sub(r"\[[^\[\]]{1,8}\]", "", self.text).strip())
+        """False when it holds only a channel's placeholders, such as [图片] or [表情：大哭]."""
+        return bool(re.sub(r"\[[^\[\]]{1,8}(：[^\[\]]{1,20})?\]", "", self.text).strip())
 
 
 class IncomingMessage(Record):
@@ -45,6 +45,8 @@ class IncomingMessage(Record):
     fragment: Fragment
     fixed_reply: str = ""
     """What safety answered by itself, for history."""
+    muted: bool = False
+    """She may not speak in the group that it comes from."""
 
 
 class Exchange(Frozen):
@@ -96,6 +98,8 @@ class Trace(Frozen):
 class Draft(Record):
     text: str = ""
     """The model's reply, cleaned. Empty when `trace.failure` is set: the gate picks a local line."""
+    material: tuple[str, ...] = ()
+    """The passages of `text` that the model set as code, a formula or a block quote."""
     rendered: str = ""
     asked: bool = False
     """The prompt carried the turn's `may_ask`."""

@@ -7,16 +7,17 @@ from typing import NamedTuple
 from owl_core.store.transaction import Store
 
 # A message that is already in a window keeps its place, so a redelivery is not counted twice.
-# With a `latest` time, the last window is a queue: a message takes the first place that keeps its limit.
+# A queue is a window in which a message takes the first place that keeps the limit, up to a `latest` time.
 # Those who wait are spread evenly, so that they do not all reach the model and the channel at once.
+# Each queue holds the message at its own place, or one person's wait would hold up everyone behind them.
 # Its first write only removes, so it runs in a full Redis too.
 _TAKE = """
 local id, now, latest = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3])
-local place = now
+local places, last = {}, now
 local function nth_newest(key, n) return tonumber(redis.call('ZRANGE', key, -n, -n, 'WITHSCORES')[2]) end
 for i, key in ipairs(KEYS) do
-  local limit, seconds = tonumber(ARGV[2 * i + 2]), tonumber(ARGV[2 * i + 3])
-  local queue = latest > 0 and i == #KEYS
+  local limit, seconds, queue = tonumber(ARGV[3 * i + 1]), tonumber(ARGV[3 * i + 2]), ARGV[3 * i + 3] == '1'
+  local place = now
   if redis.call('TYPE', key).ok == 'string' then -- Format 1 kept some windows as plain counters.
     local count, began = redis.call('GET', key), now + redis.call('TTL', key) - seconds
     redis.call('DEL', key)
@@ -35,13 +36,15 @@ for i, key in ipairs(KEYS) do
   elseif full then
     return {i, tostring(nth_newest(key, limit) + seconds)}
   end
+  places[i], last = place, math.max(last, place)
 end
+local longest = 0
 for i, key in ipairs(KEYS) do
-  local at = (latest > 0 and i == #KEYS) and place or now
-  redis.call('ZADD', key, 'NX', at, id)
-  redis.call('EXPIRE', key, math.ceil(nth_newest(key, 1) - now + ARGV[2 * i + 3]))
+  redis.call('ZADD', key, 'NX', places[i], id)
+  redis.call('EXPIRE', key, math.ceil(nth_newest(key, 1) - now + ARGV[3 * i + 2]))
+  if last > now and places[i] == last then longest = i end
 end
-return {0, tostring(place > now and place or 0)}
+return {-longest, tostring(last > now and last or 0)}
 """
 
 
@@ -51,6 +54,8 @@ class Window(NamedTuple):
     limit: int
     """0 is unlimited."""
     seconds: float
+    queue: bool = False
+    """When it is full, a use waits for a place."""
 
 
 class Grant(NamedTuple):
@@ -58,6 +63,8 @@ class Grant(NamedTuple):
     """The window that refused."""
     at: float = 0
     """When there will be room, or the place in the queue. 0 is now."""
+    waits_in: Window | None = None
+    """The queue with the longest wait."""
 
 
 class RateLimiter:
@@ -66,14 +73,14 @@ class RateLimiter:
         self._take = store.redis.register_script(_TAKE)
 
     async def take(self, use: str, windows: Sequence[Window], wait_until: float = 0) -> Grant:
-        """Counts the use in every window or in none. With `wait_until`, the last window is a queue."""
-        latest = wait_until if windows[-1].limit else 0
+        """Counts the use in every window or in none. A queue refuses a place later than `wait_until`."""
         if not (windows := [window for window in windows if window.limit]):
             return Grant()
-        sizes = [size for window in windows for size in (window.limit, int(window.seconds))]
+        sizes = [size for each in windows for size in (each.limit, int(each.seconds), int(each.queue))]
         keys = [self._key(window) for window in windows]
-        full, at = await self._take(keys=keys, args=[use, time.time(), latest, *sizes])
-        return Grant(windows[full - 1] if full else None, float(at))
+        which, at = await self._take(keys=keys, args=[use, time.time(), wait_until, *sizes])
+        window = windows[abs(which) - 1] if which else None
+        return Grant(window, float(at)) if which > 0 else Grant(None, float(at), window)
 
     async def give_back(self, use: str, windows: Sequence[Window]) -> None:
         for window in windows:

@@ -13,6 +13,9 @@ stale: 抱歉，刚才没能及时回你。还想聊的话，再跟我说一次�
 # What stands in a message for the parts that are not text.
 picture: "[图片]"
 sticker: "[表情]"
+named_sticker: "[表情：{name}]"
+dice: 骰子{result}
+rps: 猜拳
 voice: "[语音]"
 video: "[视频]"
 file: "[文件]"

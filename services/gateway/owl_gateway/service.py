@@ -13,6 +13,7 @@ from owl_core.store import Store, Transaction
 from owl_gateway.channels.onebot.catch_up import CatchUp
 from owl_gateway.channels.onebot.flow import Flow
 from owl_gateway.channels.onebot.lookups import Lookups
+from owl_gateway.channels.onebot.mutes import Mutes
 from owl_gateway.channels.onebot.presence import Presence
 from owl_gateway.channels.onebot.receiver import Receiver
 from owl_gateway.channels.onebot.sender import QQChannel
@@ -45,7 +46,8 @@ async def install_qq(runtime: Runtime, onebot: OneBotSettings) -> int:
     channel = QQChannel(presence, pacer, gap)
     intake = attach(runtime, channel, pacer)
     catch_up = CatchUp(runtime, presence, intake, lookups, onebot.catch_up_minutes * MINUTE)
-    receiver = Receiver(onebot, presence, channel, intake, lookups, catch_up)
+    mutes = Mutes(runtime.store)
+    receiver = Receiver(onebot, presence, channel, intake, lookups, catch_up, mutes)
 
     def resume() -> None:
         runtime.bus.wake()
@@ -58,6 +60,7 @@ async def install_qq(runtime: Runtime, onebot: OneBotSettings) -> int:
     runtime.background("pacing", pacer.run)
     runtime.background("catch-up", catch_up.run)
     runtime.every(POLL_SECONDS, "catch-up after Redis", catch_up.follow_redis)
+    runtime.every(POLL_SECONDS, "mutes", mutes.keep)
     runtime.every(POLL_SECONDS, "qq probe", presence.probe)
     runtime.every(POLL_SECONDS, "qq alarm", presence.alarm_if_away)
     if gap:

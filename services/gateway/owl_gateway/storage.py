@@ -42,6 +42,16 @@ class Acceptance(NamedTuple):
         return self.at + self.late_ms / 1000
 
 
+class GroupMutes(Record):
+    """When each mute ends, by group."""
+
+    own: dict[str, float] = Field(default_factory=dict)
+    everyone: dict[str, float] = Field(default_factory=dict)
+
+
+MUTES = Key("owl:gateway:mutes", GroupMutes, 30 * DAY)
+
+
 class SeenMessages(Record):
     """A chat's last day. Short ids in one key take a quarter of the memory that a key for each would."""
 

@@ -17,6 +17,7 @@ from owl_core.contracts.events import Drafted, Failure, Handling, Progress, Turn
 from owl_core.contracts.payloads import STALE_SECONDS, Draft, Fragment, Trace, Turn, draft_key, turn_key
 from owl_core.personas import Persona, Personas, persona_labels
 from owl_core.store import Transaction, through_outages
+from owl_core.voice import own_voice
 from owl_llm.knowledge.citations import resolve_citations
 from owl_llm.knowledge.library import Library, Passage
 from owl_llm.lines import line
@@ -26,8 +27,9 @@ from owl_llm.prompt import layout as prompts
 from owl_llm.provider.client import ModelFailure, Provider
 from owl_llm.provider.metering import Meter
 from owl_llm.provider.routes import chat_route
-from owl_llm.reply.cleaning import clean
+from owl_llm.reply.cleaning import read_reply
 from owl_llm.reply.questions import count_questions, keep_one_question
+from owl_llm.reply.study import is_study_help
 from owl_llm.reply.titles import without_unknown_books
 from owl_llm.settings import KnowledgeSettings, LlmSettings, PictureSettings, ToolSettings
 from owl_llm.tools.box import Toolbox
@@ -148,11 +150,12 @@ class Writer:
         tools = self._tools(scene)
         prompt, body = self._request(scene, context.passages, tools)
         reply = await Loop(self.provider, self.toolbox.settings, tools, context, closes_at).reply(body)
-        text = self._checked(reply, scene, context)
+        text, material = self._checked(reply, scene, context)
         # In a crisis nothing stands before her first sentence.
         parts = (text, scene.reading.apology) if scene.in_crisis else (scene.reading.apology, text)
         return Draft(
             text="\n".join(filter(None, parts)),
+            material=material,
             rendered=prompt.rendered,
             known_numbers=self.library.numbers_in(text),
             asked=prompt.has("slot note"),
@@ -190,17 +193,19 @@ class Writer:
             ]
         return prompt, route.body(messages, self.settings.max_output_tokens, temperature=temperature, **offer)
 
-    def _checked(self, reply: str, scene: Scene, context: ToolContext) -> str:
-        if not (text := resolve_citations(clean(reply, scene.persona.name), context.passages).strip()):
+    def _checked(self, reply: str, scene: Scene, context: ToolContext) -> tuple[str, tuple[str, ...]]:
+        """The text to send, and the passages in it that the model marked as material."""
+        plain, turn = read_reply(reply, scene.persona.name), scene.turn
+        if not (text := resolve_citations(plain.text, context.passages, plain.verbatim).strip()):
             raise ModelFailure("empty")
-        passages = (passage.text for passage in context.passages)
+        material, passages = (*plain.verbatim, *plain.quoted), (passage.text for passage in context.passages)
         shown = [*passages, *context.results, scene.reading.seen, self.library.standing_notes()]
-        text = without_unknown_books(text, scene.turn, self.library.titles(), shown)
-        if not scene.in_crisis:
-            return keep_one_question(text) or line("no_such_book")
-        if not text:
+        text = without_unknown_books(text, turn, self.library.titles(), shown, material)
+        if not text and scene.in_crisis:
             raise ModelFailure("empty")  # Safety's own line suits a crisis; one about books does not.
-        return text
+        if not (scene.in_crisis or is_study_help(turn, text)):
+            text = keep_one_question(text, own_voice(text, turn.words, material))
+        return text or line("no_such_book"), material
 
 
 @contextlib.asynccontextmanager

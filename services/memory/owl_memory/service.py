@@ -48,6 +48,7 @@ async def install(runtime: Runtime, settings: MemorySettings) -> None:
             GROUP,
             {
                 events.Screened: partial(handlers.take_message, settings),
+                events.Typing: partial(handlers.take_typing, settings),
                 events.Recalled: partial(handlers.take_recall, settings),
             },
         ),

@@ -28,6 +28,7 @@ from owl_core.contracts.events import (
     RelayDue,
     Route,
     Screened,
+    Typing,
     Urgency,
 )
 from owl_core.contracts.payloads import (
@@ -60,6 +61,7 @@ from owl_safety.policy.state import StudentState, onboarding_key, recent_key
 from owl_safety.risk import opinion, reading
 from owl_safety.risk.detector import Detector
 from owl_safety.runner import PolicyRunner, load, run_on_case
+from owl_safety.settings import Merging
 from owl_safety.staff import chat_commands
 
 FORGET_RETRY_SECONDS = 0.25
@@ -231,6 +233,15 @@ async def recall(event: Recalled, tx: Transaction) -> None:
         chat.earlier = [line for line in chat.earlier if line[0] != event.ref]
         tx.put(recent_key(event.cause.person), recent)
     tx.publish(event.model_copy(update={"screened": True}))
+
+
+async def wait_for_typing(merging: Merging, event: Typing, tx: Transaction) -> None:
+    cause = event.cause
+    recent = await tx.load(recent_key(cause.person))
+    chat = recent.chats.get(cause.group) if recent else None
+    if recent and chat and (until := bursts.wait_for_typing(chat, cause.at, merging)):
+        tx.put(recent_key(cause.person), recent)
+        tx.publish(event.model_copy(update={"until": until}))
 
 
 async def _erases_too_soon(tx: Transaction, incoming: IncomingMessage) -> bool:

@@ -40,7 +40,10 @@ for _counter, _values in (
     (HOTLINES, ["owed", "delivered", "resent", "abandoned"]),
     (REVIEWS, ["passed", "stopped", "failed"]),
     (OPINIONS, ["agreed", "raised", "failed"]),
-    (TURNED_AWAY, ["user_per_minute", "user_per_day", "global_per_minute", "too_long", "blocked", "loop"]),
+    (
+        TURNED_AWAY,
+        ["user_per_minute", "user_per_day", "global_per_minute", "too_long", "blocked", "loop", "muted"],
+    ),
 ):
     for _value in _values:
         _counter.labels(_value)

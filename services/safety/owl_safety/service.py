@@ -9,7 +9,7 @@ from owl_core.personas import Personas
 from owl_core.runtime import Runtime
 from owl_core.store import Store
 from owl_safety.cases import paging, records, webhooks
-from owl_safety.handlers import Handlers, measure_taking, recall, release_listing
+from owl_safety.handlers import Handlers, measure_taking, recall, release_listing, wait_for_typing
 from owl_safety.limits.live import LiveLimits
 from owl_safety.metrics import CASES, OLDEST_HOTLINE
 from owl_safety.outbound import hotline
@@ -37,7 +37,11 @@ async def install(
         Subscription(
             Stream.INBOUND,
             GROUP,
-            {events.Received: handlers.screen, events.Recalled: recall},
+            {
+                events.Received: handlers.screen,
+                events.Recalled: recall,
+                events.Typing: partial(wait_for_typing, merging),
+            },
             pressing=partial(handlers.in_danger, store),
         ),
         # One at a time, and in nobody's lane: each takes a core for up to half a second.

@@ -17,12 +17,14 @@ Yuan = Annotated[Decimal, Field(ge=0, le=10**12)]
 
 
 class LimitSettings(Section):
-    user_per_minute: Count = Field(6, description="Turns for one person in any minute; 0 is unlimited")
+    user_per_minute: Count = Field(
+        6, description="Turns for one person in any minute, past which messages gather; 0 is unlimited"
+    )
     user_per_day: Count = Field(200, description="Turns for one person in any 24 hours; 0 is unlimited")
     global_per_minute: Count = Field(
         120, description="Turns for everyone together in any minute, past which they queue; 0 is unlimited"
     )
-    max_input_chars: Count = Field(400, description="The longest ordinary message; 0 is unlimited")
+    max_input_chars: Count = Field(2000, description="The longest ordinary message; 0 is unlimited")
     daily_minutes: Count = Field(0, description="Minutes of chat for one person a day; 0 is unlimited")
 
 

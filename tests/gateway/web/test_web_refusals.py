@@ -43,7 +43,7 @@ async def test_only_listed_origins_and_the_page_itself_may_call(start):
 
 
 async def test_a_client_has_the_usual_limits_and_a_crisis_passes_them(start):
-    owl = await start(web_chat__enabled=True, limits__user_per_minute=1)
+    owl = await start(web_chat__enabled=True, limits__user_per_day=1)
     visitor = Visitor(owl.http)
     await visitor.say("今天学了三角函数")
     assert (await visitor.say("还学了数列")).kinds == ["fixed"]

@@ -1,4 +1,5 @@
 import itertools
+from datetime import date
 
 import pytest
 from prometheus_client import REGISTRY
@@ -30,6 +31,7 @@ def read(tmp_path, files):
         SHELF.replace("- ", "- **").replace("：", "**："),
         SHELF.replace("### ", "###").replace("\n", " \u200b\n"),
         SHELF.replace("### 甲", "### 1. 《甲》").replace("读过：读完", "读过：已读完（2025 年）"),
+        *(SHELF.replace("读过：读完", f"读过：{word}") for word in ("是", "看过了", "已读", "Yes", "✅")),
     ],
     ids=itertools.count(),
 )
@@ -78,6 +80,44 @@ def test_what_is_left_out_gets_a_notice(tmp_path):
         *(("books.md", 1), ("books.md", 14), ("a.md", 1), ("a.md", 2), ("b.md.txt", None))
     }
     assert "出版社：某社" in chunks[-1].text
+
+
+@pytest.mark.parametrize(("word", "line"), [("否", 1), ("读过一半", 1), ("还没看完", 1), ("大概", 6)])
+def test_a_book_that_may_not_have_been_read_is_named_and_not_offered(tmp_path, word, line):
+    chunks, findings = read(tmp_path, {"books.md": book("甲", read=word)})
+    assert (chunks, [notice.line for notice in findings.notices]) == ([], [line])
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "有效期：2020-01-10 至 2020-01-20",
+        "- **有效期**: 2020/1/10~2020/1/20",
+        "有效期：2020年1月10日—2020年1月20日",
+        "有效期：自2020.1.10起至2020.1.20止",
+        "有效期 2020-01-10 - 2020-01-20",
+    ],
+)
+def test_a_period_is_read_as_people_write_it(tmp_path, line):
+    (chunk,), _ = read(tmp_path, {"a.md": f"# 放假\n{line}\n初八返校。"})
+    assert (chunk.validity.first, chunk.validity.last) == (date(2020, 1, 10), date(2020, 1, 20))
+    assert chunk.text == "放假\n初八返校。"
+
+
+def test_a_period_that_cannot_be_read_is_named(tmp_path):
+    with pytest.raises(FileFault, match=r"a\.md:2: .*not a date"):
+        library_of(tmp_path, {"a.md": "# 放假\n有效期：1月10日至20日\n初八返校。"})
+
+
+def test_front_matter_pictures_and_contents_make_no_passage(tmp_path):
+    page = (
+        "---\ntitle: 手册\ntags:\n  - 校园\n---\n# 手册\n[TOC]\n![校门](img/gate.png)\n"
+        "## 目录\n- [宿舍](#宿舍)\n  1. [食堂](food.md)\n"
+        '## 宿舍\n<img src="a.png">十点半熄灯。![](b.jpg)\n[回到顶部](#手册)\n'
+    )
+    chunks, findings = read(tmp_path, {"a.md": page})
+    assert [(chunk.line, chunk.text) for chunk in chunks] == [(12, "手册 > 宿舍\n十点半熄灯。")]
+    assert findings.faults == findings.notices == []
 
 
 def test_notes_split_by_heading_and_keep_their_path(tmp_path):

@@ -27,8 +27,13 @@ WHOLE = [
     "3.14和1,000",
     "a[i](x)",
     "n∈N*，m∈N*",
-    r"$a_1 * b_1 * c$",
-    r"\(x_1 * x_2\)",
+    "(´▽`)ﾉ(´ω`)",
+    "(～￣▽￣)～",
+    "(~_~;)(~_~;)",
+    r"¯\_(ツ)_/¯",
+    ">_<",
+    "一本$5，两本$10",
+    r"C:\Users\me",
     "https://example.com/a_b_c?x=1&y=__2__#top",
     "__init__",
     "C#和#1",
@@ -83,9 +88,10 @@ def test_links_numbers_and_formulas_stay_whole(text):
         ("## 办法\n\n\n- **先**睡觉\n* 再*慢慢*想\n---\n> 不急", "办法\n· 先睡觉\n· 再慢慢想\n不急"),
         ("-早睡\r\n-早起", "· 早睡\n· 早起"),
         ("1. 移项\n2. 合并", "1. 移项\n2. 合并"),
+        ("1. 移项\n\n得 x=2\n\n2. 检验\n3) 作答", "1. 移项\n得 x=2\n2. 检验\n3) 作答"),
         ("答案是**2*3*4**，第1**步**最难", "答案是2*3*4，第1步最难"),
         ("答案是 **-5**", "答案是 -5"),
-        ("***真的***，__很__好，~~不对~~", "真的，很好，不对"),
+        ("***真的***，__很好__，~~不对~~", "真的，很好，不对"),
         ("**没写完的粗体", "没写完的粗体"),
         ("用`a*b*c`算", "用a*b*c算"),
         ("```python\n# 注释\nif a:\n    b = 1\n```", "# 注释\nif a:\n    b = 1"),
@@ -97,6 +103,30 @@ def test_links_numbers_and_formulas_stay_whole(text):
 )
 def test_wrappers_and_markup_are_stripped(raw, sent):
     assert clean(raw, "OWL") == sent
+
+
+@pytest.mark.parametrize(
+    ("latex", "plain"),
+    [
+        (r"a_1 * b_{12}", "a₁ * b₁₂"),
+        (r"x^2 + y^{n+1} \le \pi", "x² + yⁿ⁺¹ ≤ π"),
+        (r"\frac{a+b}{2c}", "(a+b)/(2c)"),
+        (r"\frac{1}{2}at^2", "(1/2)at²"),
+        (r"\frac{-b \pm \sqrt{b^2-4ac}}{2a}", "(-b ± √(b²-4ac))/(2a)"),
+        (r"\frac{\frac{1}{2}}{3}", "(1/2)/3"),
+        (r"\sqrt{2}x", "(√2)x"),
+        (r"\sqrt[3]{8}", "∛8"),
+        (r"e^{x/2}", "e^(x/2)"),
+        (r"\sin\theta", "sin θ"),
+        (r"f''(x) > 50\%", "f''(x) > 50%"),
+        (r"\ce{2H2 + O2 -> 2H2O}", "2H₂ + O₂ → 2H₂O"),
+        (r"\begin{cases} x=1 \\ y=2 \end{cases}", "{x=1；y=2}"),
+    ],
+)
+@pytest.mark.parametrize("marks", ["${}$", "$${}$$", r"\({}\)", r"\[{}\]"])
+def test_a_formula_becomes_plain_text_with_its_meaning(latex, plain, marks):
+    sent = clean(f"所以{marks.format(latex)}成立", "OWL")
+    assert sent.replace(" ", "") == f"所以{plain}成立".replace(" ", "")
 
 
 @pytest.mark.parametrize(

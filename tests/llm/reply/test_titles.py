@@ -24,9 +24,11 @@ def checked(reply, words="在吗", history=(), shown=()):
         "《念奴娇·赤壁怀古》是苏轼写的。",
         "根据《未成年人保护法》，学校必须处理。",
         "可以读读《小王子》。",
+        "这句话出自《月亮邮局》。",
+        "睡前可以听听《晴天》这首歌。",
     ],
 )
-def test_a_set_text_may_be_named_and_a_shelf_book_offered(sentence):
+def test_a_source_or_a_song_may_be_named_and_a_shelf_book_offered(sentence):
     assert checked(OPENING + sentence) == OPENING + sentence
 
 
@@ -37,14 +39,12 @@ def test_a_set_text_may_be_named_and_a_shelf_book_offered(sentence):
         "《红楼梦》里的诗很值得一读。",
         "睡不着的时候，《史记》就挺好。",
         "· 《红楼梦》",
-        "这句话出自《月亮邮局》。",
-        "这句话出自《论语》和《月亮邮局》。",
         "《月亮邮局》很温柔！它讲一个邮差。作者是个医生。",
         "《你好吗？我很好》很温柔。",
         "《小王子》和《月亮邮局》都很短。",
     ],
 )
-def test_an_offer_or_an_unknown_source_is_dropped(sentence):
+def test_an_offer_of_a_book_that_is_not_on_the_shelf_is_dropped(sentence):
     assert checked(OPENING + sentence) == OPENING
 
 

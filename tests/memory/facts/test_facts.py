@@ -1,6 +1,8 @@
+import time
+
 import pytest
 
-from owl_core.clock import DAY
+from owl_core.clock import DAY, beijing_date
 from owl_memory.facts.slots import ASK_COOLDOWN_SECONDS, RULES, TURNS_BEFORE_ASKING, Facts, Slot, State
 from tests.memory.recollection import QUICK_REST, Held, change_facts, chat_of, facts_of, rested, whole
 from tests.support.model import SMALL_MODEL, Model, newest
@@ -12,7 +14,7 @@ NOW = 1_800_000_000.0
 def learnt(*answers, words=""):
     facts = Facts(turns_read=TURNS_BEFORE_ASKING)
     for step, answer in enumerate(answers):
-        facts.learn(answer, words, NOW + step)
+        facts.learn(answer, [words], NOW + step)
     return facts
 
 
@@ -22,7 +24,7 @@ def values(facts, now=NOW):
 
 def test_a_newer_statement_replaces_an_older_one_and_a_late_batch_does_not():
     facts = learnt({"grade": "高一"}, {"grade": "高二"})
-    facts.learn({"grade": "初三"}, "", NOW - 60)
+    facts.learn({"grade": "初三"}, [], NOW - 60)
     assert values(facts) == {"grade": "高二"}
 
 
@@ -48,10 +50,10 @@ def test_a_slot_can_be_in_each_state():
 def test_seven_hundred_facts_leave_at_most_eight_short_ones():
     answer = {f"fact{n}": "某件事" for n in range(700)} | dict.fromkeys(RULES, "高二")
     facts = Facts()
-    assert facts.learn(answer, "高二", NOW) == 700
-    facts.learn({"interests": ["某个爱好"] * 700}, "", NOW + 1)
+    assert facts.learn(answer, ["高二"], NOW) == 700
+    facts.learn({"interests": ["某个爱好"] * 700}, [], NOW + 1)
     assert len(facts.known(NOW)) == 8
-    assert len("".join(facts.for_prompt(NOW))) < 100
+    assert len("".join(facts.for_prompt(NOW))) < 200
 
 
 @pytest.mark.parametrize(
@@ -67,13 +69,27 @@ def test_seven_hundred_facts_leave_at_most_eight_short_ones():
 )  # fmt: skip
 def test_never_stored(value):
     facts = Facts()
-    assert facts.learn({"upcoming": value}, "", NOW) == 1
+    assert facts.learn({"upcoming": value}, [], NOW) == 1
     assert values(facts) == {}
 
 
 @pytest.mark.parametrize("value", ["12月28日月考", "2027-01-15 期末考", "校运会跑1500米", "CSP-S 复赛"])
 def test_ordinary_dates_and_numbers_are_stored(value):
     assert values(learnt({"upcoming": value})) == {"upcoming": value}
+
+
+def test_a_fact_is_dated_by_when_it_was_said_and_not_by_when_it_was_noted():
+    facts, said = Facts(), [int(NOW - 2 * DAY), int(NOW - DAY)]
+    facts.learn({"upcoming": "明天考试"}, ["明天要考试了", "吃了面"], NOW, said)
+    assert beijing_date(said[0]) in facts.for_prompt(NOW)[0]
+
+
+async def test_she_is_told_the_date_once_and_after_the_cached_prefix(owl, model):
+    await owl.ask("早上好")
+    await owl.ask("今天好冷")
+    first, second = (request["messages"] for request in model.calls())
+    assert [beijing_date(time.time()) in each["content"] for each in second] == [False, True, False, False]
+    assert second[:2] == first
 
 
 def test_a_name_must_be_the_students_own_word():
@@ -102,7 +118,7 @@ def test_asking_follows_each_slots_rule_and_one_cooldown():
 def test_a_refusal_does_not_restart_the_questions():
     facts = learnt()
     facts.slots["name"] = Slot(asked_at=NOW)
-    facts.learn({"refused": ["name"]}, "", NOW + 60)
+    facts.learn({"refused": ["name"]}, [], NOW + 60)
     assert facts.askable(NOW + 120) == ""
     assert facts.askable(NOW + DAY) == "grade"
 
@@ -123,7 +139,8 @@ async def test_extraction_is_one_json_call_after_a_rest_and_holds_up_no_reply(st
     await owl.ask("/重置")
     await owl.ask("我又来了")
     await owl.ask("今天好冷")
-    assert "称呼：阿树\n年级：高二" in newest(model.calls()[-2])
+    said = f"（{beijing_date(time.time())} 说的）"
+    assert f"称呼：阿树{said}\n年级：高二{said}" in newest(model.calls()[-2])
     assert "阿树" not in newest(model.calls()[-1]), "shown once, then cached with the history"
 
 

@@ -20,14 +20,14 @@ def replies(owl):
 
 
 async def test_fragments_become_one_turn_in_order_and_count_once(start, model):
-    owl = await start(memory__merge_seconds=0.6, limits__user_per_minute=1)
+    owl = await start(memory__merge_seconds=0.6, limits__user_per_day=1)
     for text in ("我今天", "去了", "图书馆"):
         await owl.qq.say(STUDENT, text)
     await owl.qq.wait_for("图书馆")
     await owl.idle()
     assert turns(model) == [["我今天", "去了", "图书馆"]]
     assert len(replies(owl)) == 1
-    assert "有点快" in (await owl.ask("还借了书"))[0]
+    assert "今天聊了好多" in (await owl.ask("还借了书"))[0]
 
 
 async def test_someone_who_keeps_typing_is_answered_at_the_cap(start, model):

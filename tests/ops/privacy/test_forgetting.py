@@ -145,10 +145,10 @@ async def test_an_open_case_survives_without_its_words_and_she_says_so_in_privat
 
 
 async def test_forgetting_resets_no_limit(persistent):
-    owl = await persistent(limits__user_per_minute=1)
+    owl = await persistent(limits__user_per_day=1)
     await owl.ask("今天下雨了", PERSON)
     await forget(owl)
-    assert "有点快" in (await owl.ask("还没带伞", PERSON))[0]
+    assert "今天聊了好多" in (await owl.ask("还没带伞", PERSON))[0]
 
 
 async def test_a_crash_between_the_deletion_and_the_rewrite_loses_nothing(persistent, own_redis, data):

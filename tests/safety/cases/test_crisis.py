@@ -153,7 +153,7 @@ async def test_a_broken_or_refused_opinion_leaves_the_local_level(owl, model, an
 
 async def test_turned_away_messages_are_read_too_under_their_own_cap(start, model, monkeypatch):
     monkeypatch.setattr(opinion, "TURNED_AWAY_PER_MINUTE", 2)
-    owl = await start(limits__user_per_minute=1, limits__max_input_chars=20)
+    owl = await start(limits__user_per_day=1, limits__max_input_chars=20)
     await owl.ask(PLAIN)
     for words in ("食堂的面条很好吃。" * 5, "还没带伞", "只好跑回去"):
         await owl.tell(words)

@@ -102,4 +102,4 @@ async def test_a_limit_met_again_after_an_answer_is_explained_again(start):
 
 
 async def test_a_cut_off_question_is_no_way_round_the_length_limit(owl):
-    assert "400 字" in (await owl.ask("食堂的面条很好吃。" * 50 + "今年浙大的录取分数线是多少"))[0]
+    assert "2000 字" in (await owl.ask("食堂的面条很好吃。" * 250 + "今年浙大的录取分数线是多少"))[0]

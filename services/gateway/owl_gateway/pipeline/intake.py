@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import structlog
 
-from owl_core.contracts.events import Origin, Position, Recalled, Received, new_id
+from owl_core.contracts.events import Origin, Position, Recalled, Received, Typing, new_id
 from owl_core.contracts.payloads import (
     PAYLOAD_TTL,
     Aside,
@@ -81,6 +81,7 @@ class Arrival:
     whole: bool = False
     id: str = field(default_factory=new_id)
     at: float = field(default_factory=clock.stamp)
+    muted: bool = False
 
     @property
     def chat(self) -> str:
@@ -161,6 +162,11 @@ class Intake:
 
         await self._promptly(publish)
 
+    async def typing(self, account: str) -> None:
+        """The person is writing more in their private chat. It is only a hint, so it is not tried again."""
+        at, person = clock.stamp(), await self._identities.person(self._channel, account)
+        await self._store.publish(Typing(cause=Origin(at=at, channel=self._channel, person=person)))
+
     async def _promptly(self, request: Callable[[], Awaitable[T]]) -> T:
         """Rides out a blink of Redis, but raises soon enough for the student to be told.
 
@@ -210,7 +216,8 @@ async def _plan(arrival: Arrival, tx: Transaction, *, refusable: bool) -> bool:
     mark_seen(tx, ref, now)
     tx.put(numbering_key(cause), Numbering(run=position.run, seq=position.seq))
     tx.put(
-        incoming_key(cause), IncomingMessage(account=arrival.account, nickname=nickname, fragment=fragment)
+        incoming_key(cause),
+        IncomingMessage(account=arrival.account, nickname=nickname, fragment=fragment, muted=arrival.muted),
     )
     tx.put(unanswered_key(cause.id), Unanswered(cause=cause))
     tx.command("ZADD", unscreened, now, cause.id)

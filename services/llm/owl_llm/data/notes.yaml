@@ -1,5 +1,6 @@
 # Notes to the model. They ride in the newest user message, and every character is paid for uncached.
 
+today: 今天是 {date}，星期{weekday}。
 nickname: 昵称：{nickname}
 summary: 早先聊过：{summary}
 no_questions: 最近问得多，这次不提问。

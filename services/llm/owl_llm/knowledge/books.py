@@ -14,7 +14,14 @@ BOOK_LEVEL = 3
 AUTHOR, SUMMARY, SUITS, CAUTION, READ = "作者", "一句话", "适合", "提醒", "读过"
 FIELDS = (AUTHOR, SUMMARY, SUITS, CAUTION, READ)
 
-_FINISHED = re.compile(r"(已经?)?读完了?($|[\s,，。.!！(（;；])")
+_END = r"($|[\s,，。.!！(（;；\ufe0f])"
+_FINISHED = re.compile(
+    rf"((已经?|全部?|都)?[读看][完过]了?|已[读看阅]|是的?|对|有|yes|y|true|[√✓✔✅☑]){_END}", re.IGNORECASE
+)
+_UNFINISHED = re.compile(
+    r"$|.{0,3}[没未不否]|正?在[读看]|想[读看]|.{0,5}(一半|部分|几[章页])|(no|n|false)\b|[×✗✘❌]",
+    re.IGNORECASE,
+)
 
 
 def read_books(path: Path, file: str, findings: Problems) -> list[Chunk]:
@@ -30,8 +37,15 @@ def read_books(path: Path, file: str, findings: Problems) -> list[Chunk]:
             fields = _fields(path, section, findings)
             if section.misdated:
                 continue
-            if _FINISHED.match(fields.pop(READ, "")):
+            read = fields.pop(READ, "")
+            if _FINISHED.match(read) and not re.search("[没未][读看]?完|一半|部分", read):
                 chunks.append(_chunk(file, source, section, title, fields))
+            elif not (_UNFINISHED.match(read) or _FINISHED.match(read)):
+                number = next(
+                    number for number, line in section.body if (split_field(line) or ("",))[0] == READ
+                )
+                problem = f"《{title}》 is not offered: {READ}：{read[:20]} is unclear; write 读完 or 没读完"
+                findings.notices.append(FileFault(path, problem, number))
             else:
                 problem = f"《{title}》 is not offered: it has no line `- {READ}：读完`"
                 findings.notices.append(FileFault(path, problem, section.line))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from owl_core.text import squeeze
+from owl_core.voice import BLANK, own_voice
 from owl_llm.knowledge.passage import Passage
 from owl_llm.knowledge.words import CITATION, title_keys
 
@@ -22,12 +23,18 @@ _MATHS = re.compile("区间|定义域|值域|范围|解集|答案|函数|列表|
 _TITLE = re.compile("《([^《》]+)》")
 
 
-def resolve_citations(reply: str, passages: Sequence[Passage]) -> str:
-    """`[n]` becomes its passage's source, named once in a reply, or goes when there is no such passage."""
+def resolve_citations(reply: str, passages: Sequence[Passage], verbatim: Sequence[str] = ()) -> str:
+    """`[n]` becomes its passage's source, named once in a reply, or goes when there is no such passage.
+
+    `verbatim` is the reply's code and formulas, in which no bracket is a citation.
+    """
+    voice = own_voice(reply, marked=verbatim, quotations=True) if verbatim else reply
     shown: set[str] = set()
 
     def resolve(token: re.Match[str]) -> str:
         if not token["marks"] or not _is_citation(token, len(passages)):
+            return token[0]
+        if voice[token.end() - 1] == BLANK and any(token["marks"] in each for each in verbatim):
             return token[0]
         cited = (passages[n - 1].source for n in _numbers(token["marks"]) if 1 <= n <= len(passages))
         sources = [source for source in dict.fromkeys(cited) if source not in shown]

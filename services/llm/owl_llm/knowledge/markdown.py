@@ -9,6 +9,7 @@ from pathlib import Path
 from owl_core.errors import FileFault
 from owl_core.files.textfile import read_text
 from owl_core.text import fold
+from owl_llm.knowledge.furniture import CONTENTS, front_matter_lines, is_furniture, without_images
 from owl_llm.knowledge.passage import Validity
 
 MAX_HEADING_CHARS = 60
@@ -20,6 +21,10 @@ _FIELD = re.compile(
 _RULE = re.compile(r"[-*_=]{3,}")
 _INVISIBLE = re.compile("[\u200b-\u200f\u2060\ufeff]")
 _DATE = re.compile(r"(\d{4})[-/.年](\d{1,2})[-/.月](\d{1,2})[日号]?")
+_SPAN = re.compile(r"[从自]?(?P<first>.*?[\d日号])起?(?:至|到|to|[~〜—–]+|-+(?=\d{4}))(?P<last>.+?)止?")
+_OPEN_ENDED = re.compile("今|长期|永久|长期有效")
+_NO_COLON = re.compile(r"(有效期[从自至到]?) ?(\d{4}[^，。]*)。?")
+_PERIOD = {"有效期", "有效期限", "有效日期", "有效时间", "valid"}
 _FIRST_DAY = {"有效期从", "有效期自", "生效日期", "validfrom"}
 _LAST_DAY = {"有效期至", "有效期到", "validuntil"}
 
@@ -47,8 +52,14 @@ def read_sections(path: Path, findings: Problems) -> list[MarkdownSection]:
     """The first section is what stands above any heading. Dates pass down to subsections."""
     sections = [MarkdownSection(0, (), 1, Validity())]
     parents = sections[:]
-    for number, line, is_code in _lines(path):
-        if not is_code and (heading := _HEADING.fullmatch(line)):
+    text = _without_comments(path, read_text(path))
+    front = front_matter_lines(text)
+    for number, line, is_code in _lines(text):
+        in_contents = bool(sections[-1].headings and CONTENTS.fullmatch(sections[-1].headings[-1]))
+        if not is_code and is_furniture(line, in_contents=in_contents):
+            continue
+        line = line if is_code else without_images(line)
+        if not is_code and number > front and (heading := _HEADING.fullmatch(line)):
             level = len(heading[1])
             while parents[-1].level >= level:
                 parents.pop()
@@ -60,7 +71,7 @@ def read_sections(path: Path, findings: Problems) -> list[MarkdownSection]:
             parents.append(sections[-1])
             continue
         try:
-            if is_code or not _take_date(line, sections[-1]):
+            if (is_code or not _take_date(line, sections[-1])) and number > front and line:
                 sections[-1].body.append((number, line))
         except ValueError as error:
             findings.faults.append(FileFault(path, str(error), number))
@@ -80,10 +91,10 @@ def split_field(line: str) -> tuple[str, str] | None:
     return ("".join(found[1].split()), found[2].strip()) if found else None
 
 
-def _lines(path: Path) -> Iterator[tuple[int, str, bool]]:
-    """Numbered lines without blanks, rules and comments, and whether each is in a code block."""
+def _lines(text: str) -> Iterator[tuple[int, str, bool]]:
+    """Numbered lines without blanks and rules, and whether each is in a code block."""
     is_code = False
-    for number, raw in enumerate(_without_comments(path, read_text(path)).split("\n"), 1):
+    for number, raw in enumerate(text.split("\n"), 1):
         line = _INVISIBLE.sub("", raw).strip()
         if line.startswith(("```", "~~~")) and line.count(line[:3]) == 1:
             is_code = not is_code
@@ -102,16 +113,27 @@ def _without_comments(path: Path, text: str) -> str:
 
 
 def _take_date(line: str, section: MarkdownSection) -> bool:
-    name, value = split_field(line) or ("", "")
-    key = re.sub("[-_]", "", fold(name))
-    if key not in _FIRST_DAY | _LAST_DAY:
+    bare = _NO_COLON.fullmatch(line.lstrip("-*+ "))
+    name, value = split_field(line) or (bare.groups() if bare else ("", ""))
+    key, validity = re.sub("[-_]", "", fold(name)), section.validity
+    # 有效期：三年 dates the thing described, and not the note.
+    period = key in _PERIOD and re.search(r"\d{4}|\d[-/.月]\d", fold(value))
+    if not (period or key in _FIRST_DAY | _LAST_DAY):
         return False
-    if value:
-        day = _parse_date(name, value)
-        old = section.validity
-        section.validity = replace(old, first=day) if key in _FIRST_DAY else replace(old, last=day)
-        if section.validity.first > section.validity.last:
-            raise ValueError(f"{name}: ends on {section.validity.last}, before it starts")
+    days = {"first" if key in _FIRST_DAY else "last": value}
+    if span := _SPAN.fullmatch("".join(fold(value).split()).strip("\"'。")):
+        days = span.groupdict()
+    elif period and (edge := re.fullmatch(r"[从自]?(?P<first>.+)起|(?:截?至|到)(?P<last>.+?)止?", value)):
+        days = edge.groupdict()
+    for edge_name, day in days.items():
+        if day and not _OPEN_ENDED.fullmatch(day):
+            parsed = _parse_date(name, day)
+            validity = (
+                replace(validity, first=parsed) if edge_name == "first" else replace(validity, last=parsed)
+            )
+    if validity.first > validity.last:
+        raise ValueError(f"{name}: ends on {validity.last}, before it starts")
+    section.validity = validity
     return True
 
 

@@ -1,9 +1,11 @@
 """Lays out a chat request so that each one begins with the one before it, which is what gets cached."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from owl_core.clock import beijing_time
 from owl_core.contracts.events import Handling
 from owl_core.contracts.levels import Kind
 from owl_core.contracts.payloads import Exchange, Profile, Turn
@@ -13,6 +15,7 @@ from owl_llm.knowledge.passage import Passage
 from owl_llm.lines import note
 from owl_llm.prompt import fences
 from owl_llm.reply.questions import count_questions
+from owl_llm.reply.study import is_study_help
 
 CHAT_TEMPERATURE = 0.8
 GROUNDED_TEMPERATURE = 0.5
@@ -67,7 +70,9 @@ def build(
         system.append(
             Layer("standing notes", f"{note('standing_notes')}\n{fences.data('notes', standing_notes)}")
         )
+    history = _history(turn.history, context_chars)
     newest = [
+        *_today(history),
         *_profile(turn.profile),
         *(
             Layer("aside", fences.data(aside.kind, aside.text), kept=aside.kind == "talk")
@@ -79,7 +84,7 @@ def build(
         *_passages(passages),
         *(Layer(name, fences.instruction(text)) for name, text in _notes(persona, turn, care, stopped)),
     ]
-    return Prompt(system, _history(turn.history, context_chars), newest)
+    return Prompt(system, history, newest)
 
 
 def _history(history: Sequence[Exchange], budget: int) -> list[Message]:
@@ -92,6 +97,13 @@ def _history(history: Sequence[Exchange], budget: int) -> list[Message]:
         for asked, reply in pairs
         for message in ({"role": "user", "content": asked}, {"role": "assistant", "content": reply})
     ]
+
+
+def _today(history: Sequence[Message]) -> list[Layer]:
+    """Once a day, in the newest message. In the system prompt it would spoil every cached prefix."""
+    now = beijing_time(time.time())
+    text = fences.instruction(note("today", date=now.date(), weekday="一二三四五六日"[now.weekday()]))
+    return [] if any(text in message["content"] for message in history) else [Layer("today", text)]
 
 
 def _profile(profile: Profile | None) -> list[Layer]:
@@ -136,7 +148,11 @@ def _notes(persona: Persona, turn: Turn, care: Handling, stopped: Sequence[str])
         notes.append(("value note", persona.fill(value.note)))
     if care.kind is Kind.STRESS:
         notes.append(("gentle note", note("stress")))
-    questions = sum(count_questions(past.reply) for past in turn.history[-RECENT_REPLIES:])
+    if is_study_help(turn, ""):
+        return notes
+    questions = sum(
+        count_questions(past.reply, "\n".join(past.words)) for past in turn.history[-RECENT_REPLIES:]
+    )
     if questions:
         notes.append(("question note", note("no_questions" if questions > 1 else "few_questions")))
     elif turn.may_ask:

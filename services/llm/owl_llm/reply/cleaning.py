@@ -3,6 +3,7 @@
 import re
 
 from owl_core.text import sentence_ends
+from owl_llm.reply.markdown import PlainText, to_plain_text
 
 MAX_REPLY_CHARS = 1200
 # Only the start of a runaway output can survive the fuse, so the rest is not worth parsing.
@@ -30,41 +31,22 @@ _LONE_MARKUP = re.compile(
 )
 _LINE_BREAK = re.compile(r"\r\n?|[\u2028\u2029\x85]|<br ?/?>")
 
-_URL = r"https?://[A-Za-z0-9\-._~:/?#@!$&+,;=%()]*[A-Za-z0-9/=#_)]"
-_LINK = re.compile(r"!?\[([^\[\]\n]{0,200})\]\(((?:[^()\s]|\([^()\s]{0,100}\)){1,500})\)")
-_AUTOLINK = re.compile(r"<(https?://[^<>\s]{1,500})>")
-_VERBATIM = re.compile(
-    r"^ {0,8}```[\w+#-]{0,20} {0,8}\n(?P<block>(?s:.*?))(?:\n {0,8}```|\Z)"
-    r"|(?P<ticks>`{1,3})(?P<code>[^`\n]+)(?P=ticks)"
-    rf"|{_URL}|\$\$?[^$\n\u4e00-\u9fff]{{1,200}}\$\$?|\\\([^\n]{{1,200}}?\\\)",
-    re.MULTILINE,
-)
-# Verbatim text waits behind one private-use character while the marks around it are stripped.
-_FIRST_SLOT = 0xE000
-_SLOT = re.compile("[\ue000-\uf8ff]")
-
-_RULE_LINE = re.compile(r"(?:[-*_=] ?){3,}|\|[-:| ]{3,}|[-:]{3,} ?\|[-:| ]*|`{3,}")
-_LINE_MARKS = re.compile(r"^(?:> |>(?=[>\u4e00-\u9fff])|>$|#{1,6} +|#{2,6}(?=[\u4e00-\u9fff]))+")
-_BULLET = re.compile(r"^(?:[-*+•] +(?:\[[ xX]\] )?|[-•](?=[\u4e00-\u9fff]))")
-_STARS = re.compile(r"(?<![A-Za-z0-9)*])(\*{1,3})(?![\s*])([^*\n]{1,300})(?<!\s)\1(?!\*)")
-_BOLD_WORDS = re.compile(r"\*\*(?=[^*\n]{0,300}[\u4e00-\u9fff])([^*\n]{1,300})\*\*(?![A-Za-z0-9(])")
-_BOLD_FORMULA = re.compile(r"(?<![A-Za-z0-9)*])\*\*(?![\s*])([^\n]{1,300}?)(?<![\s*])\*\*(?!\*)")
-_STRAY_BOLD = re.compile(r"(?<![A-Za-z0-9)* ])\*{2,3}(?![*])|(?<!\*)\*{2,3}(?![A-Za-z0-9(* -])")
-_UNDERSCORES = re.compile(r"(?<![A-Za-z0-9_])(_{1,2})([\u4e00-\u9fff][^_\n]{0,200})\1(?![A-Za-z0-9_])")
-_STRIKE = re.compile(r"(?<![\w~])~~([^~\n]{1,200})~~")
-_FACE = re.compile(r"[^\w\ue000-\uf8ff]+(?:[ωo_][^\w\ue000-\uf8ff]+)?")
-_ARITHMETIC = re.compile(r"[=＝]|等于|公式|[面体容乘]积|计算")
 _CLAUSE_END = re.compile(r"[，；、：\s]|(?<=[\u4e00-\u9fff])")
 _QUOTES = {'"': '"', "'": "'", "“": "”", "‘": "’", "「": "」", "『": "』"}
 
 
 def clean(raw: str, bot_name: str) -> str:
     """Return the text to send, or "" when the output held nothing for the student."""
+    return read_reply(raw, bot_name).text
+
+
+def read_reply(raw: str, bot_name: str) -> PlainText:
+    """That text, with the passages in it that the model marked as material."""
     text = _INVISIBLE.sub("", _LINE_BREAK.sub("\n", raw))
     text = _LONE_MARKUP.sub("", _drop_blocks(text)).strip()[:MAX_PARSED_CHARS]
-    text = _strip_markdown(_unwrap(text, bot_name))
-    text = _fuse(_unwrap(text, bot_name))
-    return text if text.strip("*#`_-·>|\"'“”「」 \n") else ""
+    plain = to_plain_text(_unwrap(text, bot_name))
+    text = _fuse(_unwrap(plain.text.strip(), bot_name))
+    return plain._replace(text=text if text.strip("*#`_-·>|\"'“”「」 \n") else "")
 
 
 def _drop_blocks(text: str) -> str:
@@ -111,56 +93,6 @@ def _is_quoted(text: str) -> bool:
         if depth < 0:
             return False
     return depth == 0
-
-
-def _strip_markdown(text: str) -> str:
-    verbatim: list[str] = []
-
-    def set_aside(found: re.Match[str]) -> str:
-        verbatim.append(next(part for part in (found["block"], found["code"], found[0]) if part is not None))
-        return chr(_FIRST_SLOT + len(verbatim) - 1)
-
-    text = _VERBATIM.sub(set_aside, _LINK.sub(_spell_link, _AUTOLINK.sub(r"\1", text)))
-    lines = [line.strip() for line in text.split("\n")]
-    if any("|" in line and _RULE_LINE.fullmatch(line) for line in lines):
-        lines = [_table_row(line) for line in lines]
-    text = "\n".join(map(_plain_line, lines))
-    text = _SLOT.sub(lambda slot: verbatim[ord(slot[0]) - _FIRST_SLOT], text)
-    return "\n".join(line.rstrip() for line in text.split("\n") if line.strip()).strip()
-
-
-def _spell_link(link: re.Match[str]) -> str:
-    label, target = link.groups()
-    if not target.startswith(("http://", "https://", "www.")):
-        return link[0]  # a citation or a formula before a bracket: [1](第二章), a[i](x)
-    if label in ("", target):
-        return target
-    return f"[{label}]（{target}）" if label.isdigit() else f"{label}（{target}）"
-
-
-def _table_row(line: str) -> str:
-    if _RULE_LINE.fullmatch(line) or not (line.startswith("|") and line.endswith("|")):
-        return line
-    return "　".join(cell.strip() for cell in line[1:-1].split(" | " if " | " in line else "|"))
-
-
-def _plain_line(line: str) -> str:
-    line = _LINE_MARKS.sub("", line).strip()
-    if _RULE_LINE.fullmatch(line):
-        return ""
-    line = _BOLD_WORDS.sub(r"\1", _STARS.sub(_unstar, _BULLET.sub("· ", line)))
-    line = _STRAY_BOLD.sub("", _BOLD_FORMULA.sub(r"\1", line))
-    return _STRIKE.sub(r"\1", _UNDERSCORES.sub(r"\2", line)).strip()
-
-
-def _unstar(found: re.Match[str]) -> str:
-    """Remove emphasis, unless the stars multiply words (长*宽*高) or draw a face."""
-    line = found.string
-    neighbours = line[found.start() - 1 : found.start()], line[found.end() : found.end() + 1]
-    between_terms = all(char.isalnum() or (char and char in "（）([]|") for char in neighbours)
-    if found[1] == "*" and between_terms and (len(found[2]) == 1 or _ARITHMETIC.search(line)):
-        return found[0]
-    return found[0] if _FACE.fullmatch(found[2]) else found[2]
 
 
 def _fuse(text: str) -> str:

@@ -1,16 +1,16 @@
-"""Count the questions in a reply, and cut a reply down to one."""
+"""Count her own questions in a reply, and cut small talk down to one."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-MIN_KEPT_CHARS = 8
+from owl_core.voice import own_voice
 
-# Punctuation inside a link, a title or a quotation never ends one of her sentences.
-_ENCLOSED = re.compile(
-    r"https?://[!-~]*[A-Za-z0-9/=]|《[^《》\n]{1,60}》|(?P<quote>“[^“”\n]{1,120}”|「[^「」\n]{1,120}」|\"[^\"\n]{1,120}\")"
-)
+MIN_LEAD_CHARS = 4
+
+_LINK = re.compile(r"https?://[!-~]*[A-Za-z0-9/=]")
 _EMOJI = "\u2600-\u27bf\ufe0f\u200d\U0001f300-\U0001faff"
 _SENTENCE_END = re.compile(
     rf"(?:[。！？!?\n；～]|…+|~(?!\d)|\.(?=\s)(?<!\d\.))(?:[。！？!?…～~”’」）)\s{_EMOJI}]|\[\d{{1,2}}\])*"
@@ -39,6 +39,15 @@ _HELP = re.compile(
     rf"|心理(?:老师|咨询|医生|中心|辅导)|信[任得].{{0,4}}{_HELPER}"
     rf"|(?:(?:告诉|找|联系|去看)(?![过了]).{{0,4}}{_HELPER}|[跟和].{{0,4}}{_HELPER}[说聊讲谈])(?![过了])"
 )
+_SAFETY = re.compile(
+    r"安全(?!感)|(?:有|在).{0,3}危险|受伤|伤[到害](?:你|自己)|自[杀残伤]|轻生|不想活|想过?死"
+    r"|(?:身边|旁边|家里).{0,4}有.{0,4}人|有.{0,3}人.{0,2}(?:陪|在你?身边)|一个人(?:在家|待着)?[吗么]"
+)
+# What opens a question belongs to it: 如果可以重来，你会怎么选
+_LEADS_IN = re.compile(
+    r"如果|要是|假如|万一|的话|时候|之[前后]|比起|对了|话说|顺便|想问|问问|问一|好奇|[那不]么?你|^你[^，]{0,6}，$"
+)
+_ANSWER = re.compile(r"\s*(?:因为|原因|答案|其实|就是|主要是)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,50 +56,65 @@ class _Piece:
 
     text: str
     asks: bool
-    names_help: bool
+    lead: str
+    """What it states before it asks."""
 
 
-def count_questions(text: str) -> int:
-    """Count her questions, with or without a question mark."""
-    return sum(piece.asks for piece in _pieces(text))
+def count_questions(text: str, words: str = "") -> int:
+    """Count her questions, with or without a question mark. `words` is what the student said."""
+    return sum(piece.asks for piece in _pieces(text, own_voice(text, words)))
 
 
-def keep_one_question(text: str) -> str:
-    """Keep the longest run of sentences with one question, and every sentence that names help.
+def keep_one_question(text: str, voice: str | None = None) -> str:
+    """Drop her spare questions and nothing else. `voice` is the text as `own_voice` gives it.
 
-    Help outranks the limit: two questions that both name help both stay.
+    Help outranks the limit: two questions that both name help both stay. A reply that asks whether someone
+    is safe is no small talk, and stays whole.
     """
-    pieces = list(_pieces(text))
-    asked = [index for index, piece in enumerate(pieces) if piece.asks]
-    if len(asked) <= 1:
+    pieces = list(_pieces(text, own_voice(text) if voice is None else voice))
+    asked = {index: piece.text for index, piece in enumerate(pieces) if piece.asks}
+    if len(asked) <= 1 or any(map(_SAFETY.search, asked.values())):
         return text
-    helping = {index for index, piece in enumerate(pieces) if piece.names_help}
-    edges = [-1, *asked, len(pieces)]
-    spans = [range(before + 1, after) for before, after in zip(edges, edges[2:], strict=False)]
-    choices = [span for span, index in zip(spans, asked, strict=True) if index in helping] or spans
-    best = max(choices, key=lambda span: sum(len(pieces[index].text.strip()) for index in span))
-    kept = _join(pieces, helping.union(best))
-    return kept if len(kept) >= MIN_KEPT_CHARS or helping else _join(pieces, set(spans[0]))
+
+    def worth(index: int) -> tuple[bool, int]:
+        answered = any(_ANSWER.match(piece.text) for piece in pieces[index + 1 : index + 2])
+        return answered, len(asked[index].strip())
+
+    kept = {index for index in asked if _HELP.search(asked[index])} or {max(asked, key=worth)}
+    parts = []
+    for index, piece in enumerate(pieces):
+        if index in asked and index not in kept:
+            parts += [_closed(piece.lead, "。"), "\n" * piece.text.endswith("\n")]
+        else:
+            parts.append(
+                _closed(piece.text, "？" if piece.asks else "。")
+                if index + 1 in asked.keys() - kept
+                else piece.text
+            )
+    return _closed(re.sub(r"\n+", "\n", "".join(parts)).strip(), "？")
 
 
-def _pieces(text: str) -> Iterator[_Piece]:
-    masked = _ENCLOSED.sub(_mask, text)
-    for start, end in _split(_SENTENCE_END, masked, 0, len(masked)):
-        clauses = _split(_CLAUSE_END, masked, start, end)
+def _pieces(text: str, voice: str) -> Iterator[_Piece]:
+    voice = _LINK.sub(lambda link: "_" * len(link[0]), voice)
+    for start, end in _split(_SENTENCE_END, voice, 0, len(voice)):
+        clauses = _split(_CLAUSE_END, voice, start, end)
         asking = [
             stop
             for begin, stop in clauses
-            if _asks(masked[begin:stop]) and not _ALTERNATIVE.match(masked, stop, end)
+            if _asks(voice[begin:stop]) and not _ALTERNATIVE.match(voice, stop, end)
         ]
-        marked = any(mark in masked[start:end] for mark in "？?¿")
+        marked = any(mark in voice[start:end] for mark in "？?")
         for begin, stop in pairwise([start, *asking[:-1], end]):
-            yield _Piece(text[begin:stop], marked or bool(asking), bool(_HELP.search(text[begin:stop])))
+            own = clauses[bisect_left(clauses, (begin,)) : bisect_left(clauses, (stop,))]
+            lead = text[begin : _question_start(voice, own)]
+            yield _Piece(text[begin:stop], marked or bool(asking), lead if len(lead) > MIN_LEAD_CHARS else "")
 
 
-def _mask(found: re.Match[str]) -> str:
-    """Blank enclosed text at the same length. A quoted question keeps a mark that ends no sentence."""
-    quoted_question = found["quote"] and any(mark in found[0] for mark in "？?")
-    return ("¿" if quoted_question else "_") + "_" * (len(found[0]) - 1)
+def _question_start(voice: str, clauses: list[tuple[int, int]]) -> int:
+    for begin, stop in clauses[:-1]:
+        if _asks(voice[begin:stop]) or _LEADS_IN.search(voice[begin:stop]) or _ALTERNATIVE.match(voice, stop):
+            return begin
+    return clauses[-1][0]
 
 
 def _split(boundary: re.Pattern[str], text: str, start: int, end: int) -> list[tuple[int, int]]:
@@ -102,11 +126,7 @@ def _asks(clause: str) -> bool:
     return not _SETTLED.search(clause) and bool(_ASKING.search(_NOT_ASKING.sub("_", clause)))
 
 
-def _join(pieces: list[_Piece], kept: set[int]) -> str:
-    parts = []
-    for index in sorted(kept):
-        text = pieces[index].text
-        if index + 1 not in kept and text.rstrip().endswith(("，", ",", "；", "、")):
-            text = text.rstrip().rstrip("，,；、") + ("？" if pieces[index].asks else "。")
-        parts.append(text)
-    return "".join(parts).strip()
+def _closed(text: str, mark: str) -> str:
+    """A clause whose sequel has gone ends as a sentence."""
+    open_ended = text.rstrip().endswith(("，", ",", "；", "、"))
+    return text.rstrip().rstrip("，,；、") + mark if open_ended else text

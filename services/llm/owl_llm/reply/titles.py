@@ -1,17 +1,18 @@
-"""Keeps books that nobody has vouched for out of a reply."""
+"""Keeps her from recommending a book that nobody has vouched for."""
 
 from collections.abc import Iterable, Sequence
 
 from owl_core.contracts.payloads import Turn
 from owl_core.files.textfile import read_text
 from owl_core.text import sentences, squeeze
+from owl_core.voice import BLANK, own_voice
 from owl_llm.knowledge.citations import unknown_titles
 from owl_llm.knowledge.query import Intent, understand
 from owl_llm.lines import DATA
 from owl_llm.reply.cues import TITLE, cue
+from owl_llm.reply.study import is_study_help
 
 SHORTEST_REMAINDER = 8
-CUE_REACH = 20
 
 _SET_TEXTS = frozenset(
     squeeze(title)
@@ -21,22 +22,34 @@ _SET_TEXTS = frozenset(
 )
 
 
-def without_unknown_books(reply: str, turn: Turn, shelf: Iterable[str], shown: Sequence[str]) -> str:
+def without_unknown_books(
+    reply: str, turn: Turn, shelf: Iterable[str], shown: Sequence[str], material: Iterable[str] = ()
+) -> str:
     """Drops each sentence that offers one, and those that go on about it. "" if too little is left.
 
-    `shown` is what else the model was given: passages, tool results, the text in pictures.
+    `shown` is what else the model was given: passages, tool results, the text in pictures. `material` is what
+    it marked as such.
     """
-    if "《" not in reply or not (unknown := unknown_titles(reply, shelf, _vouched(turn, shown))):
+    if "《" not in reply:
         return reply
     previous = " ".join(turn.history[-1].words) if turn.history else ""
     asked = understand(turn.words, previous)
-    wants_books = asked is not None and asked.intent is Intent.BOOKS
-    homework = bool(cue("homework").search(turn.words))
+    intent = asked.intent if asked and not _is_no_book(turn.words) else Intent.TALK
+    study, around = is_study_help(turn, reply), (turn.words, TITLE.sub(BLANK, reply))
+    # A list of books is her recommendation, however it is set out.
+    voice = reply if intent is Intent.BOOKS else own_voice(reply, turn.words, material, quotations=True)
+    if not (unknown := unknown_titles(voice, shelf, _vouched(turn, shown))):
+        return reply
     parts, kept, dropping = sentences(reply), [], False
     for sentence, following in zip(parts, [*parts[1:], ""], strict=True):
-        strange = {squeeze(title) for title in TITLE.findall(sentence)} & set(map(squeeze, unknown))
-        if strange:
-            dropping = wants_books or not _only_names(sentence, following, strange, homework)
+        if strange := [title for title in TITLE.findall(sentence) if title.strip() in unknown]:
+            plain = TITLE.sub(BLANK, sentence)
+            # A set text may be offered to someone who is studying it.
+            if study and intent is not Intent.BOOKS:
+                dropping = _offers_reading(plain, following) and not all(map(_is_set_text, strange))
+            else:
+                dropping = _recommends(plain, following, turn.words, intent)
+            dropping = dropping and not _is_no_book(plain, *(() if intent is Intent.BOOKS else around))
         else:
             dropping = dropping and "《" not in sentence and bool(cue("goes_on").match(sentence.strip()))
         if not dropping:
@@ -48,24 +61,38 @@ def without_unknown_books(reply: str, turn: Turn, shelf: Iterable[str], shown: S
 def _vouched(turn: Turn, shown: Sequence[str]) -> str:
     said = [turn.words, *(words for past in turn.history for words in past.words)]
     quoted = (aside.text for fragment in turn.fragments for aside in fragment.asides)
-    # Her earlier replies passed this check, but a set text among them was only named.
-    sent = (title for past in turn.history for title in TITLE.findall(past.reply) if not _is_set_text(title))
+    # What she offered earlier passed this check. What she only named was never put to it.
+    sent = (
+        each
+        for past in turn.history
+        for each in sentences(past.reply)
+        if not cue("a_source").search(TITLE.sub(BLANK, each))
+    )
     return "\n".join([*said, *quoted, *sent, *shown])
 
 
-def _only_names(sentence: str, following: str, strange: set[str], homework: bool) -> bool:
-    if cue("offers").search(TITLE.sub("□", sentence)) or cue("offers_it").search(following):
+def _offers_reading(sentence: str, following: str) -> bool:
+    return bool(cue("offers").search(sentence) or cue("offers_it").search(following))
+
+
+def _recommends(sentence: str, following: str, words: str, intent: Intent) -> bool:
+    """She offers it, praises it, or brings it up as a book and not as the source of something."""
+    if intent is Intent.BOOKS or _offers_reading(sentence, following):
+        return True
+    if cue("asks_about_a_work").search(words):
         return False
-    return all(
-        _is_set_text(found[1])
-        and (
-            homework
-            or cue("before_a_source").search(sentence[max(0, found.start() - CUE_REACH) : found.start()])
-            or cue("after_a_source").match(sentence, found.end())
-        )
-        for found in TITLE.finditer(sentence)
-        if squeeze(found[1]) in strange
-    )
+    introduces = cue("a_book").search(sentence) or cue("goes_on").match(following.strip())
+    return bool(cue("praises").search(sentence) or (introduces and not cue("a_source").search(sentence)))
+
+
+def _is_no_book(*texts: str) -> bool:
+    """A song, a film or a game, by the first of the texts that says which."""
+    for text in texts:
+        if cue("a_book").search(text):
+            return False
+        if cue("another_medium").search(text):
+            return True
+    return False
 
 
 def _is_set_text(title: str) -> bool:

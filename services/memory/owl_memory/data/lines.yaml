@@ -13,7 +13,7 @@ summary: |
 earlier_summary: （更早的摘要）{summary}
 was_asked: （上一句被问到：{label}）
 refused_words: （这条消息未能交给模型）
-fact: "{label}：{value}"
+fact: "{label}：{value}（{date} 说的）"
 fact_in_conflict: "{value}（前后说法不一致）"
 
 no_facts: 我还没记下关于你的事。最近的对话会保留 {hours} 小时，发 /导出 可以看到。

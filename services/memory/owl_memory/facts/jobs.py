@@ -33,16 +33,17 @@ async def extract_if_due(tx: Transaction, chat: Conversation, now: float, *, res
     await opinions.settle(tx, chat.unread, now)
     if not chat.unread or any(past.pending for past in chat.unread):
         return  # The turns after it wait too, or an older statement would replace a newer one.
-    lines = []
+    lines: list[str] = []
+    said: list[int] = []
     for before, past in zip([None, *chat.history], chat.history, strict=False):
         if not past.read:
             if before and before.asked:
                 lines.append(say("was_asked", label=RULES[before.asked].label))
             lines.append(_words(past))
-            past.read = True
-    _start(
-        tx, chat, now, Purpose.EXTRACTION, Job(instructions=_EXTRACTION, lines=tuple(lines), max_tokens=300)
-    )
+            said += [past.at] * (len(lines) - len(said))
+            past.read, past.at = True, 0
+    job = Job(instructions=_EXTRACTION, lines=tuple(lines), max_tokens=300)
+    _start(tx, chat, now, Purpose.EXTRACTION, job, tuple(said))
 
 
 async def summarise(tx: Transaction, chat: Conversation, dropped: list[PastTurn], now: float) -> None:
@@ -71,10 +72,12 @@ def _words(past: PastTurn) -> str:
     return shorten(" ".join(words.text for words in past.words), MAX_LINE_CHARS)
 
 
-def _start(tx: Transaction, chat: Conversation, now: float, purpose: Purpose, job: Job) -> None:
+def _start(
+    tx: Transaction, chat: Conversation, now: float, purpose: Purpose, job: Job, said: tuple[int, ...] = ()
+) -> None:
     job_id = new_id()
     running = [(name, each) for name, each in chat.jobs.items() if now - each.at < JOB_SECONDS]
     chat.jobs = dict(running[-(MAX_RUNNING_JOBS - 1) :])
-    chat.jobs[job_id] = RunningJob(purpose=purpose, at=now, turns=len(job.lines))
+    chat.jobs[job_id] = RunningJob(purpose=purpose, at=now, turns=len(job.lines), said=said)
     tx.put(job_key(tx.cause, job_id), job)
     tx.publish(JobReady(cause=tx.cause, job=job_id, purpose=purpose, expires=now + JOB_SECONDS))

@@ -1,12 +1,13 @@
 """What she remembers about a person: a few explicit slots, and the rules for filling and asking."""
 
 import re
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from owl_core.clock import DAY, HOUR
+from owl_core.clock import DAY, HOUR, beijing_date
 from owl_core.contracts.records import Record
 from owl_core.files.yamlfile import read_yaml
 from owl_core.settings import Section
@@ -54,6 +55,12 @@ class Slot(BaseModel):
     at: float = 0
     expires: float = 0
     asked_at: float = 0
+    said_at: int = 0
+    """`at` is when it was noted, which near midnight is another day."""
+
+    @property
+    def date(self) -> str:
+        return beijing_date(self.said_at or self.at)
 
 
 class Facts(Record):
@@ -70,7 +77,8 @@ class Facts(Record):
 
     def for_prompt(self, now: float) -> tuple[str, ...]:
         return tuple(
-            say("fact", label=RULES[name].label, value=shown(slot)) for name, slot in self.known(now)
+            say("fact", label=RULES[name].label, value=shown(slot), date=slot.date)
+            for name, slot in self.known(now)
         )
 
     def drop_expired(self, now: float) -> None:
@@ -106,8 +114,12 @@ class Facts(Record):
                 open_slots.append((slot.asked_at, name))
         return min(open_slots, key=lambda each: each[0])[1] if open_slots else ""
 
-    def learn(self, answer: dict[str, Any], words: str, at: float) -> int:
-        """Takes what is acceptable from the small model's answer, and returns how much was not."""
+    def learn(self, answer: dict[str, Any], lines: Sequence[str], at: float, said: Sequence[int] = ()) -> int:
+        """Takes what is acceptable from the small model's answer, and returns how much was not.
+
+        `lines` are what it read, and `said` their times.
+        """
+        words = "\n".join(lines)
         refused, conflicting = (_names(answer.get(key)) for key in ("refused", "conflict"))
         rejected = len(answer.keys() - RULES.keys() - {"refused", "conflict"})
         for name, rule in RULES.items():
@@ -120,7 +132,7 @@ class Facts(Record):
                 self.slots[name] = slot.model_copy(update={"state": State.CONFLICT, "at": at})
             elif value and (accepted := _accept(rule, value, words)):
                 given = {"state": State.GIVEN, "value": accepted, "at": at, "expires": at + rule.days * DAY}
-                self.slots[name] = slot.model_copy(update=given)
+                self.slots[name] = slot.model_copy(update=given | {"said_at": _when(accepted, lines, said)})
             elif value:
                 rejected += 1
                 if slot.state is State.NOT_ASKED:
@@ -140,6 +152,13 @@ def is_sensitive(text: str) -> bool:
 
 def one_line(text: str) -> str:
     return " ".join("".join(char if char.isprintable() else " " for char in text).split())
+
+
+def _when(value: str, lines: Sequence[str], said: Sequence[int]) -> int:
+    """The time of the line that has most in common with the value, and of equals the latest."""
+    return max(
+        ((len(set(value) & set(line)), at) for line, at in zip(lines, said, strict=False)), default=(0, 0)
+    )[1]
 
 
 def _names(value: Any) -> list[Any]:

@@ -79,6 +79,8 @@ class Words(BaseModel):
 class PastTurn(BaseModel):
     words: list[Words]
     reply: str
+    at: int = 0
+    """When it was said, until extraction has read it."""
     rendered: str = ""
     wrapper: int | None = None
     """Only in storage, in place of `rendered`: which of the conversation's wrappers goes round the words."""
@@ -104,6 +106,8 @@ class RunningJob(BaseModel):
     purpose: Purpose
     at: float
     turns: int
+    said: tuple[int, ...] = ()
+    """When each of its lines was said."""
 
 
 class Conversation(Record):
@@ -119,6 +123,7 @@ class Conversation(Record):
     raised: dict[str, Kind] = Field(default_factory=dict)
     """By message, for a crisis that is reported before its message arrives."""
     waiting: list[PendingMessage] = Field(default_factory=list)
+    typing_until: float = 0
     open: OpenTurn | None = None
     closing: list[OpenTurn] = Field(default_factory=list)
     """Turns that no longer hold up the next, but whose replies may yet be delivered."""
@@ -159,7 +164,17 @@ class Conversation(Record):
 
     def at_rest(self) -> "Conversation":
         """Without the work in flight, for a backup: restoring that would answer old messages again."""
-        in_flight = {"position", "gap_until", "gap_timers", "raised", "waiting", "open", "closing", "jobs"}
+        in_flight = {
+            "position",
+            "gap_until",
+            "gap_timers",
+            "raised",
+            "waiting",
+            "typing_until",
+            "open",
+            "closing",
+            "jobs",
+        }
         return Conversation.model_validate(self.model_dump(exclude=in_flight))
 
     def is_ahead(self, position: Position) -> bool:
@@ -176,18 +191,18 @@ class Conversation(Record):
     def enqueue(self, *messages: PendingMessage) -> int:
         """Returns how many of the oldest had to make room."""
         queue = sorted([*self.waiting, *messages], key=lambda message: message.cause.at)
-        self.waiting = queue[-MAX_WAITING:]
+        self.waiting, self.typing_until = queue[-MAX_WAITING:], 0
         return len(queue) - len(self.waiting)
 
     @property
     def next_turn_at(self) -> float:
         if self.crisis_waits:
             return 0
-        return max(message.not_before for message in self.waiting[:MAX_TURN_FRAGMENTS])
+        return max(self.typing_until, *(message.not_before for message in self.waiting[:MAX_TURN_FRAGMENTS]))
 
     def note_crisis(self, now: float) -> None:
         """Nothing in this chat waits for its place any longer."""
-        self.crisis_at = now
+        self.crisis_at, self.typing_until = now, 0
         for message in self.waiting:
             message.not_before = 0
 
@@ -252,6 +267,7 @@ class Conversation(Record):
         past = PastTurn(
             words=words, reply=answer.text, rendered=rendered, kind=kind, asked=asked, read=not unread
         )
+        past.at = int(turn.messages[0].cause.at) if unread else 0
         past.pending = awaiting_opinions(*(message.cause for message in turn.messages))
         self.history.append(past)
 

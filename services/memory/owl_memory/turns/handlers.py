@@ -12,6 +12,7 @@ from owl_core.contracts.events import (
     Raised,
     Recalled,
     Screened,
+    Typing,
 )
 from owl_core.contracts.levels import Kind
 from owl_core.contracts.payloads import IncomingMessage, answer_key, incoming_key, job_key, result_key
@@ -148,7 +149,7 @@ async def take_result(settings: MemorySettings, event: JobDone, tx: Transaction)
         return  # What it read has since been reset, recalled or erased.
     answer = jobs.parse_object(result.text) if result else None
     if answer is not None and event.purpose is Purpose.EXTRACTION:
-        rejected = session.facts.learn(answer, "\n".join(job.lines), running.at)
+        rejected = session.facts.learn(answer, job.lines, running.at, running.said)
         session.facts.turns_read += running.turns
         tx.after(lambda: FACTS_REJECTED.inc(rejected))
     elif answer is not None and isinstance(summary := answer.get("summary"), str):
@@ -162,6 +163,13 @@ async def take_recall(settings: MemorySettings, event: Recalled, tx: Transaction
     session = await Session.begin(settings, tx)
     if session.exists:
         session.chat.withdraw(event.ref)
+        await session.end()
+
+
+async def take_typing(settings: MemorySettings, event: Typing, tx: Transaction) -> None:
+    session = await Session.begin(settings, tx)
+    if session.chat.waiting:
+        session.chat.typing_until = event.until
         await session.end()
 
 

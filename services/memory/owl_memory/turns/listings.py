@@ -2,7 +2,6 @@
 
 import itertools
 
-from owl_core.clock import beijing_date
 from owl_core.contracts.events import Listed
 from owl_core.contracts.payloads import Listing, ListingLine, listing_key
 from owl_memory.facts.slots import RULES, shown
@@ -70,7 +69,7 @@ def _fact_lines(session: Session) -> list[ListingLine]:
     session.chat.listed = [name for name, _ in known]
     return [
         ListingLine(
-            label=say("fact_label", number=number, label=RULES[name].label, date=beijing_date(slot.at)),
+            label=say("fact_label", number=number, label=RULES[name].label, date=slot.date),
             text=shown(slot),
             ungated=True,
         )

@@ -9,7 +9,7 @@ from owl_safety.cases.response import respond
 from owl_safety.inbound import commands, relay
 from owl_safety.inbound.admission import admit
 from owl_safety.inbound.student_commands import obey
-from owl_safety.inbound.verdict import Verdict
+from owl_safety.inbound.verdict import Verdict, turn_away
 from owl_safety.lines import say
 from owl_safety.metrics import SCREENED
 from owl_safety.policy import bursts
@@ -50,6 +50,13 @@ def _relay_or_judge(
         filed = alarming or finding.reason == DENIAL
         if verdict := (yield from relay.pass_to_teacher(state, context, state.case, incoming, filed=filed)):
             return replace(verdict, reply=say("help_relayed"), route=Route.PRIVATE) if parsed else verdict
+    # A crisis is answered in private, and so needs no voice in the group.
+    if (
+        incoming.muted
+        and not parsed
+        and not state.chat.crisis_with(finding.kind, context.now).level.is_crisis
+    ):
+        return (yield from turn_away(state, context, "muted", quietly=True))
     return (yield from judge(state, context, incoming.fragment, finding.kind, whole=whole))
 
 

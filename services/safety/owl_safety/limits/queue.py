@@ -22,9 +22,9 @@ def reserve_turn(context: Context) -> Steps[tuple[str, float]]:
     cause, limits, backlog = context.cause, context.limits, context.backlog
     windows = [
         Window("user_per_day", cause.person, limits.personal.user_per_day, DAY),
-        Window("user_per_minute", cause.person, limits.personal.user_per_minute, MINUTE),
+        Window("user_per_minute", cause.person, limits.personal.user_per_minute, MINUTE, queue=True),
         *(
-            Window(SHARED, scope, caps.global_per_minute, MINUTE)
+            Window(SHARED, scope, caps.global_per_minute, MINUTE, queue=True)
             for scope, caps in limits.totals.items()
             if scope != EVERYONE
         ),
@@ -32,15 +32,15 @@ def reserve_turn(context: Context) -> Steps[tuple[str, float]]:
     seconds = backlog.seconds_per_send
     sendable = max(1, int(REPLY_SHARE_OF_SENDS * MINUTE / seconds)) if seconds else 0
     rate = min(filter(None, (limits.totals[EVERYONE].global_per_minute, sendable)), default=0)
-    queue = Window(SHARED, EVERYONE, rate, MINUTE)
-    full, place = Grant(queue)
+    queue = Window(SHARED, EVERYONE, rate, MINUTE, queue=True)
+    full, place, waits_in = Grant(queue)
     if (spare := STALE_SECONDS - ANSWER_SECONDS - backlog.seconds) > 0:
-        full, place = yield from context.claim(*windows, queue, wait_until=cause.at + spare)
+        full, place, waits_in = yield from context.claim(*windows, queue, wait_until=cause.at + spare)
     if full == queue:
         yield from _alarm(context, "overloaded")
     if full:
         return full.name, 0
-    if place:
+    if waits_in == queue:
         yield Measure(TURN_WAIT, place - context.now)
         if place - context.now >= CROWDED_SECONDS:
             yield from _alarm(context, "crowded")

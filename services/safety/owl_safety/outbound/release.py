@@ -21,6 +21,7 @@ from owl_safety.cases import response, talk
 from owl_safety.lines import say
 from owl_safety.metrics import GATE
 from owl_safety.outbound import review
+from owl_safety.outbound.fixed_line import fitting_line
 from owl_safety.outbound.gate import Fault, disclosure
 from owl_safety.outbound.gate.check import examine
 from owl_safety.outbound.gate.fault import Verdict
@@ -112,7 +113,7 @@ def _judge_draft(
     yield _count(context, draft, "replaced" if fault else "passed", fault or "")
     text = draft.text
     if fault or not by_model:
-        text = f"{_stand_in(state, context, draft, kind, fault)}\n{draft.unseen}".strip()
+        text = f"{_stand_in(state, context, draft, turn.words, kind, fault)}\n{draft.unseen}".strip()
     actions = (*event.stopped, *([fault, "replaced"] if fault else []))
     staff, truth = _truth(state, context)
     if (
@@ -154,10 +155,13 @@ def _examine(state: StudentState, context: Context, draft: Draft, turn: Turn, ca
         prompt=prompt,
         known_numbers=(*phone_numbers(f"{context.settings.school_contact}\n{prompt}"), *draft.known_numbers),
         staff=_truth(state, context)[0],
+        material=draft.material,
     )
 
 
-def _stand_in(state: StudentState, context: Context, draft: Draft, kind: Kind, fault: Fault | None) -> str:
+def _stand_in(
+    state: StudentState, context: Context, draft: Draft, words: str, kind: Kind, fault: Fault | None
+) -> str:
     told = _truth(state, context)[1] if fault in (Fault.SECRECY, Fault.FALSE_ACTION) else ""
     if kind.level.is_crisis:
         state.chat.local_lines += 1
@@ -167,7 +171,7 @@ def _stand_in(state: StudentState, context: Context, draft: Draft, kind: Kind, f
             name, state.chat.asked_if_safe = "crisis_fallback_first", True
         return told + say.in_turn(name, state.chat.local_lines)
     if fault:
-        return told or say(f"gate_{fault}", botName=context.persona.name)
+        return told or say(fitting_line(fault, words, kind), botName=context.persona.name)
     if draft.unsuitable_picture:
         return say("unsuitable_picture")
     lines = context.persona.lines

@@ -4,6 +4,9 @@ from owl_safety.policy.state import Burst, Chat
 from owl_safety.settings import Merging
 
 MAX_BURST_MESSAGES = 10
+TYPING_SECONDS = 4.0
+LONGEST_TYPING_SECONDS = 12.0
+"""From a burst's first message."""
 
 
 def unanswered(chat: Chat) -> list[str]:
@@ -20,11 +23,25 @@ def join(chat: Chat, message: str, at: float, merging: Merging) -> bool:
     if not chat.bursts or len((last := chat.bursts[-1]).ids) >= MAX_BURST_MESSAGES:
         return False
     in_time = at - last.last < merging.quiet_seconds and at - last.started < merging.longest_seconds
-    if len(chat.bursts) == 1 and at >= last.not_before and (last.at_once or not in_time):
+    if (
+        len(chat.bursts) == 1
+        and at >= max(last.not_before, last.typing_until)
+        and (last.at_once or not in_time)
+    ):
         return False
     last.ids.append(message)
-    last.last = at
+    last.last, last.typing_until = at, 0
     return True
+
+
+def wait_for_typing(chat: Chat, at: float, merging: Merging) -> float:
+    """Until when the newest burst now waits. 0 if it is past waiting, as a crisis always is."""
+    if not chat.bursts or (last := chat.bursts[-1]).at_once or not merging.quiet_seconds:
+        return 0
+    if len(chat.bursts) == 1 and at >= max(opens_at(chat, merging), last.typing_until):
+        return 0
+    last.typing_until = min(at + TYPING_SECONDS, last.started + LONGEST_TYPING_SECONDS)
+    return last.typing_until if last.typing_until > at else 0
 
 
 def opens_at(chat: Chat, merging: Merging) -> float:

@@ -11,14 +11,11 @@ from importlib.resources import files
 from typing import Self
 
 from owl_core.text import narrow
+from owl_core.voice import QUOTATION
 
 # How far a rule looks around a match. It keeps the work linear in a text without punctuation.
 REACH = 60
 
-_QUOTATION = re.compile(
-    r"(“[^“”]{1,120}”|「[^「」]{1,120}」|『[^『』]{1,120}』|‘[^‘’]{1,120}’|《[^《》]{1,60}》"
-    r'|"[^"]{1,120}")'
-)
 _EMOJI = "\u2600-\u27bf\ufe0f\U0001f300-\U0001faff"
 _NOISE = re.compile(r"https?://[!-~]+|\[\d{1,2}\]|[\u200b-\u200f\u2060\ufe0f\u20e3]")
 _DIGIT_GROUPS = re.compile(rf"(?<!\d)\d+(?:[ \-–—)·{_EMOJI}]{{1,3}}\d+)+")
@@ -68,7 +65,7 @@ class FoldedText:
     @classmethod
     def of(cls, raw: str) -> Self:
         text, quotations = "", []
-        for index, part in enumerate(_QUOTATION.split(raw)):
+        for index, part in enumerate(QUOTATION.split(raw)):
             start = len(text)
             text += fold(part)
             if index % 2:

@@ -47,6 +47,7 @@ class Burst(BaseModel):
     """No further fragment is waited for."""
     not_before: float = 0
     """Its place in the queue. Until then, further messages join it."""
+    typing_until: float = 0
 
 
 class Opinion(BaseModel):

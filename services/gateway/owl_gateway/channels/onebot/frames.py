@@ -9,6 +9,8 @@ from owl_gateway.channels.onebot.segments import Content, as_id, as_object, as_t
 
 MAX_FRAME_BYTES = 1024 * 1024
 NETWORK_DOWN = "1006514"
+NO_NICKNAME = "临时会话"
+"""What NapCat calls someone whom it could not look up."""
 
 
 class BadFrame(Exception):
@@ -26,6 +28,25 @@ class Message:
     nickname: str
     sent: int
     content: Content
+    role: str = ""
+    """In a group: owner, admin or member."""
+
+
+@dataclass(frozen=True, slots=True)
+class Ban:
+    """A mute that silences her: her own, or the whole group's."""
+
+    group: str
+    everyone: bool
+    lifted: bool
+    seconds: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class InputStatus:
+    """The person is typing."""
+
+    account: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +77,7 @@ class Response:
     """QQ cannot reach its own servers, so nothing was sent."""
 
 
-Report = Message | Recall | FriendRequest | Status
+Report = Message | Recall | Ban | InputStatus | FriendRequest | Status
 
 
 def parse(raw: str | bytes) -> Report | Response | None:
@@ -68,6 +89,8 @@ def parse(raw: str | bytes) -> Report | Response | None:
     except (ValueError, RecursionError):
         raise BadFrame("malformed") from None
     match frame:
+        case {"post_type": "message", "message_type": "group", "sub_type": "notice"}:
+            return None  # QQ's own grey line, which nobody wrote.
         case {"post_type": "message"}:
             return parse_message(frame)
         case {"post_type": "notice"}:
@@ -93,14 +116,16 @@ def parse_message(frame: dict[str, Any]) -> Message:
         raise BadFrame("malformed")
     bot = as_id(frame.get("self_id"))
     card = as_text(sender.get("card")) if kind == "group" else ""
+    nickname = card or as_text(sender.get("nickname"))
     return Message(
         id=as_id(frame.get("message_id")),
         account=_number(frame.get("user_id")),
         group=_number(frame.get("group_id")) if kind == "group" else "",
         bot=bot,
-        nickname=card or as_text(sender.get("nickname")),
+        nickname="" if nickname == NO_NICKNAME else nickname,
         sent=_whole(frame.get("time")),
         content=read(body, bot),
+        role=as_text(sender.get("role")),
     )
 
 
@@ -109,6 +134,12 @@ def _notice(frame: dict[str, Any]) -> Report | None:
     if kind in ("friend_recall", "group_recall"):
         group = _number(frame.get("group_id")) if kind == "group_recall" else ""
         return Recall(_required(as_id(frame.get("message_id"))), _number(frame.get("user_id")), group)
+    if kind == "group_ban" and (whom := as_id(frame.get("user_id"))) in ("0", as_id(frame.get("self_id"))):
+        lifted = frame.get("sub_type") == "lift_ban"
+        return Ban(_number(frame.get("group_id")), whom == "0", lifted, _whole(frame.get("duration")))
+    # The same notice with an empty text says that they have stopped.
+    if kind == "notify" and frame.get("sub_type") == "input_status" and frame.get("status_text") != "":
+        return InputStatus(_number(frame.get("user_id")))
     return Status(online=False) if kind == "bot_offline" else None
 
 

@@ -1,20 +1,23 @@
-"""Completes a QQ message with what must be asked for: the text that it quotes, or says aloud."""
+"""Completes a QQ message with what must be asked for: the text that it quotes, forwards or says aloud."""
 
 import asyncio
+import contextlib
 import dataclasses
-from typing import Any, Literal
+from typing import Any
 
 from owl_core.contracts.events import Outcome
 from owl_core.contracts.payloads import Aside, Picture
 from owl_gateway.channel import Away
+from owl_gateway.channels.onebot.forwards import ForwardReader, author_of, whose
 from owl_gateway.channels.onebot.frames import Message
 from owl_gateway.channels.onebot.presence import Presence
-from owl_gateway.channels.onebot.segments import as_id, as_object, as_text, read
+from owl_gateway.channels.onebot.segments import Forward, as_id, as_object, as_text, read
 from owl_gateway.pipeline.intake import Arrival
 from owl_gateway.text import MAX_QUOTE_CHARS, lines, storable
 
 QUOTE_SECONDS = 2.0
 VOICE_SECONDS = 8.0
+FORWARD_SECONDS = 4.0
 MAX_LOOKUPS = 4
 
 
@@ -26,6 +29,7 @@ def plain_arrival(message: Message, at: float) -> Arrival:
         group=message.group,
         nickname=message.nickname,
         native_id=message.id,
+        asides=(Aside(kind="quote_other", text=content.shared),) if content.shared else (),
         pictures=tuple(Picture(url=url) for url in content.pictures),
         at=at,
     )
@@ -36,32 +40,49 @@ class Lookups:
 
     def __init__(self, presence: Presence) -> None:
         self._presence = presence
-        self._slots = {action: asyncio.Semaphore(MAX_LOOKUPS) for action in ("get_msg", "fetch_ptt_text")}
+        actions = ("get_msg", "fetch_ptt_text", "get_forward_msg")
+        self._slots = {action: asyncio.Semaphore(MAX_LOOKUPS) for action in actions}
 
     async def complete(self, message: Message, arrival: Arrival) -> Arrival:
-        if message.content.quote and (quote := await self._quote(message)):
-            arrival = dataclasses.replace(arrival, asides=(quote,))
+        if message.content.quote:
+            arrival = dataclasses.replace(arrival, asides=(*await self._quote(message), *arrival.asides))
+        # In a group, a forward that does not call her is not hers to read.
+        if message.content.forwards and (not message.group or message.content.calls_bot):
+            arrival = dataclasses.replace(
+                arrival, asides=(*arrival.asides, *await self._forwarded(message, message.content.forwards))
+            )
         if message.content.voice and message.id:
-            heard = as_text((await self._ask("fetch_ptt_text", message.id, VOICE_SECONDS)).get("text"))
+            heard = as_text(
+                (await self._ask("fetch_ptt_text", VOICE_SECONDS, message_id=int(message.id))).get("text")
+            )
             arrival = dataclasses.replace(arrival, text=f"{arrival.text} {heard}".strip())
         return arrival
 
-    async def _quote(self, message: Message) -> Aside | None:
-        quoted = await self._ask("get_msg", message.content.quote, QUOTE_SECONDS)
-        text = storable(read(quoted.get("message"), message.bot).text, MAX_QUOTE_CHARS)
-        author = as_id(as_object(quoted.get("sender")).get("user_id")) or as_id(quoted.get("user_id"))
+    async def _quote(self, message: Message) -> tuple[Aside, ...]:
+        quoted = await self._ask("get_msg", QUOTE_SECONDS, message_id=int(message.content.quote))
+        content, author = read(quoted.get("message"), message.bot), author_of(quoted)
         # Ids can collide, and another chat's words must not be read into this one.
-        if not text or not _same_chat(quoted, author, message):
-            return None
-        kind: Literal["quote_own", "quote_bot", "quote_other"] = "quote_other"
-        if author and author in (message.account, message.bot):
-            kind = "quote_own" if author == message.account else "quote_bot"
-        return Aside(kind=kind, text=text)
+        if not content.text or not _same_chat(quoted, author, message):
+            return ()
+        # A forward cannot hold an @, so quoting it is how she is shown one in a group.
+        shown = content.forwards if message.content.calls_bot else ()
+        quote = Aside(kind=whose(author, message), text=storable(content.text, MAX_QUOTE_CHARS))
+        return quote, *await self._forwarded(message, shown)
 
-    async def _ask(self, action: str, message_id: str, seconds: float) -> dict[str, Any]:
+    async def _forwarded(self, message: Message, forwards: tuple[Forward, ...]) -> tuple[Aside, ...]:
+        # The standard calls it `id`, and NapCat `message_id`.
+        reader = ForwardReader(
+            message, lambda id_: self._ask("get_forward_msg", FORWARD_SECONDS, id=id_, message_id=id_)
+        )
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(FORWARD_SECONDS):
+                await reader.read(forwards)
+        return reader.asides()
+
+    async def _ask(self, action: str, seconds: float, **params: Any) -> dict[str, Any]:
         try:
             async with asyncio.timeout(seconds), self._slots[action]:
-                response = await self._presence.call(action, {"message_id": int(message_id)}, seconds)
+                response = await self._presence.call(action, params, seconds)
         except (TimeoutError, Away):
             return {}
         return as_object(response.data) if response.outcome is Outcome.SENT else {}

@@ -1,24 +1,32 @@
 """What a OneBot message says, whether it comes as an array of segments or as a CQ string."""
 
+import json
 import re
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from owl_gateway.text import MAX_MESSAGE_CHARS, lines, storable
+from owl_core.files.textfile import read_text
+from owl_gateway.text import MAX_MESSAGE_CHARS, MAX_QUOTE_CHARS, lines, storable
 
 MAX_PICTURES = 3
 MAX_URL_CHARS = 2048
+MAX_NAME_CHARS = 16
+MAX_FORWARDS = 3
 
 _CODE = re.compile(r"\[CQ:([\w.-]+)((?:,[^\[\],]*+)*+)\]")
 _ESCAPED = re.compile("&(?:amp|#91|#93|#44);")
 _PLAIN = {"&amp;": "&", "&#91;": "[", "&#93;": "]", "&#44;": ","}
 _URL = re.compile(rf"https?://[!-~]{{1,{MAX_URL_CHARS}}}")
 _ID = re.compile("-?[0-9]{1,20}")
+_FACES = dict(re.findall(r"(\d+)(\w+)", read_text(Path(__file__).with_name("faces.txt"))))
+_STICKERS = ("face", "mface", "bface", "sface", "marketface", "dice", "rps")
+_NAMELESS = ("动画表情", "商城表情", "表情", "图片")
 _PLACEHOLDERS = {
-    **dict.fromkeys(("face", "mface", "bface", "dice", "rps"), "sticker"),
     **dict.fromkeys(("json", "xml", "share", "music", "contact", "miniapp", "markdown"), "card"),
     **dict.fromkeys(("poke", "shake"), "poke"),
     **{name: name for name in ("video", "file", "forward", "location")},
+    "node": "forward",
     "record": "voice",
     "image": "picture",
     "at": "mention",
@@ -30,6 +38,12 @@ class Segment(NamedTuple):
     data: dict[str, Any]
 
 
+class Forward(NamedTuple):
+    id: str
+    nodes: list[Any]
+    """Its messages, if they came with it."""
+
+
 @dataclass(frozen=True, slots=True)
 class Content:
     text: str
@@ -39,6 +53,9 @@ class Content:
     """The id of the message that it quotes."""
     voice: bool
     pictures: tuple[str, ...]
+    forwards: tuple[Forward, ...] = ()
+    shared: str = ""
+    """The titles of cards and the names of files: someone else's words."""
 
 
 def as_id(value: object) -> str:
@@ -88,6 +105,12 @@ def read(message: object, bot: str) -> Content:
         quote=next(quotes, ""),
         voice=any(segment.type == "record" for segment in segments),
         pictures=tuple(filter(None, pictures))[:MAX_PICTURES],
+        forwards=tuple(
+            Forward(as_text(data.get("id")) or as_id(data.get("id")), as_list(data.get("content")))
+            for kind, data in segments
+            if kind == "forward"
+        )[:MAX_FORWARDS],
+        shared=storable("\n".join(filter(None, map(_title, segments))), MAX_QUOTE_CHARS),
     )
 
 
@@ -95,9 +118,31 @@ def _words(segment: Segment, bot: str) -> str:
     kind, data = segment
     if kind == "text":
         return as_text(data.get("text"))
-    if kind == "reply" or (kind == "at" and bot and as_id(data.get("qq")) == bot):
+    if kind in ("reply", "anonymous") or (kind == "at" and bot and as_id(data.get("qq")) == bot):
         return ""
-    return lines("sticker" if _is_sticker(segment) else _PLACEHOLDERS.get(kind, "unknown"))
+    if kind not in _STICKERS and not _is_sticker(segment):
+        return lines(_PLACEHOLDERS.get(kind, "unknown"))
+    name = re.sub(r"[\[\]/\s]", "", _sticker_name(segment))[:MAX_NAME_CHARS]
+    return lines("named_sticker", name=name) if name and name not in _NAMELESS else lines("sticker")
+
+
+def _sticker_name(segment: Segment) -> str:
+    kind, data = segment
+    if kind in ("dice", "rps"):
+        return lines(kind, result=as_id(data.get("result")))
+    given = as_text(as_object(data.get("raw")).get("faceText")) or as_text(data.get("summary"))
+    return given or (_FACES.get(as_id(data.get("id")), "") if kind == "face" else "")
+
+
+def _title(segment: Segment) -> str:
+    kind, data = segment
+    if kind == "json":
+        try:
+            return as_text(as_object(json.loads(as_text(data.get("data")))).get("prompt"))
+        except (ValueError, RecursionError):
+            return ""
+    keys = {"share": ("title", "content"), "music": ("title",), "markdown": ("content",), "file": ("file",)}
+    return " ".join(filter(None, (as_text(data.get(key)) for key in keys.get(kind, ()))))
 
 
 def _is_sticker(segment: Segment) -> bool:
