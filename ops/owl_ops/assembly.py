@@ -60,7 +60,9 @@ class Assembly:
         from owl_gateway.service import install
 
         onebot = self.settings.onebot.model_copy(update={"access_token": onebot_token(self.settings)})
-        self.onebot_port = await install(self.runtime, onebot, self.settings.web_chat, self.personas)
+        self.onebot_port = await install(
+            self.runtime, onebot, self.settings.web_chat, self.personas, self.settings.memory.history_hours
+        )
 
     async def _safety(self) -> None:
         from owl_safety.service import install

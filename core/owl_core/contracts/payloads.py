@@ -39,14 +39,21 @@ class Fragment(Frozen):
         return bool(re.sub(r"\[[^\[\]]{1,8}(：[^\[\]]{1,20})?\]", "", self.text).strip())
 
 
+Hindrance = Literal["", "muted", "address_limit"]
+"""Why a message is screened, and answered only in a crisis."""
+Ending = Literal["", "talk", "conversation", "identity"]
+"""What a message says is over: a talk with a teacher, or what /重置 or /忘记 has deleted."""
+
+
 class IncomingMessage(Record):
     account: str
     nickname: str = ""
     fragment: Fragment
     fixed_reply: str = ""
     """What safety answered by itself, for history."""
-    muted: bool = False
-    """She may not speak in the group that it comes from."""
+    hindrance: Hindrance = ""
+    source: str = ""
+    """Where anyone can take a new name: a keyed hash of the network address."""
 
 
 class Exchange(Frozen):
@@ -141,6 +148,9 @@ class OutgoingMessage(Record):
     trace: Trace | None = None
     notice: str = ""
     """Follows the text, and shares its send where sends are scarce."""
+    choices: tuple[str, ...] = ()
+    """Answers that a page may offer as buttons."""
+    ends: Ending = ""
 
 
 class Job(Record):

@@ -7,6 +7,6 @@ from owl_gateway.storage import unanswered_key
 
 KEYS = KeySet(
     # All of them: with an old "heard until", catch-up would answer messages again.
-    in_flight=("owl:gateway:*", *anyones("numbering:*", "web-inbox")),
+    in_flight=("owl:gateway:*", *anyones("numbering:*", "web-inbox", "web-transcript")),
     survivors={"ids": (unanswered_key("*").name,)},
 )

@@ -28,14 +28,18 @@ BACKLOG_SECONDS = 1.0
 
 
 async def install(
-    runtime: Runtime, onebot: OneBotSettings, web_chat: WebChatSettings, personas: Personas
+    runtime: Runtime,
+    onebot: OneBotSettings,
+    web_chat: WebChatSettings,
+    personas: Personas,
+    history_hours: float = 24,
 ) -> int:
     """Every channel that is turned on. Returns the port at which NapCat can dial in."""
     port = await install_qq(runtime, onebot)
     if web_chat.enabled:
         from owl_gateway.channels.web.service import install as install_web_chat
 
-        await install_web_chat(runtime, web_chat, personas)
+        await install_web_chat(runtime, web_chat, personas, history_hours)
     return port
 
 

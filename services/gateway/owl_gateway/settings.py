@@ -75,10 +75,13 @@ class WebChatSettings(Section):
         (), description='Proxies whose X-Forwarded-For is believed, such as ["127.0.0.1", "10.0.0.0/8"]'
     )
     address_per_minute: int = Field(
-        30, ge=0, description="Messages from one network address in a minute; 0 is unlimited"
+        300, ge=0, description="Messages from one network address in a minute; 0 is unlimited"
     )
     address_per_day: int = Field(
-        1000, ge=0, description="Messages from one network address in 24 hours; 0 is unlimited"
+        5000, ge=0, description="Messages from one network address in 24 hours; 0 is unlimited"
+    )
+    new_visitors_per_hour: int = Field(
+        200, ge=0, description="New visitors from one network address in an hour; 0 is unlimited"
     )
     presets_file: Path | None = Field(
         None, description="Preset questions of your own, in place of the bundled ones"

@@ -42,7 +42,16 @@ for _counter, _values in (
     (OPINIONS, ["agreed", "raised", "failed"]),
     (
         TURNED_AWAY,
-        ["user_per_minute", "user_per_day", "global_per_minute", "too_long", "blocked", "loop", "muted"],
+        [
+            "user_per_minute",
+            "user_per_day",
+            "global_per_minute",
+            "too_long",
+            "blocked",
+            "loop",
+            "muted",
+            "address_limit",
+        ],
     ),
 ):
     for _value in _values:

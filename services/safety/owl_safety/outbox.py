@@ -51,9 +51,13 @@ def post(tx: Transaction, cause: Origin, account: str, sends: Sequence[Send], an
         # A notice shares the send of a message that goes the same way. Alone, it waits for a spare one.
         if notice and (carriers := [outgoing for each, outgoing in batch if each.route is send.route]):
             carriers[-1].notice = f"{carriers[-1].notice}\n{send.text}".strip()
+            carriers[-1].choices += send.choices
         else:
             send = replace(send, urgency=Urgency.SPARE) if notice else send
-            batch.append((send, OutgoingMessage(account=account, text=send.text, trace=send.trace)))
+            outgoing = OutgoingMessage(
+                account=account, text=send.text, trace=send.trace, choices=send.choices, ends=send.ends
+            )
+            batch.append((send, outgoing))
     events = [
         write_outgoing(tx, cause, outgoing, send.kind, lasting=send.lasting, **_how(send))
         for send, outgoing in batch

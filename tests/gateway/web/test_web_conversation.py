@@ -16,17 +16,21 @@ from tests.support.owl import ON_CALL, STUDENT, metric, owl_command
 from tests.support.waiting import eventually
 
 
-async def stored(owl):
+async def stored(owl, keys="owl:*"):
     redis = owl.store.redis
-    return repr([each async for each in keyspace.read(redis, await keyspace.names(redis, "owl:*"))])
+    return repr([each async for each in keyspace.read(redis, await keyspace.names(redis, keys))])
 
 
-async def write_to_student(owl, text):
+async def act(owl, action):
     (case,) = await records.open_cases(owl.store)
     await owl.store.transact(
         Origin(),
-        lambda tx: actions.CaseActions(tx, owl.assembly.settings.safety, "test", case.number).write(text),
+        lambda tx: action(actions.CaseActions(tx, owl.assembly.settings.safety, "test", case.number)),
     )
+
+
+async def write_to_student(owl, text):
+    await act(owl, lambda case: case.write(text))
 
 
 def sends(kind, outcome):

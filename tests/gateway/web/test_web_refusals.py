@@ -1,12 +1,17 @@
+import asyncio
+
 import pytest
 from pydantic import ValidationError
 
 from owl_core.errors import FileFault
-from owl_gateway.channels.web import stream
+from owl_gateway.channels.web import limits, stream
 from owl_gateway.channels.web.addresses import nearest_stranger
 from owl_gateway.channels.web.presets import load_presets
 from owl_gateway.settings import WebChatSettings
+from owl_safety.cases import flood
+from owl_safety.cases.records import open_cases
 from tests.gateway.web.visitor import CRISIS, Visitor
+from tests.support.owl import ON_CALL, STUDENT
 
 SCHOOL = "https://school.example"
 
@@ -18,6 +23,7 @@ async def test_bad_requests_name_their_cause_and_reach_no_model(owl, visitor, mo
     for body in (b"", b"[]", b"{", b"\xff", b'{"text": 1}', b'{"text": " \\u0000"}', b"[" * 50_000):
         answer = await visitor.request(data=body)
         assert (answer.status, answer.errors) == (400, ["bad_request"]), body[:20]
+    assert (await visitor.say("你好", id="长")).errors == ["bad_id"]
     assert (await visitor.say(preset="missing")).errors == ["unknown_preset"]
     large = await visitor.say("长" * 30_000)
     assert (large.status, "12356" in large.text) == (413, True)
@@ -60,6 +66,48 @@ async def test_an_address_limit_outlasts_new_ids_but_not_the_hotline_or_commands
     assert 0 < int(answers[2].headers["Retry-After"]) <= 60
     assert (await Visitor(owl.http).say("/求助")).kinds[0] == "fixed"
     assert await owl.store.redis.keys("*127.0.0.1*") == []
+
+
+async def test_a_class_behind_one_address_is_answered_at_the_defaults(owl):
+    pupils = [Visitor(owl.http) for _ in range(45)]
+    for words in ("今天学了三角函数", "还学了数列"):
+        answers = await asyncio.gather(*(each.say(words) for each in pupils))
+        assert [answer.results[0] for answer in answers] == [("reply", f"听到了：{words}")] * 45
+
+
+async def test_new_visitors_are_limited_and_those_already_there_are_not(start, model):
+    owl = await start(web_chat__enabled=True, web_chat__new_visitors_per_hour=1)
+    await (first := Visitor(owl.http)).say("数列")
+    await owl.store.redis.delete(*await owl.store.redis.keys("owl:gateway:web:*"))
+    answers = [await each.say("向量") for each in (Visitor(owl.http), Visitor(owl.http), first)]
+    assert ([answer.status for answer in answers], len(model.calls())) == ([200, 429, 200], 3)
+
+
+async def test_a_message_past_the_limit_is_screened_within_an_allowance(start, monkeypatch):
+    monkeypatch.setattr(limits, "SCREENED_PER_MINUTE", 2)
+    owl = await start(web_chat__enabled=True, web_chat__address_per_minute=1, safety__on_call=[ON_CALL])
+    await Visitor(owl.http).say("数列")
+    assert (await (late := Visitor(owl.http)).say("向量", id="a")).status == 429
+    assert "hotline" in (await (in_danger := Visitor(owl.http)).say(CRISIS)).kinds
+    assert (await in_danger.history())[0]["text"] == CRISIS
+    await owl.qq.wait_for("需要人工", user=ON_CALL)
+    unread = await Visitor(owl.http).say(CRISIS)
+    assert (unread.status, "12356" in unread.text, len(await open_cases(owl.store))) == (429, True, 1)
+    assert await late.history() == []
+    await owl.store.redis.delete(*await owl.store.redis.keys("owl:gateway:web:*"))
+    assert (await late.say("向量", id="a")).kinds[0] == "reply"
+
+
+async def test_a_flood_of_cases_buries_no_page_from_qq(start):
+    owl = await start(web_chat__enabled=True, safety__on_call=[ON_CALL])
+    answers = await asyncio.gather(*(Visitor(owl.http).say(CRISIS) for _ in range(30)))
+    assert all("hotline" in answer.kinds for answer in answers)
+    await Visitor(owl.http).say("我已经把一瓶药都吃了")
+    await owl.ask(CRISIS)
+    await owl.qq.wait_for(str(STUDENT), user=ON_CALL)
+    told = "".join(owl.qq.texts(ON_CALL))
+    assert (told.count("需要人工"), told.count("刷屏")) == (flood.PAGES_A_SPELL + 2, 1)
+    assert len(await open_cases(owl.store)) == 32
 
 
 async def test_behind_a_trusted_proxy_each_address_counts_alone(start):

@@ -53,6 +53,11 @@ class Visitor:
     async def say(self, text="", headers=None, **fields):
         return await self.request(json={"text": text, **fields}, headers=headers)
 
+    async def history(self, **query):
+        url, headers = f"{self.base}/api/chat/history", {"X-Client-ID": self.client}
+        async with aiohttp.request("GET", url, headers=headers, params=query) as response:
+            return (await response.json())["messages"]
+
     async def inbox(self):
         return (await self.request(path="/inbox")).results
 
@@ -66,8 +71,9 @@ async def browser_page():
     assert program, "Browser tests need chromium on PATH."
     async with async_playwright() as playwright:
         browser = await playwright.chromium.launch(executable_path=program)
-        page, faults = await browser.new_page(viewport=PHONE), []
-        page.set_default_timeout(60_000)
+        context, faults = await browser.new_context(viewport=PHONE), []
+        context.set_default_timeout(30_000)
+        page = await context.new_page()
         page.on("pageerror", faults.append)
         page.on("console", lambda said: "Content Security Policy" in said.text and faults.append(said.text))
         yield page

@@ -144,9 +144,9 @@ class Delivery:
         event, outgoing, urgency = lead.event, messages[lead], min(part.urgency for part in messages)
 
         def request(text: str, kind: MessageKind) -> SendRequest:
-            own = OutgoingMessage(
-                account=outgoing.account, text=text, trace=outgoing.trace if kind is event.kind else None
-            )
+            trace = outgoing.trace if kind is event.kind else None
+            ends = outgoing.ends if kind is event.kind else ""
+            own = outgoing.model_copy(update={"text": text, "notice": "", "trace": trace, "ends": ends})
             return SendRequest(
                 event.cause, own, kind, event.route, priority_of(urgency), urgency, event.receipt
             )

@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 import structlog
 
@@ -13,6 +13,7 @@ from owl_core.contracts.payloads import (
     PAYLOAD_TTL,
     Aside,
     Fragment,
+    Hindrance,
     IncomingMessage,
     Picture,
     incoming_key,
@@ -81,7 +82,10 @@ class Arrival:
     whole: bool = False
     id: str = field(default_factory=new_id)
     at: float = field(default_factory=clock.stamp)
-    muted: bool = False
+    hindrance: Hindrance = ""
+    source: str = ""
+    also: Callable[[Transaction], Awaitable[None]] | None = None
+    """The channel's own work, in the commit that accepts it."""
 
     @property
     def chat(self) -> str:
@@ -108,7 +112,9 @@ class Intake:
 
     async def accept(self, arrival: Arrival) -> bool:
         """False for a repeat, and for a message that could not be stored yet, which gets the outage line."""
+        return await self.offer(arrival) == "accepted"
 
+    async def offer(self, arrival: Arrival) -> Literal["accepted", "duplicate", "refused"]:
         async def store() -> bool:
             await self._hand_in(arrival.chat)
             return await self._store_once(arrival)
@@ -118,9 +124,9 @@ class Intake:
         except Exception as error:
             log.error("message_refused", message_id=arrival.id, error=type(error).__name__)
             self.refuse(arrival)
-            return False
+            return "refused"
         MESSAGES.labels(("group" if arrival.group else "private") if accepted else "duplicate").inc()
-        return accepted
+        return "accepted" if accepted else "duplicate"
 
     def refuse(self, arrival: Arrival) -> None:
         MESSAGES.labels("refused").inc()
@@ -215,10 +221,11 @@ async def _plan(arrival: Arrival, tx: Transaction, *, refusable: bool) -> bool:
     tx.refusable = refusable
     mark_seen(tx, ref, now)
     tx.put(numbering_key(cause), Numbering(run=position.run, seq=position.seq))
-    tx.put(
-        incoming_key(cause),
-        IncomingMessage(account=arrival.account, nickname=nickname, fragment=fragment, muted=arrival.muted),
-    )
+    about = {"hindrance": arrival.hindrance, "source": arrival.source}
+    incoming = IncomingMessage(account=arrival.account, nickname=nickname, fragment=fragment)
+    tx.put(incoming_key(cause), incoming.model_copy(update=about))
+    if arrival.also:
+        await arrival.also(tx)
     tx.put(unanswered_key(cause.id), Unanswered(cause=cause))
     tx.command("ZADD", unscreened, now, cause.id)
     tx.command("ZREMRANGEBYRANK", unscreened, 0, -MAX_UNSCREENED - 1)

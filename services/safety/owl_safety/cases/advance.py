@@ -1,6 +1,7 @@
 """Moves an episode on by one signal, and does what the table says."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from owl_core.contracts.events import HolderDue, OpinionDue, Origin, PageDue, RelayDue, Route, Urgency
 from owl_core.contracts.levels import Kind
@@ -132,7 +133,7 @@ def _release(case: Case, at: Situation) -> Steps[None]:
 def _saying(line: str) -> Callable[[Case, Situation], Steps[None]]:
     def act(case: Case, at: Situation) -> Steps[None]:
         case.record(at.now, line)
-        yield _to_student(line)
+        yield replace(_to_student(line), ends="talk")
 
     return act
 

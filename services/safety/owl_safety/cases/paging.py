@@ -168,5 +168,6 @@ async def sound_alarm(settings: SafetySettings, event: Alarm, tx: Transaction) -
         return
     tx.put(sounded, Record())
     admins = settings.staff("admins") or settings.staff("on_call")
-    tell_staff(tx, settings.staff("on_call", "admins") if "number" in facts else admins, text)
+    about_students = "number" in facts or event.name == "case_flood"
+    tell_staff(tx, settings.staff("on_call", "admins") if about_students else admins, text)
     tell_by_webhook(tx, settings, text)

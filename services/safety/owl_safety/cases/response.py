@@ -3,7 +3,7 @@
 from owl_core.clock import MINUTE
 from owl_core.contracts.events import Urgency
 from owl_core.contracts.levels import Kind
-from owl_safety.cases import episode
+from owl_safety.cases import episode, flood
 from owl_safety.cases.advance import OPINION_TIMER, advance, timer
 from owl_safety.cases.episode import Act, Signal
 from owl_safety.lines import say
@@ -60,11 +60,12 @@ def _report(
 ) -> Steps[tuple[Act, ...]]:
     cause, now, kind, known = context.cause, context.now, finding.kind, state.case
     signals = [episode.signal_of(known, kind, now)] if kind.level.is_crisis else []
-    if suspected := light and kind.pages and cause.id in state.chat.opinions:
+    if light and kind.pages and cause.id in state.chat.opinions:
         signals = [Signal.SUSPECTED]
     if asked and Signal.DANGER not in signals:
         first = state.activity.first_in(MINUTE, "sos", now)
         signals += [Signal.ASKED] if first or not (known and known.awaiting_since) else []
+    signals = yield from flood.limit_pages(state, context, signals, kind)
     case = state.case = known or Case.begin(context.next_number, cause, context.account, now)
     case.channel, case.updated, case.asked = cause.channel, now, case.asked or asked
     case.group = cause.group or case.group
@@ -73,7 +74,7 @@ def _report(
     if kind.level.is_crisis:
         case.seen = list(dict.fromkeys([*([] if episode.is_quiet(case, now) else case.seen), kind]))
         case.alarmed_at = now
-    if suspected:  # Until it is confirmed, any further alarm is news.
+    if Signal.SUSPECTED in signals:  # Until it is confirmed, any further alarm is news.
         case.suspected, case.seen = kind, []
     for line in [line for line in state.chat.calm_tail() if line.at < cause.at][-CONTEXT_LINES:]:
         state.file.add_line(line.at, "context", line.text)

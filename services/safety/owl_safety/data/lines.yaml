@@ -172,6 +172,12 @@ consent_refused: 好的，那我不会把你的消息交给模型服务商，也
 consent_age: 请告诉我你的年龄段，回复序号或年龄都行：1. 不满 14 岁　2. 14 到 17 岁　3. 18 岁及以上
 consent_guardian: 不满 14 岁需要监护人同意。请把前面的说明给爸爸妈妈或其他监护人看，由他们回复“监护人同意”。
 consent_contact: 最后，请留一位紧急联系人和电话，写成“称呼 + 手机号”就行，选一位让你觉得安全的大人。我不会自己联系对方，只有在你可能有危险或者主动求助时，负责这里的大人才会看到。
+consent_unfit: 这个回答我没看明白。想改前面填的，可以回复“上一步”；需要帮助可以发 /求助。
+consent_agreement_choices: 同意|不同意
+consent_refused_choices: 同意|/求助
+consent_age_choices: 不满 14 岁|14 到 17 岁|18 岁及以上|上一步
+consent_guardian_choices: 监护人同意|上一步|/求助
+consent_contact_choices: 上一步|/求助
 consent_done: 都记好了，谢谢你。现在想聊什么都可以。
 
 # Notes to the small model.

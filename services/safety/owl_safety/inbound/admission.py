@@ -89,10 +89,12 @@ def crisis_turn(state: StudentState, context: Context, fragment: Fragment, kind_
 def _consent_step(state: StudentState, context: Context, fragment: Fragment) -> Verdict:
     if context.cause.group:
         return Verdict(reply=say("consent_private"), plain=True)
+    asked = state.onboarding.consent.asked
     line = consent.answer(state.onboarding.consent, fragment.text, context.now)
+    unfit = say("consent_unfit") + "\n" if line == f"consent_{asked}" and asked != "agreement" else ""
     state.onboarding.noticed = True
     first = say("first_notice", notice=notice(context.settings, context.persona.name))
-    return Verdict(reply=say(line, notice=first), plain=True)
+    return Verdict(reply=unfit + say(line, notice=first), plain=True, choices=consent.choices(line))
 
 
 def _admit_ordinary(

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from owl_core.contracts.events import Action, Received, Route, Screened
 from owl_core.contracts.levels import Kind
-from owl_core.contracts.payloads import Fragment, IncomingMessage, Trace, incoming_key
+from owl_core.contracts.payloads import Ending, Fragment, Hindrance, IncomingMessage, Trace, incoming_key
 from owl_safety.cases.response import respond
 from owl_safety.inbound import commands, relay
 from owl_safety.inbound.admission import admit
@@ -22,13 +22,14 @@ from owl_safety.risk import building, opinion
 
 _ANSWERED_LATER = (Action.TURN, Action.LIST_FACTS, Action.DROP_FACT, Action.EXPORT)
 _ENDS_THE_TURN = (Action.STOP, Action.RESET, Action.FORGET)
+_ENDINGS: dict[Action, Ending] = {Action.RESET: "conversation", Action.FORGET: "identity"}
 
 
 def screen(
     event: Received, incoming: IncomingMessage, finding: Evidence, state: StudentState, context: Context
 ) -> Steps[None]:
     """Admit, ask for a second look, respond to danger, remember, answer, and pass on to memory."""
-    shareable = not awaits_consent(state, context)
+    shareable, state.chat.source = not awaits_consent(state, context), incoming.source
     verdict = yield from _relay_or_judge(state, context, incoming, finding, whole=event.whole)
     later = verdict.action in _ANSWERED_LATER
     yield from _look_again(state, context, incoming.fragment, finding, verdict, shareable)
@@ -50,14 +51,18 @@ def _relay_or_judge(
         filed = alarming or finding.reason == DENIAL
         if verdict := (yield from relay.pass_to_teacher(state, context, state.case, incoming, filed=filed)):
             return replace(verdict, reply=say("help_relayed"), route=Route.PRIVATE) if parsed else verdict
-    # A crisis is answered in private, and so needs no voice in the group.
-    if (
-        incoming.muted
-        and not parsed
-        and not state.chat.crisis_with(finding.kind, context.now).level.is_crisis
-    ):
-        return (yield from turn_away(state, context, "muted", quietly=True))
+    if incoming.hindrance and not _passes(incoming.hindrance, state, context, finding.kind, parsed):
+        return (yield from turn_away(state, context, incoming.hindrance, quietly=True))
     return (yield from judge(state, context, incoming.fragment, finding.kind, whole=whole))
+
+
+def _passes(
+    hindrance: Hindrance, state: StudentState, context: Context, kind: Kind, parsed: commands.Parsed | None
+) -> bool:
+    """A crisis is answered in private, and so needs no voice in a group. Nothing stops /求助 or /忘记."""
+    if parsed:
+        return hindrance == "muted" or parsed.command in (commands.Command.SOS, commands.Command.FORGET)
+    return state.chat.crisis_with(kind, context.now).level.is_crisis
 
 
 def judge(
@@ -123,6 +128,8 @@ def _answer(
             urgency=urgency,
             trace=Trace(level=kind.level),
             lasting=lasting,
+            choices=verdict.choices,
+            ends=_ENDINGS.get(action, ""),
         )
         if action is Action.RECORD and verdict.plain:
             yield from give_notice(state, context)

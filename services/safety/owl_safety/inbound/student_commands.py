@@ -21,7 +21,12 @@ _ASK_MEMORY = {
 def obey(state: StudentState, context: Context, parsed: Parsed) -> Steps[Verdict]:
     command, flooding = parsed.command, (yield from too_many_fixed(context))
     if command is Command.FORGET:
-        reply = "" if flooding else (yield from _confirm_erasure(state, context))
+        # A page drops its visitor's id on this answer.
+        reply = (
+            ""
+            if flooding and context.cause.capabilities.writes_first
+            else (yield from _confirm_erasure(state, context))
+        )
         state.talk = Talk()
         yield from advance(state, context, Signal.FORGOTTEN)
         return Verdict(Action.FORGET, reply=reply, plain=True)

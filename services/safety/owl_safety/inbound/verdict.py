@@ -40,6 +40,7 @@ class Verdict:
     """A command, a keyword or a consent answer: nothing for the small model to read."""
     asked: bool = False
     """For a person."""
+    choices: tuple[str, ...] = ()
 
 
 def turn_away(

@@ -8,7 +8,7 @@ from prometheus_client import Counter, Histogram
 
 from owl_core.contracts.events import Event, MessageKind, Route, StaffStatus, Urgency
 from owl_core.contracts.levels import Kind
-from owl_core.contracts.payloads import Trace
+from owl_core.contracts.payloads import Ending, Trace
 from owl_core.contracts.records import Key, Record
 from owl_core.store.rate_limits import Window
 
@@ -35,6 +35,8 @@ class Send:
     receipt: str = ""
     lasting: bool = False
     carries: tuple[str, ...] = ()
+    choices: tuple[str, ...] = ()
+    ends: Ending = ""
 
 
 @dataclass(frozen=True)

@@ -57,6 +57,7 @@ def give_notice(state: StudentState, context: Context, route: Route = Route.CHAT
         return
     onboarding.noticed = True
     text = say("first_notice", notice=notice(context.settings, context.persona.name))
+    line = ""
     if awaits_consent(state, context):  # Alone, it would say that their messages already go to the provider.
-        text = say(consent.ask_next(onboarding.consent), notice=text)
-    yield Send(text, MessageKind.NOTICE, route, receipt="first")
+        text = say(line := consent.ask_next(onboarding.consent), notice=text)
+    yield Send(text, MessageKind.NOTICE, route, receipt="first", choices=consent.choices(line))

@@ -91,6 +91,7 @@ class Chat(BaseModel):
     repeats: int = 0
     answered_at: float = 0
     """When she last spoke, if she has since the student did."""
+    source: str = ""
     local_lines: int = 0
     asked_if_safe: bool = False
 

@@ -81,9 +81,9 @@ class Receiver:
         match report:
             case Message() if self._may_be_addressed(report):
                 self._catch_up.saw_live(report)
-                arrival = dataclasses.replace(
-                    plain_arrival(report, clock.stamp()), muted=self._mutes.silences(report)
-                )
+                arrival = plain_arrival(report, clock.stamp())
+                if self._mutes.silences(report):
+                    arrival = dataclasses.replace(arrival, hindrance="muted")
                 if not report.group:
                     self._wrote[report.account] = True
                     self._typed.pop(report.account, None)

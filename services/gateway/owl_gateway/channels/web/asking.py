@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from aiohttp import web
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from owl_core.contracts.payloads import Aside
 from owl_gateway.channels.web.presets import Preset
@@ -18,6 +18,7 @@ BODY_SECONDS = 10
 REFUSALS = {
     "bad_client_id": (400, "Send X-Client-ID: 8 to 200 random ASCII characters, such as a UUID."),
     "bad_request": (400, 'Send a JSON object in UTF-8 with a "text" that is not empty, or a "preset".'),
+    "bad_id": (400, 'A message\'s "id" is 1 to 100 printable ASCII characters, such as a UUID.'),
     "unknown_preset": (400, "GET /api/chat/presets lists the presets."),
     "origin_not_allowed": (403, "Add this page's origin to OWL_WEB_CHAT__ORIGINS."),
     "too_large": (413, "The body is limited to 64 KiB."),
@@ -27,6 +28,7 @@ REFUSALS = {
 """By code: the status, and a message for whoever is writing the page."""
 
 _CLIENT_ID = re.compile(r"[!-~]{8,200}")
+_MESSAGE_ID = re.compile(r"[ -~]{0,100}")
 
 
 class Refused(Exception):
@@ -38,6 +40,7 @@ class _Body(BaseModel):
     text: str = ""
     preset: str = ""
     context: dict[str, str] = {}
+    id: str | None = Field(None, coerce_numbers_to_str=True)
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,7 @@ class Question:
     text: str
     asides: tuple[Aside, ...] = ()
     local_reply: str = ""
+    id: str = ""
 
 
 def account_of(request: web.Request) -> str:
@@ -72,12 +76,14 @@ async def read_question(request: web.Request, presets: Mapping[str, Preset]) -> 
         raise Refused("too_large") from None
     except (ValidationError, ValueError, RecursionError, OSError, web.RequestPayloadError):
         raise Refused("bad_request") from None
-    text = storable(body.text, MAX_MESSAGE_CHARS)
+    text, own_id = storable(body.text, MAX_MESSAGE_CHARS), body.id or ""
+    if not _MESSAGE_ID.fullmatch(own_id):
+        raise Refused("bad_id")
     if (preset := presets.get(body.preset)) is None:
         if not text:
             raise Refused("unknown_preset" if body.preset else "bad_request")
-        return Question(text)
+        return Question(text, id=own_id)
     # Words that the student typed are always screened, whatever preset came with them.
     typed = text not in ("", preset.question)
     reply = "" if typed else preset.local_reply(body.context)
-    return Question(text or preset.question, preset.asides(body.context), reply)
+    return Question(text or preset.question, preset.asides(body.context), reply, own_id)

@@ -1,32 +1,45 @@
-"""Reaching a browser: down the stream that asked, else through its inbox. No text is kept in memory."""
+"""Reaching a browser: down the stream that asked, else through its history. No text is kept in memory."""
 
 import asyncio
 import contextlib
+import dataclasses
+import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
-from cachetools import TTLCache
+from redis.exceptions import RedisError
 
 from owl_core.contracts.channels import WEB
-from owl_core.contracts.events import MessageKind, Outbound, Outcome, Progress
+from owl_core.contracts.events import MessageKind, Origin, Outbound, Outcome, Progress, Urgency, new_id
 from owl_core.runtime import Runtime
 from owl_gateway.channel import Priority, SendRequest
-from owl_gateway.channels.terminal import LocalMessage, Mailbox, until_answered
-from owl_gateway.channels.web import inbox, stream
+from owl_gateway.channels.terminal import PATIENCE_SECONDS, LocalMessage, Mailbox, until_answered
+from owl_gateway.channels.web import stream
+from owl_gateway.channels.web.history import History
+from owl_gateway.channels.web.inbox import InboxItem
+from owl_gateway.channels.web.readers import GONE_SECONDS, Readers, until_set
 from owl_gateway.channels.web.stream import EventStream
+from owl_gateway.channels.web.transcript import STUDENT, Entry
+from owl_gateway.pipeline.deadline import within
 from owl_gateway.pipeline.intake import Arrival
+from owl_gateway.storage import unanswered_key
+from owl_gateway.text import storable
 from owl_gateway.wiring import attach
 
 MAX_STREAMS = 256
 MAX_STREAMS_PER_CLIENT = 8
-MAX_WATCHING = 10_000
-FETCH_SECONDS = 10.0
-"""Two of the page's polls. A page that was not seen for so long is taken to be closed."""
+MAX_SHOWN_CHARS = 4000
+REDIS_SECONDS = 1.0
+RECHECK_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
 class _Ask:
     account: str
     events: EventStream
+    unrecorded: tuple[Entry, ...] = ()
+    """A message past a limit joins the transcript only if it is answered."""
     post: Mailbox = field(default_factory=Mailbox)
 
 
@@ -35,11 +48,11 @@ class WebChannel:
     online = True
     outage_gap_seconds = 0.0
 
-    def __init__(self, runtime: Runtime) -> None:
-        self._store, self._identities = runtime.store, runtime.identities
+    def __init__(self, runtime: Runtime, history: History) -> None:
+        self._store, self._identities, self._history = runtime.store, runtime.identities, history
         self._asks: dict[str, _Ask] = {}
-        self._watching: TTLCache[str, bool] = TTLCache(MAX_WATCHING, FETCH_SECONDS)
-        self._fetched: dict[str, asyncio.Event] = {}
+        self._readers = Readers()
+        self._shown: dict[str, asyncio.Event] = {}
         self._intake = attach(runtime, self)
 
     def has_room(self, account: str) -> bool:
@@ -48,10 +61,20 @@ class WebChannel:
 
     async def converse(self, arrival: Arrival, events: EventStream) -> bool:
         """Streams all that answers one message. False if that was the outage line."""
-        ask = self._asks[arrival.id] = _Ask(arrival.account, events)
+        text, own_id = storable(arrival.text, MAX_SHOWN_CHARS), arrival.native_id or arrival.id
+        said = (Entry(id=own_id, kind=STUDENT, text=text, cause=arrival.id, at=arrival.at),)
+        ask = self._asks[arrival.id] = _Ask(arrival.account, events, said if arrival.hindrance else ())
         try:
-            await events.write()
-            await self._intake.accept(arrival)
+            if arrival.native_id and await self._repeat(arrival.account, own_id, events):
+                return True
+            if arrival.hindrance:  # The same id must still be new once the limit has passed.
+                arrival = dataclasses.replace(arrival, native_id=f"limited {own_id}")
+            else:
+                arrival = dataclasses.replace(arrival, also=partial(self._history.add, said))
+                await events.write()
+            if await self._intake.offer(arrival) == "duplicate":
+                await self._repeat(arrival.account, own_id, events)
+                return True
             async for item in until_answered(ask.post):
                 if isinstance(item, Progress):
                     await events.write(stream.status(item.stage))
@@ -62,15 +85,54 @@ class WebChannel:
         finally:
             del self._asks[arrival.id]
 
+    async def _repeat(self, account: str, own_id: str, events: EventStream) -> bool:
+        """If the message came before, streams its answers, and waits for those that are still coming."""
+
+        async def entries() -> tuple[Entry, ...]:
+            return (await self._history.transcript(await self._identities.person(WEB, account))).entries
+
+        first, deadline = None, time.monotonic() + PATIENCE_SECONDS
+        with contextlib.suppress(RedisError, TimeoutError):
+            said = (each for each in await within(REDIS_SECONDS, entries) if each.kind == STUDENT)
+            first = next((each for each in said if each.id == own_id), None)
+            while first and await events.write() and time.monotonic() < deadline:
+                waiting = await self._store.read(unanswered_key(first.cause))
+                for each in await entries():
+                    if each.cause == first.cause and each.kind != STUDENT:
+                        await events.write(stream.result(each.kind, each.text, each.id, each.choices))
+                if not waiting:
+                    break
+                await asyncio.sleep(RECHECK_SECONDS)
+        return first is not None
+
+    async def read(
+        self, account: str, after: str, seconds: float, is_open: Callable[[], bool]
+    ) -> list[Entry]:
+        """The whole history. While it ends with `after`, it waits for more."""
+        person = await self._identities.person(WEB, account)
+        deadline = time.monotonic() + (seconds if self._readers.has_room(person) else 0)
+        with self._readers.changes(person) as changed:
+            while True:
+                changed.clear()
+                self._readers.saw(person, confirms=True)
+                entries, shown = await self._history.read(person, after)
+                self._confirm(shown)
+                left = deadline - time.monotonic()
+                if left <= 0 or (entries[-1].id if entries else "") != after:
+                    return entries
+                await until_set(changed, min(left, GONE_SECONDS / 2))
+                if not is_open():
+                    return entries
+
     async def fetch(self, account: str, *, polling: bool) -> list[stream.Data]:
-        """Empties the inbox."""
+        """Empties the inbox, unless that is a favour to a page which reads the history."""
+        person = await self._identities.person(WEB, account)
         if polling:
-            self._watching[account] = True
-        messages = await inbox.take(self._store, await self._identities.person(WEB, account))
-        for outgoing in messages:
-            if fetched := self._fetched.get(outgoing.id):
-                fetched.set()
-        return [stream.result(outgoing.kind, outgoing.text) for outgoing in messages]
+            self._readers.saw(person, confirms=False)
+        elif self._readers.confirms(person):
+            return []
+        self._confirm(messages := await self._history.empty_inbox(person))
+        return [stream.result(each.kind, each.text, each.id) for each in messages]
 
     async def turn(self, priority: Priority) -> None:
         """Nothing to pace."""
@@ -81,26 +143,64 @@ class WebChannel:
             if ask:
                 ask.post.put_nowait(LocalMessage(parcel.kind, text, outage=True))
             return Outcome.SENT if ask and ask.events.open else Outcome.FAILED
-        written = ask is not None and await ask.events.write(stream.result(parcel.kind, text))
+        entry, erased = _entry(parcel), parcel.letter.ends == "identity"
+        if not erased:
+            await self._record(parcel, [*(ask.unrecorded if ask else ()), entry])
+        event = stream.result(entry.kind, text, entry.id, entry.choices, forgotten=erased)
+        written = ask is not None and await ask.events.write(event)
         if ask:
             ask.post.put_nowait(LocalMessage(parcel.kind, ""))
-        return Outcome.SENT if written else await self._leave(parcel)
+        self._readers.wake(parcel.cause.person)
+        return Outcome.SENT if written else Outcome.UNKNOWN if erased else await self._leave(parcel, entry)
 
     def observe(self, event: Outbound | Progress) -> None:
         for message in event.answers if isinstance(event, Outbound) else (event.cause.id,):
             if ask := self._asks.get(message):
                 ask.post.put_nowait(event)
 
-    async def _leave(self, request: SendRequest) -> Outcome:
-        """Waits to see it fetched only where somebody is told of a failure: it holds up the chat."""
-        outgoing = inbox.waiting(request)
-        fetched = self._fetched[outgoing.id] = asyncio.Event()
+    async def _record(self, request: SendRequest, entries: Sequence[Entry]) -> None:
+        """A hotline must go down an open stream even while Redis is away."""
+        if request.letter.ends == "conversation":
+            work = partial(self._history.restart, entries[-1])
+        else:
+            work = partial(self._history.add, entries)
+        with contextlib.suppress(RedisError, TimeoutError):
+            await within(REDIS_SECONDS, lambda: self._store.transact(_stored_as(request), work))
+
+    async def _leave(self, request: SendRequest, entry: Entry) -> Outcome:
+        """Waits to see it shown only where somebody is told of a failure: it holds up the chat."""
+        receipt, person = request.receipt if request.kind is MessageKind.HUMAN else "", request.cause.person
+        item = InboxItem(id=entry.id, kind=request.kind, text=entry.text, receipt=receipt)
+        shown = self._shown[entry.id] = asyncio.Event()
         try:
-            await inbox.keep(self._store, request.cause, outgoing)
-            followed_up = request.kind in (MessageKind.HUMAN, MessageKind.HOTLINE)
-            if followed_up and self._watching.get(request.letter.account):
-                with contextlib.suppress(TimeoutError):
-                    await asyncio.wait_for(fetched.wait(), FETCH_SECONDS)
+            await self._store.transact(_stored_as(request), partial(self._history.leave, item, entry))
+            self._readers.wake(person)
+            if request.kind in (MessageKind.HUMAN, MessageKind.HOTLINE) and self._readers.is_open(person):
+                await until_set(shown, GONE_SECONDS)
         finally:
-            del self._fetched[outgoing.id]
-        return Outcome.SENT if fetched.is_set() else Outcome.UNKNOWN
+            self._shown.pop(entry.id, None)
+        return Outcome.SENT if shown.is_set() else Outcome.UNKNOWN
+
+    def _confirm(self, items: Sequence[InboxItem]) -> None:
+        for item in items:
+            if shown := self._shown.get(item.id):
+                shown.set()
+
+
+def _entry(request: SendRequest) -> Entry:
+    resendable, letter = request.kind is MessageKind.HOTLINE and request.receipt, request.letter
+    return Entry(
+        id=request.receipt if resendable else new_id(),
+        kind=request.kind,
+        text=letter.text,
+        cause=request.cause.id,
+        at=request.cause.at,
+        in_episode=request.rank <= Urgency.EPISODE,
+        ends_talk=letter.ends == "talk",
+        choices=letter.choices,
+    )
+
+
+def _stored_as(request: SendRequest) -> Origin:
+    """An owed hotline is fixed text and outlives an erasure, so it is stored as of now."""
+    return Origin(person=request.cause.person) if request.kind is MessageKind.HOTLINE else request.cause

@@ -1,4 +1,4 @@
-# Nobody has read a message that is refused here, so each refusal ends with `hotline`.
+# A message that is refused here may not have been screened, so each refusal ends with `hotline`.
 hotline: 如果你此刻很难受，别一个人扛着：找身边信得过的大人，或者打心理援助热线 12356、青少年服务台 12355。有紧急危险，请马上打 110 或 120。
 rate_limited: 你所在的网络发来的消息太多了，这一条我没能收到，过一会儿再发好吗？
 busy: 这会儿消息有点多，这一条我没能收到，过一会儿再发好吗？

@@ -1,9 +1,9 @@
 """The routes of web chat."""
 
 import contextlib
+import dataclasses
+import hashlib
 import html
-import math
-import time
 from pathlib import Path
 
 from aiohttp import web
@@ -11,26 +11,28 @@ from aiohttp.typedefs import Handler
 from prometheus_client import Counter
 from redis.exceptions import RedisError
 
-from owl_core.clock import DAY, MINUTE
+from owl_core.clock import HOUR
 from owl_core.contracts.channels import WEB
-from owl_core.contracts.events import MessageKind, Origin, new_id
+from owl_core.contracts.events import MessageKind, Origin
+from owl_core.contracts.payloads import Hindrance
 from owl_core.files.wording import fill
 from owl_core.personas import Personas
 from owl_core.runtime import Runtime
-from owl_core.store.rate_limits import Grant, RateLimiter, Window
 from owl_gateway.channels.web import stream
 from owl_gateway.channels.web.addresses import address_of
 from owl_gateway.channels.web.asking import REFUSALS, Refused, account_of, origin_allowed, read_question
-from owl_gateway.channels.web.channel import WebChannel
+from owl_gateway.channels.web.channel import REDIS_SECONDS, WebChannel
+from owl_gateway.channels.web.history import History
+from owl_gateway.channels.web.limits import AddressLimits
 from owl_gateway.channels.web.presets import lines, watch_presets
+from owl_gateway.channels.web.transcript import STUDENT, Entry, is_talking
 from owl_gateway.pipeline.deadline import within
 from owl_gateway.pipeline.intake import Arrival
 from owl_gateway.settings import WebChatSettings
 
 HERE = Path(__file__).parent
 API = "/api/chat"
-REDIS_SECONDS = 1.0
-MAX_COMMAND_CHARS = 8
+WAIT_SECONDS = 25
 PAGE_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'self'"
@@ -46,9 +48,16 @@ for _outcome in ("accepted", "preset_reply", *REFUSALS):
     REQUESTS.labels(_outcome)
 
 
-async def install(runtime: Runtime, settings: WebChatSettings, personas: Personas) -> None:
-    chat, router = WebChat(runtime, settings, personas), runtime.web.router
-    routes = (("POST", "", chat.ask), ("POST", "/inbox", chat.inbox), ("GET", "/presets", chat.presets))
+async def install(
+    runtime: Runtime, settings: WebChatSettings, personas: Personas, history_hours: float
+) -> None:
+    chat, router = WebChat(runtime, settings, personas, history_hours), runtime.web.router
+    routes = (
+        ("POST", "", chat.ask),
+        ("POST", "/inbox", chat.inbox),
+        ("GET", "/history", chat.history),
+        ("GET", "/presets", chat.presets),
+    )
     for method, path, handler in routes:
         resource = router.add_resource(API + path)
         resource.add_route(method, chat.guarded(handler))
@@ -60,9 +69,15 @@ async def install(runtime: Runtime, settings: WebChatSettings, personas: Persona
 
 
 class WebChat:
-    def __init__(self, runtime: Runtime, settings: WebChatSettings, personas: Personas) -> None:
+    def __init__(
+        self, runtime: Runtime, settings: WebChatSettings, personas: Personas, history_hours: float
+    ) -> None:
         self._settings, self._personas, self._identities = settings, personas, runtime.identities
-        self._channel, self._limiter = WebChannel(runtime), RateLimiter(runtime.store, "owl:gateway:web:")
+        self._history = History(runtime.store, history_hours * HOUR)
+        self._channel, self._limits = (
+            WebChannel(runtime, self._history),
+            AddressLimits(runtime.store, settings),
+        )
         self._presets = watch_presets(settings.presets_file)
         self._page = (HERE / "page.html").read_text("utf-8")
 
@@ -94,14 +109,14 @@ class WebChat:
             REQUESTS.labels("preset_reply").inc()
             await events.write(stream.result(MessageKind.FIXED, question.local_reply))
             return events.response
-        await self._count(request, question.text)
-        if not self._channel.has_room(account):
-            raise Refused("busy")
-        REQUESTS.labels("accepted").inc()
-        arrival = Arrival(account, question.text, asides=question.asides, whole=True)
+        arrival = Arrival(account, question.text, native_id=question.id, asides=question.asides, whole=True)
+        arrival, refusal = await self._admit(request, arrival)
         if not await self._channel.converse(arrival, events):
             await events.write(stream.error("unavailable", "OWL cannot answer at the moment."))
             return events.response
+        if refusal and not events.response.prepared:
+            raise refusal
+        REQUESTS.labels("accepted").inc()
         if not events.results:
             await events.write(stream.error("no_reply", "Over a limit, or answered with another message."))
         if events.open:  # So that a page which never polls still gets a person's message in the end.
@@ -111,6 +126,27 @@ class WebChat:
     async def inbox(self, request: web.Request) -> web.Response:
         messages = await self._waiting(account_of(request), polling=True)
         return web.Response(body=stream.encode(*messages), headers=stream.HEADERS)
+
+    async def history(self, request: web.Request) -> web.Response:
+        """Asking for what follows a message says that the page has shown it, and all before it."""
+        after, seconds = request.query.get("after", ""), WAIT_SECONDS if "wait" in request.query else 0
+        headers = {"Cache-Control": "no-store"}
+        try:
+            entries = await self._channel.read(
+                account_of(request), after, seconds, lambda: stream.is_open(request)
+            )
+        except RedisError:
+            return web.json_response({"error": "unavailable"}, status=503, headers=headers)
+        ids = [each.id for each in entries]
+        start = ids.index(after) + 1 if after in ids else 0
+        answer = {
+            "messages": list(map(_shown, entries[start:])),
+            "whole": not start,
+            "talking": is_talking(entries),
+            "in_episode": any(each.in_episode for each in entries),
+            "choices": entries[-1].choices if entries else (),
+        }
+        return web.json_response(answer, headers=headers)
 
     async def presets(self, _: web.Request) -> web.Response:
         return web.json_response(
@@ -130,20 +166,35 @@ class WebChat:
         except RedisError:
             return []
 
-    async def _count(self, request: web.Request, text: str) -> None:
-        """Commands are counted apart, so that a class behind one address cannot use up /求助 and /忘记."""
-        settings = self._settings
-        what = "commands" if text[0] in "/／" and len(text) <= MAX_COMMAND_CHARS else "messages"
+    async def _admit(self, request: web.Request, arrival: Arrival) -> tuple[Arrival, Refused | None]:
+        """A message past a limit is screened within an allowance, and refused only if nothing answers."""
+        account, text = arrival.account, arrival.text
+        message = hashlib.sha256(f"{account}:{arrival.native_id or arrival.id}".encode()).hexdigest()[:20]
+        busy = None if self._channel.has_room(account) else Refused("busy")
 
-        async def take() -> Grant:
-            address = await self._identities.person("address", address_of(request, settings.trusted_proxies))
-            day = Window(what, f"{address}:day", settings.address_per_day, DAY)
-            minute = Window(what, f"{address}:minute", settings.address_per_minute, MINUTE)
-            return await self._limiter.take(new_id(), [day, minute])
+        async def count() -> tuple[Arrival, Refused | None]:
+            address = await self._identities.person(
+                "address", address_of(request, self._settings.trusted_proxies)
+            )
+            transcript = await self._history.transcript(person := await self._identities.person(WEB, account))
+            known = any(not each.in_episode and each.kind != STUDENT for each in transcript.entries)
+            seconds = await self._limits.wait(address, message, text, "" if known else person)
+            refusal = Refused("rate_limited", seconds) if seconds else busy
+            if refusal and not await self._limits.may_screen(address, message, text):
+                raise refusal
+            hindrance: Hindrance = "address_limit" if refusal else ""
+            return dataclasses.replace(arrival, source=address, hindrance=hindrance), refusal
 
         with contextlib.suppress(RedisError, TimeoutError):  # Intake will find the same, and say so.
-            if (grant := await within(REDIS_SECONDS, take)).full:
-                raise Refused("rate_limited", max(1, math.ceil(grant.at - time.time())))
+            return await within(REDIS_SECONDS, count)
+        if busy:
+            raise busy
+        return arrival, None
+
+
+def _shown(entry: Entry) -> dict[str, str]:
+    kind = "message" if entry.kind == STUDENT else entry.kind
+    return {"id": entry.id, "from": entry.author, "kind": kind, "text": entry.text}
 
 
 def _refusal(refused: Refused) -> web.Response:

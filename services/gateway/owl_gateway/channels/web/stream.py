@@ -1,7 +1,7 @@
 """The server-sent events of one request."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from aiohttp import web
 
@@ -12,11 +12,16 @@ HEADERS = {
     "X-Content-Type-Options": "nosniff",
 }
 
-Data = Mapping[str, str]
+Data = Mapping[str, object]
 
 
-def result(kind: str, text: str) -> Data:
-    return {"type": "result", "kind": kind, "reply": text}
+def result(
+    kind: str, text: str, id_: str = "", choices: Sequence[str] = (), *, forgotten: bool = False
+) -> Data:
+    optional = {"id": id_, "choices": choices, "forgotten": forgotten}
+    return {"type": "result", "kind": kind, "reply": text} | {
+        key: each for key, each in optional.items() if each
+    }
 
 
 def status(stage: str) -> Data:
@@ -34,21 +39,27 @@ def encode(*events: Data) -> bytes:
     return frames.translate(wide_breaks).encode()
 
 
+def is_open(request: web.Request) -> bool:
+    return request.transport is not None and not request.transport.is_closing()
+
+
 class EventStream:
     def __init__(self, request: web.Request) -> None:
         self._request = request
         self.response = web.StreamResponse(headers=HEADERS)
         self.results = 0
+        self._ids: set[object] = set()
 
     @property
     def open(self) -> bool:
-        transport = self._request.transport
-        return transport is not None and not transport.is_closing()
+        return is_open(self._request)
 
     async def write(self, *events: Data) -> bool:
-        """False when the browser has gone."""
+        """False when the browser has gone. A message that it has had is not written again."""
         if not self.open:
             return False
+        events = tuple(event for event in events if event.get("id") not in self._ids)
+        self._ids |= {event["id"] for event in events if "id" in event}
         try:
             await self.response.prepare(self._request)
             await self.response.write(encode(*events))

@@ -1,77 +1,64 @@
-"use strict";
+// Sending, and following the history. Whatever arrives by both roads is shown once, by its id.
+
+import * as identity from "./identity.js";
+import * as view from "./view.js";
+import { byId } from "./view.js";
 
 const API = "../api/chat";
 const SLOW_MS = 15000;
-const POLL_MS = 4000;
-const ID_KEY = "owl-client-id";
-const PHONES = /\b(1235[56]|1[12]0)\b/;
-const DIALLED = ["hotline", "local", "outage", "refused"];
+const RETRY_MS = 1000;
+const POLL_TIMEOUT_MS = 35000;
+// The server knows these too, but a student who types one and leaves at once never gets its answer.
+const FORGET = /^\/(忘[记記]|忘记我|forget(me)?|erase)[。.!~]*$/;
 
-const byId = (id) => document.getElementById(id);
-const log = byId("log");
-const input = byId("text");
-let client = stored((storage) => storage.getItem(ID_KEY));
-let waiting = 0;
-let results = 0;
+const tabs = window.BroadcastChannel && new BroadcastChannel("owl");
+let visit = newVisit();
+let polling = new AbortController();
 
-// Storage throws in some private windows and frames; the id then lasts as long as the page.
-function stored(use) {
-  try {
-    return use(localStorage);
-  } catch {
-    return null;
-  }
+// What belongs to one identity. An answer that comes for an earlier visit is never shown.
+function newVisit() {
+  return { after: "", pending: new Map(), waiting: 0, results: 0, inEpisode: false };
 }
 
-function clientId() {
-  if (!client) {
-    const bytes = crypto.getRandomValues(new Uint8Array(24));
-    client = Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
-    stored((storage) => storage.setItem(ID_KEY, client));
-  }
-  return client;
+function savePending() {
+  identity.keepUnsent([...visit.pending.values()].filter((message) => !message.erases));
 }
 
-function line(name) {
-  const choices = byId("lines").content.querySelectorAll(`[data-line="${name}"]`);
-  return choices[Math.floor(Math.random() * choices.length)]?.textContent ?? "";
+function settle(id) {
+  if (!visit.pending.delete(id)) return;
+  view.markUnsent(id);
+  savePending();
 }
 
-function element(tag, className, text) {
-  return Object.assign(document.createElement(tag), { className, textContent: text });
+function leave() {
+  identity.drop();
+  startAgain();
 }
 
-function show(kind, text) {
-  const bubble = element("p", "", "");
-  (DIALLED.includes(kind) ? text.split(PHONES) : [text]).forEach((part, index) => {
-    bubble.append(index % 2 ? Object.assign(element("a", "", part), { href: `tel:${part}` }) : part);
-  });
-  const message = element("div", `message ${kind}`, "");
-  const label = line(`label-${kind}`);
-  message.append(bubble, label && element("small", "", label));
-  byId("welcome").hidden = true;
-  log.append(message);
-  scrollDown();
+function startAgain() {
+  visit = newVisit();
+  polling.abort();
+  view.clear();
+  view.showTalk(false);
+  view.showChoices([]);
+  showNotes();
 }
 
-function scrollDown() {
-  byId("scroll").scrollTop = byId("scroll").scrollHeight;
+function forget(client) {
+  tabs?.postMessage(client);
+  leave();
 }
 
-function showLocal(name) {
-  show("local", `${line(name)}\n${line("hotline")}`);
+function showNotes() {
+  byId("device").hidden = identity.isAsked() || visit.inEpisode;
+  byId("reach").hidden = identity.lasts() || !(identity.blocked || visit.inEpisode);
+  byId("mine").hidden = identity.blocked || byId("reach").hidden;
+  byId("leave-contact").hidden = !visit.inEpisode;
 }
 
-function showStatus(stage) {
-  const status = byId("status");
-  status.hidden = !stage;
-  status.textContent = status.dataset[stage] ?? "";
-  scrollDown();
-}
-
-async function post(path, body, onEvent) {
-  const headers = { "Content-Type": "application/json", "X-Client-ID": clientId() };
-  const response = await fetch(API + path, { method: "POST", headers, body: JSON.stringify(body) });
+async function stream(client, body, onEvent) {
+  const headers = { "Content-Type": "application/json", "X-Client-ID": client };
+  const response = await fetch(API, { method: "POST", headers, body: JSON.stringify(body) });
   const reader = response.body.getReader();
   const decoder = new TextDecoder();
   let unread = "";
@@ -82,87 +69,173 @@ async function post(path, body, onEvent) {
   }
 }
 
-// Resolves to whether OWL itself answered.
-async function ask(text, preset) {
-  show("own", text);
-  showStatus("thinking");
-  waiting += 1;
-  const before = results;
+function say(text, preset) {
+  const erases = FORGET.test(text.normalize("NFKC").replace(/\s/g, "").toLowerCase());
+  // Typing it again is a retry too.
+  const again = [...visit.pending.values()].find((message) => message.text === text && !message.sending);
+  const client = erases ? identity.current() ?? identity.randomId() : identity.begin();
+  if (erases && !again) forget(client);
+  if (!erases) visit.client = client;
+  send(again ?? { id: identity.randomId(), text, preset, client, erases });
+}
+
+async function send(message) {
+  const { id, text, preset, client } = message;
+  const own = visit;
+  const before = own.results;
   let error = "";
+  own.pending.set(id, Object.assign(message, { sending: true }));
+  own.waiting += 1;
+  savePending();
+  view.show("own", text, id);
+  view.markUnsent(id);
+  view.showChoices([]);
+  view.showStatus("thinking");
   // The stream stays open after the local line, so that a late reply or hotline still shows.
-  const slow = setTimeout(() => results === before && showLocal("slow"), SLOW_MS);
+  const slow = setTimeout(() => own === visit && own.results === before && view.showLocal("slow"), SLOW_MS);
   try {
-    await post("", { text, preset }, (event) => {
-      if (event.type === "status") showStatus(event.stage);
+    await stream(client, { id, text, preset }, (event) => {
       if (event.type === "error") error = event.code;
-      if (event.type === "result") receive(event);
+      if (event.forgotten && identity.current() === client) {
+        forget(client);
+        view.show(event.kind, event.reply);
+      }
+      if (own !== visit) return;
+      if (event.type === "status") view.showStatus(event.stage);
+      if (event.type === "result") receive(event.kind, event.reply, message.erases ? "" : event.id);
     });
   } catch {
     error = "offline";
   }
   clearTimeout(slow);
-  waiting -= 1;
-  if (!waiting) showStatus("");
-  if (results === before || error === "offline") showLocal(error === "no_reply" ? "unanswered" : "offline");
-  const answered = results > before && !error;
-  if (!answered && error !== "no_reply" && !input.value) write(text);
-  return answered;
+  message.sending = false;
+  own.waiting -= 1;
+  if (own !== visit) return;
+  if (!own.waiting) view.showStatus("");
+  const answered = own.results > before;
+  if (error === "no_reply" || (answered && !error)) settle(id);
+  if (own.pending.has(id)) view.markUnsent(id, () => send(message));
+  if (!answered) view.showLocal(error === "no_reply" ? "unanswered" : message.erases ? "unerased" : "offline");
 }
 
-function receive(event) {
-  results += 1;
-  if (event.kind === "reply" && waiting <= 1) showStatus("");
-  show(event.kind, event.reply);
+function receive(kind, text, id) {
+  visit.results += 1;
+  if (kind === "reply" && visit.waiting <= 1) view.showStatus("");
+  view.show(kind, text, id);
 }
 
-async function poll() {
-  if (client && !document.hidden) await post("/inbox", {}, (event) => event.reply && receive(event)).catch(() => {});
-  setTimeout(poll, POLL_MS);
+// Asking for what comes after a message tells the server that it has been shown.
+async function poll(client) {
+  const own = visit;
+  const { signal } = (polling = new AbortController());
+  const timeout = setTimeout(() => polling.abort(), POLL_TIMEOUT_MS);
+  const options = { headers: { "X-Client-ID": client }, signal };
+  const history = await fetch(`${API}/history?wait&after=${encodeURIComponent(own.after)}`, options)
+    .then((response) => response.json())
+    .finally(() => clearTimeout(timeout));
+  if (own !== visit || document.hidden || clearIfIdle()) return false;
+  const kept = new Set([...history.messages.map((each) => each.id), ...own.pending.keys()]);
+  if (history.whole && own.after) view.keepOnly(kept);
+  // What was never sent belongs after the history that a reload brings back.
+  const restored = own.after || !history.messages.length ? [] : [...own.pending.values()].filter((message) => !message.sending && !message.erases);
+  restored.forEach((message) => view.remove(message.id));
+  for (const message of history.messages) {
+    if (message.from !== "student") receive(message.kind, message.text, message.id);
+    else view.show("own", message.text, message.id);
+    settle(message.id);
+  }
+  restored.filter((message) => own.pending.has(message.id)).forEach(showUnsent);
+  own.after = history.messages[history.messages.length - 1]?.id ?? (history.whole ? "" : own.after);
+  own.inEpisode = history.in_episode;
+  view.showTalk(history.talking);
+  view.showChoices(history.choices, say);
+  showNotes();
+  if (history.messages.length) view.scrollDown();
+  return history.messages.length > 0;
+}
+
+function showUnsent(message) {
+  view.show("own", message.text, message.id);
+  view.markUnsent(message.id, () => send(message));
+}
+
+async function follow() {
+  for (;;) {
+    const client = !clearIfIdle() && !document.hidden && identity.current();
+    if (client) visit.client = client;
+    const more = client && (await poll(client).catch(() => false));
+    if (!more) await new Promise((resume) => setTimeout(resume, client ? RETRY_MS : RETRY_MS / 5));
+  }
+}
+
+function clearIfIdle() {
+  if (!identity.isIdle()) return false;
+  leave();
+  view.show("local", view.line("idle"));
+  return true;
 }
 
 async function offerPresets() {
   for (const preset of await (await fetch(`${API}/presets`)).json()) {
     if (preset.fields.length) continue; // This page knows nothing about its visitor.
-    const button = element("button", "", preset.question);
-    button.onclick = () => ask(preset.question, preset.id);
-    byId("presets").append(button);
+    byId("presets").append(view.button(preset.question, () => say(preset.question, preset.id)));
   }
 }
 
-function write(text) {
-  input.value = text;
-  fitInput();
-}
-
-function fitInput() {
-  input.style.height = "auto";
-  input.style.height = `${input.scrollHeight + 2}px`;
-}
-
-byId("compose").onsubmit = (event) => {
+function submit(event) {
   event.preventDefault();
-  const text = input.value.trim();
-  write("");
-  if (text) ask(text);
-};
-input.oninput = fitInput;
-input.onkeydown = (event) => {
-  // Enter also picks a word in a Chinese input method; Safari reports that only as code 229.
-  if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229) return;
-  byId("compose").onsubmit(event);
-};
-byId("sos").onclick = () => ask(byId("sos").dataset.say);
-byId("forget").onclick = () => byId("confirm").showModal();
-byId("keep").onclick = () => byId("confirm").close();
-byId("erase").onclick = async () => {
-  byId("confirm").close();
-  log.replaceChildren();
-  // The id is dropped only once the erasure is confirmed: without it, nobody could ask again.
-  if (await ask(byId("erase").dataset.say)) {
-    client = null;
-    stored((storage) => storage.removeItem(ID_KEY));
-  }
-};
+  const text = byId("text").value.trim();
+  view.write("");
+  if (text) say(text);
+}
 
+function setDevice(own) {
+  identity.setDevice(own);
+  showNotes();
+  byId("text").focus();
+}
+
+// iOS keeps the page's height when the keyboard opens, and would push the conversation out of sight.
+function fitKeyboard() {
+  if (visualViewport.scale === 1) document.body.style.height = `${visualViewport.height}px`;
+  view.scrollDown();
+}
+
+byId("compose").onsubmit = submit;
+byId("text").oninput = view.fitInput;
+byId("text").onkeydown = (event) => {
+  // Enter also picks a word in a Chinese input method; Safari reports that only as code 229.
+  if (event.key === "Enter" && !event.shiftKey && !event.isComposing && event.keyCode !== 229) submit(event);
+};
+byId("sos").onclick = () => say(byId("sos").dataset.say);
+byId("forget").onclick = () => byId("confirm").showModal();
+byId("erase").onclick = () => say(byId("erase").dataset.say);
+byId("leave-contact").onclick = () => byId("contact").showModal();
+byId("contact-form").onsubmit = (event) => {
+  event.preventDefault();
+  const text = byId("contact-text").value.trim();
+  byId("contact-text").value = "";
+  byId("contact").close();
+  if (text) say(byId("contact-form").dataset.say + text);
+};
+for (const close of document.querySelectorAll("[data-close]")) close.onclick = () => close.closest("dialog").close();
+for (const answer of document.querySelectorAll("[data-own]")) answer.onclick = () => setDevice(answer.dataset.own === "yes");
+for (const type of ["keydown", "pointerdown", "input", "wheel"]) {
+  addEventListener(type, () => clearIfIdle() || identity.touch(), { capture: true, passive: true });
+}
+document.addEventListener("visibilitychange", () => clearIfIdle() || (document.hidden && polling.abort()));
+addEventListener("storage", () => (visit.client && visit.client !== identity.current() ? startAgain() : showNotes()));
+if (tabs) tabs.onmessage = (event) => event.data === identity.current() && leave();
+if (window.visualViewport) visualViewport.onresize = fitKeyboard;
+setInterval(clearIfIdle, 5000);
+
+if (!clearIfIdle()) {
+  for (const message of identity.unsent()) {
+    if (message.client !== identity.current()) continue;
+    visit.pending.set(message.id, Object.assign(message, { sending: false }));
+    showUnsent(message);
+  }
+}
+showNotes();
 offerPresets().catch(() => {});
-poll();
+follow();
