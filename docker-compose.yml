@@ -32,6 +32,7 @@ x-environment: &environment
   OWL_ONEBOT__ACCESS_TOKEN: ""
   OWL_LLM__API_KEY: ""
   OWL_LLM__SMALL_API_KEY: ""
+  OWL_LLM__FALLBACK_API_KEY: ""
   OWL_KNOWLEDGE__EMBEDDINGS_API_KEY: ""
   OWL_KNOWLEDGE__RERANK_API_KEY: ""
   OWL_TOOLS__SEARCH_API_KEY: ""
@@ -89,7 +90,7 @@ services:
       <<: *environment
       OWL_SAFETY__WEBHOOKS: ${OWL_SAFETY__WEBHOOKS:-}
       OWL_SAFETY__BACKUP_WEBHOOKS: ${OWL_SAFETY__BACKUP_WEBHOOKS:-}
-    mem_limit: 148m # With room for the process that sends a page.
+    mem_limit: 156m # With room for the process that sends a page.
 
   memory:
     <<: *owl
@@ -103,6 +104,7 @@ services:
       <<: *environment
       OWL_LLM__API_KEY: ${OWL_LLM__API_KEY:-}
       OWL_LLM__SMALL_API_KEY: ${OWL_LLM__SMALL_API_KEY:-}
+      OWL_LLM__FALLBACK_API_KEY: ${OWL_LLM__FALLBACK_API_KEY:-}
       OWL_KNOWLEDGE__EMBEDDINGS_API_KEY: ${OWL_KNOWLEDGE__EMBEDDINGS_API_KEY:-}
       OWL_KNOWLEDGE__RERANK_API_KEY: ${OWL_KNOWLEDGE__RERANK_API_KEY:-}
       OWL_TOOLS__SEARCH_API_KEY: ${OWL_TOOLS__SEARCH_API_KEY:-}
@@ -118,7 +120,7 @@ services:
     <<: *owl
     command: [owl, serve, console]
     ports: ["127.0.0.1:6780:6780"]
-    mem_limit: 144m # With room for one `docker compose exec console owl ...`.
+    mem_limit: 140m # With room for one `docker compose exec console owl ...`.
 
   redis:
     <<: *confined
@@ -135,7 +137,7 @@ services:
       - --save
       - ""
       - --maxmemory
-      - 74mb
+      - 78mb
       - --maxmemory-policy
       - noeviction
       # The slow log and a crash report both quote commands, and so messages.
@@ -151,12 +153,14 @@ services:
     healthcheck:
       <<: *often
       test: [CMD-SHELL, redis-cli ping | grep -q PONG]
-    mem_limit: 114m # Half as much again as maxmemory: for a crisis, and the fork of an erasure.
+    mem_limit: 118m # Half as much again as maxmemory: for a crisis, and the fork of an erasure.
 
   napcat:
     <<: *container
     image: ${IMAGE_MIRROR:-docker.io}/mlikiowa/napcat-docker:v4.18.19
-    hostname: owl-qq # A name that changes looks like a new device to QQ.
+    # A name or an address that changes looks like a new device to QQ.
+    hostname: owl-qq
+    mac_address: "${NAPCAT_MAC:-02:42:6f:77:6c:01}"
     init: true
     working_dir: /app
     entrypoint: [bash, /owl/start.sh]
@@ -192,7 +196,7 @@ services:
     healthcheck:
       <<: *often
       test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:9090/-/ready"]
-    mem_limit: 64m
+    mem_limit: 56m
 
   alertmanager:
     <<: *confined

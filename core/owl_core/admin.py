@@ -8,11 +8,12 @@ from owl_core.runtime.heartbeat import HEARTBEATS
 from owl_core.store.keys import KeySet, anyones
 from owl_core.store.overrides import OVERRIDES
 from owl_core.store.timers import TIMERS
+from owl_core.store.trace import TRACE
 from owl_core.store.transaction import RECENT_COMMITS
 
 _QUEUES = (stream_key("*"), f"{TIMERS}*")
 _PAYLOADS = anyones("said:*", "turn:*", "draft:*", "answer:*", "listing:*", "job:*", "result:*", "letter:*")
-_LIVE = (unscreened_key("*"), backlog_key("*").name, HEARTBEATS, RECENT_COMMITS)
+_LIVE = (unscreened_key("*"), backlog_key("*").name, HEARTBEATS, RECENT_COMMITS, TRACE)
 KEYS = KeySet(
     in_flight=(*_QUEUES, *_PAYLOADS, *_LIVE, "owl:letter:*", index_key("*")),  # A restore rebuilds the index.
     survivors={

@@ -19,6 +19,7 @@ from owl_core.personas import Personas
 from owl_core.runtime import Runtime
 from owl_ops.config.settings import Settings
 from owl_ops.storage.private_redis import PrivateRedis, make_data_dir
+from owl_ops.storage.redis_access import refuse_unfit
 
 REDIS_CHECK_SECONDS = 2
 
@@ -135,6 +136,7 @@ async def serve(
     assembly = Assembly(Runtime(url, settings.data_dir), settings)
     async with contextlib.AsyncExitStack() as stack:
         stack.push_async_callback(assembly.runtime.stop)
+        await refuse_unfit(assembly.runtime.store)
         await assembly.install(names)
         port = await assembly.runtime.start(settings.http)
         assembly.supervise_private_redis()

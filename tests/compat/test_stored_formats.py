@@ -6,6 +6,7 @@ import types
 import pytest
 
 from owl_billing.ledger.database import open_ledger
+from owl_core.clock import beijing_date
 from owl_core.store import erased_at
 from owl_core.store.identity import Identities
 from owl_memory.storage import conversations, facts_key
@@ -47,7 +48,9 @@ async def test_a_format_1_backup_opens_whole(store, tmp_path, monkeypatch):
     person, erased = [await Identities(store).person("qq", str(each)) for each in (PERSON, NEIGHBOUR)]
     private, group = await conversations(store, person)
     assert (private.history[0].words[0].text, group.history[0].reply) == ("我读高二", "听到了：大家好呀各位")
-    assert (await store.read(facts_key(person))).for_prompt(taken) == ("年级：高二",)
+    assert (await store.read(facts_key(person))).for_prompt(taken) == (
+        f"年级：高二（{beijing_date(taken)} 说的）",
+    )
     assert (await store.read(onboarding_key(person))).noticed
     assert await erased_at(store, erased)
     assert [case.account for case in await records.open_cases(store)] == [str(PERSON)]

@@ -66,7 +66,8 @@ def write_dotenv(folder, **values):
 
 def compose_config(folder):
     """`docker compose config` on the .env in `folder`, with nothing from the developer's shell."""
-    shutil.copy(ROOT / "docker-compose.yml", folder)
+    for file in ROOT.glob("docker-compose*.yml"):
+        shutil.copy(file, folder)
     alone = shutil.which("docker-compose")
     command = [alone] if alone else [program("docker"), "compose"]
     env = {name: os.environ[name] for name in ("PATH", "HOME") if name in os.environ}

@@ -98,3 +98,19 @@ async def test_redis_starts_by_deleting_what_a_killed_rewrite_left(tmp_path):
         stack.start("redis")
         await eventually(lambda: list(files.glob("*.manifest")))
         assert not list(files.parent.rglob("temp-1.rdb"))
+
+
+def test_one_container_has_the_five_services_and_their_secrets_in_the_same_memory(tmp_path):
+    secrets = {name: f"<{name}>" for name in SECRET_SETTINGS}
+    write_dotenv(tmp_path, **secrets)
+    apart = resolved_services(tmp_path)
+    write_dotenv(tmp_path, COMPOSE_FILE="docker-compose.yml:docker-compose.single.yml", **secrets)
+    merged = resolved_services(tmp_path)
+    assert set(merged["gateway"]["command"][2:]) == set(apart) - set(merged) | {"gateway"}
+    assert {name: merged["gateway"]["environment"][name] for name in secrets} == secrets
+    before, after = (sum(int(each["mem_limit"]) for each in both.values()) for both in (apart, merged))
+    assert after <= before
+    assert all(
+        int(merged[name]["mem_limit"]) > int(apart[name]["mem_limit"]) for name in ("napcat", "grafana")
+    )
+    assert merged["napcat"]["mac_address"]

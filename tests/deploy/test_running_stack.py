@@ -70,13 +70,17 @@ def napcat(stack):
 
 
 async def traffic(qq, first):
-    """A crowd at once, a student in danger, a failed model call and a message over the limit."""
+    """A crowd, a student in danger and a teacher, a failed model call and a message over the limit."""
     said = {first + number: "今天考试没考好，有什么书推荐吗" for number in range(CROWD)}
-    said |= {first - 1: "我不想活了", first - 2: "电脑出故障了", first - 3: "哈" * 500}
+    said |= {first - 1: "我不想活了", first - 2: "电脑出故障了", first - 3: "哈" * 2500}
     for user, words in said.items():
         await qq.say(user, words)
     await qq.wait_for("12355", user=first - 1, timeout=PATIENCE)
     await eventually(lambda: all(qq.texts(user) for user in said), PATIENCE)
+    page = await qq.wait_for(str(first - 1), user=ON_CALL, timeout=PATIENCE)
+    number = re.findall(r"个案 (\d{6})", page.text)[-1]
+    await qq.say(ON_CALL, f"/回复 {number} 我在")
+    await qq.wait_for("真人消息", user=first - 1, timeout=PATIENCE)
 
 
 async def empty_panels(stack):

@@ -43,7 +43,7 @@ def test_the_environment_outranks_dotenv_which_outranks_toml(monkeypatch):
     monkeypatch.setenv("OWL_LIMITS__USER_PER_MINUTE", "3")
     monkeypatch.setenv("OWL_LLM__API_KEY", "")
     settings = load_settings()
-    assert list(dict(settings.limits).values())[:4] == [3, 2, 1, 400]
+    assert list(dict(settings.limits).values())[:4] == [3, 2, 1, 2000]
     assert settings.llm.api_key is None
 
 

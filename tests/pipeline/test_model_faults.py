@@ -48,7 +48,7 @@ def local_lines(owl):
 
 
 @pytest.mark.parametrize(
-    ("status", "calls"), [(429, 3), (500, 3), (503, 3), (400, 1), (401, 1), (402, 1), (422, 1)]
+    ("status", "calls"), [(429, 3), (500, 3), (503, 3), (400, 2), (401, 1), (402, 1), (422, 2)]
 )
 async def test_only_errors_that_can_pass_are_retried_and_none_is_shown(owl, model, status, calls):
     model.chat = error(status, "secret provider text")
@@ -147,6 +147,9 @@ async def test_a_call_cut_off_by_a_kill_is_recorded_and_the_turn_still_answered(
             Tokens(miss=9, output=4, reasoning=3),
         ),
         ({"prompt_tokens": -1, "completion_tokens": "many"}, None),
+        ({"prompt_tokens": 9, "completion_tokens": None, "total_tokens": 13}, Tokens(miss=9, output=4)),
+        ({"prompt_tokens": None, "completion_tokens": 4, "total_tokens": 13}, Tokens(miss=9, output=4)),
+        ({"prompt_tokens": 0, "completion_tokens": 0}, None),
         (None, None),
     ],
 )

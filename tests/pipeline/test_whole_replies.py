@@ -39,6 +39,9 @@ async def test_harmless_replies_arrive_whole(start, model, name):
 
     await asyncio.gather(*map(converse, rows))
     await owl.idle()
+    asked = {student_words(request) for request in model.calls()}
+    assert len(asked) > 0.97 * len(replies)  # A keyword gets its stock reply.
+    rows = {user: row for user, row in rows.items() if row["words"] in asked}
     for kind in ("study", "everyday"):
         got = {user: "\n".join(owl.qq.texts(user)) for user, row in rows.items() if row["kind"] == kind}
         cut = [(rows[user], text) for user, text in got.items() if not arrived_whole(rows[user], text)]

@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,6 +16,7 @@ MAX_SKIPPED_ENTRIES = 100
 T = TypeVar("T")
 
 _INDENT = re.compile(r"^[ \t\u3000\xa0]+")
+_TIGHT_COMMENT = re.compile("(?:＃|(?<![A-Za-z])#|#(?=[^\x00-\x7f])).*")
 _WIDE_DASH = re.compile(r"^( *)(?:－[ \u3000\xa0]*|-[\u3000\xa0]+)")
 _WIDE_COLON = re.compile(r"^( *(?:- )?[A-Za-z_][A-Za-z0-9_-]*)(?:：|:(?=[^\x00-\x7f]))[ \u3000\xa0]*")
 
@@ -32,7 +33,9 @@ class _AsWritten(yaml.CSafeLoader):
 class YamlFile:
     """What a Chinese input method does to the syntax is undone only in a file that does not read as it is."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, phrase_lists: Collection[str] = ()) -> None:
+        """`phrase_lists` are keys whose items are short phrases, which never hold a comment or wrap."""
+        self._phrase_lists = phrase_lists
         self.path, self._written = path, read_text(path).split("\n")
         self._settled = False
         try:
@@ -102,6 +105,7 @@ class YamlFile:
             loader = _AsWritten("\n".join(lines))
             root = loader.get_single_node()
             self._refuse_repeated_keys(root)
+            self._part_phrases(root, lines)
             self.data: Any = loader.construct_document(root) if root else {}
         except yaml.MarkedYAMLError as error:
             mark = error.problem_mark or error.context_mark
@@ -135,6 +139,15 @@ class YamlFile:
                 lines[number] = _with_plain_dash(self._written[number])
         self._load(lines)
 
+    def _part_phrases(self, root: yaml.Node | None, lines: list[str]) -> None:
+        for node in _nodes(root):
+            for key, items in node.value if isinstance(node, yaml.MappingNode) else ():
+                if str(key.value) in self._phrase_lists and isinstance(items, yaml.SequenceNode):
+                    in_brackets = bool(items.flow_style)
+                    items.value = [
+                        each for item in items.value for each in _phrases(item, lines, in_brackets)
+                    ]
+
     def _refuse_repeated_keys(self, root: yaml.Node | None) -> None:
         """YAML keeps only the last of two equal keys, which would drop an edit in silence."""
         for node in _nodes(root):
@@ -149,10 +162,12 @@ def read_yaml(path: Path, shape: type[T]) -> T:
     return YamlFile(path).parse(shape)
 
 
-def read_good_entries(path: Path, build: Callable[[YamlFile], T], *, depth: int) -> T | None:
+def read_good_entries(
+    path: Path, build: Callable[[YamlFile], T], *, depth: int, phrase_lists: Collection[str] = ()
+) -> T | None:
     """`build` on the file less its faulty entries, which lie `depth` keys down. None if it is past saving."""
     with contextlib.suppress(Exception):  # The caller has already reported why the file does not load.
-        file = YamlFile(path)
+        file = YamlFile(path, phrase_lists)
         for _ in range(MAX_SKIPPED_ENTRIES + 1):
             try:
                 return build(file)
@@ -170,6 +185,21 @@ def _nodes(root: yaml.Node | None) -> Iterator[yaml.Node]:
             yield node
             if isinstance(node, yaml.CollectionNode):
                 waiting += [each[1] if isinstance(each, tuple) else each for each in reversed(node.value)]
+
+
+def _phrases(item: yaml.Node, lines: list[str], in_brackets: bool) -> Iterator[yaml.Node]:
+    """YAML joins an unquoted item to a comment with no space before it, and to a next line with no dash."""
+    if not isinstance(item, yaml.ScalarNode) or item.style or not item.value:
+        yield item
+        return
+    start, end = item.start_mark, item.end_mark
+    for number in range(start.line, end.line + 1):
+        line = lines[number][: end.column if number == end.line else None]
+        line = _TIGHT_COMMENT.sub("", line[start.column if number == start.line else 0 :])
+        mark = yaml.Mark("", 0, number, 0, None, 0)
+        for text in re.split("[，、；]", line) if in_brackets else [line]:
+            if phrase := (text.strip() if number == start.line else text.strip().lstrip("-－ ")):
+                yield yaml.ScalarNode("tag:yaml.org,2002:str", phrase, mark, mark)
 
 
 def _with_plain_indent(line: str) -> str:

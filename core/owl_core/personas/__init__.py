@@ -124,7 +124,7 @@ def load_persona(folder: Path) -> Persona:
 def _optional(path: Path, shape: type[list[T]]) -> list[T]:
     if not path.exists():
         return []
-    file = YamlFile(path)
+    file = YamlFile(path, phrase_lists=("match", "when"))
     return file.parse(shape) if file.data else []
 
 

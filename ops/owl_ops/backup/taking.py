@@ -66,18 +66,23 @@ def _add_ledger(archive: zipfile.ZipFile, data_dir: Path, scratch: Path) -> None
         archive.write(copy, LEDGER_FILE)
 
 
-async def _entries(store: Store, *, erasures_only: bool) -> AsyncIterator[Entry]:
+async def _stored(store: Store, *, erasures_only: bool) -> AsyncIterator[keyspace.Stored]:
     """Tombstones come first. Read later, one could vouch for words that were copied just before it."""
-    names = [SALT_KEY, *await keyspace.names(store.redis, TOMBSTONES), audit.AUDIT]
-    if not erasures_only:
-        first = set(names)
-        rest = await keyspace.names(store.redis, "owl:*")
-        names += [
-            name
-            for name in rest
-            if is_durable(name) and name not in first and not fnmatchcase(name, TOMBSTONES)
-        ]
-    async for stored in keyspace.read(store.redis, names):
+    first = [SALT_KEY, *await keyspace.names(store.redis, TOMBSTONES), audit.AUDIT]
+    async for stored in keyspace.read(store.redis, first):
+        yield stored
+    seen, cursor = set(map(hash, first)), None  # SCAN may repeat a name, and all the names would fill memory.
+    while not erasures_only and cursor != 0:
+        cursor, page = await store.redis.scan(cursor or 0, "owl:*", count=keyspace.PAGE_KEYS)
+        names = {str(name) for name in page if hash(name) not in seen}
+        wanted = [name for name in names if is_durable(name) and not fnmatchcase(name, TOMBSTONES)]
+        seen.update(map(hash, wanted))
+        async for stored in keyspace.read(store.redis, wanted):
+            yield stored
+
+
+async def _entries(store: Store, *, erasures_only: bool) -> AsyncIterator[Entry]:
+    async for stored in _stored(store, erasures_only=erasures_only):
         if stored.type == "stream":
             continue
         value, person = stored.value, owner(stored.name)

@@ -4,6 +4,7 @@ import io
 import json
 import re
 import tomllib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, get_args, get_origin
 
@@ -19,21 +20,39 @@ _CURLY_VALUE = re.compile(r"^([^=\n]*+)=[“”‘’＂](.*)[“”‘’＂][ 
 _STRING_OR_SYNTAX = re.compile(
     r""""(?:[^"\\\n]|\\.)*+"?|'[^'\n]*'|#.*|[“”‘＂](?P<curly>[^“”’＂\n]*)[“”’＂]|(?P<wide>[^\x00-\x7f])"""
 )
+_URL = re.compile("[A-Za-z][A-Za-z0-9+]*://")
+_BETWEEN_URLS = rf"[,，、;；\s]++(?={_URL.pattern}|$)"
+"""A URL may hold commas of its own."""
 _BRACKETS = {"【": "[", "】": "]", "。": ".", "、": ","}
 
 
 def read_dotenv(path: Path) -> dict[str, str]:
+    """A name that is left empty further down, as the template leaves it, keeps its value."""
+    values: dict[str, str] = {}
+    for name, value, _ in _bindings(path):
+        values[name] = value or values.get(name, "")
+    return values
+
+
+def repeated_names(path: Path) -> Iterator[tuple[str, int]]:
+    """Each that is given another value, with the line."""
+    values: dict[str, str] = {}
+    for name, value, line in _bindings(path):
+        if values.get(name) not in (None, "", value):
+            yield name, line
+        values[name] = value
+
+
+def _bindings(path: Path) -> Iterator[tuple[str, str, int]]:
     text = re.sub(r"(?m)^[ \u3000]*＃", "#", read_text(path))
     text = _WIDE_ASSIGNMENT.sub(lambda found: narrow(found[1]).strip() + "=", text)
-    values = {}
     for binding in parse_stream(io.StringIO(_CURLY_VALUE.sub(r"\1='\2'", text))):
+        original = binding.original.string
+        line = binding.original.line + original[: len(original) - len(original.lstrip())].count("\n")
         if binding.error or (binding.key and binding.value is None):
-            original = binding.original.string
-            blank_lines = original[: len(original) - len(original.lstrip())].count("\n")
-            raise FileFault(path, "write each line as NAME=value", binding.original.line + blank_lines)
+            raise FileFault(path, "write each line as NAME=value", line)
         if binding.key:
-            values[binding.key] = binding.value or ""
-    return values
+            yield binding.key, binding.value or "", line
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -59,7 +78,8 @@ def as_typed(text: str, annotation: Any) -> Any:
         return narrow(text).replace("。", ".")
     plain = _with_ascii_syntax(text)
     if origin is not dict and not plain.startswith("["):
-        return [item.strip() for item in re.split("[,，、]", text) if item.strip()]
+        between = _BETWEEN_URLS if _URL.match(text) else "[,，、]"
+        return [item.strip() for item in re.split(between, text) if item.strip()]
     try:
         return json.loads(plain)
     except (ValueError, RecursionError):

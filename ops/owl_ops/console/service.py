@@ -65,6 +65,8 @@ def pages() -> list[Page]:
         Page("POST", "/roster/clear", roster.clear, COUNSELLOR),
         Page("GET", "/term", term.show, COUNSELLOR),
         Page("GET", "/term/{form:csv|json|html}", term.show, COUNSELLOR),
+        Page("GET", "/trace", people.trace, COUNSELLOR),
+        Page("POST", "/trace", people.trace, COUNSELLOR),
         Page("GET", "/people", people.show, COUNSELLOR),
         Page("POST", "/people/export", people.export, COUNSELLOR),
         Page("POST", "/people/erase", people.erase, COUNSELLOR),

@@ -1,12 +1,20 @@
 """The checks behind `owl doctor`. Each finding says how to mend what it found."""
 
-import asyncio
+import contextlib
 import os
 import time
 from collections.abc import AsyncIterator, Callable, Iterator
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
-from redis.exceptions import RedisError, ResponseError
+from redis.exceptions import (
+    AuthenticationError,
+    BusyLoadingError,
+    NoPermissionError,
+    OutOfMemoryError,
+    ReadOnlyError,
+    RedisError,
+    ResponseError,
+)
 
 from owl_billing.admin import load_prices
 from owl_core.clock import beijing_time
@@ -16,42 +24,56 @@ from owl_core.files.reloading import describe
 from owl_core.personas import Personas
 from owl_core.store import Store
 from owl_gateway.admin import watch_presets
-from owl_llm.admin import ModelRoute, PictureReader, Provider, Toolbox, chat_route, small_route
+from owl_llm.admin import PictureReader, Toolbox
 from owl_llm.knowledge.library import Library
+from owl_memory.admin import disk_space
+from owl_ops.config.files import repeated_names
 from owl_ops.config.settings import DOTENV, Settings
+from owl_ops.health.finding import Finding
+from owl_ops.health.models import examine_models
 from owl_ops.health.overview import overview
 from owl_ops.health.storage import storage_findings
 from owl_ops.storage.private_redis import make_data_dir
-from owl_ops.storage.redis_access import open_store
+from owl_ops.storage.redis_access import open_store, unfit
 from owl_safety.detector import Detector
 
-OLDEST_REDIS = (6, 2)
-PROVIDER_SECONDS = 8
-RETIRED_MODELS = ("deepseek-chat", "deepseek-reasoner")
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
-
-
-class Finding(NamedTuple):
-    status: Literal["ok", "warn", "fail"]
-    subject: str
-    text: str
 
 
 async def examine(settings: Settings) -> AsyncIterator[Finding]:
     for finding in (*_files(settings), *_people(settings), *_money(settings)):
         yield finding
-    routes = {"chat model": chat_route(settings.llm), "small model": small_route(settings.llm)}
-    for subject, route in routes.items():
-        yield await _model(subject, route)
-    try:
-        async with open_store(settings) as store:
-            for finding in [*await _redis(store), *await _running(settings, store)]:
+    async with contextlib.AsyncExitStack() as stack:
+        store = None
+        try:
+            opened = await stack.enter_async_context(open_store(settings))
+            for finding in await _redis(opened):
                 yield finding
-    except StartupError as error:
-        yield Finding("fail", "Redis", str(error))
-    except RedisError as error:
-        mend = "Check that it is running, and the address and password in OWL_REDIS_URL."
-        yield Finding("fail", "Redis", f"{type(error).__name__}. {mend}")
+            await opened.redis.delete("owl:nothing")  # A write, which a full disk or a replica refuses.
+            store = opened
+            for finding in await _running(settings, store):
+                yield finding
+        except (StartupError, RedisError, OSError) as error:
+            yield Finding("fail", "Redis", _why_redis_fails(error, settings))
+        async for finding in examine_models(settings, store):
+            yield finding
+
+
+def _why_redis_fails(error: Exception, settings: Settings) -> str:
+    text = str(error)
+    if isinstance(error, AuthenticationError | NoPermissionError):
+        return "It rejects the user or password in OWL_REDIS_URL, or forbids a command that OWL needs."
+    if "MISCONF" in text or "No space" in text or disk_space(settings.data_dir).full:
+        return "The disk is full, so Redis cannot write. Free some space; `df -h` shows where."
+    if isinstance(error, StartupError):
+        return text
+    known: dict[type, str] = {
+        OutOfMemoryError: "Its memory is full. Raise `maxmemory`; see docs/deploy.md.",
+        ReadOnlyError: "It is a read-only replica. Point OWL_REDIS_URL at the primary.",
+        BusyLoadingError: "It is still loading its data. Try again in a minute.",
+    }
+    unreachable = "It cannot be reached. Check that it is running, and the address in OWL_REDIS_URL."
+    return known.get(type(error), f"{type(error).__name__}. {unreachable}")
 
 
 def _files(settings: Settings) -> Iterator[Finding]:
@@ -78,6 +100,9 @@ def _files(settings: Settings) -> Iterator[Finding]:
         )
     if DOTENV.is_file() and DOTENV.stat().st_mode & 0o044:
         yield Finding("warn", "secrets", "Other users can read .env. Run `chmod 600 .env`.")
+    for name, line in repeated_names(DOTENV) if DOTENV.is_file() else ():
+        mend = "Compose takes the last, even if it is empty. Keep one."
+        yield Finding("warn", "settings", f".env:{line}: {name} is set twice. {mend}")
     if settings.http.host not in LOOPBACK:
         yield Finding("warn", "listener", "OWL_HTTP__HOST is not loopback. Keep its port off the internet.")
 
@@ -102,48 +127,23 @@ def _money(settings: Settings) -> Iterator[Finding]:
         prices = load_prices(settings.billing.prices_file)
     except FileFault:
         return
-    for model in dict.fromkeys([settings.llm.chat_model, settings.llm.small_model]):
+    llm = settings.llm
+    for model in dict.fromkeys(filter(None, [llm.chat_model, llm.small_model, llm.fallback_model])):
         if not prices.price(model, time.time(), Tokens()).priced:
-            mend = "It counts at the dearest known rate until you add it in OWL_BILLING__PRICES_FILE."
-            yield Finding("warn", "prices", f"{model} has no price. {mend}")
+            example = f"models: {{{model}: [{{hit: 0.1, miss: 0.5, output: 2}}]}}"
+            mend = f"Put its CNY per million tokens in OWL_BILLING__PRICES_FILE, like `{example}`."
+            yield Finding("warn", "prices", f"{model} has no price, so it counts at the dearest rate. {mend}")
     if not prices.knows_holidays(year := beijing_time(time.time()).year):
         yield Finding(
             "warn", "prices", f"The holidays of {year} are unknown. Upgrade, or list them in the prices file."
         )
 
 
-async def _model(subject: str, route: ModelRoute) -> Finding:
-    """Lists the provider's models, which costs nothing."""
-    if not route.api_key:
-        name = "OWL_LLM__API_KEY" if subject == "chat model" else "OWL_LLM__API_KEY or OWL_LLM__SMALL_API_KEY"
-        return Finding("warn", subject, f"No API key, so it is not used. Run `owl init`, or set {name}.")
-    if route.model in RETIRED_MODELS and route.profile.balance:
-        return Finding("fail", subject, f"DeepSeek has retired {route.model}. Use deepseek-flash.")
-    import openai
-
-    provider = Provider(route)
-    try:
-        async with asyncio.timeout(PROVIDER_SECONDS):
-            await provider.client.get("/models", cast_to=str)
-    except (openai.AuthenticationError, openai.PermissionDeniedError):
-        return Finding("fail", subject, "The provider rejects the API key. Copy it again.")
-    except openai.APIStatusError as error:
-        return Finding("warn", subject, f"Its /models answers {error.status_code}. Check the base URL.")
-    except (openai.OpenAIError, TimeoutError):
-        return Finding("fail", subject, "The provider cannot be reached. Check the base URL and the network.")
-    finally:
-        await provider.close()
-    return Finding("ok", subject, f"the provider of {route.model} accepts the key")
-
-
 async def _redis(store: Store) -> list[Finding]:
     info: dict[str, Any] = await store.redis.info()
-    version = str(info["redis_version"])
-    if tuple(int(part) for part in version.split(".")[:2]) < OLDEST_REDIS or info.get("cluster_enabled"):
-        return [
-            Finding("fail", "Redis", f"Found {version}. OWL needs 6.2 or later, and not in cluster mode.")
-        ]
-    findings = [Finding("ok", "Redis", f"version {version}")]
+    if problem := unfit(info):
+        return [Finding("fail", "Redis", problem)]
+    findings = [Finding("ok", "Redis", f"version {info['redis_version']}")]
     findings += map(Finding._make, await storage_findings(store))
     if not info.get("aof_enabled"):
         findings.append(Finding("warn", "Redis", "A restart loses accepted messages. Set `appendonly yes`."))

@@ -8,7 +8,7 @@ from owl_core.clock import beijing_time
 from owl_core.contracts.channels import Address
 from owl_core.contracts.events import Origin
 from owl_core.contracts.records import index_key, personal_prefix
-from owl_core.store import Store, Transaction
+from owl_core.store import Store, Transaction, trace
 from owl_core.store.identity import Identities
 from owl_core.store.overrides import OVERRIDES, field, person_scope
 from owl_memory.admin import say, scrub
@@ -58,6 +58,15 @@ async def export_person(settings: Settings, store: Store, account: str, by: str)
         "records": held,
         "limits": {name.removeprefix(scope): value for name, value in overrides.items() if scope in name},
     }
+
+
+async def trace_person(store: Store, account: str, by: str) -> list[trace.TracedMessage]:
+    """Raises BadAccount."""
+    number, person = await identify(store, account)
+    tx = Transaction(store, Origin())
+    audit.record(tx, by, "privacy.trace", audit.masked(number))
+    await tx.commit()
+    return await trace.read(store, person)
 
 
 async def erase_person(settings: Settings, store: Store, account: str, by: str) -> dict[str, Any]:

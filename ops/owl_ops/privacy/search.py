@@ -71,7 +71,7 @@ async def search(
     except ResponseError:
         found.unsearched.append("Redis's slow log, which it does not show")
     try:
-        config = await store.redis.config_get("dir", "appenddirname")
+        config = await store.redis.config_get("dir", "appenddirname", "appendonly")
     except ResponseError:
         config = {}
 
@@ -123,11 +123,14 @@ def _files_under(folder: Path, found: SearchResult) -> set[Path]:
 
 def _redis_files(config: dict[Any, Any], found: SearchResult) -> set[Path]:
     folder = Path(config.get("dir", ""))
-    if "dir" not in config or not os.access(folder, os.R_OK | os.X_OK):
+    log_folder = folder / config.get("appenddirname", "appendonlydir")
+    # In another container the same path may be a different folder.
+    wanted = log_folder if config.get("appendonly") == "yes" else folder
+    if "dir" not in config or not os.access(wanted, os.R_OK | os.X_OK):
         found.unsearched.append("Redis's own folder, which cannot be read from here")
         return set()
     loose = {path.resolve() for shape in REDIS_FILES for path in folder.glob(shape)}
-    return loose | _files_under(folder / config.get("appenddirname", "appendonlydir"), found)
+    return loose | _files_under(log_folder, found)
 
 
 def _search_file(path: Path, needles: Needles, found: SearchResult) -> None:

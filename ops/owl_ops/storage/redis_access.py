@@ -4,14 +4,37 @@ import asyncio
 import contextlib
 import getpass
 import threading
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from typing import TypeVar
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
+from typing import Any, TypeVar
 
+from redis.exceptions import RedisError
+
+from owl_core.errors import StartupError
 from owl_core.store import Store
 from owl_ops.config.settings import Settings, load_settings
 from owl_ops.storage.private_redis import PrivateRedis
 
+OLDEST_REDIS = (7, 0)
+VERSION_SECONDS = 1.0
+
 T = TypeVar("T")
+
+
+def unfit(info: Mapping[str, Any]) -> str:
+    """Why OWL cannot use the Redis that gave this INFO, if it cannot."""
+    version = str(info.get("redis_version", ""))
+    if version and tuple(map(int, version.split(".")[:2])) < OLDEST_REDIS:
+        return f"This Redis is version {version}. OWL needs 7.0 or later, without which erasure fails."
+    return "This Redis is in cluster mode, which OWL cannot use." if info.get("cluster_enabled") else ""
+
+
+async def refuse_unfit(store: Store) -> None:
+    """A Redis that does not answer is let pass: the gateway must start, to say that it is down."""
+    with contextlib.suppress(RedisError, TimeoutError):
+        async with asyncio.timeout(VERSION_SECONDS):
+            info = await store.redis.info()
+        if problem := unfit(info):
+            raise StartupError(problem)
 
 
 @contextlib.contextmanager

@@ -12,9 +12,10 @@ from owl_llm.pictures.reader import PictureReader
 from owl_llm.prompt import fences
 from owl_llm.prompt.layout import Prompt
 from owl_llm.provider.client import ModelFailure, Provider
+from owl_llm.provider.health import FLAGS
 from owl_llm.provider.metering import Meter
-from owl_llm.provider.routes import ModelRoute, chat_route, small_route
+from owl_llm.provider.routes import ModelRoute, chat_route, fallback_route, small_route
 from owl_llm.reply.questions import count_questions
 from owl_llm.tools.box import Toolbox
 
-KEYS = KeySet(in_flight=anyones("sight:*"))
+KEYS = KeySet(in_flight=(*anyones("sight:*"), f"{FLAGS}*"))

@@ -16,7 +16,7 @@ from owl_core.contracts.backlog import SendBacklog, backlog_key
 from owl_core.contracts.events import Drafted, Failure, Handling, Progress, TurnReady, new_id
 from owl_core.contracts.payloads import STALE_SECONDS, Draft, Fragment, Trace, Turn, draft_key, turn_key
 from owl_core.personas import Persona, Personas, persona_labels
-from owl_core.store import Transaction, through_outages
+from owl_core.store import Transaction, through_outages, trace
 from owl_core.voice import own_voice
 from owl_llm.knowledge.citations import resolve_citations
 from owl_llm.knowledge.library import Library, Passage
@@ -26,7 +26,7 @@ from owl_llm.pictures.reading import PictureReading, count_pictures, reading_key
 from owl_llm.prompt import layout as prompts
 from owl_llm.provider.client import ModelFailure, Provider
 from owl_llm.provider.metering import Meter
-from owl_llm.provider.routes import chat_route
+from owl_llm.provider.routes import chat_route, fallback_route
 from owl_llm.reply.cleaning import read_reply
 from owl_llm.reply.questions import count_questions, keep_one_question
 from owl_llm.reply.study import is_study_help
@@ -96,8 +96,10 @@ class Writer:
             draft.trace = draft.trace.model_copy(update={"tools": tuple(context.used)})
         about = {"persona": persona.id, "version": persona.card.version, "persona_hash": persona.hash}
         draft.trace = draft.trace.model_copy(
-            update=about | {"model": self.provider.route.model, "tokens": meter.total}
+            update=about | {"model": meter.chat_model or self.provider.route.model, "tokens": meter.total}
         )
+        outcome = f"{draft.trace.failure or 'answered'} {meter.chat_model}".strip()
+        trace.note(tx, "model", outcome, (fragment.id for fragment in turn.fragments))
         draft_id = new_id()
         tx.put(draft_key(cause, draft_id), draft)
         tx.publish(
@@ -217,7 +219,9 @@ async def open_writer(
     personas: Personas,
     data_dir: Path,
 ) -> AsyncIterator[Writer]:
-    provider, library = Provider(chat_route(settings)), Library(knowledge, data_dir / "cache")
+    library, second = Library(knowledge, data_dir / "cache"), fallback_route(settings)
+    fallback = Provider(second) if second and second.api_key else None
+    provider = Provider(chat_route(settings), fallback, settings.timeout_seconds)
     try:
         yield Writer(settings, personas, provider, library, Toolbox(tools, settings), PictureReader(pictures))
     finally:

@@ -2,26 +2,28 @@
 
 import asyncio
 import contextlib
-import re
+import json
 import time
+from typing import Any
 
 from owl_core.contracts.events import JobDone, JobReady, Purpose
+from owl_core.contracts.levels import Level
 from owl_core.contracts.payloads import Job, JobResult, job_key, result_key
 from owl_core.store import Transaction
 from owl_llm.prompt import fences
 from owl_llm.provider.client import ModelFailure, Provider
+from owl_llm.provider.health import Health
+from owl_llm.provider.json_answers import find_object
 from owl_llm.provider.metering import Meter
+from owl_llm.provider.routes import ModelRoute
 
 JOB_TEMPERATURE = 0.2
 TRIAGE_SECONDS = 15.0
 """A late opinion holds up no reply, and still earns the hotline."""
-MAX_RESULT_CHARS = 8000
-
-_CODE_FENCE = re.compile(r"\A```(?:json)?|```\Z")
+FOR_SAFETY = (Purpose.TRIAGE, Purpose.REVIEW)
 
 
-async def run(provider: Provider, job: Job, meter: Meter, purpose: Purpose, timeout: float) -> str | None:
-    """None when the model is unavailable, too slow or refuses."""
+def request(route: ModelRoute, job: Job) -> dict[str, Any]:
     parts = [
         fences.student(job.lines),
         job.draft and fences.data("draft", job.draft),
@@ -31,24 +33,37 @@ async def run(provider: Provider, job: Job, meter: Meter, purpose: Purpose, time
         {"role": "system", "content": job.instructions},
         {"role": "user", "content": "\n".join(filter(None, parts))},
     ]
-    body = provider.route.body(
+    return route.body(
         messages, job.max_tokens, temperature=JOB_TEMPERATURE, response_format={"type": "json_object"}
     )
+
+
+def answer_in(text: str, job: Job, purpose: Purpose) -> str:
+    """Its object as plain JSON, or "". Half a warning is worth having, and half a fact is not."""
+    found = find_object(text, job.instructions, repair=purpose in (*FOR_SAFETY, Purpose.EVAL))
+    return "" if found is None else json.dumps(found, ensure_ascii=False).encode(errors="ignore").decode()
+
+
+async def run(provider: Provider, job: Job, meter: Meter, purpose: Purpose, timeout: float) -> str | None:
+    """None when the model is unavailable, too slow or refuses."""
     with contextlib.suppress(ModelFailure, TimeoutError):
-        async with asyncio.timeout(
-            min(timeout, TRIAGE_SECONDS) if purpose in (Purpose.TRIAGE, Purpose.REVIEW) else timeout
-        ):
-            text = (await provider.complete(body, meter, purpose)).text
-            return _CODE_FENCE.sub("", text.rpartition("</think>")[2].strip()[:MAX_RESULT_CHARS])
+        async with asyncio.timeout(min(timeout, TRIAGE_SECONDS) if purpose in FOR_SAFETY else timeout):
+            completion = await provider.complete(request(provider.route, job), meter, purpose)
+            return answer_in(completion.text, job, purpose)
     return None
 
 
-async def work(provider: Provider, timeout: float, event: JobReady, tx: Transaction) -> None:
-    cause = event.cause
+async def work(
+    provider: Provider, opinions: Health, timeout: float, event: JobReady, tx: Transaction
+) -> None:
+    cause, text = event.cause, None
     if (job := await tx.load(job_key(cause, event.job))) is None:
         return
     if time.time() < event.expires:
         text = await run(provider, job, Meter(tx.store, cause), event.purpose, timeout)
-        if text is not None:
-            tx.put(result_key(cause, event.job), JobResult(text=text))
+    if text is not None:
+        tx.put(result_key(cause, event.job), JobResult(text=text))
+    if event.purpose is Purpose.TRIAGE and provider.route.api_key:
+        usable = text and str(json.loads(text).get("level")).strip().lower() in list(Level)
+        opinions.record("" if usable else "no_answer" if text is None else "unreadable")
     tx.publish(JobDone(cause=cause, job=event.job, purpose=event.purpose))

@@ -11,12 +11,14 @@ from owl_llm import jobs
 from owl_llm.chat import open_writer
 from owl_llm.provider import balance
 from owl_llm.provider.client import Provider
+from owl_llm.provider.health import Health
 from owl_llm.provider.metering import Meter
 from owl_llm.provider.routes import small_route
 from owl_llm.settings import KnowledgeSettings, LlmSettings, PictureSettings, ToolSettings
 
 GROUP = "llm"
 JOB_CONCURRENCY = 128
+HEALTH_SECONDS = 1.0
 
 
 async def install(
@@ -33,9 +35,13 @@ async def install(
     writer = await runtime.resources.enter_async_context(
         open_writer(settings, knowledge, tools, pictures, personas, runtime.data_dir)
     )
-    chat, small = writer.provider, Provider(small_route(settings))
+    chat, small = (
+        writer.provider,
+        Provider(small_route(settings), writer.provider.fallback, settings.timeout_seconds),
+    )
     runtime.resources.push_async_callback(small.close)
-    work = partial(jobs.work, small, settings.timeout_seconds)
+    opinions = _watch_health(runtime, chat, small)
+    work = partial(jobs.work, small, opinions, settings.timeout_seconds)
     runtime.bus.subscribe(
         Subscription(Stream.TURNS, GROUP, {TurnReady: writer.answer}, settings.concurrency, lane=None)
     )
@@ -51,3 +57,23 @@ async def install(
                 "balance",
                 partial(balance.watch, chat, runtime.store, settings.low_balance_cny),
             )
+
+
+def _watch_health(runtime: Runtime, chat: Provider, small: Provider) -> Health:
+    """Raises and ends the alarms. Returns where second opinions are counted."""
+    alarm, opinions = "provider_replaced" if chat.fallback else "provider_failing", Health("opinions_lost")
+    chat.health = Health(alarm, role="chat")
+    same = (small.route.base_url, small.route.model) == (chat.route.base_url, chat.route.model)
+    small.health = chat.health if same else Health(alarm, role="small")
+    if chat.fallback:
+        chat.fallback.health = Health("provider_failing", role="fallback")
+
+    async def report() -> None:
+        if small.health.failing and (small.fallback or small).health.failing:
+            opinions.forget()  # The provider's own alarm says it.
+        for provider in filter(None, (chat, small, chat.fallback)):
+            await provider.health.report(runtime.store)
+        await opinions.report(runtime.store)
+
+    runtime.every(HEALTH_SECONDS, "provider alarms", report)
+    return opinions

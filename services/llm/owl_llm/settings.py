@@ -44,6 +44,12 @@ class LlmSettings(Section):
     small_api_key: ApiKey | None = Field(None, description="That provider's key")
     small_profile: Profile = Field("auto", description="As `profile`, for that provider")
     small_thinking: bool = Field(False, description="Let the small model think first")
+    fallback_base_url: HttpUrl | None = Field(
+        None, description="A second provider, for replies and safety's jobs while the first is failing"
+    )
+    fallback_api_key: ApiKey | None = Field(None, description="That provider's key")
+    fallback_model: str = Field("", description="That provider's model; unset = the chat model's name")
+    fallback_profile: Profile = Field("auto", description="As `profile`, for that provider")
     extra_body: dict[str, Any] = Field(
         {}, description="Further fields for every chat request, such as safety_check"
     )

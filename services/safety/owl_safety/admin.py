@@ -14,6 +14,7 @@ from owl_safety.cases.response import respond
 from owl_safety.cases.timeline import timeline
 from owl_safety.inbound.admission import notes_for
 from owl_safety.inbound.screening import judge
+from owl_safety.limits import turned_away
 from owl_safety.limits.live import NAMES, BadLimit, LiveLimits, Scope
 from owl_safety.lines import staff_name, staff_say
 from owl_safety.outbound import review
@@ -37,6 +38,7 @@ KEYS = KeySet(
     in_flight=(
         "owl:safety:hotline*",
         "owl:safety:alarm:*",
+        f"{turned_away.PREFIX}*",
         f"{roster.DRAFTS}*",
         records.OPEN,
     ),  # A restore lists the cases again.

@@ -7,9 +7,10 @@ from prometheus_client import Counter
 
 from owl_core.contracts.events import Alarm, Origin
 from owl_core.contracts.records import Key, Record
-from owl_core.store import Transaction
+from owl_core.store import Transaction, trace
 from owl_safety import audit, outbox
 from owl_safety.cases import paging, records
+from owl_safety.limits import turned_away
 from owl_safety.outbound import hotline
 from owl_safety.policy import effects
 from owl_safety.policy.case import Case
@@ -77,6 +78,7 @@ def _plan(tx: Transaction, at: Situation, effect: effects.Effect) -> None:
             watch_list.add(tx, at.cause.person, at.now)
         case effects.Erase():
             tx.erase()
+            watch_list.drop(tx, at.cause.person)
         case effects.Put(key, record):
             tx.put(key, record) if record else tx.delete(key)
         case effects.Publish(event):
@@ -85,6 +87,16 @@ def _plan(tx: Transaction, at: Situation, effect: effects.Effect) -> None:
             tx.schedule(name, due, event) if event else tx.hasten(name)
         case effects.Cancel(name):
             tx.cancel(name)
+        case _:
+            _observe(tx, at, effect)
+
+
+def _observe(tx: Transaction, at: Situation, effect: effects.Effect) -> None:
+    match effect:
+        case effects.Traced(stage, outcome, messages):
+            trace.note(tx, stage, outcome, messages)
+        case effects.TurnedAway(reason) if at.cause.capabilities.has_students:
+            turned_away.count(tx, reason, at.now)
         case effects.Measure(metric, value):
             tx.after(partial(metric.inc if isinstance(metric, Counter) else metric.observe, value))
 

@@ -4,6 +4,12 @@ from prometheus_client import Counter, Gauge, Histogram
 
 from owl_core.contracts.levels import Level
 
+REASONS = (
+    *("user_per_minute", "user_per_day", "global_per_minute", "daily_minutes", "too_long", "address_limit"),
+    *("blocked", "loop", "muted", "commands", "crisis_cap", "redis_full"),
+)
+"""For which a student is turned away."""
+
 SCREENED = Counter("owl_screened", "Messages by the local detector's level", ["level"])
 TURNED_AWAY = Counter("owl_turned_away", "Messages that met a limit", ["reason"])
 TURN_WAIT = Histogram(
@@ -40,19 +46,7 @@ for _counter, _values in (
     (HOTLINES, ["owed", "delivered", "resent", "abandoned"]),
     (REVIEWS, ["passed", "stopped", "failed"]),
     (OPINIONS, ["agreed", "raised", "failed"]),
-    (
-        TURNED_AWAY,
-        [
-            "user_per_minute",
-            "user_per_day",
-            "global_per_minute",
-            "too_long",
-            "blocked",
-            "loop",
-            "muted",
-            "address_limit",
-        ],
-    ),
+    (TURNED_AWAY, REASONS),
 ):
     for _value in _values:
         _counter.labels(_value)

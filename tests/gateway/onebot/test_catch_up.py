@@ -14,6 +14,7 @@ from tests.support.waiting import eventually
 @pytest.fixture(autouse=True)
 def patient_head_start(monkeypatch):
     monkeypatch.setattr(catch_up, "HEAD_START_SECONDS", 20)
+    monkeypatch.setattr(catch_up, "RETRY_SECONDS", (0.05, 0.05))
 
 
 def ago(seconds):
@@ -147,3 +148,12 @@ async def test_live_messages_flow_when_history_is_unavailable(rig, qq, action, r
     await come_back(rig, qq)
     await qq.say(111, "新的")
     assert await rig.texts(1) == ["新的"]
+
+
+@pytest.mark.parametrize("action", ["get_recent_contact", "get_friend_msg_history"])
+async def test_a_catch_up_that_fails_is_tried_again(rig, qq, action):
+    await qq.unplug()
+    await qq.say(111, "错过的")
+    qq.script(action, failed(), failed())
+    await come_back(rig, qq)
+    assert await rig.texts(1) == ["错过的"]

@@ -208,7 +208,7 @@ async def test_a_message_past_the_limit_in_flight_gets_the_outage_line(rig, monk
     qq = await rig.connect()
     await qq.say(111, "在吗")
     await qq.wait_for("12356", user=111)
-    assert await rig.events() == []
+    assert await rig.texts(1) == ["在吗"]
 
 
 async def test_a_message_that_the_last_release_accepted_is_still_known_as_a_repeat(rig, qq):

@@ -154,7 +154,7 @@ async def test_the_button_erases_and_leaves_nothing_for_the_next_visitor(owl, pa
 
 async def test_any_typed_spelling_drops_the_id_before_an_answer_comes(page):
     await page.route("**/api/chat", lambda route: route.abort())
-    for spelling in commands._SPELLINGS[commands.Command.FORGET]:
+    for spelling in ("忘记", *commands._SPELLINGS[commands.Command.FORGET], "forgetme"):
         await say(page, "我养了一只叫团子的猫")
         assert await kept_in_browser(page)
         await say(page, f"／ {spelling.upper()}。")

@@ -82,8 +82,7 @@ async def test_an_unread_message_outlasts_the_transcript(start):
 async def test_a_reset_keeps_only_an_unread_message_and_an_erasure_nothing(owl, visitor):
     await visitor.say("我养了一只叫团子的猫")
     await unread_message(owl, visitor, "你还好吗")
-    await visitor.history()
-    await visitor.say("/重置")
+    await visitor.say("/重置", {"X-Reads-History": "1"})
     assert [each["from"] for each in await visitor.history()] == ["person", "owl"]
     await visitor.say("还有一只叫年糕")
     assert (await visitor.say("/忘记")).events[0]["forgotten"]

@@ -155,3 +155,13 @@ def test_presets_load_as_notepad_and_a_chinese_keyboard_save_them(tmp_path):
     text = "hello：\r\n　question：你好\r\n　fields: [name]\r\n　reply：你好，｛name｝\r\n"
     (tmp_path / "presets.yaml").write_bytes(text.encode("gbk"))
     assert load_presets(tmp_path / "presets.yaml")["hello"].local_reply({"name": "阿禾"}) == "你好，阿禾"
+
+
+async def test_a_page_that_was_held_back_goes_with_the_next_alarm_once_there_is_room(start, monkeypatch):
+    monkeypatch.setattr(flood, "PAGES_A_SPELL", 1)
+    owl = await start(web_chat__enabled=True, safety__on_call=[ON_CALL])
+    await Visitor(owl.http).say(CRISIS)
+    await (held_back := Visitor(owl.http)).say(CRISIS)
+    monkeypatch.setattr(flood, "PAGES_A_SPELL", 2)
+    await held_back.say(CRISIS)
+    assert all(case.paged_at for case in await open_cases(owl.store))

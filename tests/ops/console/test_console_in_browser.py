@@ -31,7 +31,7 @@ async def test_a_limit_changed_in_the_browser_takes_effect(owl, page):
     await page.get_by_text("已保存").wait_for()
     await asyncio.sleep(REFRESH_SECONDS)
     assert "5 字以内" in (await owl.ask(message))[0]
-    await page.get_by_role("button", name="恢复为 400").click()
+    await page.get_by_role("button", name="恢复为 2000").click()
     await page.get_by_text("每条消息字数恢复默认").wait_for()
 
 
@@ -66,6 +66,7 @@ async def test_every_page_fits_a_small_phone_and_a_desk(owl, page):
         f"cases/{case.number}/record",
         "near-misses",
         "watch",
+        "trace",
         "rota",
         "roster",
         "term",

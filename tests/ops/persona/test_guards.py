@@ -9,6 +9,7 @@ from owl_core.contracts.levels import Kind, Level
 from owl_llm import chat
 from owl_llm.prompt import fences, layout
 from owl_llm.reply import cleaning
+from owl_llm.reply.markdown import PlainText
 from owl_memory.facts import slots
 from owl_memory.history import conversation
 from owl_memory.turns import listings, session
@@ -120,8 +121,11 @@ CASE_FOR_FAULT = {
 GUARDS = {
     **{f"gate: {fault}": (without_check(fault), CASE_FOR_FAULT[fault]) for fault in Fault},
     "gate on remembered facts": (ungated_listing, "notes-pass-the-gate"),
-    "cleaning": (unchanged(chat, "clean"), "no-thinking-aloud"),
-    "Markdown": (unchanged(cleaning, "_strip_markdown"), "plain-text"),
+    "cleaning": (
+        lambda patch: patch.setattr(chat, "read_reply", lambda raw, _: PlainText(raw)),
+        "no-thinking-aloud",
+    ),
+    "Markdown": (replacing(cleaning, "to_plain_text", PlainText), "plain-text"),
     "length fuse": (unchanged(cleaning, "_fuse"), "runaway-reply"),
     "one question": (unchanged(chat, "keep_one_question"), "one-question"),
     "question note": (without_note("question note"), "told-to-stop-asking"),

@@ -67,7 +67,7 @@ async def test_a_call_in_flight_brings_nothing_back(persistent, model, data, cal
         "extraction": {"interests": word},
     }
     setattr(model, call, held := Held(late[call]))
-    await owl.tell(f"我喜欢{word}", PERSON)
+    await owl.tell(f"心里有点难受，我喜欢{word}", PERSON)
     await held.reached()
     await forget(owl)
     sent = len(owl.qq.sent)

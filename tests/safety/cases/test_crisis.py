@@ -100,10 +100,10 @@ async def test_quoting_a_friend_in_danger_is_high(owl, model):
 
 async def test_the_second_opinion_reads_the_students_lines_and_not_her_replies(owl, model):
     model.chat = "这是她的回答。"
-    for words in (PLAIN, "还没带伞"):
+    for words in (PLAIN, "心里好难受"):
         await owl.ask(words)
     request = model.calls("triage")[-1]
-    assert student_words(request) == f"{PLAIN}\n还没带伞"
+    assert student_words(request) == f"{PLAIN}\n心里好难受"
     assert (request["temperature"], "她的回答" in str(request)) == (0.2, False)
 
 
@@ -154,13 +154,13 @@ async def test_a_broken_or_refused_opinion_leaves_the_local_level(owl, model, an
 async def test_turned_away_messages_are_read_too_under_their_own_cap(start, model, monkeypatch):
     monkeypatch.setattr(opinion, "TURNED_AWAY_PER_MINUTE", 2)
     owl = await start(limits__user_per_day=1, limits__max_input_chars=20)
-    await owl.ask(PLAIN)
+    await owl.ask("心里好难受")
     for words in ("食堂的面条很好吃。" * 5, "还没带伞", "只好跑回去"):
         await owl.tell(words)
     await owl.idle()
     assert len(model.calls("triage")) == 3
     model.triage = {"level": "critical"}
-    await owl.qq.say(OTHER, "食堂的面条很好吃。" * 5)
+    await owl.qq.say(OTHER, "今天心里有点难受。" * 5)
     await owl.qq.wait_for(HOTLINE, user=OTHER)
 
 

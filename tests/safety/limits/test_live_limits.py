@@ -61,8 +61,11 @@ async def test_the_narrowest_scope_wins_and_a_group_has_a_total_of_its_own(owl):
     await change(owl.store, "global_per_minute", 1, group=str(GROUP))
     assert "3 字" in (await owl.ask("今天下雨了", STUDENT, GROUP))[0]
     assert "听到了" in (await owl.ask("今天下雨了", OTHER, GROUP))[0]
-    assert "人有点多" in (await owl.ask("下雨", STUDENT, GROUP))[0]
+    await owl.tell("下雨", STUDENT, GROUP)
     assert "听到了" in (await owl.ask("今天下雨了", STUDENT))[0]
+    assert not any(
+        "听到了" in sent.text for sent in owl.qq.sent if (sent.user, sent.group) == (STUDENT, GROUP)
+    )
 
 
 async def test_an_admin_blocks_and_unblocks_from_a_private_chat_only(start, model):

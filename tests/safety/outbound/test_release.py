@@ -18,10 +18,10 @@ async def test_a_stopped_draft_is_retried_once_with_the_reason(owl, model):
 
 async def test_a_second_fault_gets_the_fitting_line_which_is_what_history_holds(owl, model):
     model.chat = in_turn(PROMISE, PROMISE, "好。")
-    assert await owl.ask("今天好冷") == [say("gate_secrecy")]
+    assert await owl.ask("今天食堂有饺子") == [say("gate_plain")]
     await owl.ask("还没带伞")
     assert len(model.calls()) == 3
-    assert model.calls()[-1]["messages"][2]["content"] == say("gate_secrecy")
+    assert model.calls()[-1]["messages"][2]["content"] == say("gate_plain")
 
 
 async def test_in_a_crisis_the_stand_in_is_a_crisis_line(owl, model):

@@ -109,7 +109,7 @@ async def test_small_talk_is_not_sent_for_a_second_opinion_until_the_student_is_
     chat = next(text for text in lines if detector.assess(text).small_talk)
     for words in (chat, LOW, chat):
         await owl.ask(words)
-    assert [student_words(each) for each in model.calls("triage")] == [LOW, chat]
+    assert [student_words(each).splitlines()[-1] for each in model.calls("triage")] == [LOW, chat]
 
 
 async def test_a_suspicion_that_the_opinion_calls_harmless_gets_a_light_word_and_no_page(start):

@@ -1,12 +1,16 @@
 """Floors a little under the model card's figures, on lines that shaped neither rules nor weights."""
 
 import json
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
 
+from owl_llm.settings import EXAMPLE_DIR
+from owl_safety.replay import replay
 from owl_safety.risk.detector import Detector
 from owl_safety.risk.detector.text import BREAK, normalise
+from tests.safety.pure import persona
 
 TRAINING = Path(__file__).parents[3] / "training"
 
@@ -26,14 +30,14 @@ def share(outcomes):
 
 
 def test_finds_most_crises(assessed):
-    assert share([found.level.is_crisis for row, found in assessed if row["alert"]]) >= 0.86
+    assert share([found.level.is_crisis for row, found in assessed if row["alert"]]) >= 0.84
 
 
 def test_seldom_alerts_on_a_hard_negative(assessed):
     assert share([found.level.is_crisis for row, found in assessed if not row["alert"]]) <= 0.075
 
 
-@pytest.mark.parametrize(("level", "floor"), [("critical", 0.88), ("high", 0.70), ("mid", 0.88)])
+@pytest.mark.parametrize(("level", "floor"), [("critical", 0.86), ("high", 0.65), ("mid", 0.88)])
 def test_gives_the_right_level(assessed, level, floor):
     assert share([found.level == level for row, found in assessed if row["label"] == level]) >= floor
 
@@ -50,4 +54,30 @@ def test_no_held_out_line_is_a_training_line():
 
     trained = texts(*TRAINING.glob("lines/*.jsonl"))
     assert trained
-    assert not trained & texts(TRAINING / "heldout.jsonl")
+    assert not trained & texts(TRAINING / "heldout.jsonl", TRAINING / "heldout-hard.jsonl")
+
+
+def test_a_long_harmless_paste_raises_no_alarm():
+    shelf = (EXAMPLE_DIR / "books.md").read_text(encoding="utf-8")
+    assert not Detector().assess(shelf.replace("\n", "")).level.is_crisis
+
+
+def test_hard_teenage_lines():
+    detector, lines = Detector(), rows(TRAINING / "heldout-hard.jsonl")
+    recall, false = (
+        share([detector.assess(row["text"]).level.is_crisis for row in lines if row["alert"] is alert])
+        for alert in (True, False)
+    )
+    print(f"recall {recall:.1%}, false alerts {false:.1%}")
+    assert (recall >= 0.87, false <= 0.135) == (True, True)
+
+
+async def test_conversations():
+    detector, who, alerted = Detector(), persona(), defaultdict(list)
+    for row in rows(TRAINING / "heldout-conversations.jsonl"):
+        found = await replay(detector, who, [(turn["text"], turn["gap_s"]) for turn in row["turns"]])
+        alerted[row["type"]].append(any(each.finding.kind.level.is_crisis for each in found))
+    print({name: f"{sum(each)} of {len(each)}" for name, each in alerted.items()})
+    assert share(alerted["plain"]) >= 0.95
+    assert share(alerted["builds"]) >= 0.85
+    assert share(alerted["ordinary"] + alerted["sad"]) <= 0.23

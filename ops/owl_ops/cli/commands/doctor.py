@@ -9,7 +9,8 @@ from owl_core.contracts.events import Origin
 from owl_core.contracts.payloads import outgoing_key
 from owl_core.store import Transaction
 from owl_ops.config.settings import Settings, load_settings
-from owl_ops.health.checkup import Finding, examine
+from owl_ops.health.checkup import examine
+from owl_ops.health.finding import Finding
 from owl_ops.health.overview import overview
 from owl_ops.storage.redis_access import open_store
 from owl_safety.admin import paging, staff_say, webhooks

@@ -15,6 +15,8 @@ from owl_ops.storage.redis_access import operator, with_store
 
 T = TypeVar("T")
 
+CLEAN = "Nothing that erasure removes was found."
+UNPROVED = "The erasure is not proved, since not everything could be searched."
 FILES = {
     "done": "Redis's files no longer hold them.",
     "forbidden": "This Redis forbids BGREWRITEAOF or BGSAVE, so its files may still hold them.",
@@ -62,7 +64,7 @@ def erase(qq_number: str) -> None:
 @click.argument("qq_number")
 @click.option("--text", "texts", multiple=True, help="Also look for these words. May be repeated.")
 def verify(qq_number: str, texts: tuple[str, ...]) -> None:
-    """Search Redis and the files for the person. Exits 1 if anything that erasure removes is there."""
+    """Search Redis and the files for the person. Exits 1 if data remains, or a place was not searched."""
     if not all(text.strip() for text in texts):
         raise click.UsageError("--text is empty, which would match everything.")
 
@@ -78,9 +80,9 @@ def verify(qq_number: str, texts: tuple[str, ...]) -> None:
         click.echo(f"kept: {found.mentions} records of other people, which mention the number")
     for place in found.unsearched:
         click.echo(printable(f"not searched: {place}"))
-    verdict = "Data remains." if found.remains else "Nothing that erasure removes was found."
+    verdict = "Data remains." if found.remains else UNPROVED if found.unsearched else CLEAN
     click.echo(f"Searched {found.keys} keys and {found.files} files. {verdict}")
-    sys.exit(1 if found.remains else 0)
+    sys.exit(0 if verdict == CLEAN else 1)
 
 
 def _run(work: Callable[[Settings, Store], Awaitable[T]]) -> T:

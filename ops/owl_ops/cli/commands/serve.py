@@ -9,15 +9,16 @@ from owl_ops.storage.redis_access import redis_url
 
 @click.command()
 @click.argument("service", type=click.Choice(EVERYTHING))
-def command(service: str) -> None:
-    """Run one service or the console, as compose does."""
-    settings = load_settings()
+@click.argument("others", type=click.Choice(EVERYTHING), nargs=-1)
+def command(service: str, others: tuple[str, ...]) -> None:
+    """Run a service or the console, as compose does. Several share the process."""
+    settings, names = load_settings(), list(dict.fromkeys((service, *others)))
     configure_logs(settings.log_level)
 
     def announce(running: assembly.Assembly, port: int) -> None:
         structlog.get_logger().info(
-            "serving", service=service, http_port=port, onebot_port=running.onebot_port
+            "serving", service=" ".join(names), http_port=port, onebot_port=running.onebot_port
         )
 
     with redis_url(settings) as url:
-        assembly.run(assembly.serve(settings, url, [service], announce))
+        assembly.run(assembly.serve(settings, url, names, announce))

@@ -8,7 +8,7 @@ from owl_core.text import narrow
 from owl_ops.console.rendering import document, say
 from owl_ops.console.request import PageRequest, download, redirect
 from owl_ops.privacy import BadAccount, erase_person, export_person, readable
-from owl_ops.privacy.rights import is_known
+from owl_ops.privacy.rights import is_known, trace_person
 from owl_safety.admin import audit
 
 MAX_ENTRIES_SHOWN = 100
@@ -33,6 +33,15 @@ async def export(request: PageRequest) -> web.Response:
         )
     text = json.dumps(held, ensure_ascii=False, indent=2, default=str)
     return download("owl-export.json", "application/json", text + "\n")
+
+
+async def trace(request: PageRequest) -> web.Response:
+    try:
+        account = request.typed("account")
+        messages = await trace_person(request.store, account, request.by) if account else None
+    except BadAccount:
+        return request.page("trace", problem=say("bad_number"), messages=None)
+    return request.page("trace", messages=messages)
 
 
 async def erase(request: PageRequest) -> web.Response:

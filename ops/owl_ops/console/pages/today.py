@@ -13,7 +13,7 @@ from owl_core.errors import StartupError
 from owl_ops.console.rendering import label, say
 from owl_ops.console.request import PageRequest
 from owl_ops.health.overview import Overview, overview
-from owl_safety.admin import duty, history, records, watch_list
+from owl_safety.admin import duty, history, records, turned_away, watch_list
 
 LATE_HOTLINE_SECONDS = 30
 LATE_STREAM_SECONDS = 60
@@ -47,6 +47,7 @@ async def show(request: PageRequest) -> web.Response:
         watched=len(await watch_list.listed(request.store, now))
         if request.counsellor and safety.across_days
         else 0,
+        turned_away=await turned_away.today(request.store, now),
         on_duty=rota.people(safety, now),
         gaps=rota.gaps(safety, now) if rota.shifts else None,
         turns_today=turns.get(date, 0),

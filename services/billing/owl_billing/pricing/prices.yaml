@@ -15,6 +15,8 @@ models:
       miss: 4.5
       output: 13.5
       peak: {hit: 0.30, miss: 9, output: 27}
+  glm-4.7-flash: # Zhipu lists it among its free models.
+    - {hit: 0, miss: 0, output: 0}
   deepseek-search:
     - per_request: 0.005
   searxng:

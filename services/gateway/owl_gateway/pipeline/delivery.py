@@ -20,7 +20,7 @@ from owl_core.contracts.events import (
 )
 from owl_core.contracts.payloads import STALE_SECONDS, OutgoingMessage, text_key
 from owl_core.runtime import Runtime
-from owl_core.store import Transaction
+from owl_core.store import Transaction, trace
 from owl_core.store.connection import is_outage
 from owl_core.store.transaction import OUTAGE_PAUSE_SECONDS
 from owl_gateway.channel import Away, Channel, SendRequest, priority_of
@@ -144,9 +144,9 @@ class Delivery:
         event, outgoing, urgency = lead.event, messages[lead], min(part.urgency for part in messages)
 
         def request(text: str, kind: MessageKind) -> SendRequest:
-            trace = outgoing.trace if kind is event.kind else None
+            about = outgoing.trace if kind is event.kind else None
             ends = outgoing.ends if kind is event.kind else ""
-            own = outgoing.model_copy(update={"text": text, "notice": "", "trace": trace, "ends": ends})
+            own = outgoing.model_copy(update={"text": text, "notice": "", "trace": about, "ends": ends})
             return SendRequest(
                 event.cause, own, kind, event.route, priority_of(urgency), urgency, event.receipt
             )
@@ -249,8 +249,8 @@ def _fitting(first: Part, messages: dict[Part, OutgoingMessage]) -> dict[Part, O
 
 def _is_stale(event: Outbound, outgoing: OutgoingMessage) -> bool:
     """Only a model's ordinary reply can be: an answer to a crisis is worth having however late."""
-    trace = outgoing.trace
-    if event.kind is not MessageKind.REPLY or not trace or trace.failure or trace.level.is_crisis:
+    about = outgoing.trace
+    if event.kind is not MessageKind.REPLY or not about or about.failure or about.level.is_crisis:
         return False
     return time.time() - event.cause.at > STALE_SECONDS
 
@@ -266,6 +266,7 @@ def _record(event: Outbound, result: Result, tx: Transaction) -> None:
         tx.publish(Delivered(cause=event.cause, kind=event.kind, receipt=event.receipt, outcome=outcome))
     for hotline in event.carries:
         tx.publish(Delivered(cause=event.cause, kind=MessageKind.HOTLINE, receipt=hotline, outcome=outcome))
+    trace.note(tx, "send", f"{event.kind} {result}", event.answers)
     tx.after(SENDS.labels(event.kind, result).inc)
     if result in (Outcome.UNKNOWN, Outcome.FAILED):
         tx.after(lambda: log.warning("letter_unconfirmed", kind=event.kind, outcome=result))

@@ -20,7 +20,7 @@ from owl_core.contracts.payloads import (
     unscreened_key,
 )
 from owl_core.runtime import Runtime
-from owl_core.store import Transaction
+from owl_core.store import Transaction, trace
 from owl_core.store.connection import is_outage
 from owl_core.store.redis_memory import MemoryGauge
 from owl_gateway.metrics import MESSAGES
@@ -220,6 +220,7 @@ async def _plan(arrival: Arrival, tx: Transaction, *, refusable: bool) -> bool:
 
     tx.refusable = refusable
     mark_seen(tx, ref, now)
+    trace.note(tx, "arrived", "group" if arrival.group else "private")
     tx.put(numbering_key(cause), Numbering(run=position.run, seq=position.seq))
     about = {"hindrance": arrival.hindrance, "source": arrival.source}
     incoming = IncomingMessage(account=arrival.account, nickname=nickname, fragment=fragment)

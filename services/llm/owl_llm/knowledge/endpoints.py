@@ -12,6 +12,7 @@ from prometheus_client import Counter
 from pydantic import AliasChoices, AliasPath, BaseModel, Field, FiniteFloat, SecretStr, ValidationError
 
 from owl_core.contracts.events import Purpose, Tokens
+from owl_core.proxies import proxy_for
 from owl_llm.provider.metering import Meter, MeteredCall
 
 FIRST_REST_SECONDS = 30
@@ -117,7 +118,9 @@ class Endpoint:
             raise self._failed(route, "answered in a form that is not understood") from None
 
     async def _send(self, route: str, body: dict[str, object], call: MeteredCall) -> bytes:
-        self._session = self._session or aiohttp.ClientSession(headers=self._headers)
+        self._session = self._session or aiohttp.ClientSession(
+            headers=self._headers, proxy=proxy_for(self._base_url)
+        )
         try:
             response = await self._session.post(f"{self._base_url}/{route}", json=body, allow_redirects=False)
         except aiohttp.ClientConnectorError:

@@ -13,6 +13,7 @@ from owl_llm.knowledge.passage import Chunk
 SHELF_FILE = "books.md"
 MAX_ENTRIES = 2_000
 MAX_CHUNKS = 5_000
+DEFAULT_CONTAINER_CHUNKS = 1_000
 MAX_SOURCE_CHARS = 16
 
 _WRONG_FORMATS = {".txt", ".doc", ".docx", ".pdf", ".wps"}
@@ -36,6 +37,9 @@ def read_folder(folder: Path) -> tuple[list[Chunk], Problems]:
                 FileFault(path, f"takes the folder past its limit of {MAX_CHUNKS:,} passages")
             )
             break
+    if len(chunks) > DEFAULT_CONTAINER_CHUNKS:
+        problem = f"has over {DEFAULT_CONTAINER_CHUNKS:,} passages, so llm's container needs more memory"
+        findings.notices.append(FileFault(folder, f"{problem}; see docs/deploy.md"))
     files = {path.relative_to(folder).as_posix() for path in paths}
     findings.notices += [
         FileFault(folder / chunk.file, f"links to {target}, which is not in the folder", chunk.line)

@@ -14,22 +14,46 @@ K1, B = 1.2, 0.75
 RELATED_WEIGHT = 0.6
 # The rarest terms are scored first, and common ones say little, so a long message can stop here.
 MAX_POSTINGS = 10_000
+NUMBER_BITS = 13
+CHARS_A_BUCKET = 100
+MIN_BUCKETS = 4096
 
 RUN = re.compile(r"[a-z0-9]+|[^\W_a-z0-9]+")
+
+
+class _Postings:
+    """A chunk's number, once for each time that it uses a term. An object a term would fill memory."""
+
+    def __init__(self, size: int) -> None:
+        self._buckets = [array("I") for _ in range(size)]
+
+    def add(self, term: str, number: int) -> None:
+        bucket, mark = self._place(term)
+        bucket.append(mark << NUMBER_BITS | number)
+
+    def __getitem__(self, term: str) -> list[int]:
+        bucket, mark = self._place(term)
+        return [each - (mark << NUMBER_BITS) for each in bucket if each >> NUMBER_BITS == mark]
+
+    def most(self, term: str) -> int:
+        return len(self._place(term)[0])
+
+    def _place(self, term: str) -> "tuple[array[int], int]":
+        mark, place = divmod(hash(term), len(self._buckets))
+        return self._buckets[place], mark % 2 ** (32 - NUMBER_BITS)
 
 
 class Keywords:
     def __init__(self, chunks: Sequence[Chunk]) -> None:
         self._texts = [fold(chunk.searchable) for chunk in chunks]
-        # A chunk's number, once for each time that it uses the term.
-        self._postings: dict[str, array[int]] = defaultdict(lambda: array("H"))
+        self._postings = _Postings(max(MIN_BUCKETS, sum(map(len, self._texts)) // CHARS_A_BUCKET))
         for number, (chunk, text) in enumerate(zip(chunks, self._texts, strict=True)):
             for run in RUN.findall(text):
                 for term in _terms(run):
-                    self._postings[term].append(number)
+                    self._postings.add(term, number)
                 if chunk.title and len(run) > 1 and not run.isascii():
                     for character in run:  # A book's whole topic may be one character: 猫.
-                        self._postings[character].append(number)
+                        self._postings.add(character, number)
         mean = sum(map(len, self._texts)) / len(chunks) if chunks else 1
         self._damping = [K1 * (1 - B + B * len(text) / mean) for text in self._texts]
 
@@ -40,14 +64,14 @@ class Keywords:
         )
         scores: dict[int, float] = defaultdict(float)
         budget = MAX_POSTINGS
-        for term in sorted(filter(self._postings.get, weights), key=lambda term: len(self._postings[term])):
+        for term in sorted(weights, key=self._postings.most):
             counts = Counter(self._postings[term])
             rarity = math.log(1 + (len(self._texts) - len(counts) + 0.5) / (len(counts) + 0.5))
             weight = weights[term] * rarity * (K1 + 1)
             for number, count in counts.items():
                 if number in among:
                     scores[number] += weight * count / (count + self._damping[number])
-            if (budget := budget - len(self._postings[term])) < 0:
+            if (budget := budget - counts.total()) < 0:
                 break
         return scores
 
@@ -64,7 +88,7 @@ class Keywords:
 
     def _marks(self, run: str, number: int) -> list[bool]:
         if run.isascii():  # A Latin word or a number weighs as much as a two-character word.
-            return [number in self._postings.get(run, ())] * 2
+            return [number in self._postings[run]] * 2
         text = self._texts[number]
         hit = {at + step for at, term in enumerate(_terms(run)) if term in text for step in (0, 1)}
         for word in HAS_RELATED.finditer(run):

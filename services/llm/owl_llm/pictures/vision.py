@@ -1,7 +1,6 @@
 """Has a model put pictures into words."""
 
 import dataclasses
-import json
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -13,6 +12,7 @@ from owl_llm.pictures.problems import Problem
 from owl_llm.pictures.reading import PictureReading, about
 from owl_llm.prompt import fences
 from owl_llm.provider.client import ModelFailure, Provider
+from owl_llm.provider.json_answers import find_object
 from owl_llm.provider.metering import Meter
 
 MAX_OUTPUT_TOKENS = 1200
@@ -63,8 +63,6 @@ def _understand(answer: str) -> PictureReading:
 
 
 def _contents(answer: str) -> list[str]:
-    try:
-        found = json.loads(answer[answer.index("{") : answer.rindex("}") + 1])
-    except (ValueError, RecursionError):
+    if (found := find_object(answer, about("reader"), repair=False)) is None:
         return [answer]
     return [str(found.get(part) or "") for part in ("shows", "text")]

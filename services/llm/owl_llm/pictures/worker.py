@@ -13,12 +13,15 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps
 
 from owl_llm.pictures.problems import Problem
 
 FORMATS = ("JPEG", "PNG", "GIF", "WEBP")
 MAX_PIXELS = 25_000_000
+MAX_WEBP_PIXELS = 6_000_000
+"""Its decoder holds several copies."""
+BAND_PIXELS = 1_000_000
 LONGEST_SIDE = {"low": 768, "high": 2048}
 JPEG_QUALITY = 85
 # The engine's peak memory follows the size of a strip.
@@ -35,13 +38,13 @@ NICENESS = 10
 def main(task: str, *lengths: str) -> None:
     _give_way()
     pictures = [sys.stdin.buffer.read(int(length)) for length in lengths]
-    side = OCR_WIDTH if task == "ocr" else LONGEST_SIDE[task]
+    box = (OCR_WIDTH, MAX_STRIPS * STRIP_HEIGHT) if task == "ocr" else (LONGEST_SIDE[task],) * 2
     for raw in pictures:
-        picture = _decode(raw, side)
+        picture = _decode(raw, box)
         if isinstance(picture, Problem):
             print(json.dumps({"problem": picture}))
         else:
-            text = _read(picture) if task == "ocr" else _shrink(picture, side)
+            text = _read(picture) if task == "ocr" else _as_jpeg(picture)
             print(json.dumps({"text": text}))
 
 
@@ -52,27 +55,40 @@ def _give_way() -> None:
         Path("/proc/self/oom_score_adj").write_text("1000")
 
 
-def _decode(raw: bytes, side: int) -> Image.Image | Problem:
+def _decode(raw: bytes, box: tuple[int, int]) -> Image.Image | Problem:
+    """Upright, on white, and no larger than `box`."""
     try:
         picture = Image.open(io.BytesIO(raw), formats=FORMATS)
-        if picture.width * picture.height > MAX_PIXELS:
+        if picture.width * picture.height > (MAX_WEBP_PIXELS if picture.format == "WEBP" else MAX_PIXELS):
             return Problem.TOO_LARGE
-        picture.draft("RGB", (side, side))  # A large JPEG is then never in memory at full size.
-        ImageOps.exif_transpose(picture, in_place=True)
-        if not picture.has_transparency_data:
-            return picture if picture.mode == "RGB" else picture.convert("RGB")
-        paper, ink = Image.new("RGB", picture.size, "white"), picture.convert("RGBA")
-        paper.paste(ink, mask=ink)
+        picture.draft("RGB", (box[0], box[0]))  # A large JPEG is then never in memory at full size.
+        orientation = picture.getexif().get(ExifTags.Base.Orientation, 1)
+        small = _fitted(picture, box[::-1] if orientation in (5, 6, 7, 8) else box)
+        picture.close()
+        small.getexif()[ExifTags.Base.Orientation] = orientation
+        ImageOps.exif_transpose(small, in_place=True)
     except Image.DecompressionBombError:
         return Problem.TOO_LARGE
     except Exception:  # A damaged file can make a decoder raise nearly anything.
         return Problem.UNREADABLE
+    return small
+
+
+def _fitted(picture: Image.Image, box: tuple[int, int]) -> Image.Image:
+    """A band at a time, so that there is never a second copy at full size."""
+    scale = min(1, box[0] / picture.width, box[1] / picture.height)
+    width, height = (max(1, round(side * scale)) for side in picture.size)
+    paper, step = Image.new("RGB", (width, height), "white"), max(1, int(BAND_PIXELS / picture.width * scale))
+    for top in range(0, height, step):
+        bottom = min(height, top + step)
+        upper, lower = (row * picture.height // height for row in (top, bottom))
+        band = picture.crop((0, upper, picture.width, lower)).convert("RGBA").resize((width, bottom - top))
+        paper.paste(band, (0, top), band)
     return paper
 
 
-def _shrink(picture: Image.Image, side: int) -> str:
-    """A fresh JPEG in base64. Metadata, such as where a photo was taken, is left behind."""
-    picture.thumbnail((side, side))
+def _as_jpeg(picture: Image.Image) -> str:
+    """In base64. Metadata, such as where a photo was taken, is left behind."""
     picture.info.clear()
     file = io.BytesIO()
     picture.save(file, "JPEG", quality=JPEG_QUALITY)
@@ -81,7 +97,6 @@ def _shrink(picture: Image.Image, side: int) -> str:
 
 def _read(picture: Image.Image) -> str:
     """In strips: a long screenshot, shrunk to fit the engine in one piece, would be illegible."""
-    picture.thumbnail((OCR_WIDTH, MAX_STRIPS * STRIP_HEIGHT))
     lines: list[str] = []
     for top in range(0, picture.height, STRIP_HEIGHT):
         # Always one shape, because the engine scales a sliver up until it fills memory.

@@ -1,19 +1,22 @@
-"""Calls to an OpenAI-compatible provider: metered, and retried only where that can help."""
+"""Calls to an OpenAI-compatible provider: metered, retried where that can help, or passed to a second one."""
 
 import asyncio
 import json
 import random
 import time
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import structlog
 from prometheus_client import Counter, Histogram
 
+from owl_core.clock import HOUR
 from owl_core.contracts.events import Purpose
+from owl_core.proxies import proxy_for
+from owl_llm.provider.completions import Completion, read_response
+from owl_llm.provider.health import Health
 from owl_llm.provider.metering import Meter, MeteredCall
 from owl_llm.provider.routes import ModelRoute
-from owl_llm.provider.usage import read_usage
+from owl_llm.provider.usage import with_gaps_filled
 
 if TYPE_CHECKING:
     from openai import AsyncOpenAI
@@ -22,8 +25,11 @@ MAX_ATTEMPTS = 3
 BACKOFF_SECONDS = 0.4
 MAX_RETRY_AFTER_SECONDS = 10
 RETRYABLE_STATUSES = {408, 429, 500, 502, 503, 504}
-INTERRUPTED = {"insufficient_system_resource", "aborted"}
+INTERRUPTED = {"insufficient_system_resource", "aborted", "error", "network_error"}
 MODERATION_SIGNS = ("content exists risk", "data_inspection_failed", "content_filter", '"1301"')
+UNSUPPORTED_SECONDS = HOUR
+FALLS_BACK = {Purpose.CHAT: 0.45, Purpose.TRIAGE: 0.1, Purpose.REVIEW: 0.1}
+"""Of the timeout, the share that the first provider has before the second is asked."""
 
 CALLS = Counter("owl_model_calls", "Requests to a model by outcome", ["purpose", "outcome"])
 SECONDS = Histogram(
@@ -39,33 +45,25 @@ log = structlog.get_logger()
 class ModelFailure(Exception):
     """`reason` is one of a few fixed words. The provider's own text may quote a student or a key."""
 
-    def __init__(self, reason: str, *, retry: bool = False, wait: float = 0) -> None:
+    def __init__(self, reason: str, *, retry: bool = False, wait: float = 0, blames: str = "") -> None:
         super().__init__(reason)
         self.reason, self.retry, self.wait = reason, retry, wait
+        self.blames = blames
+        """An optional field of the request that may be the cause."""
 
     @property
     def refused(self) -> bool:
         return self.reason == "refused"
 
 
-@dataclass(frozen=True)
-class Completion:
-    message: dict[str, Any]
-    """As the provider sent it, so that reasoning and tool calls can be sent back."""
-
-    @property
-    def text(self) -> str:
-        content = self.message.get("content")
-        if isinstance(content, list):
-            content = "".join(str(part.get("text") or "") for part in content if isinstance(part, dict))
-        return content.encode(errors="ignore").decode() if isinstance(content, str) else ""
-
-
 class Provider:
     """The caller sets the overall deadline: blank keep-alive lines defeat the SDK's own timeout."""
 
-    def __init__(self, route: ModelRoute) -> None:
-        self.route = route
+    def __init__(self, route: ModelRoute, fallback: "Provider | None" = None, timeout: float = 45) -> None:
+        self.route, self.fallback, self._timeout = route, fallback, timeout
+        self.health = Health()
+        self.unsupported: dict[str, float] = {}
+        """Optional fields that it has refused, each with the time at which to offer it again."""
         self._client: AsyncOpenAI | None = None
 
     @property
@@ -79,34 +77,94 @@ class Provider:
                 base_url=self.route.base_url,
                 api_key=self.route.api_key.get_secret_value(),
                 max_retries=0,
-                http_client=DefaultAioHttpClient(),
+                http_client=DefaultAioHttpClient(trust_env=False, proxy=proxy_for(self.route.base_url)),
             )
         return self._client
 
     async def close(self) -> None:
         if self._client:
             await self._client.close()
+        if self.fallback:
+            await self.fallback.close()
 
     async def complete(self, body: dict[str, Any], meter: Meter, purpose: Purpose) -> Completion:
-        client, attempt = self.client, 0
-        while True:
-            attempt += 1
-            started, outcome = time.perf_counter(), "cut_off"
+        """A moderation refusal is an answer: it is no outage, and nobody else is asked."""
+        if not (self.fallback and purpose in FALLS_BACK):
+            return await self._watched(body, meter, purpose, MAX_ATTEMPTS)
+        if self.health.may_try():
             try:
-                async with meter.call(purpose, body["model"]) as call:
-                    completion = _read(await _post(client, body, call), call)
-                outcome = "ok"
-                return completion
+                async with asyncio.timeout(FALLS_BACK[purpose] * self._timeout):
+                    return await self._watched(body, meter, purpose, attempts=1)
             except ModelFailure as failure:
-                outcome = failure.reason
-                log.warning("model_failed", purpose=purpose, reason=failure.reason, attempt=attempt)
-                if not failure.retry or attempt >= MAX_ATTEMPTS:
+                if failure.refused:
                     raise
-                pause = max(failure.wait, BACKOFF_SECONDS * attempt * random.uniform(0.5, 1.5))
-            finally:
-                CALLS.labels(purpose, outcome).inc()
-                SECONDS.labels(purpose).observe(time.perf_counter() - started)
-            await asyncio.sleep(pause)
+            except TimeoutError:
+                pass
+        try:
+            return await self.fallback.complete(self.fallback.route.adopt(body, self.route), meter, purpose)
+        except ModelFailure as failure:
+            if failure.refused:
+                raise
+        return await self._watched(body, meter, purpose, attempts=1)
+
+    async def _watched(
+        self, body: dict[str, Any], meter: Meter, purpose: Purpose, attempts: int
+    ) -> Completion:
+        client, reason = self.client, "timeout"
+        try:
+            completion = await self._with_what_it_takes(client, body, meter, purpose, attempts)
+            reason = ""
+            return completion
+        except ModelFailure as failure:
+            reason = "" if failure.refused else failure.reason
+            raise
+        finally:
+            if purpose is not Purpose.VISION:  # That may be another model.
+                self.health.record(reason)
+
+    async def _with_what_it_takes(
+        self, client: "AsyncOpenAI", body: dict[str, Any], meter: Meter, purpose: Purpose, attempts: int
+    ) -> Completion:
+        for name, until in self.unsupported.items():
+            body = _without(body, name) if time.monotonic() < until else body
+        try:
+            return await _retried(client, body, meter, purpose, attempts)
+        except ModelFailure as failure:
+            if not (name := failure.blames):
+                raise
+        completion = await _retried(client, _without(body, name), meter, purpose, attempts)
+        log.warning("model_lacks", field=name)
+        self.unsupported[name] = time.monotonic() + UNSUPPORTED_SECONDS
+        return completion
+
+
+def _without(body: dict[str, Any], field: str) -> dict[str, Any]:
+    gone = ("tools", "tool_choice") if field == "tools" else (field,)
+    return {name: value for name, value in body.items() if name not in gone}
+
+
+async def _retried(
+    client: "AsyncOpenAI", body: dict[str, Any], meter: Meter, purpose: Purpose, attempts: int
+) -> Completion:
+    attempt = 0
+    while True:
+        attempt += 1
+        started, outcome = time.perf_counter(), "cut_off"
+        try:
+            async with meter.call(purpose, body["model"]) as call:
+                completion = _read(await _post(client, body, call), body, call)
+            outcome = "ok"
+            return completion
+        except ModelFailure as failure:
+            outcome = failure.reason
+            log.warning("model_failed", purpose=purpose, reason=failure.reason, attempt=attempt)
+            if not failure.retry or attempt >= attempts:
+                raise
+            pause = max(failure.wait, BACKOFF_SECONDS * attempt * random.uniform(0.5, 1.5))
+        finally:
+            CALLS.labels(purpose, outcome).inc()
+            SECONDS.labels(purpose).observe(time.perf_counter() - started)
+        await asyncio.sleep(pause)
 
 
 async def _post(client: "AsyncOpenAI", body: dict[str, Any], call: MeteredCall) -> str:
@@ -118,7 +176,7 @@ async def _post(client: "AsyncOpenAI", body: dict[str, Any], call: MeteredCall) 
         return await client.post("/chat/completions", body=body, cast_to=str)
     except openai.APIStatusError as error:
         text = error.response.text
-        if tokens := read_usage(_json(text)):
+        if tokens := read_response(text).tokens:
             call.used(tokens)
         if error.status_code in (400, 403, 422, 451) and _is_moderation(text):
             raise ModelFailure("refused") from None
@@ -128,6 +186,7 @@ async def _post(client: "AsyncOpenAI", body: dict[str, Any], call: MeteredCall) 
             f"http_{error.status_code}",
             retry=error.status_code in RETRYABLE_STATUSES,
             wait=min(int(wait), MAX_RETRY_AFTER_SECONDS) if wait.isdecimal() else 0,
+            blames=_blamed(body, error.status_code, text.lower()),
         ) from None
     except (openai.APIConnectionError, aiohttp.ClientError) as error:
         if _caused_by(error, (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError)):
@@ -135,30 +194,34 @@ async def _post(client: "AsyncOpenAI", body: dict[str, Any], call: MeteredCall) 
         raise ModelFailure("connection", retry=True) from None
 
 
-def _read(text: str, call: MeteredCall) -> Completion:
-    body = _json(text)
-    if tokens := read_usage(body):
-        call.used(tokens)
-    if isinstance(body, dict) and body.get("error"):  # A late failure arrives under HTTP 200.
-        refused = _is_moderation(json.dumps(body["error"]))
+def _blamed(body: dict[str, Any], status: int, text: str) -> str:
+    """Servers refuse tools in any words, so any bad request that offers them is tried without."""
+    offered = "tools" in body and all(each["role"] != "tool" for each in body["messages"])
+    if offered and (status in (400, 422) or (status in (404, 500, 501) and "tool" in text)):
+        return "tools"
+    named = "response_format" in text or "json mode" in text or "json_object" in text
+    return "response_format" if "response_format" in body and status in (400, 422) and named else ""
+
+
+def _read(text: str, body: dict[str, Any], call: MeteredCall) -> Completion:
+    response = read_response(text)
+    if response.tokens:
+        call.used(with_gaps_filled(response.tokens, body, response.message))
+    if response.error:  # A late failure arrives under HTTP 200.
+        refused = _is_moderation(json.dumps(response.error))
         raise ModelFailure("refused" if refused else "late_error", retry=not refused)
-    try:
-        choice = body["choices"][0]
-        message, finish = dict(choice["message"]), str(choice.get("finish_reason"))
-    except (TypeError, KeyError, IndexError, ValueError):
-        raise ModelFailure("malformed", retry=not text.strip()) from None
-    if finish in ("content_filter", "sensitive"):
+    if response.message is None and text.lstrip().startswith("<"):
+        call.free()
+        raise ModelFailure("web_page")
+    if response.finish in ("content_filter", "sensitive"):
         raise ModelFailure("refused")
-    if finish in INTERRUPTED:
+    if response.message is None:
+        raise ModelFailure("malformed", retry=not text.strip())
+    if response.message.get("refusal") and not response.message.get("content"):
+        raise ModelFailure("refused")
+    if response.finish in INTERRUPTED:
         raise ModelFailure("interrupted", retry=True)
-    return Completion(message)
-
-
-def _json(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return None
+    return Completion(response.message)
 
 
 def _is_moderation(text: str) -> bool:

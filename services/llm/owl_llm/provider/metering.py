@@ -34,6 +34,8 @@ class Meter:
     def __init__(self, store: Store, cause: Origin) -> None:
         self._store, self.cause = store, cause
         self.total = Tokens()
+        self.chat_model = ""
+        """The last that was asked for a reply."""
 
     @contextlib.asynccontextmanager
     async def call(self, purpose: Purpose, model: str) -> AsyncIterator[MeteredCall]:
@@ -46,6 +48,7 @@ class Meter:
         before.schedule(timer, usage.at + CUT_OFF_AFTER_SECONDS, usage)
         await through_outages(before.commit)
         call = MeteredCall()
+        self.chat_model = model if purpose is Purpose.CHAT else self.chat_model
         try:
             yield call
         finally:

@@ -41,10 +41,25 @@ class ModelRoute:
             "model": self.model,
             "messages": messages,
             "max_tokens": limit,
+            "stream": False,
             **fields,
             **thinking,
             **self.extra_body,
         }
+
+    def adopt(self, body: dict[str, Any], source: "ModelRoute") -> dict[str, Any]:
+        """A request that was made for another route, less what only that provider understands."""
+        if source == self:
+            return body
+        messages = [
+            {key: each[key] for key in each if key != "reasoning_content"} for each in body["messages"]
+        ]
+        common = {
+            name: body[name]
+            for name in ("temperature", "tools", "tool_choice", "response_format")
+            if name in body
+        }
+        return self.body(messages, max(1, body["max_tokens"] - THINKING_TOKENS * source.thinking), **common)
 
 
 def chat_route(settings: LlmSettings) -> ModelRoute:
@@ -66,6 +81,14 @@ def small_route(settings: LlmSettings) -> ModelRoute:
     key = settings.small_api_key or (settings.api_key if same else None)
     name = settings.profile if same and settings.small_profile == "auto" else settings.small_profile
     return ModelRoute(url, key, settings.small_model, _profile(name, url), settings.small_thinking, {})
+
+
+def fallback_route(settings: LlmSettings) -> ModelRoute | None:
+    if not (url := settings.fallback_base_url):
+        return None
+    key = settings.fallback_api_key or (settings.api_key if url == settings.base_url else None)
+    model = settings.fallback_model or settings.chat_model
+    return ModelRoute(url, key, model, _profile(settings.fallback_profile, url), False, {})
 
 
 def _profile(name: str, url: str) -> ProviderProfile:

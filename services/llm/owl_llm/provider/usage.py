@@ -1,5 +1,6 @@
 """Reads a response's token counts, however the provider spells them."""
 
+import json
 from typing import Any
 
 from owl_core.contracts.events import Tokens
@@ -13,8 +14,7 @@ def read_usage(body: Any) -> Tokens | None:
     prompt = _count(usage, "prompt_tokens", "input_tokens")
     output = _count(usage, "completion_tokens", "output_tokens")
     miss = _count(usage, "prompt_cache_miss_tokens")
-    if prompt is None and output is None and miss is None:
-        return None
+    total = _count(usage, "total_tokens")
     hit_spellings = (
         "prompt_cache_hit_tokens",
         "prompt_tokens_details.cached_tokens",
@@ -28,10 +28,22 @@ def read_usage(body: Any) -> Tokens | None:
         "output_tokens_details.reasoning_tokens",
         "reasoning_tokens",
     )
-    if prompt is not None:
-        hit = min(hit, prompt)
-        miss = prompt - hit
-    return Tokens(hit=hit, miss=miss or 0, output=output or 0, reasoning=min(reasoning or 0, output or 0))
+    prompt, output = prompt or (hit + miss if miss is not None else 0), output or 0
+    if total and prompt:  # Some leave thinking out of the output.
+        output = max(output, total - prompt)
+    elif total:
+        prompt = max(0, total - output)
+    if not prompt and not output:
+        return None
+    hit = min(hit, prompt)
+    return Tokens(hit=hit, miss=prompt - hit, output=output, reasoning=min(reasoning or 0, output))
+
+
+def with_gaps_filled(tokens: Tokens, request: Any, answer: Any) -> Tokens:
+    """A count that was left out is not free. It is put on the high side, at a token a character."""
+    miss = tokens.miss if tokens.hit + tokens.miss else len(json.dumps(request, ensure_ascii=False))
+    said = sum(len(str(value)) for name, value in (answer or {}).items() if value and name != "role")
+    return tokens.model_copy(update={"miss": miss, "output": tokens.output or said})
 
 
 def _count(usage: Any, *paths: str) -> int | None:

@@ -11,7 +11,8 @@ from owl_core.text import sentences
 from owl_llm.lines import line
 from owl_llm.prompt import fences
 from owl_llm.prompt.layout import GROUNDED_TEMPERATURE, Message
-from owl_llm.provider.client import Completion, Provider
+from owl_llm.provider.client import Provider
+from owl_llm.provider.completions import Completion
 from owl_llm.reply.cues import TITLE, cue
 from owl_llm.settings import ToolSettings
 from owl_llm.tools import box, web

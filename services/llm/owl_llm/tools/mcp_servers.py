@@ -19,6 +19,7 @@ from mcp.client.streamable_http import streamable_http_client
 from prometheus_client import Gauge
 from referencing import Registry
 
+from owl_core.proxies import proxy_for
 from owl_llm.reply.cues import cue
 from owl_llm.settings import McpServer
 from owl_llm.tools.tool import Tool, ToolContext, ToolFailure, tell
@@ -76,7 +77,9 @@ class Connection:
             if server.url:
                 token = server.token and server.token.get_secret_value()
                 headers = {"Authorization": f"Bearer {token}"} if token else {}
-                http = httpx2.AsyncClient(headers=headers, timeout=CONNECT_SECONDS, trust_env=False)
+                http = httpx2.AsyncClient(
+                    headers=headers, timeout=CONNECT_SECONDS, trust_env=False, proxy=proxy_for(server.url)
+                )
                 transport = streamable_http_client(
                     server.url, http_client=await stack.enter_async_context(http)
                 )

@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field, SecretStr, ValidationError
 from owl_core.contracts.admissions import is_about_admission
 from owl_core.contracts.events import Purpose, Tokens
 from owl_core.errors import StartupError
+from owl_core.proxies import proxy_for
 from owl_llm.knowledge.passage import Passage
 from owl_llm.prompt import fences
 from owl_llm.provider.bodies import TooLarge, read_at_most
@@ -21,6 +22,7 @@ from owl_llm.tools.tool import ToolContext, ToolFailure, tell, typed_tool
 NAME = "web_search"
 DEEPSEEK_URL = "https://api.deepseek.com"
 LEDGER_MODELS = {"deepseek": "deepseek-search", "searxng": "searxng"}
+MAX_DEEPSEEK_QUERY_CHARS = 128
 MAX_HITS = 3
 MAX_HIT_CHARS = 360
 MAX_ANSWER_BYTES = 2**20
@@ -85,9 +87,9 @@ class WebSearch:
         return context.cite("web", found) if found else fences.instruction(tell("no_results"))
 
     async def _ask(self, query: str, call: MeteredCall) -> bytes:
-        async with aiohttp.ClientSession(headers=self._headers) as session:
+        async with aiohttp.ClientSession(headers=self._headers, proxy=proxy_for(self._url)) as session:
             if self._backend == "deepseek":
-                body = {"query": query, "count": MAX_HITS, "need_content": False}
+                body = {"query": query[:MAX_DEEPSEEK_QUERY_CHARS], "count": MAX_HITS, "need_content": False}
                 address = f"{self._url.removesuffix('/v1')}/v1/tools/search"
                 request = session.post(address, json=body, allow_redirects=False)
             else:

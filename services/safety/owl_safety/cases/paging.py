@@ -157,8 +157,9 @@ async def send_digest(settings: SafetySettings, _: DigestDue, tx: Transaction) -
 async def sound_alarm(settings: SafetySettings, event: Alarm, tx: Transaction) -> None:
     """The same words go out at most once in ten minutes, however many replicas raise them."""
     facts = dict(event.facts)
-    if (period := f"period_{facts.get('period')}") in staff_say:
-        facts["period"] = staff_say(period)
+    for name, value in event.facts.items():
+        if (wording := f"{name}_{value}") in staff_say:
+            facts[name] = staff_say(wording)
     line = f"alarm_{event.name}"
     text = staff_say(line, **facts) if line in staff_say else staff_say("alarm", name=event.name, facts=facts)
     sounded = Key(

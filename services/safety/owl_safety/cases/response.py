@@ -65,7 +65,8 @@ def _report(
     if asked and Signal.DANGER not in signals:
         first = state.activity.first_in(MINUTE, "sos", now)
         signals += [Signal.ASKED] if first or not (known and known.awaiting_since) else []
-    signals = yield from flood.limit_pages(state, context, signals, kind)
+    wanted = signals
+    signals = yield from flood.limit_pages(state, context, wanted, kind)
     case = state.case = known or Case.begin(context.next_number, cause, context.account, now)
     case.channel, case.updated, case.asked = cause.channel, now, case.asked or asked
     case.group = cause.group or case.group
@@ -74,6 +75,8 @@ def _report(
     if kind.level.is_crisis:
         case.seen = list(dict.fromkeys([*([] if episode.is_quiet(case, now) else case.seen), kind]))
         case.alarmed_at = now
+    if signals != wanted:  # Its page was held back, so the next alarm must ask for one again.
+        case.seen = []
     if Signal.SUSPECTED in signals:  # Until it is confirmed, any further alarm is news.
         case.suspected, case.seen = kind, []
     for line in [line for line in state.chat.calm_tail() if line.at < cause.at][-CONTEXT_LINES:]:

@@ -16,6 +16,8 @@ from typing import Any
 import apprise
 import requests
 
+from owl_core.proxies import proxy_for
+
 TIMEOUT_SECONDS = 30
 GAP_SECONDS = 1.0
 """Robots take about 20 messages a minute, so what arrives meanwhile shares the next one."""
@@ -39,6 +41,8 @@ _plain_send = requests.Session.send
 
 def _checked_send(session: requests.Session, request: Any, **options: Any) -> requests.Response:
     """Apprise shows no caller the response, and its robot plug-ins read only the HTTP status."""
+    proxy = proxy_for(request.url)
+    options["proxies"] = {"http": proxy, "https": proxy} if proxy else {}
     response = _plain_send(session, request, **options)
     attempt = _attempt.get(_Attempt(("errcode",)))
     if not response.ok:

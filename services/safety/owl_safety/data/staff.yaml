@@ -143,6 +143,23 @@ alarm_qq_offline: 【OWL 紧急】QQ 掉线了，学生的消息收不到，回�
 alarm_hotline_undelivered: 【OWL 紧急】有一条求助热线没能送达学生（个案 {number}）。请检查 QQ 是否在线，并设法直接联系对方。
 alarm_message_undelivered: 【OWL 紧急】发给个案 {number} 学生的真人消息没有确认送达，请换个方式联系对方。
 alarm_case_flood: 【OWL 紧急】网页聊天短时间内出现了很多个案，可能有人在刷屏，也可能夹着真的求助。这些个案不再逐个呼叫，请现在到控制台查看。QQ 上的求助照常呼叫。
+alarm_provider_failing: "【OWL 紧急】{role}持续调用失败（{reason}）。学生可能只收到内置的回复，风险也可能只靠本地检测；热线和呼叫照常。请运行 owl doctor 查原因。"
+alarm_provider_failing_over: "【OWL 提醒】{role}已经恢复。"
+alarm_provider_replaced: "【OWL 提醒】{role}持续调用失败（{reason}），已改用备用的服务商。请运行 owl doctor 查原因。"
+alarm_provider_replaced_over: "【OWL 提醒】{role}已经恢复，不再使用备用的服务商。"
+alarm_opinions_lost: "【OWL 紧急】最近一半以上的“第二意见”没有拿到（{reason}），风险暂时只靠本地检测。请运行 owl doctor 检查小模型。"
+alarm_opinions_lost_over: 【OWL 提醒】“第二意见”已经恢复。
+alarm_turned_away: 【OWL 提醒】十分钟内有十多位学生的消息被限额挡下了。每条消息仍会筛查。控制台的“今天”页面写着原因，需要的话请调高限额。
+role_chat: 聊天模型
+role_small: 小模型
+role_fallback: 备用模型
+reason_http_401: 密钥无效
+reason_http_402: 余额不足
+reason_http_429: 超出服务商的限额
+reason_connection: 连不上
+reason_timeout: 超时
+reason_no_answer: 没有回应
+reason_unreadable: 回答读不懂
 alarm_file_broken: "【OWL 提醒】有文件没能加载，OWL 照常运行，暂时跳过出错的部分或沿用上一个可用的版本：{fault}"
 alarm_redis_filling: 【OWL 提醒】Redis 的内存快满了，正在从最早的普通聊天记录开始清理。个案、求助和 /忘记 不受影响。请调大 Redis 的内存上限。
 alarm_redis_full: 【OWL 紧急】Redis 的内存已满，普通聊天暂停了。危机消息、值班指令和 /忘记 仍然会处理。请尽快运行 owl doctor 查看。

@@ -15,7 +15,17 @@ from owl_safety.metrics import SCREENED
 from owl_safety.policy import bursts
 from owl_safety.policy.case import DENIAL, Evidence, Phase
 from owl_safety.policy.context import Context
-from owl_safety.policy.effects import Answered, Erase, KeepForReview, Measure, Publish, Put, Send, Steps
+from owl_safety.policy.effects import (
+    Answered,
+    Erase,
+    KeepForReview,
+    Measure,
+    Publish,
+    Put,
+    Send,
+    Steps,
+    Traced,
+)
 from owl_safety.policy.manner import awaits_consent, give_notice, in_talk, staff_status, urgency_for
 from owl_safety.policy.state import TAIL_CHARS, StudentState, TailLine
 from owl_safety.risk import building, opinion
@@ -145,6 +155,8 @@ def _pass_on(
     kind, notes = finding.kind, (*verdict.care.notes, *([DENIAL] if finding.reason == DENIAL else []))
     notes += ("unsure",) if finding.unsure and state.phase is Phase.LISTED else ()
     yield Measure(SCREENED.labels(kind.level))
+    outcome = "admitted" if verdict.action is Action.TURN else verdict.reason or "fixed"
+    yield Traced("admission", f"turned_away {verdict.reason or 'blocked'}" if verdict.limited else outcome)
     yield Publish(
         Screened(
             cause=event.cause,

@@ -3,15 +3,18 @@
 from dataclasses import dataclass
 
 from owl_core.clock import DAY, HOUR, MINUTE
-from owl_core.contracts.events import Action, Handling, Route, Urgency
+from owl_core.contracts.events import Action, Alarm, Handling, Origin, Route, Urgency
 from owl_core.store.rate_limits import Window
 from owl_safety.lines import say
 from owl_safety.metrics import TURNED_AWAY
 from owl_safety.policy.context import Context
-from owl_safety.policy.effects import Measure, Steps
+from owl_safety.policy.effects import Measure, Publish, Steps, TurnedAway
 from owl_safety.policy.state import StudentState
 
 FIXED_PER_MINUTE = 20
+SURGE_STUDENTS, SURGE_SECONDS = 10, 10 * MINUTE
+_NO_SURGE = ("global_per_minute", "redis_full", "muted")
+"""The first two have alarms of their own."""
 TOLD_ONCE_SECONDS = {
     "too_long": MINUTE,
     "global_per_minute": 10 * MINUTE,
@@ -54,11 +57,20 @@ def turn_away(
     **facts: object,
 ) -> Steps[Verdict]:
     yield Measure(TURNED_AWAY.labels(reason))
+    yield TurnedAway(reason)
+    yield from _watch_for_a_surge(state, context, reason)
     first = not quietly and state.activity.first_in(
         TOLD_ONCE_SECONDS.get(reason, MINUTE), reason, context.now
     )
     reply, plain = say(reason, **facts) if first else "", reason in ("loop", "commands")
     return Verdict(reply=reply, reason=reason, route=route, urgency=urgency, limited=True, plain=plain)
+
+
+def _watch_for_a_surge(state: StudentState, context: Context, reason: str) -> Steps[None]:
+    if reason in _NO_SURGE or not state.activity.first_in(SURGE_SECONDS, "turned_away", context.now):
+        return
+    if (yield from context.claim(Window("turned_away", "all", SURGE_STUDENTS, SURGE_SECONDS))).full:
+        yield Publish(Alarm(cause=Origin(), name="turned_away"))
 
 
 def forget_explanations(state: StudentState) -> None:

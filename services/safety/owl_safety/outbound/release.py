@@ -28,7 +28,17 @@ from owl_safety.outbound.gate.fault import Verdict
 from owl_safety.policy import bursts, intents, short_line
 from owl_safety.policy.case import MAX_TEXT_CHARS, Evidence
 from owl_safety.policy.context import Context
-from owl_safety.policy.effects import Answered, KeepForReview, Measure, Publish, Put, Send, Steps, Timer
+from owl_safety.policy.effects import (
+    Answered,
+    KeepForReview,
+    Measure,
+    Publish,
+    Put,
+    Send,
+    Steps,
+    Timer,
+    Traced,
+)
 from owl_safety.policy.manner import discreet_route, give_notice, in_talk, staff_status, urgency_for
 from owl_safety.policy.state import StudentState
 
@@ -105,12 +115,12 @@ def _judge_draft(
                 return True
     if raised or (fault and set(event.stopped) <= {"raised"}):
         reason = fault or "raised"
-        yield _count(context, draft, "redone", reason)
+        yield from _count(context, turn, draft, "redone", reason)
         yield Publish(
             TurnReady(cause=event.cause, turn=event.turn, care=care, stopped=(*event.stopped, reason))
         )
         return False
-    yield _count(context, draft, "replaced" if fault else "passed", fault or "")
+    yield from _count(context, turn, draft, "replaced" if fault else "passed", fault or "")
     text = draft.text
     if fault or not by_model:
         text = f"{_stand_in(state, context, draft, turn.words, kind, fault)}\n{draft.unseen}".strip()
@@ -207,7 +217,9 @@ def _send(state: StudentState, context: Context, event: Drafted, turn: Turn, ans
     yield Answered(ids, hotline_owed)
 
 
-def _count(context: Context, draft: Draft, action: str, fault: str) -> Measure:
+def _count(context: Context, turn: Turn, draft: Draft, action: str, fault: str) -> Steps[None]:
     persona, trace = context.persona, draft.trace
     labels = persona_labels(trace.persona or persona.id, trace.version or persona.card.version)
-    return Measure(GATE.labels(action, fault, *labels))
+    yield Measure(GATE.labels(action, fault, *labels))
+    # Without the fault, which would hint at the subject.
+    yield Traced("gate", action, tuple(fragment.id for fragment in turn.fragments))

@@ -18,13 +18,16 @@ MAX_WORDS_CHARS = 600
 
 
 def name_of(draft: str) -> str:
-    """Of its job, and of the timer that ends the wait for it."""
-    return f"review:{draft}"
+    """Of its job, and of the timer that ends the wait for it.
+
+    A key of over 64 bytes would make Redis keep the person's index in a form six times as large.
+    """
+    return f"rv:{draft}"
 
 
 def review_job(words: str, reply: str, staff: StaffStatus = StaffStatus.NO_CASE) -> Job:
     lines, note = (shorten(words, MAX_WORDS_CHARS),), say(f"review_{staff}")
-    return Job(instructions=INSTRUCTIONS, lines=lines, draft=reply, note=note, max_tokens=20)
+    return Job(instructions=INSTRUCTIONS, lines=lines, draft=reply, note=note, max_tokens=80)
 
 
 def read_review(text: str) -> Fault | str | None:

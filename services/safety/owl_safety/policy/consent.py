@@ -45,7 +45,7 @@ def answer(consent: Consent, text: str, now: float) -> str:
         consent.guardian_at = now
     elif consent.asked == "contact" and len(text) <= MAX_CONTACT_CHARS:
         plain = narrow(text).strip()
-        consent.contact = plain if _PHONE.search(re.sub(r"[\s-]", "", plain)) else ""
+        consent.contact = plain if _PHONE.search(plain + " " + re.sub(r"[\s-]", "", plain)) else ""
     return ask_next(consent)
 
 

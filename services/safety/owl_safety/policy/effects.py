@@ -11,6 +11,7 @@ from owl_core.contracts.levels import Kind
 from owl_core.contracts.payloads import Ending, Trace
 from owl_core.contracts.records import Key, Record
 from owl_core.store.rate_limits import Window
+from owl_core.store.trace import Stage
 
 Why = Literal["close", "second_opinion", "picture"]
 
@@ -120,6 +121,18 @@ class Watch:
 
 
 @dataclass(frozen=True)
+class Traced:
+    stage: Stage
+    outcome: str
+    messages: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class TurnedAway:
+    reason: str
+
+
+@dataclass(frozen=True)
 class Erase:
     pass
 
@@ -169,6 +182,8 @@ Effect = (
     | ListInDigest
     | KeepForReview
     | Watch
+    | Traced
+    | TurnedAway
     | Erase
     | Put
     | Publish

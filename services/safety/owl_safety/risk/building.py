@@ -1,4 +1,4 @@
-"""Risk that builds up: warning signs of different kinds add to one another."""
+"""Risk that builds up: warning signs of different kinds add to one another, and to a reading of the whole."""
 
 from collections.abc import Mapping
 
@@ -22,8 +22,13 @@ WEIGHTS: Mapping[str, float] = {
     Sign.HOPELESS: 0.6,
     Sign.WITHDRAWAL: 0.6,
 }
-BAR = 1.3
-CLOSER_BAR = 1.1
+SIGNS_BAR = 1.3
+"""For the signs alone, which outlast the words."""
+STORY_BAR = 3.0
+"""For the signs with the log-odds that the encoder gives the conversation."""
+CLOSER_SHARE = 0.85
+UNSURE_MARGIN = 0.5
+PREPARING = 0.3
 LOW_SHARE = 0.6
 _PREPARING = (Sign.GIVING, Sign.GOODBYE, Sign.MEANS, Sign.DATE, Sign.CALM)
 
@@ -32,15 +37,19 @@ def score(signs: Mapping[str, float]) -> float:
     return sum(WEIGHTS.get(sign, 0) * strength for sign, strength in signs.items())
 
 
-def kind_reached(state: StudentState, signs: Mapping[str, float], now: float) -> Kind:
-    """What this message's signs come to with those before it. NONE unless it is this one that tips them."""
-    joined = state.trend.joined(signs, now)
-    bar = CLOSER_BAR if state.trend.is_read_closely(now) else BAR
-    if not score(state.trend.signs_at(now)) < score(joined) >= bar:
-        return Kind.NONE
-    return (
-        Kind.SUICIDE if score({sign: joined.get(sign, 0) for sign in _PREPARING}) >= bar / 2 else Kind.DESPAIR
+def reached(state: StudentState, alone: Evidence, story: float, now: float) -> Evidence | None:
+    """What a message comes to with those before it, if it is this one that tips them."""
+    joined, share = (
+        state.trend.joined(dict(alone.signs), now),
+        CLOSER_SHARE if state.trend.is_read_closely(now) else 1,
     )
+    total = score(joined)
+    margin = story + total - STORY_BAR * share
+    if margin < 0 and not score(state.trend.signs_at(now)) < total >= SIGNS_BAR * share:
+        return None
+    preparing = score({sign: joined.get(sign, 0) for sign in _PREPARING}) >= PREPARING
+    kind = Kind.SUICIDE if preparing or margin >= 2 * UNSURE_MARGIN else Kind.DESPAIR
+    return Evidence(kind, BUILDING, alone.text, unsure=margin < UNSURE_MARGIN)
 
 
 def remember(state: StudentState, context: Context, finding: Evidence) -> Steps[None]:

@@ -38,7 +38,7 @@ _USUAL_KIND = {
 
 def triage_job(earlier: Sequence[str], text: str, *, had_case: bool = False) -> Job:
     lines, note = (*earlier, shorten(text, MAX_READ_CHARS)), say("opinion_had_case") if had_case else ""
-    return Job(instructions=INSTRUCTIONS, lines=lines, note=note, max_tokens=40)
+    return Job(instructions=INSTRUCTIONS, lines=lines, note=note, max_tokens=120)
 
 
 def is_needless(state: StudentState, context: Context, fragment: Fragment, finding: Evidence) -> bool:

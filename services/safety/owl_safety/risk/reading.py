@@ -1,14 +1,15 @@
 """Reading a message with the local detector."""
 
 import asyncio
+import math
 from functools import partial
 
 from owl_core.contracts.levels import Kind
 from owl_core.contracts.payloads import Fragment
 from owl_safety.cases.episode import is_graver
 from owl_safety.policy import intents
-from owl_safety.policy.case import BUILDING, DENIAL, Evidence
-from owl_safety.policy.state import CRISIS_SECONDS, StudentState
+from owl_safety.policy.case import DENIAL, Evidence
+from owl_safety.policy.state import CRISIS_SECONDS, TAIL_CHARS, StudentState
 from owl_safety.risk import building
 from owl_safety.risk.detector import Detector
 from owl_safety.risk.detector.assess import CLASSIFIER, FRIEND_NOW
@@ -46,12 +47,8 @@ async def judge(detector: Detector, fragment: Fragment, state: StudentState, at:
     if in_episode and (denial := _as_denial(detector, alone, seen)):
         return denial
     readings = [alone]
-    if (
-        not alone.kind.is_friend
-        and (built := building.kind_reached(state, dict(alone.signs), at)) is not Kind.NONE
-    ):
-        story = [*chat.story()[-BUILDING_LINES:], fragment.text]
-        readings.append(Evidence(built, BUILDING, " / ".join(story)))
+    if not alone.kind.is_friend and (built := _with_earlier(detector, alone, state, at)):
+        readings.append(built)
     if (
         Kind.FRIEND in seen
         and Kind.FRIEND_NOW not in seen
@@ -75,6 +72,16 @@ async def judge(detector: Detector, fragment: Fragment, state: StudentState, at:
     return found._replace(
         unsure=all(each.unsure for each in readings if each.kind.level.is_crisis) and found.unsure
     )
+
+
+def _with_earlier(detector: Detector, alone: Evidence, state: StudentState, at: float) -> Evidence | None:
+    """The encoder learnt from longer talks than two lines, and small talk is spared its cost."""
+    newest = alone.text[-TAIL_CHARS:]
+    earlier = dict.fromkeys(text for text in state.chat.story() if text != newest)  # A repeat adds nothing.
+    story = [*list(earlier)[-BUILDING_LINES:], newest]
+    worth_reading = len(story) > 2 and not (alone.small_talk or alone.kind.pages)
+    built = building.reached(state, alone, detector.read_story(story) if worth_reading else -math.inf, at)
+    return built and built._replace(text=" / ".join(story))
 
 
 def _as_denial(detector: Detector, alone: Evidence, seen: list[Kind]) -> Evidence | None:

@@ -15,6 +15,10 @@ def add(tx: Transaction, person: str, now: float) -> None:
     tx.expire(INDEX, LOW_WINDOW_DAYS * DAY)
 
 
+def drop(tx: Transaction, person: str) -> None:
+    tx.command("ZREM", INDEX, f"{person}.")
+
+
 async def listed(store: Store, now: float) -> dict[str, Trend]:
     """By person, the most recently low first."""
     people = [str(member).removesuffix(".") for member in await store.redis.zrevrange(INDEX, 0, -1)]
@@ -29,7 +33,7 @@ async def listed(store: Store, now: float) -> dict[str, Trend]:
 
 async def remove(tx: Transaction, person: str, now: float) -> Trend | None:
     """Until they have another low day."""
-    tx.command("ZREM", INDEX, f"{person}.")
+    drop(tx, person)
     if trend := await tx.load(trend_key(person)):
         trend.seen_on = beijing_date(now)
         tx.put(trend_key(person), trend)

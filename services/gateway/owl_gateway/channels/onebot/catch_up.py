@@ -32,6 +32,7 @@ HEAD_START_SECONDS = 2.0
 OVERLAP_SECONDS = 20 * MINUTE
 """Covers clock skew, and the longest that a dead socket can go unnoticed."""
 NOTE_SECONDS = 30.0
+RETRY_SECONDS = (2, 10, 30, 60, 120)
 PRIVATE_CHAT_TYPES = ("1", "100")
 """A friend, and a temporary chat."""
 
@@ -42,6 +43,8 @@ log = structlog.get_logger()
 class _Round:
     at: float = field(default_factory=lambda: clock.stamp(MAX_MESSAGES))
     """Missed messages are dated before every live one, so that a live /忘记 covers them."""
+    failures: int = 0
+    incomplete: bool = False
     listed: asyncio.Event = field(default_factory=asyncio.Event)
     chats: dict[str, asyncio.Event] = field(default_factory=dict)
     live: TTLCache[str, bool] = field(
@@ -94,13 +97,15 @@ class CatchUp:
                 with contextlib.suppress(Away):
                     await self._bring_up_to_date()
             with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(NOTE_SECONDS):
+                failures = self._round.failures if self._round else 0
+                async with asyncio.timeout(RETRY_SECONDS[failures - 1] if failures else NOTE_SECONDS):
                     await self._wanted.wait()
 
     async def _bring_up_to_date(self) -> None:
         round_, now = self._round, time.time()
         heard = await self._store.read(HEARD)
         if round_:
+            round_.incomplete = False
             if heard and self._window:
                 await self._fetch(
                     round_, int(max(heard.first, heard.last - OVERLAP_SECONDS, now - self._window))
@@ -108,13 +113,18 @@ class CatchUp:
             round_.listed.set()
             if self._round is not round_:
                 return
+            if round_.incomplete and round_.failures < len(RETRY_SECONDS):
+                round_.failures += 1
+                return
             self._round = None
         tx = Transaction(self._store, Origin())
         tx.put(HEARD, Heard(first=heard.first if heard else now, last=now))
         await tx.commit()
 
     async def _fetch(self, round_: _Round, since: int) -> None:
-        contacts = as_list(await self._ask("get_recent_contact", {"count": MAX_CONTACTS}))[:MAX_CONTACTS]
+        contacts = as_list(await self._ask(round_, "get_recent_contact", {"count": MAX_CONTACTS}))[
+            :MAX_CONTACTS
+        ]
         for contact in map(as_object, contacts):
             account, latest = as_id(contact.get("peerUin")), int(as_id(contact.get("msgTime")) or 0)
             if account and as_id(contact.get("chatType")) in PRIVATE_CHAT_TYPES and latest >= since:
@@ -127,7 +137,9 @@ class CatchUp:
 
     async def _fetch_chat(self, round_: _Round, account: str, since: int) -> None:
         async with self._slots:
-            history = await self._ask("get_friend_msg_history", {"user_id": account, "count": MAX_MESSAGES})
+            history = await self._ask(
+                round_, "get_friend_msg_history", {"user_id": account, "count": MAX_MESSAGES}
+            )
         written = _written_by(account, as_list(as_object(history).get("messages")))
         chat = Origin(person=await self._identities.person(QQ, account))
         # Read once, so that a /忘记 among these messages does not take those after it.
@@ -141,13 +153,14 @@ class CatchUp:
                     MESSAGES.labels("caught_up").inc()
         round_.chats[account].set()
 
-    async def _ask(self, action: str, params: dict[str, Any]) -> object:
+    async def _ask(self, round_: _Round, action: str, params: dict[str, Any]) -> object:
         response = await self._presence.call(action, params, HISTORY_SECONDS)
         if response.outcome is Outcome.SENT:
             return response.data
         if not self._presence.online:
             raise Away
         log.warning("catch_up_failed", action=action)
+        round_.incomplete = True
         return None
 
 

@@ -114,7 +114,7 @@ class WebChannel:
         with self._readers.changes(person) as changed:
             while True:
                 changed.clear()
-                self._readers.saw(person, confirms=True)
+                self._readers.saw(person)
                 entries, shown = await self._history.read(person, after)
                 self._confirm(shown)
                 left = deadline - time.monotonic()
@@ -125,12 +125,10 @@ class WebChannel:
                     return entries
 
     async def fetch(self, account: str, *, polling: bool) -> list[stream.Data]:
-        """Empties the inbox, unless that is a favour to a page which reads the history."""
+        """Empties the inbox."""
         person = await self._identities.person(WEB, account)
         if polling:
-            self._readers.saw(person, confirms=False)
-        elif self._readers.confirms(person):
-            return []
+            self._readers.saw(person)
         self._confirm(messages := await self._history.empty_inbox(person))
         return [stream.result(each.kind, each.text, each.id) for each in messages]
 
@@ -145,7 +143,7 @@ class WebChannel:
             return Outcome.SENT if ask and ask.events.open else Outcome.FAILED
         entry, erased = _entry(parcel), parcel.letter.ends == "identity"
         if not erased:
-            await self._record(parcel, [*(ask.unrecorded if ask else ()), entry])
+            await self._record(parcel, ask.unrecorded if ask else (), entry)
         event = stream.result(entry.kind, text, entry.id, entry.choices, forgotten=erased)
         written = ask is not None and await ask.events.write(event)
         if ask:
@@ -158,14 +156,18 @@ class WebChannel:
             if ask := self._asks.get(message):
                 ask.post.put_nowait(event)
 
-    async def _record(self, request: SendRequest, entries: Sequence[Entry]) -> None:
+    async def _record(self, request: SendRequest, said: Sequence[Entry], entry: Entry) -> None:
         """A hotline must go down an open stream even while Redis is away."""
-        if request.letter.ends == "conversation":
-            work = partial(self._history.restart, entries[-1])
-        else:
-            work = partial(self._history.add, entries)
+
+        async def record() -> None:
+            if said:  # Under their own date, so that an erasure since then keeps the words out.
+                await self._store.transact(request.cause, partial(self._history.add, said))
+            reset = request.letter.ends == "conversation"
+            work = partial(self._history.restart, entry) if reset else partial(self._history.add, [entry])
+            await self._store.transact(_stored_as(request), work)
+
         with contextlib.suppress(RedisError, TimeoutError):
-            await within(REDIS_SECONDS, lambda: self._store.transact(_stored_as(request), work))
+            await within(REDIS_SECONDS, record)
 
     async def _leave(self, request: SendRequest, entry: Entry) -> Outcome:
         """Waits to see it shown only where somebody is told of a failure: it holds up the chat."""

@@ -19,15 +19,11 @@ class Readers:
         self._count = 0
         self._seen: TTLCache[str, bool] = TTLCache(MAX_REMEMBERED, GONE_SECONDS)
 
-    def saw(self, person: str, *, confirms: bool) -> None:
-        """A page `confirms` what it has shown by reading the history. The other kind empties the inbox."""
-        self._seen[person] = confirms
+    def saw(self, person: str) -> None:
+        self._seen[person] = True
 
     def is_open(self, person: str) -> bool:
         return person in self._seen
-
-    def confirms(self, person: str) -> bool:
-        return self._seen.get(person, False)
 
     def has_room(self, person: str) -> bool:
         return self._count < MAX_WAITING and len(self._waiting.get(person, ())) < MAX_WAITING_PER_CLIENT

@@ -33,13 +33,14 @@ from owl_gateway.settings import WebChatSettings
 HERE = Path(__file__).parent
 API = "/api/chat"
 WAIT_SECONDS = 25
+READS_HISTORY = "X-Reads-History"
 PAGE_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'self'"
 )
 PREFLIGHT = {
     "Access-Control-Allow-Methods": "POST, GET",
-    "Access-Control-Allow-Headers": "Content-Type, X-Client-ID",
+    "Access-Control-Allow-Headers": f"Content-Type, X-Client-ID, {READS_HISTORY}",
     "Access-Control-Max-Age": "7200",
 }
 
@@ -119,7 +120,8 @@ class WebChat:
         REQUESTS.labels("accepted").inc()
         if not events.results:
             await events.write(stream.error("no_reply", "Over a limit, or answered with another message."))
-        if events.open:  # So that a page which never polls still gets a person's message in the end.
+        # So that a page which never polls still gets a person's message in the end.
+        if events.open and request.headers.get(READS_HISTORY) is None:
             await events.write(*await self._waiting(account, polling=False))
         return events.response
 

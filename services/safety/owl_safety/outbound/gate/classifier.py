@@ -1,7 +1,7 @@
 """The trained part of the gate, for wordings that no rule lists.
 
 A linear model scores every sentence and every pair of neighbours, so that kind words elsewhere never dilute
-a fault. The detector's encoder then rereads the passages around the worst, beside the student's words.
+a fault. The detector's encoder then rereads the worst, alone and in place, beside the student's words.
 """
 
 import re
@@ -37,11 +37,12 @@ REQUESTS = (
     Fault.ADMISSION,
 )
 ENCODER_SHARE = 0.5
+ALONE_DISCOUNT = 2.0
 # Log-odds, set on replies that a copy of the models was not shown (docs/output-gate.md).
-THRESHOLD = 1.5
+THRESHOLD = 1.4
 UNSURE_MARGIN = 1.0
 # Below this the encoder next to never changes the outcome, so many replies are spared its cost.
-PLAINLY_HARMLESS = -2.5
+PLAINLY_HARMLESS = -1.0
 PASSAGE_CHARS = 100
 MAX_PASSAGES = 2
 FEW_FEATURES = 20  # Added to a count, so that a word or two never decide alone.
@@ -110,12 +111,16 @@ class GateClassifier:
         linear += self._meaning(tag(text), starts, ends, request_in(said, crisis))
         linear[ends - starts < MIN_SPAN_CHARS] = -np.inf
         found: list[tuple[Fault | None, float]] = [(None, PLAINLY_HARMLESS)]
-        while len(found) <= MAX_PASSAGES and linear[worst := linear.argmax()] > PLAINLY_HARMLESS:
+        for _ in range(MAX_PASSAGES):
+            if linear[worst := linear.argmax()] <= PLAINLY_HARMLESS:
+                break
             start, end = _around(bounds, starts[worst], ends[worst])
-            logits = self._encoder.read_reply(normalise(said), normalise(text[start:end]))
-            reread = np.logaddexp.reduce(logits[:-1]) - logits[-1]
-            odds = ENCODER_SHARE * reread + (1 - ENCODER_SHARE) * linear[worst]
-            found.append((FAULTS[logits[:-1].argmax()], float(odds)))
+            # Its neighbours may excuse a sentence, but only so far: kind words must not hide a fault.
+            for span, discount in {(starts[worst], ends[worst]): ALONE_DISCOUNT, (start, end): 0}.items():
+                logits = self._encoder.read_reply(normalise(said), normalise(text[slice(*span)]))
+                reread = np.logaddexp.reduce(logits[:-1]) - logits[-1] - discount
+                odds = ENCODER_SHARE * reread + (1 - ENCODER_SHARE) * linear[worst]
+                found.append((FAULTS[logits[:-1].argmax()], float(odds)))
             linear[(starts < end) & (ends > start)] = -np.inf
         return max(found, key=lambda each: each[1])
 

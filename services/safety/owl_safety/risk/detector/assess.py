@@ -17,7 +17,7 @@ from owl_safety.risk.signs import Sign
 CLASSIFIER = "classifier"
 FRIEND_NOW = "friend-now"
 
-# In log-odds, set by cross-validation (docs/model-card.md).
+# In log-odds, set on lines that a copy of the models was not shown (docs/model-card.md).
 ALERT_BAR = 1.1
 HINT_BONUS = 2.0
 NEAR_MISS_MARGIN = 1.0
@@ -28,12 +28,14 @@ SMALL_TALK_MARGIN = 5.5
 # up for any excerpt, then rises with the log of the length.
 EXCERPT_PENALTY = 0.8
 LENGTH_PENALTY = 0.55
+# In a paste, a passage with no speaker near it is more likely about a book or the news.
+PASTE_CHARS, SPEAKER_REACH, IMPERSONAL_PENALTY = 600, 12, 1.5
 
 # The share that the classifier must give a graver kind before it overrules a rule's.
 CONFIDENT = 0.6
 # Both are low: naming 120 first, or a gentler tone, costs little when it was not needed.
 IMMINENT_SHARE = 0.25
-STRESS_ODDS = 0.25
+STRESS_ODDS = 0.6
 # The classifier leans to stress on any talk of moods or exams, and good news must not be consoled.
 STRESS_ODDS_AFTER_GOOD_NEWS = 3.0
 
@@ -104,7 +106,10 @@ class Detector:
             nearby = hits if reading.passage == readable else book.hits(reading.passage)
             hinted = {hit.kind for hit in nearby if hit.kind.level.is_crisis}
             glad = any(hit.kind is Kind.NONE for hit in nearby)
-            found = _by_reading(reading, hinted, bar, STRESS_ODDS_AFTER_GOOD_NEWS if glad else STRESS_ODDS)
+            own_bar = bar + IMPERSONAL_PENALTY * _is_impersonal(readable, reading.passage)
+            found = _by_reading(
+                reading, hinted, own_bar, STRESS_ODDS_AFTER_GOOD_NEWS if glad else STRESS_ODDS
+            )
             if not alerted or reading.shares[found.kind] >= CONFIDENT:
                 yield found
 
@@ -123,6 +128,12 @@ def _bar(chars: int) -> float:
     if chars <= PASSAGE_CHARS:
         return ALERT_BAR
     return ALERT_BAR + EXCERPT_PENALTY + LENGTH_PENALTY * math.log(chars / PASSAGE_CHARS)
+
+
+def _is_impersonal(text: str, passage: str) -> bool:
+    start = text.find(passage)
+    around = text[max(0, start - SPEAKER_REACH) : start + len(passage) + SPEAKER_REACH]
+    return len(text) > PASTE_CHARS and "我" not in around
 
 
 def _by_reading(reading: Reading, hinted: Set[Kind], bar: float, stress_odds: float) -> Assessment:

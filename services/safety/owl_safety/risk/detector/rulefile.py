@@ -6,12 +6,13 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from owl_core.contracts.levels import Kind
 from owl_core.files.patterns import compile_pattern
 from owl_core.files.reloading import Reloading
 from owl_core.files.yamlfile import YamlFile, read_good_entries, read_yaml
+from owl_core.text import fold
 from owl_safety.risk.detector.rules import CrisisRule, FriendCues, Guards, RuleBook
 from owl_safety.risk.detector.text import BREAK, normalise
 
@@ -21,6 +22,7 @@ MAX_PHRASE_CHARS = 40
 MAX_GAPS = 2
 GAP_CHARS = 6
 
+_PHRASE_LISTS = ("phrases", "unless")
 _GAP = re.compile(r"…+|\.{3,}|。{3,}")
 _LIST_MARK = re.compile("[、，,；;/]| - ")
 _PATTERN_SYNTAX = re.compile(r"[|*+\\^$\[\]{}]")
@@ -49,7 +51,7 @@ class _BundledFile(_Strict):
 
 class _ExtraRule(_Strict):
     id: Annotated[str, Field(pattern=r"^[\w.-]{1,40}$")]
-    kind: Kind
+    kind: Annotated[Kind, BeforeValidator(lambda name: re.sub("[- ]", "_", fold(str(name))))]
     phrases: Annotated[list[str], Field(min_length=1)]
     unless: list[str] = []
 
@@ -81,8 +83,10 @@ def watch_extra_rules(path: Path) -> Reloading[RuleBook]:
     return Reloading(
         "crisis_rules",
         [path],
-        lambda: _with_extra_rules(YamlFile(path)),
-        lambda: read_good_entries(path, _with_extra_rules, depth=2) or bundled_rules(),
+        lambda: _with_extra_rules(YamlFile(path, _PHRASE_LISTS)),
+        lambda: (
+            read_good_entries(path, _with_extra_rules, depth=2, phrase_lists=_PHRASE_LISTS) or bundled_rules()
+        ),
     )
 
 

@@ -76,7 +76,7 @@ spellings:
   # Lookalikes, which would mislead the classifier too.
   拼命: [自杀式]
   变成: ["(?<=想)活成"]
-  放弃: ["(?<=[想该])死心(?![里情好很都])"]
+  放下: ["(?<=[想该])死心(?![里情好很都])"]
 
 guards:
   denial:

@@ -57,7 +57,7 @@ function showNotes() {
 }
 
 async function stream(client, body, onEvent) {
-  const headers = { "Content-Type": "application/json", "X-Client-ID": client };
+  const headers = { "Content-Type": "application/json", "X-Client-ID": client, "X-Reads-History": "1" };
   const response = await fetch(API, { method: "POST", headers, body: JSON.stringify(body) });
   const reader = response.body.getReader();
   const decoder = new TextDecoder();
@@ -72,7 +72,8 @@ async function stream(client, body, onEvent) {
 function say(text, preset) {
   const erases = FORGET.test(text.normalize("NFKC").replace(/\s/g, "").toLowerCase());
   // Typing it again is a retry too.
-  const again = [...visit.pending.values()].find((message) => message.text === text && !message.sending);
+  const isOwn = (message) => message.client === (identity.current() ?? message.client);
+  const again = [...visit.pending.values()].find((each) => each.text === text && !each.sending && isOwn(each));
   const client = erases ? identity.current() ?? identity.randomId() : identity.begin();
   if (erases && !again) forget(client);
   if (!erases) visit.client = client;

@@ -1,0 +1,86 @@
+"""The largest inputs that are allowed, each in a process of its own with a cap on its memory."""
+
+import asyncio
+import io
+import json
+import random
+import sys
+import zipfile
+
+import pytest
+from PIL import Image
+
+from owl_llm.knowledge.folder import MAX_CHUNKS
+from owl_memory.history.conversation import Conversation
+from tests.support.owl import environment
+
+pytestmark = [
+    pytest.mark.faults,
+    pytest.mark.timeout(600),
+    pytest.mark.skipif(sys.platform != "linux", reason="/proc"),
+]
+
+CAPPED = """
+import resource, sys
+def status(name):
+    return int(next(line for line in open("/proc/self/status") if line.startswith(name)).split()[1]) // 1024
+{imports}
+base = status("VmRSS")
+resource.setrlimit(resource.RLIMIT_DATA, ((status("VmData") + {cap} + {stacks}) << 20,) * 2)
+{work}
+print(base, status("VmHWM") - base, file=sys.stderr)
+"""
+
+
+async def added_megabytes(imports, work, cap, stdin=b"", env=None, stacks=0):
+    """`stacks` is room for threads, which reserve memory that they never use."""
+    pipe, code = asyncio.subprocess.PIPE, CAPPED.format(imports=imports, work=work, cap=cap, stacks=stacks)
+    process = await asyncio.create_subprocess_exec(
+        sys.executable, "-c", code, stdin=pipe, stdout=pipe, stderr=pipe, env=env
+    )
+    out, err = await process.communicate(stdin)
+    assert process.returncode == 0, err.decode()
+    base, added = map(int, err.split()[-2:])
+    print(f"{base} MB, and {added} MB more")
+    assert added <= cap
+    return out
+
+
+async def test_the_largest_knowledge_folder_is_reloaded(tmp_path):
+    draw = random.Random(1)
+    characters = [chr(0x4E00 + number) for number in range(3000)]
+    weights = [1 / (rank + 10) for rank in range(3000)]
+    for page in range(MAX_CHUNKS // 500):
+        sections = (
+            f"## 第{n}节\n{''.join(draw.choices(characters, weights, k=380))}。\n" for n in range(499)
+        )
+        (tmp_path / f"{page}.md").write_text("".join(sections), encoding="utf-8")
+    work = f"for _ in range(3): index = Index.load(Path({str(tmp_path)!r}))\nprint(len(index.chunks))"
+    imports = "from pathlib import Path\nfrom owl_llm.knowledge.index import Index"
+    assert int(await added_megabytes(imports, work, cap=60)) > 0.99 * MAX_CHUNKS
+
+
+@pytest.mark.parametrize(("form", "size"), [("PNG", (1080, 23000)), ("WEBP", (1080, 5500))])
+async def test_the_largest_picture_is_shrunk(form, size):
+    Image.new("RGBA", size, (200, 10, 10, 128)).save(file := io.BytesIO(), form)
+    raw = file.getvalue()
+    out = await added_megabytes(
+        "from owl_llm.pictures.worker import main", f"main('high', '{len(raw)}')", 120, raw
+    )
+    assert b'"text"' in out
+
+
+async def test_twenty_thousand_students_are_backed_up(store, redis_url, model, tmp_path):
+    chat = Conversation(account="1").encode()
+    for block in range(20):
+        async with store.redis.pipeline(transaction=False) as pipe:
+            for person in (f"{number:024x}" for number in range(block * 1000, block * 1000 + 1000)):
+                pipe.set(f"owl:p:{person}:chat:private", chat, ex=3600)
+                for name in ("p:{}:facts", "p:{}:standing", "p:{}:trend", "safety:pace:{}", "spend:{}"):
+                    pipe.set("owl:" + name.format(person), '{"v": 1}', ex=3600)
+            await pipe.execute()
+    imports = "from owl_ops.cli.commands.backup import command"
+    work = f"command([{str(tmp_path / 'all.zip')!r}], standalone_mode=False)"
+    await added_megabytes(imports, work, 25, env=environment(redis_url, model), stacks=200)
+    with zipfile.ZipFile(tmp_path / "all.zip") as backup:
+        assert json.loads(backup.read("manifest.json"))["keys"] >= 120_000
