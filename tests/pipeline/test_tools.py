@@ -253,7 +253,7 @@ async def test_a_real_mcp_server_over_stdio(start, model, tmp_path, monkeypatch)
     journal = tmp_path / "journal"
     allow = ["on_loan", "look_up", "wipe", "rewrite", "misspelt"]
     server = {"command": MCP_SERVER, "env": {"JOURNAL": str(journal)}, "allow": allow}
-    owl = await start(tools__mcp_servers={"school": server})
+    owl = await start(tools__mcp_servers={"school": server}, limits__user_per_minute=0)
     await connected(2)
 
     result, answers = await use(owl, model, "on_loan", {"shelf": 3}, "可以去借《围城》。")

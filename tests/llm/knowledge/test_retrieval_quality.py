@@ -51,9 +51,9 @@ async def test_the_real_model_finds_more_than_keywords_and_stays_silent(folder, 
     from tests.llm.knowledge.minilm import MODEL, MiniLM
 
     async with Provider(MiniLM()).serving() as provider:
-        hybrid = await measure(
-            folder, queries, Meter(store, Origin()), embeddings_base_url=provider.url, embeddings_model=MODEL
-        )
+        # The model runs on this machine's CPU, and the test measures what is found, not how fast.
+        endpoint = {"embeddings_base_url": provider.url, "embeddings_model": MODEL, "timeout_seconds": 10}
+        hybrid = await measure(folder, queries, Meter(store, Origin()), **endpoint)
     keywords = await measure(folder, queries)
 
     assert hybrid.silent.meets_target
