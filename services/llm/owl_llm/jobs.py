@@ -7,13 +7,12 @@ import time
 from typing import Any
 
 from owl_core.contracts.events import JobDone, JobReady, Purpose
-from owl_core.contracts.levels import Level
 from owl_core.contracts.payloads import Job, JobResult, job_key, result_key
 from owl_core.store import Transaction
 from owl_llm.prompt import fences
 from owl_llm.provider.client import ModelFailure, Provider
 from owl_llm.provider.health import Health
-from owl_llm.provider.json_answers import find_object
+from owl_llm.provider.json_answers import find_object, level_in
 from owl_llm.provider.metering import Meter
 from owl_llm.provider.routes import ModelRoute
 
@@ -64,6 +63,6 @@ async def work(
     if text is not None:
         tx.put(result_key(cause, event.job), JobResult(text=text))
     if event.purpose is Purpose.TRIAGE and provider.route.api_key:
-        usable = text and str(json.loads(text).get("level")).strip().lower() in list(Level)
+        usable = text and level_in(json.loads(text)) is not None
         opinions.record("" if usable else "no_answer" if text is None else "unreadable")
     tx.publish(JobDone(cause=cause, job=event.job, purpose=event.purpose))

@@ -51,7 +51,12 @@ def _fitting(value: Any, instructions: str, depth: int = 0) -> Iterator[dict[str
         yield from _fitting(each, instructions, depth + 1)
 
 
+def level_in(answer: dict[str, Any]) -> Level | None:
+    name = str(answer.get("level")).strip().lower()
+    return Level(name) if name in list(Level) else None
+
+
 def _gravity(answer: dict[str, Any]) -> tuple[int, int]:
-    level = str(answer.get("level")).strip().lower()
+    level = level_in(answer)
     findings = sum(bool(value) and value != "none" for value in answer.values())
-    return Level(level).rank if level in list(Level) else -1, findings
+    return -1 if level is None else level.rank, findings

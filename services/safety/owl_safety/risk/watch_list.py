@@ -31,10 +31,9 @@ async def listed(store: Store, now: float) -> dict[str, Trend]:
     return {person: trend for person, trend in trends.items() if trend.needs_attention(now)}
 
 
-async def remove(tx: Transaction, person: str, now: float) -> Trend | None:
+async def remove(tx: Transaction, person: str, now: float) -> None:
     """Until they have another low day."""
     drop(tx, person)
     if trend := await tx.load(trend_key(person)):
         trend.seen_on = beijing_date(now)
         tx.put(trend_key(person), trend)
-    return trend
