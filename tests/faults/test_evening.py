@@ -49,11 +49,12 @@ async def test_150_new_students_are_all_answered_and_a_crisis_does_not_queue():
 async def test_1500_get_what_can_be_sent_and_the_admin_is_told():
     print(figures := await evening(1500))
     assert figures["crisis_replies"]["count"] == figures["hotlines"]["count"] == 5
-    # 150 messages a second are more than one process can handle, so these follow the machine's speed.
-    assert figures["hotlines"]["longest_s"] < 30
-    assert figures["crisis_replies"]["longest_s"] < 40
-    assert figures["crisis_replies"]["longest_s"] < figures["ordinary_replies"]["median_s"] / 2
-    assert figures["send_backlog_seconds_a_minute_after"] < 60
+    assert figures["hotlines"]["longest_s"] < 8
+    assert figures["crisis_replies"]["longest_s"] < 8
+    assert (
+        figures["send_backlog_seconds_a_minute_after"] < 3
+    )  # Those who have a place are still being answered.
+    assert figures["outage_lines"] == 0
     assert figures["ordinary_replies"]["count"] > 250
     assert figures["told_busy_twice"] == figures["paid_replies_unsent"] == 0
     assert figures["alarms_to_the_admin"]

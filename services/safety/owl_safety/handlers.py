@@ -2,7 +2,6 @@
 
 import contextlib
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -13,13 +12,11 @@ from owl_core.contracts.events import (
     CaseTaken,
     Delivered,
     Drafted,
-    Event,
     HolderDue,
     JobDone,
     Listed,
     MessageKind,
     OpinionDue,
-    Origin,
     Outcome,
     PageDue,
     Purpose,
@@ -42,7 +39,7 @@ from owl_core.contracts.payloads import (
     unscreened_key,
 )
 from owl_core.contracts.records import index_key
-from owl_core.store import Store, Transaction
+from owl_core.store import Transaction
 from owl_core.store.identity import Identities
 from owl_safety import outbox
 from owl_safety.cases import handling, records, response
@@ -50,6 +47,7 @@ from owl_safety.cases.advance import advance
 from owl_safety.cases.episode import Signal
 from owl_safety.commit import plan_for_writer
 from owl_safety.inbound import commands, relay, screening
+from owl_safety.inbound.backlog import BacklogReader
 from owl_safety.metrics import ACKNOWLEDGE_SECONDS, PAGES
 from owl_safety.outbound import hotline, listings, release, review
 from owl_safety.policy import bursts
@@ -75,6 +73,7 @@ class Handlers:
     runner: PolicyRunner
     detector: Detector
     identities: Identities
+    backlog: BacklogReader
 
     async def screen(self, event: Received, tx: Transaction) -> None:
         cause, runner = event.cause, self.runner
@@ -95,7 +94,8 @@ class Handlers:
             outbox.post(tx, cause, incoming.account if incoming else "", sends, Answered((cause.id,)))
             tx.publish(Screened(cause=cause, position=event.position, action=Action.SKIP))
             return
-        finding = await reading.judge(self.detector, incoming.fragment, state, cause.at)
+        plain = self.backlog.recall(incoming.fragment)
+        finding = await reading.judge(self.detector, incoming.fragment, state, cause.at, plain)
         decision = await runner.run(
             tx, incoming.account, state, partial(screening.screen, event, incoming, finding)
         )
@@ -105,18 +105,6 @@ class Handlers:
                 "screened", risk=finding.kind.level, reason=finding.reason, action=screened.action
             )
         )
-
-    async def in_danger(self, store: Store, queued: Sequence[Event]) -> set[str]:
-        """Who should pass a backlog. The detector alone costs a small part of what screening does."""
-        keys = tuple(incoming_key(event.cause) for event in queued if isinstance(event, Received))
-        tx = Transaction(store, Origin())
-        await tx.fetch(peek=keys)
-        return {
-            key.person
-            for key in keys
-            if (incoming := tx.get(key))
-            and (await reading.assess(self.detector, incoming.fragment.text)).kind.level.is_crisis
-        }
 
     async def hear_opinion(self, event: JobDone, tx: Transaction) -> None:
         job, result = job_key(event.cause, event.job), result_key(event.cause, event.job)

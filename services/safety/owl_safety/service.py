@@ -10,6 +10,7 @@ from owl_core.runtime import Runtime
 from owl_core.store import Store
 from owl_safety.cases import paging, records, webhooks
 from owl_safety.handlers import Handlers, measure_taking, recall, release_listing, wait_for_typing
+from owl_safety.inbound.backlog import BacklogReader
 from owl_safety.limits.live import LiveLimits
 from owl_safety.metrics import CASES, OLDEST_HOTLINE
 from owl_safety.outbound import hotline
@@ -32,7 +33,8 @@ async def install(
     find_fault("…")
     intents.asks_secrecy("…")
     runner = PolicyRunner(store, settings, LiveLimits(store, limits), merging, personas)
-    handlers = Handlers(runner, detector, runtime.identities)
+    backlog = BacklogReader(store, detector)
+    handlers = Handlers(runner, detector, runtime.identities, backlog)
     subscriptions = [
         Subscription(
             Stream.INBOUND,
@@ -42,7 +44,7 @@ async def install(
                 events.Recalled: recall,
                 events.Typing: partial(wait_for_typing, merging),
             },
-            pressing=partial(handlers.in_danger, store),
+            pressing=backlog.in_danger,
         ),
         # One at a time, and in nobody's lane: each takes a core for up to half a second.
         Subscription(Stream.INBOUND_LONG, GROUP, {events.Received: handlers.screen}, 1, lane=None),

@@ -36,12 +36,15 @@ async def assess(detector: Detector, text: str, *, closely: bool = False) -> Evi
     )
 
 
-async def judge(detector: Detector, fragment: Fragment, state: StudentState, at: float) -> Evidence:
-    """The gravest reading of the message: alone, with those before it, or in what it quotes."""
-    chat, alone = (
-        state.chat,
-        await assess(detector, fragment.text, closely=state.trend.is_read_closely(at) and not state.case),
-    )
+async def judge(
+    detector: Detector, fragment: Fragment, state: StudentState, at: float, plain: Evidence | None = None
+) -> Evidence:
+    """The gravest reading of the message: alone, with those before it, or in what it quotes.
+
+    `plain` is its reading at the usual bar, if that has been made already.
+    """
+    chat, closely = state.chat, state.trend.is_read_closely(at) and not state.case
+    alone = plain if plain and not closely else await assess(detector, fragment.text, closely=closely)
     seen = state.case.seen if state.case else []
     in_episode = seen or at - state.activity.hotline_at < CRISIS_SECONDS
     if in_episode and (denial := _as_denial(detector, alone, seen)):

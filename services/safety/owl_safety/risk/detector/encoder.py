@@ -11,18 +11,24 @@ Array: TypeAlias = NDArray[Any]
 LAYERS = 4
 HEADS = 12
 MAX_TOKENS = 112
+BLOCK_COLUMNS = 64
 
 
 class _Dense:
-    """Stored as int8 and widened once: numpy has no fast integer product."""
+    """Stored as int8 and widened once: numpy has no fast integer product.
+
+    It is kept in blocks of columns. BLAS multiplies a small block where it lies, but copies a whole matrix
+    first, and for a short message that copy takes as long as the product.
+    """
 
     def __init__(self, weights: Mapping[str, Array], name: str) -> None:
-        self._matrix = weights[f"{name}.weight"].astype(np.float32)
-        self._matrix *= weights[f"{name}.scale"]
+        matrix = weights[f"{name}.weight"].astype(np.float32)
+        matrix *= weights[f"{name}.scale"]
+        self._blocks = np.stack(np.hsplit(matrix, max(1, matrix.shape[1] // BLOCK_COLUMNS)))
         self._bias = weights[f"{name}.bias"]
 
     def __call__(self, x: Array) -> Array:
-        y: Array = x @ self._matrix
+        y: Array = (x @ self._blocks).swapaxes(0, -2).reshape(*x.shape[:-1], -1)
         y += self._bias
         return y
 
