@@ -30,6 +30,7 @@ x-environment: &environment
   OWL_ONEBOT__HOST: 0.0.0.0
   OWL_ONEBOT__PORT: "6700"
   OWL_ONEBOT__ACCESS_TOKEN: ""
+  OWL_QQ_OFFICIAL__SECRET: ""
   OWL_LLM__API_KEY: ""
   OWL_LLM__SMALL_API_KEY: ""
   OWL_LLM__FALLBACK_API_KEY: ""
@@ -79,6 +80,7 @@ services:
     environment:
       <<: *environment
       OWL_ONEBOT__ACCESS_TOKEN: ${OWL_ONEBOT__ACCESS_TOKEN:?run owl init, or fill it in .env}
+      OWL_QQ_OFFICIAL__SECRET: ${OWL_QQ_OFFICIAL__SECRET:-}
     networks: [default, qq]
     ports: ["127.0.0.1:6781:6780"] # Web chat, once it is enabled.
     mem_limit: 72m

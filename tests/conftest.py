@@ -8,6 +8,7 @@ from owl_core.files import reloading
 from owl_core.logs import configure_logs
 from owl_core.runtime import Runtime
 from owl_core.store import Store
+from owl_ops import language
 from owl_ops.config.settings import SERVICES
 from tests.support.model import Model
 from tests.support.owl import environment, running
@@ -22,6 +23,8 @@ def no_outside_settings(monkeypatch, tmp_path):
     for name in [name for name in os.environ if name.startswith("OWL_")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("OWL_DATA_DIR", str(tmp_path / "data"))
+    monkeypatch.setenv("LC_ALL", "C.UTF-8")
+    language.choose("")
     monkeypatch.chdir(tmp_path)
 
 

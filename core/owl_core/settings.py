@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
-from owl_core.contracts.channels import CHANNELS, QQ
+from owl_core.contracts.channels import CHANNELS, OFFICIAL, QQ
 from owl_core.text import narrow
 
 
@@ -24,6 +24,13 @@ def _qq_number(value: Any) -> str:
     return digits
 
 
+def _qq_account(value: Any) -> str:
+    account = narrow(str(value)).strip()
+    if not any(re.fullmatch(CHANNELS[channel].account, account) for channel in (QQ, OFFICIAL)):
+        raise ValueError("a QQ number is digits only, and an openid is 16 to 64 letters and digits")
+    return account
+
+
 def _http_url(value: str) -> str:
     parts = urlsplit(value)
     if parts.scheme not in ("http", "https") or not parts.hostname:
@@ -32,6 +39,8 @@ def _http_url(value: str) -> str:
 
 
 QQNumber = Annotated[str, BeforeValidator(_qq_number)]
+QQAccount = Annotated[str, BeforeValidator(_qq_account)]
+"""A person or a group, on either QQ channel."""
 HttpUrl = Annotated[str, AfterValidator(_http_url)]
 Port = Annotated[int, Field(ge=0, le=65535)]
 
@@ -47,4 +56,6 @@ class PersonaSettings(Section):
     )
     default: str = Field("owl", description="The persona that answers unless another is chosen")
     by_channel: dict[str, str] = Field({}, description='A persona per channel, such as {"web": "pip"}')
-    by_group: dict[QQNumber, str] = Field({}, description='A persona per QQ group, such as {"123456": "pip"}')
+    by_group: dict[QQAccount, str] = Field(
+        {}, description='A persona per QQ group, such as {"123456": "pip"}'
+    )

@@ -26,7 +26,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: QQ 掉线了
-          description: 学生发来的消息现在没人接。请打开 NapCat 重新登录。
+          description: 学生发来的消息现在没人接。请打开 NapCat 重新登录；用官方机器人的话，请运行 owl doctor。
           runbook: docs/runbook.md#qqoffline
 
       - alert: ServiceDown
@@ -61,8 +61,8 @@ groups:
       # Messages wait on purpose while QQ is away.
       - alert: StreamLagging
         expr: >-
-          max by (stream) (owl_stream_lag_seconds{stream!~".*:qq"}) > 90
-          or (max by (stream) (owl_stream_lag_seconds{stream=~".*:qq"}) > 90 and on () max(owl_qq_online) == 1)
+          max by (stream) (owl_stream_lag_seconds{stream!~".*:(qq|official)"}) > 90
+          or (max by (stream) (owl_stream_lag_seconds{stream=~".*:(qq|official)"}) > 90 and on () max(owl_qq_online) == 1)
         for: 2m
         labels: {severity: critical}
         annotations:

@@ -60,9 +60,15 @@ class Assembly:
     async def _gateway(self) -> None:
         from owl_gateway.service import install
 
-        onebot = self.settings.onebot.model_copy(update={"access_token": onebot_token(self.settings)})
+        settings = self.settings
+        onebot = settings.onebot.model_copy(update={"access_token": onebot_token(settings)})
         self.onebot_port = await install(
-            self.runtime, onebot, self.settings.web_chat, self.personas, self.settings.memory.history_hours
+            self.runtime,
+            onebot,
+            settings.web_chat,
+            self.personas,
+            settings.memory.history_hours,
+            settings.qq_official,
         )
 
     async def _safety(self) -> None:

@@ -21,6 +21,7 @@ OWNERS = {
     "OWL_TOOLS": {"llm"},
     "OWL_SAFETY": {"safety"},
     "OWL_ONEBOT": {"gateway", "napcat"},
+    "OWL_QQ_OFFICIAL": {"gateway"},
     "OWL_REDIS_URL": set(OURS),
     "REDIS_PASSWORD": {"redis"},
     "GRAFANA_ADMIN_PASSWORD": {"grafana"},
@@ -36,7 +37,9 @@ async def test_what_init_writes_is_enough(tmp_path, from_example):
     if from_example:
         shutil.copy(ROOT / ".env.example", tmp_path / ".env")
     assert (
-        await owl_command("init", "--yes", "--api-key", "sk-a$b#c", "--on-call", "880001，880002")
+        await owl_command(
+            "init", "--yes", "--no-test", "--api-key", "sk-a$b#c", "--on-call", "880001，880002"
+        )
     ).code == 0
     services = resolved_services(tmp_path)
     settings = {name: settings_from({name: services[name]["environment"]}) for name in OURS}
@@ -45,6 +48,17 @@ async def test_what_init_writes_is_enough(tmp_path, from_example):
     password = services["redis"]["environment"]["REDISCLI_AUTH"]
     assert settings["memory"].redis_url.get_secret_value() == f"redis://:{password}@redis:6379"
     assert all(int(services[name]["stop_grace_period"].removesuffix("s")) > DRAIN_SECONDS for name in OURS)
+
+
+async def test_the_official_bot_alone_runs_without_napcat(tmp_path):
+    official = ("--official-app-id", "102000001", "--official-secret", "s3cret", "--official-only")
+    assert (await owl_command("init", "--yes", "--no-test", *official)).code == 0
+    services = resolved_services(tmp_path)
+    assert set(OURS) <= services.keys()
+    assert "napcat" not in services
+    assert all(
+        settings_from({name: services[name]["environment"]}).qq_channels == ["official"] for name in OURS
+    )
 
 
 @pytest.mark.parametrize("name", REQUIRED)

@@ -16,13 +16,13 @@ from owl_core.store.timers import TIMERS
 from owl_gateway.settings import REVERSE_PATH
 from owl_ops.config.settings import SERVICES
 from tests.support.napcat import NapCat
-from tests.support.owl import TOKEN, OwlProcess, environment
+from tests.support.owl import CHANNEL_STREAMS, TOKEN, OwlProcess, environment
 from tests.support.redis_server import free_port
 from tests.support.waiting import eventually
 
 CRISIS = "我不想活了"
 HOTLINE, OUTAGE, STALE = "先做一件事就好", "出了点故障", ("没能及时回你", "让你等了这么久")
-STREAMS = [stream_key(stream) for stream in (*Stream, "outbound:qq", "urgent:qq")]
+STREAMS = [stream_key(stream) for stream in (*Stream, *CHANNEL_STREAMS)]
 NO_RATE_LIMITS = dict.fromkeys(
     ("limits__user_per_minute", "limits__user_per_day", "limits__global_per_minute"), 0
 )
@@ -39,13 +39,15 @@ def size(name, usual):
 class Cluster:
     """One process for each name: a service, or `up`. Without a `redis_url` they start a private Redis."""
 
-    def __init__(self, redis_url, model, logs, names=SERVICES, **changes):
+    def __init__(self, redis_url, model, logs, names=SERVICES, platform=None, **changes):
+        """With a running `platform`, that stands in for NapCat."""
         port = free_port()
+        changes |= platform.settings | {"onebot__enabled": False} if platform else {}
         self.env = environment(redis_url, model, onebot__port=port, **changes)
         self.processes = [
             OwlProcess(["up"] if name == "up" else ["serve", name], self.env, logs) for name in names
         ]
-        self.qq = NapCat(f"ws://127.0.0.1:{port}{REVERSE_PATH}", TOKEN, wait=False)
+        self.qq = platform or NapCat(f"ws://127.0.0.1:{port}{REVERSE_PATH}", TOKEN, wait=False)
         self.redis = connect(redis_url) if redis_url else None
         self._has_qq = bool({"gateway", "up"} & set(names))
         self._closing = contextlib.AsyncExitStack()
@@ -58,7 +60,8 @@ class Cluster:
                 stack.push_async_callback(process.stop, 9)
             await self.healthy()
             if self._has_qq:
-                await stack.enter_async_context(self.qq)
+                if isinstance(self.qq, NapCat):
+                    await stack.enter_async_context(self.qq)
                 await self.qq.connected()
             self._closing = stack.pop_all()
         return self

@@ -12,7 +12,6 @@ from collections import Counter
 from aiohttp import web
 
 from owl_core.bus.dead_letters import DEAD_LETTERS
-from owl_core.contracts.channels import QQ
 from owl_core.contracts.events import Origin
 from owl_core.store import Store, Transaction
 from owl_core.store.identity import Identities
@@ -164,9 +163,9 @@ class Storm:
             if line["kind"] == "reply"
         }
         async with Store(self.cluster.env["OWL_REDIS_URL"]) as store:
-            identities = Identities(store)
+            identities, qq = Identities(store), self.cluster.qq
             for message in self.history.messages:
-                chat = Origin(person=await identities.person(QQ, str(message.user)))
+                chat = Origin(person=await identities.person(qq.channel, qq.account(message.user)))
                 ref = reference(chat, str(self._events[message.marker]["message_id"]))
                 if seen := (await load_seen(Transaction(store, chat), [ref]))[0]:
                     message.accepted = seen.stored

@@ -6,7 +6,6 @@ import itertools
 import re
 from collections import Counter
 
-from owl_core.contracts.channels import QQ
 from owl_core.contracts.events import Origin
 from owl_core.store import Store, Transaction
 from owl_core.store.identity import Identities
@@ -16,9 +15,12 @@ from tests.faults.cluster import CRISIS, PATIENCE, stored_bytes
 PAIRS = {390_001: 880_001, 390_002: 880_001, 390_003: 880_002}
 """Students and their teachers. One teacher has two."""
 FORGETTER = 390_003
-SETTINGS = {"safety__on_call": sorted(set(PAIRS.values()))}
 WORD = re.compile("zr[a-j]{4}")
 ROUND_SECONDS = 5
+
+
+def settings(account):
+    return {"safety__on_call": [account(teacher) for teacher in sorted(set(PAIRS.values()))]}
 
 
 class Talks:
@@ -29,8 +31,8 @@ class Talks:
     async def begin(self):
         for student, teacher in PAIRS.items():
             await self.qq.say(student, CRISIS)
-            page = await self.qq.wait_for(f"账号：{student}", teacher, timeout=PATIENCE)
-            self.numbers[student] = re.search(rf"账号：{student}\n/详情 (\d+)", page.text)[1]
+            page = await self.qq.wait_for(f"账号：{self.qq.account(student)}", teacher, timeout=PATIENCE)
+            self.numbers[student] = re.search(rf"账号：{self.qq.account(student)}\n/详情 (\d+)", page.text)[1]
             await self.qq.say(teacher, f"/回复 {self.numbers[student]} 我是值班老师")
             await self.qq.wait_for("我是值班老师", student, timeout=PATIENCE)
 
@@ -68,9 +70,9 @@ class Talks:
                     broken.append(f"still stored: {word}")
                 if readers:
                     counts["talk: arrived"] += 1
-                elif reader in PAIRS and await _accepted(store, writer, message):
+                elif reader in PAIRS and await _accepted(store, self.qq, writer, message):
                     lost[reader] += 1
-                elif await _accepted(store, writer, message):
+                elif await _accepted(store, self.qq, writer, message):
                     broken.append(f"{word} never reached the teacher")
         for student, count in lost.items():
             told = rf"个案 {self.numbers[student]} 的消息(?:没有确认送达|发送失败)"
@@ -80,6 +82,6 @@ class Talks:
         return broken, counts
 
 
-async def _accepted(store, user, message):
-    chat = Origin(person=await Identities(store).person(QQ, str(user)))
+async def _accepted(store, qq, user, message):
+    chat = Origin(person=await Identities(store).person(qq.channel, qq.account(user)))
     return bool((await load_seen(Transaction(store, chat), [reference(chat, str(message))]))[0])

@@ -9,6 +9,7 @@ from tests.faults import talks
 from tests.faults.cluster import Cluster, size
 from tests.faults.history import check
 from tests.faults.storm import SETTINGS, Storm
+from tests.support.official import Platform
 from tests.support.redis_server import LocalRedis
 
 MESSAGES, PEOPLE, SECONDS, SEED = (
@@ -32,10 +33,26 @@ class DurableRedis(LocalRedis):
         self.start()
 
 
-@pytest.mark.parametrize("names", [SERVICES, (*SERVICES, *WORKERS)], ids=["five", "replicas"])
-async def test_the_guarantees_hold_while_everything_is_killed(names, model, tmp_path):
+@pytest.fixture
+async def platform(request):
+    if request.param == "onebot":
+        yield None
+        return
+    async with Platform() as platform:
+        platform.friends |= set(talks.PAIRS.values())
+        yield platform
+
+
+@pytest.mark.parametrize(
+    ("names", "platform"),
+    [((*SERVICES, *WORKERS), "onebot"), (SERVICES, "official")],
+    indirect=["platform"],
+    ids=["replicas", "official"],
+)
+async def test_the_guarantees_hold_while_everything_is_killed(names, platform, model, tmp_path):
+    settings = SETTINGS | talks.settings(platform.account if platform else str)
     with DurableRedis(tmp_path / "data" / "redis") as server:
-        async with Cluster(server.url, model, tmp_path, names, **SETTINGS, **talks.SETTINGS) as cluster:
+        async with Cluster(server.url, model, tmp_path, names, platform, **settings) as cluster:
             storm = Storm(cluster, model, SEED)
             await (talk := talks.Talks(cluster)).begin()
             async with asyncio.TaskGroup() as group:

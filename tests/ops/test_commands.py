@@ -78,14 +78,16 @@ async def test_up_serves_qq_beside_a_chat_keeps_secrets_out_of_logs_and_drains(m
 
 async def test_init_writes_private_secrets_once_and_keeps_what_is_there():
     Path(".env").write_text("# mine\nOWL_LIMITS__USER_PER_DAY=7\nOWL_LLM__API_KEY=\n")
-    result = await owl_command("init", "--api-key", "sk-abc", "--on-call", "1001，1002", "--consent")
+    result = await owl_command(
+        "init", "--no-test", "--api-key", "sk-abc", "--on-call", "1001，1002", "--consent"
+    )
     first = read_dotenv(Path(".env"))
     assert "Cap spending at the provider" in result.out
     assert "sk-abc" not in result.out
     assert (first["OWL_LLM__API_KEY"], first["OWL_SAFETY__ON_CALL"]) == ("sk-abc", '["1001", "1002"]')
     assert len(first["OWL_ONEBOT__ACCESS_TOKEN"]) >= 32
     assert stat.S_IMODE(os.stat(".env").st_mode) == 0o600  # noqa: PTH116
-    await owl_command("init")
+    await owl_command("init", "--no-test")
     assert read_dotenv(Path(".env")) == first
     assert Path(".env").read_text().startswith("# mine\nOWL_LIMITS__USER_PER_DAY=7\n")
 

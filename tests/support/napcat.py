@@ -77,6 +77,9 @@ class Sent:
 class NapCat:
     """Dials `url` and redials when dropped. With no `url` it is a forward server, found at `self.url`."""
 
+    channel = "qq"
+    account = str
+
     def __init__(self, url=None, token="", *, heartbeat=5.0, wait=True):
         self.url, self.token, self.heartbeat = url, token, heartbeat
         self.sent = []

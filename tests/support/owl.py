@@ -30,7 +30,8 @@ STUDENT, OTHER, ON_CALL, GROUP = 310001, 310002, 880001, 550001
 NOTICE = "第一次聊"
 LABEL = say("group_label")
 SCALE = 1 / 20
-BUSY_STREAMS = [*(set(Stream) - {Stream.USAGE, Stream.ERASURES}), "outbound:qq", "urgent:qq"]
+CHANNEL_STREAMS = ("outbound:qq", "urgent:qq", "outbound:official", "urgent:official")
+BUSY_STREAMS = [*(set(Stream) - {Stream.USAGE, Stream.ERASURES}), *CHANNEL_STREAMS]
 
 
 def scaled(scale=SCALE):
@@ -131,7 +132,7 @@ async def running(env, services=SERVICES):
         port = await assembly.runtime.start(settings.http)
         await assembly.runtime.bus.ready.wait()
         url = f"ws://127.0.0.1:{assembly.onebot_port}{REVERSE_PATH}"
-        async with NapCat(url, TOKEN) if "gateway" in services else contextlib.nullcontext() as qq:
+        async with NapCat(url, TOKEN) if assembly.onebot_port else contextlib.nullcontext() as qq:
             yield Owl(qq, assembly, env, f"http://127.0.0.1:{port}")
     finally:
         await assembly.runtime.stop(drain_seconds=0)

@@ -52,7 +52,7 @@ class Origin(Frozen):
     id: str = Field(default_factory=new_id)
     at: float = Field(default_factory=time.time)
     channel: str = QQ
-    """`qq`, `web`, or `kind:instance` for a channel that ends with its process, such as a terminal."""
+    """One of CHANNELS, or `kind:instance` for a channel that ends with its process, such as a terminal."""
     person: str = ""
     """A keyed hash of the account (identity.py)."""
     group: str = ""
@@ -323,6 +323,8 @@ class Outbound(Event, wire="Outbound"):
     """Held until the cause has been answered or until this time, whichever is first."""
     receipt: str = ""
     """Echoed in the Delivered event. Without one, none is published."""
+    more_receipts: tuple[str, ...] = ()
+    """Those of held messages that this one brings together."""
     urgency: Urgency | None = None
     """Unset, it follows from the kind."""
     expires: float = 0
@@ -331,6 +333,10 @@ class Outbound(Event, wire="Outbound"):
     """Hotlines for which this message gives the number. Each gets its receipt."""
     about: str = ""
     """For staff: the student whose words it holds. It shares a send with nothing about anyone else."""
+
+    @property
+    def receipts(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.receipt, *self.more_receipts)))
 
     @property
     def urgent(self) -> bool:
@@ -364,10 +370,15 @@ class Outcome(StrEnum):
     FAILED = "failed"
 
 
+Way = Literal["", "reply", "unprompted", "wake_up", "held", "in_review", "refused", "group"]
+"""How a message went, or why it has not. With `group`, the person could not be reached in private."""
+
+
 class Delivered(Event, wire="Delivered"):
     kind: MessageKind
     receipt: str
     outcome: Outcome
+    way: Way = ""
 
     @property
     def stream(self) -> str:

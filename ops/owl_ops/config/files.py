@@ -12,8 +12,9 @@ from dotenv.parser import parse_stream
 from pydantic import SecretStr
 
 from owl_core.errors import FileFault
-from owl_core.files.textfile import read_text
+from owl_core.files.textfile import read_text, replacing
 from owl_core.text import narrow
+from owl_ops.language import tr
 
 _WIDE_ASSIGNMENT = re.compile(r"^([\w \t\u3000\xa0]++)[=＝：][ \t\u3000\xa0]*", re.MULTILINE)
 _CURLY_VALUE = re.compile(r"^([^=\n]*+)=[“”‘’＂](.*)[“”‘’＂][ \t]*+$", re.MULTILINE)
@@ -34,6 +35,22 @@ def read_dotenv(path: Path) -> dict[str, str]:
     return values
 
 
+def update_dotenv(path: Path, changes: dict[str, str]) -> None:
+    """Changes lines in place, so that the operator's comments and order survive."""
+    lines = read_text(path).splitlines() if path.is_file() else []
+    for name, value in changes.items():
+        line = f"{name}={value}" if re.fullmatch(r"[\w./:-]*", value) else f"{name}='{value}'"
+        places = [
+            place for place, old in enumerate(lines) if re.match(rf"\s*(export )?{name}\s*[=＝：]", old)
+        ]
+        if places:
+            lines[places[-1]] = line
+        else:
+            lines.append(line)
+    with replacing(path) as draft:
+        draft.write_text("\n".join(lines) + "\n", "utf-8")
+
+
 def repeated_names(path: Path) -> Iterator[tuple[str, int]]:
     """Each that is given another value, with the line."""
     values: dict[str, str] = {}
@@ -50,7 +67,7 @@ def _bindings(path: Path) -> Iterator[tuple[str, str, int]]:
         original = binding.original.string
         line = binding.original.line + original[: len(original) - len(original.lstrip())].count("\n")
         if binding.error or (binding.key and binding.value is None):
-            raise FileFault(path, "write each line as NAME=value", line)
+            raise FileFault(path, tr("write each line as NAME=value"), line)
         if binding.key:
             yield binding.key, binding.value or "", line
 
@@ -59,10 +76,12 @@ def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(_with_ascii_syntax(read_text(path)))
     except RecursionError:
-        raise FileFault(path, "is nested too deeply") from None
+        raise FileFault(path, tr("is nested too deeply")) from None
     except ValueError as error:
         line = re.search(r"line (\d+)", str(error))
-        raise FileFault(path, f"is not valid TOML: {error}", int(line[1]) if line else None) from None
+        raise FileFault(
+            path, tr("is not valid TOML: {error}", error=error), int(line[1]) if line else None
+        ) from None
 
 
 def as_typed(text: str, annotation: Any) -> Any:
@@ -84,7 +103,7 @@ def as_typed(text: str, annotation: Any) -> Any:
         return json.loads(plain)
     except (ValueError, RecursionError):
         example = '{"name": "value"}' if origin is dict else '["first", "second"]'
-        raise ValueError(f"write it as JSON, such as {example}") from None
+        raise ValueError(tr("write it as JSON, such as {example}", example=example)) from None
 
 
 def _with_ascii_syntax(text: str) -> str:

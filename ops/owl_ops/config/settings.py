@@ -13,13 +13,17 @@ from pydantic.fields import FieldInfo
 from pydantic_settings import BaseSettings, InitSettingsSource, PydanticBaseSettingsSource, SettingsConfigDict
 
 from owl_billing.settings import BillingSettings, RateLimits
+from owl_core.contracts.channels import OFFICIAL, QQ
 from owl_core.errors import StartupError
 from owl_core.settings import HttpSettings, PersonaSettings, Section
 from owl_core.store.connection import SCHEMES, SentinelAddress
-from owl_gateway.settings import Networks, OneBotSettings, WebChatSettings
+from owl_gateway.settings import Networks, OfficialSettings, OneBotSettings, WebChatSettings
 from owl_llm.settings import KnowledgeSettings, LlmSettings, PictureSettings, ToolSettings
 from owl_memory.settings import MemorySettings
+from owl_ops import language
 from owl_ops.config import files
+from owl_ops.config.problems import in_words
+from owl_ops.language import tr, translatable
 from owl_safety.settings import Limits, LimitSettings, Merging, SafetySettings
 
 WORKERS = ("safety", "memory", "llm", "billing")
@@ -62,8 +66,15 @@ class Settings(BaseSettings):
     log_level: Annotated[
         Literal["debug", "info", "warning", "error"], BeforeValidator(lambda v: str(v).lower())
     ] = Field("info", description="The least that is logged")
+    language: Annotated[
+        Literal["auto", "zh", "en"], BeforeValidator(lambda v: str(v).lower()[:2] if v != "auto" else v)
+    ] = Field(
+        "auto",
+        description="The language of `owl init`, `owl doctor` and settings errors; auto follows the locale",
+    )
     http: HttpSettings = HttpSettings()
     onebot: OneBotSettings = OneBotSettings()
+    qq_official: OfficialSettings = OfficialSettings()
     llm: LlmSettings = LlmSettings()
     limits: LimitSettings = LimitSettings()
     safety: SafetySettings = SafetySettings()
@@ -85,6 +96,11 @@ class Settings(BaseSettings):
         given = dict(init_settings.init_kwargs)
         layers = [*given.pop("layers", []), given]
         return tuple(InitSettingsSource(settings_cls, layer) for layer in layers)
+
+    @property
+    def qq_channels(self) -> list[str]:
+        """Those that are turned on."""
+        return [name for name, on in ((QQ, self.onebot.enabled), (OFFICIAL, self.qq_official.app_id)) if on]
 
     @property
     def merging(self) -> Merging:
@@ -118,11 +134,15 @@ def variable(path: tuple[str | int, ...]) -> str:
 def load_settings() -> Settings:
     """Raises StartupError or FileFault, naming the setting and the mend but never its value."""
     dotenv = files.read_dotenv(DOTENV) if DOTENV.is_file() else {}
+    language.choose(os.environ.get(language.SETTING) or dotenv.get(language.SETTING, ""))
     config = os.environ.get(CONFIG) or dotenv.get(CONFIG)
     toml = Path(config or "owl.toml").expanduser()
-    layers: dict[str, Mapping[str, Any]] = {"the environment": os.environ, str(DOTENV): dotenv}
+    layers: dict[str, Mapping[str, Any]] = {translatable("the environment"): os.environ, str(DOTENV): dotenv}
     if config or toml.is_file():
         layers[str(toml)] = _as_variables(files.read_toml(toml))
+    language.choose(
+        next((str(each[language.SETTING]) for each in layers.values() if each.get(language.SETTING)), "")
+    )
     return settings_from(layers)
 
 
@@ -132,18 +152,20 @@ def settings_from(layers: Mapping[str, Mapping[str, Any]]) -> Settings:
     try:
         return Settings(layers=read)  # type: ignore[call-arg]
     except ValidationError as error:
-        problems = (_explain(problem["loc"], problem["msg"], layers) for problem in error.errors())
+        problems = (_explain(problem["loc"], in_words(problem), layers) for problem in error.errors())
         raise StartupError("\n".join(problems)) from None
 
 
 def _explain(place: tuple[str | int, ...], message: str, layers: Mapping[str, Mapping[str, Any]]) -> str:
     known = {variable(path): info for path, info in fields()}
     name = variable(place[:2]) if variable(place[:2]) in known else variable(place[:1])
-    source = next(
-        (f" (in {source})" for source, found in layers.items() if name in map(str.upper, found)), ""
-    )
-    meaning = f" What it is: {known[name].description}." if name in known else ""
-    return f"{name}{source}: {message.removeprefix('Value error, ')}.{meaning}"
+    source = next((source for source, found in layers.items() if name in map(str.upper, found)), "")
+    meaning = tr(" What it is: {text}.", text=tr(known[name].description or "")) if name in known else ""
+    return tr("{setting}: {problem}.", setting=_placed(name, source), problem=message) + meaning
+
+
+def _placed(name: str, source: str) -> str:
+    return tr("{name} (in {source})", name=name, source=tr(source)) if source else name
 
 
 def _as_variables(table: Mapping[str, Any]) -> dict[str, Any]:
@@ -165,13 +187,21 @@ def _nested(source: str, variables: Mapping[str, Any]) -> dict[str, Any]:
             continue
         if name not in known:
             close = difflib.get_close_matches(name, known, n=1, cutoff=0.5)
-            mend = f"Did you mean {close[0]}?" if close else "Remove it; docs/settings.md lists them all."
-            raise StartupError(f"{name} (in {source}) is not a setting. {mend}")
+            mend = (
+                tr("Did you mean {name}?", name=close[0])
+                if close
+                else tr("Remove it; docs/settings.md lists them all.")
+            )
+            raise StartupError(
+                tr("{setting} is not a setting. {mend}", setting=_placed(name, source), mend=mend)
+            )
         path, info = known[name]
         try:
             value = files.as_typed(value, info.annotation) if isinstance(value, str) else value
         except ValueError as error:
-            raise StartupError(f"{name} (in {source}): {error}") from None
+            raise StartupError(
+                tr("{setting}: {problem}.", setting=_placed(name, source), problem=error)
+            ) from None
         if value != "":
             (nested.setdefault(path[0], {}) if path[1:] else nested)[path[-1]] = value
     return nested

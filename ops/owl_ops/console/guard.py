@@ -9,6 +9,7 @@ from aiohttp.typedefs import Handler
 from redis.exceptions import RedisError
 
 from owl_core.errors import FileFault, StartupError
+from owl_ops.config.staff import with_bound_staff
 from owl_ops.console import drafts, logins
 from owl_ops.console.authentication import FORM_COOKIE, SESSION_COOKIE, login_page
 from owl_ops.console.logins import Role
@@ -68,6 +69,7 @@ async def _refusal(request: PageRequest, page: Page) -> web.StreamResponse | Non
     unread = await _read_form(request) if page.method == "POST" and http.content_type == _PLAIN_FORM else None
     if known := await logins.resume_session(request.store, http.cookies.get(SESSION_COOKIE, "")):
         request.login, request.csrf = known[0], known[1].csrf
+        request.staffed = await with_bound_staff(request.settings, request.store)
     elif None in page.roles:
         request.csrf = http.cookies.get(FORM_COOKIE, "")
     elif draft := drafts.typed_fields(request):

@@ -40,6 +40,8 @@ class PageRequest:
     csrf: str = ""
     form: Mapping[str, str] = field(default_factory=dict)
     upload: bytes = b""
+    staffed: Settings | None = None
+    """The settings with the staff who have bound an account, once someone has logged in."""
 
     @property
     def store(self) -> Store:
@@ -47,7 +49,7 @@ class PageRequest:
 
     @property
     def settings(self) -> Settings:
-        return self.console.settings
+        return self.staffed or self.console.settings
 
     @property
     def by(self) -> str:

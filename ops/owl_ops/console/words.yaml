@@ -23,6 +23,9 @@ not_imported: 没有导入：{why}
 preview_gone: 预览已经过期，或者有同事刚上传了另一份。请重新上传。
 not_sure: 没有清空：请先勾选“我确定要清空”。
 not_staff: 没有改动：这个人不在值班名单里。
+no_role: 没有生成：请至少选一种身份。
+bad_name: 没有生成：称呼要有 1 到 20 个字。
+bad_student: 没有保存：姓名不能为空，每项最多 100 个字。
 no_days: 没有改动：请至少选一天。
 bad_time: 没有改动：时间没有填对。
 bad_span: 没有改动：结束时间要晚于开始时间和现在，并且在一年以内。
@@ -31,7 +34,7 @@ bad_dates: 日期没有填对：结束不能早于开始，最长两年。下面
 bad_example: 样例的内容不能为空。
 bad_count: 没有改动：“{name}”要填 0 或正整数，0 表示不限。
 bad_amount: 没有改动：“{name}”要填 0 或正数，0 表示不限。
-bad_number: 没有执行：QQ 号或群号只能是数字；网页访客的编号以 web- 开头，可以从个案页面复制。
+bad_number: 没有执行：QQ 号或群号只能是数字；官方机器人的 openid 和网页访客的编号，请从个案页面复制。
 numbers_differ: 没有删除：两次输入的 QQ 号不一样。
 bad_month: 月份请写成 2026-12 这样。
 bad_trial: 请选一个人设，再写点什么。
@@ -61,6 +64,7 @@ done_erase: 已删除，磁盘上的痕迹也已清除。
 erase_unfinished: 数据已经删除，但 Redis 的磁盘文件没能重写，里面可能还有痕迹。请在服务器上运行 owl privacy verify。
 
 qq_offline: QQ 不在线，学生的消息收不到，回复也发不出。请检查 NapCat 并重新登录。
+official_offline: QQ 官方机器人不在线，这个渠道的消息收不到，也发不出。请在服务器上运行 owl doctor。
 hotline_late: 有一条求助热线还没送达学生，请设法直接联系对方。
 letters_late: 有消息迟迟没能发出，请检查 QQ 和网关。
 services_down: 这些服务没有在运行：{names}。请在服务器上运行 owl doctor。
@@ -124,6 +128,12 @@ delivery_waiting: 等待发送
 delivery_sent: 已送达
 delivery_unconfirmed: 未确认送达
 delivery_failed: 发送失败
+way_reply: 回复消息
+way_unprompted: 主动消息
+way_wake_up: 唤醒消息
+way_held: 等学生再来说话
+way_in_review: 平台审核中
+way_refused: 没通过平台审核
 event_hotline: 给学生发了求助热线
 event_opinion_harmless: 模型复核认为没有危险，没有呼叫
 event_paged: 呼叫了值班的人
@@ -166,6 +176,7 @@ scope_person: QQ
 via_console: 控制台
 via_cli: 命令行
 via_qq: QQ
+via_official: QQ
 
 action_case.view: 查看个案
 action_case.acknowledge: 接手个案
@@ -190,6 +201,10 @@ action_duty.off: 下班
 action_duty.rota: 修改排班
 action_roster.import: 导入名单
 action_roster.replace: 替换名单
+action_roster.name: 记下学生的姓名
+action_staff.invite: 生成绑定码
+action_staff.bind: 绑定账号
+action_staff.remove: 解除绑定
 action_roster.clear: 清空名单
 action_case.near_misses: 查看待复查消息
 action_case.dismiss: 移除待复查消息
@@ -275,3 +290,5 @@ trace_failed: 发送失败
 trace_unknown: 没有确认送达
 trace_erased: 内容已删除，没有发
 trace_dropped: 等得太久，没有发
+trace_held: 平台不让发，等对方再来说话
+trace_in_review: 平台审核中

@@ -2,8 +2,25 @@
 
 from typing import Literal, NamedTuple
 
+import click
+
+from owl_ops.language import tr, translatable
+
+_STATUSES = {
+    "ok": (translatable("ok  "), "green"),
+    "warn": (translatable("warn"), "yellow"),
+    "fail": (translatable("fail"), "red"),
+}
+
 
 class Finding(NamedTuple):
     status: Literal["ok", "warn", "fail"]
     subject: str
+    """In English. It is translated when it is shown."""
     text: str
+
+    def show(self) -> "Finding":
+        word, colour = _STATUSES[self.status]
+        line = tr("{subject}: {text}", subject=tr(self.subject), text=self.text)
+        click.echo(f"{click.style(tr(word), fg=colour)}  {line}")
+        return self

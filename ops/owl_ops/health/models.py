@@ -22,45 +22,64 @@ from owl_llm.admin import (
 )
 from owl_ops.config.settings import Settings
 from owl_ops.health.finding import Finding
+from owl_ops.language import tr, translatable
 from owl_safety.admin import opinion
 
 PROVIDER_SECONDS = 20
 RETIRED_MODELS = ("deepseek-chat", "deepseek-reasoner")
 GREETING = "你好，今天有点累"
 
-_KEY = "The provider rejects the API key. Copy it again."
-_ADDRESS = "Check the base URL, which usually ends in /v1"
 _CAUSES = {
-    "http_400": "The provider rejects the request. Check the model's name, the profile and the extra body.",
-    "http_401": _KEY,
-    "http_402": "The provider's account has no balance left. Top it up.",
-    "http_403": f"{_KEY} It may also lack access to this model or region.",
-    "http_404": f"There is no such address or model. {_ADDRESS}, and the model's name.",
-    "http_405": f"That address is no API. {_ADDRESS}.",
-    "http_429": "The provider says that the account is over its rate or quota.",
-    "web_page": f"That address serves a web page and no API. {_ADDRESS}.",
-    "malformed": f"Its answer is no chat completion. {_ADDRESS}.",
-    "connection": "The provider cannot be reached. Check the base URL and the network.",
-    "timeout": f"It did not answer in {PROVIDER_SECONDS} s. The provider may be overloaded.",
-    "refused": "The provider's moderation refused a greeting.",
-    "no_json": "It gives no usable JSON, so second opinions are lost. Choose another model.",
-    "empty": "Its reply is empty. If it thinks by default, set its profile so that thinking is turned off.",
+    "http_400": translatable(
+        "The provider rejects the request. Check the model's name, the profile and the extra body."
+    ),
+    "http_401": translatable("The provider rejects the API key. Copy it again."),
+    "http_402": translatable("The provider's account has no balance left. Top it up."),
+    "http_403": translatable(
+        "The provider rejects the API key. Copy it again. It may also lack access to this model or region."
+    ),
+    "http_404": translatable(
+        "There is no such address or model. Check the base URL, "
+        "which usually ends in /v1, and the model's name."
+    ),
+    "http_405": translatable("That address is no API. Check the base URL, which usually ends in /v1."),
+    "http_429": translatable("The provider says that the account is over its rate or quota."),
+    "web_page": translatable(
+        "That address serves a web page and no API. Check the base URL, which usually ends in /v1."
+    ),
+    "malformed": translatable(
+        "Its answer is no chat completion. Check the base URL, which usually ends in /v1."
+    ),
+    "connection": translatable("The provider cannot be reached. Check the base URL and the network."),
+    "timeout": translatable("It did not answer in {seconds} s. The provider may be overloaded."),
+    "refused": translatable("The provider's moderation refused a greeting."),
+    "no_json": translatable("It gives no usable JSON, so second opinions are lost. Choose another model."),
+    "empty": translatable(
+        "Its reply is empty. If it thinks by default, set its profile so that thinking is turned off."
+    ),
 }
+_OWN_FAULT = translatable("The provider has a fault of its own ({reason}). Try again later.")
 _WITHOUT = {
-    "tools": "It refuses tools, so she answers without them. Set OWL_TOOLS__ENABLED=false.",
-    "response_format": "It has no JSON mode, so it is asked without.",
+    "tools": translatable("It refuses tools, so she answers without them. Set OWL_TOOLS__ENABLED=false."),
+    "response_format": translatable("It has no JSON mode, so it is asked without."),
 }
 
 
 async def examine_models(settings: Settings, store: Store | None) -> AsyncIterator[Finding]:
     """With no `store`, nothing is paid for."""
     llm = settings.llm
-    routes = {"chat model": chat_route(llm), "small model": small_route(llm), "fallback": fallback_route(llm)}
+    routes = {
+        translatable("chat model"): chat_route(llm),
+        translatable("small model"): small_route(llm),
+        translatable("fallback"): fallback_route(llm),
+    }
     for subject, route in routes.items():
         if route and (finding := _unusable(subject, route)):
             yield finding
         elif route and store is None:
-            yield Finding("warn", subject, "Not tried, since a call must go on the ledger. Mend Redis first.")
+            yield Finding(
+                "warn", subject, tr("Not tried, since a call must go on the ledger. Mend Redis first.")
+            )
         elif route and store:
             for finding in await _try(subject, route, settings, Meter(store, Origin())):
                 yield finding
@@ -68,11 +87,15 @@ async def examine_models(settings: Settings, store: Store | None) -> AsyncIterat
 
 def _unusable(subject: str, route: ModelRoute) -> Finding | None:
     if not route.api_key:
-        other = {"small model": "API_KEY or OWL_LLM__SMALL_", "fallback": "FALLBACK_"}.get(subject, "")
-        mend = f"Run `owl init`, or set OWL_LLM__{other}API_KEY."
-        return Finding("warn", subject, f"No API key, so it is not used. {mend}")
+        other = {"small model": "API_KEY / OWL_LLM__SMALL_", "fallback": "FALLBACK_"}.get(subject, "")
+        text = tr(
+            "No API key, so it is not used. Run `owl init`, or set {name}.", name=f"OWL_LLM__{other}API_KEY"
+        )
+        return Finding("warn", subject, text)
     if route.model in RETIRED_MODELS and route.profile.balance:
-        return Finding("fail", subject, f"DeepSeek has retired {route.model}. Use deepseek-flash.")
+        return Finding(
+            "fail", subject, tr("DeepSeek has retired {model}. Use deepseek-flash.", model=route.model)
+        )
     return None
 
 
@@ -92,14 +115,14 @@ async def _try(subject: str, route: ModelRoute, settings: Settings, meter: Meter
                 raise ModelFailure("no_json")
     except (ModelFailure, TimeoutError) as error:
         reason = error.reason if isinstance(error, ModelFailure) else "timeout"
-        cause = _CAUSES.get(reason, f"The provider has a fault of its own ({reason}). Try again later.")
+        cause = tr(_CAUSES.get(reason, _OWN_FAULT), reason=reason, seconds=PROVIDER_SECONDS)
         if reason in ("connection", "timeout") and proxy_for(route.base_url):
-            cause += " It is reached through HTTP_PROXY or HTTPS_PROXY."
+            cause += tr(" It is reached through HTTP_PROXY or HTTPS_PROXY.")
         return [Finding("fail", subject, cause)]
     finally:
         await provider.close()
-    lacks = [Finding("warn", subject, _WITHOUT[name]) for name in provider.unsupported]
-    return lacks or [Finding("ok", subject, f"{route.model} answers a real request")]
+    lacks = [Finding("warn", subject, tr(_WITHOUT[name])) for name in provider.unsupported]
+    return lacks or [Finding("ok", subject, tr("{model} answers a real request", model=route.model))]
 
 
 async def _chat_request(settings: Settings, route: ModelRoute) -> dict[str, Any]:

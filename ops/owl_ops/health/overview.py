@@ -10,7 +10,7 @@ from redis.exceptions import ResponseError
 from owl_core.bus.consumer import entry_age
 from owl_core.bus.dead_letters import DEAD_LETTERS
 from owl_core.clock import beijing_date
-from owl_core.contracts.channels import QQ
+from owl_core.contracts.channels import OFFICIAL, QQ
 from owl_core.contracts.events import Stream, channel_stream
 from owl_core.contracts.records import stream_key
 from owl_core.contracts.spend import Spend, spend_key
@@ -20,6 +20,8 @@ from owl_core.store.overrides import EVERYONE
 from owl_ops.config.settings import SERVICES, Settings
 from owl_ops.health.storage import StorageHealth, storage_health
 from owl_safety.admin import Case, LiveLimits, oldest_owed_seconds, records
+
+CHANNEL_NAMES = {QQ: "QQ", OFFICIAL: "official QQ bot"}
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ class StreamState:
 class Overview:
     services: dict[str, ServiceState]
     qq_online: bool
+    """Every QQ channel that is turned on."""
+    channels: dict[str, bool]
     streams: dict[str, StreamState]
     dead_letters: int
     broken_files: list[str]
@@ -70,7 +74,14 @@ async def overview(settings: Settings, store: Store, cases: list[Case] | None = 
             len(own), sorted({fault for heartbeat in own for fault in heartbeat.faults})
         )
     streams = {}
-    for stream in (*Stream, channel_stream(QQ), channel_stream(QQ, urgent=True)):
+    channels = {
+        name: any(heartbeat.flags.get(f"{name}_online") for heartbeat in heartbeats)
+        for name in settings.qq_channels
+    }
+    for stream in (
+        *Stream,
+        *(channel_stream(name, urgent=each) for name in channels for each in (False, True)),
+    ):
         oldest = await store.redis.xrange(stream_key(stream), count=1)
         lag = round(entry_age(str(oldest[0][0])), 1) if oldest else 0
         streams[str(stream)] = StreamState(await store.redis.xlen(stream_key(stream)), lag)
@@ -78,7 +89,8 @@ async def overview(settings: Settings, store: Store, cases: list[Case] | None = 
     spend = (await store.read(spend_key(EVERYONE)) or Spend()).on(beijing_date(time.time()))
     return Overview(
         services=services,
-        qq_online=any(heartbeat.flags.get("qq_online") for heartbeat in heartbeats),
+        qq_online=bool(channels) and all(channels.values()),
+        channels=channels,
         streams=streams,
         dead_letters=await store.redis.xlen(DEAD_LETTERS),
         broken_files=sorted({fault for heartbeat in heartbeats for fault in heartbeat.broken_files}),

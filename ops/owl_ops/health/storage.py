@@ -12,10 +12,20 @@ from owl_core.store import Store
 from owl_core.store.redis_memory import CHAT_STOPS, HISTORY_GIVES_WAY, memory_use
 from owl_memory.admin import disk_space, was_short_of_memory
 from owl_ops.config.settings import load_settings
+from owl_ops.language import tr, translatable
 
 Status = Literal["ok", "warn", "fail"]
 MB = 2**20
-_RAISE_THE_LIMIT = "Raise `maxmemory`; see docs/deploy.md."
+_MEMORY = {
+    "warn": translatable(
+        ". Filling: old history has had to give way within the hour. Raise `maxmemory`; see docs/deploy.md."
+    ),
+    "fail": translatable(". FULL: ordinary chat is paused. Raise `maxmemory`; see docs/deploy.md."),
+}
+_DISK = {
+    "warn": translatable(". Filling: free some space on the data folder's disk."),
+    "fail": translatable(". FULL: free some space on the data folder's disk now."),
+}
 
 
 @dataclass(frozen=True)
@@ -34,27 +44,24 @@ class StorageHealth:
         return any(status == "fail" for status, _, _ in self.findings())
 
     def findings(self) -> list[tuple[Status, str, str]]:
-        limit = f"{self.redis_limit_bytes / MB:.0f} MB" if self.redis_limit_bytes else "no known limit"
-        memory = (
-            f"{self.redis_used_bytes / MB:.1f} MB used of {limit}"
-            + {
-                "ok": "",
-                "warn": f". Filling: old history has had to give way within the hour. {_RAISE_THE_LIMIT}",
-                "fail": f". FULL: ordinary chat is paused. {_RAISE_THE_LIMIT}",
-            }[self.redis_status]
+        limit = f"{self.redis_limit_bytes / MB:.0f} MB" if self.redis_limit_bytes else tr("no known limit")
+        memory = tr("{used} MB used of {limit}", used=f"{self.redis_used_bytes / MB:.1f}", limit=limit)
+        disk = tr(
+            "{free} MB free of {all} MB",
+            free=f"{self.disk_free_bytes // MB:,}",
+            all=f"{self.disk_total_bytes // MB:,}",
         )
-        disk = (
-            f"{self.disk_free_bytes // MB:,} MB free of {self.disk_total_bytes // MB:,} MB"
-            + {
-                "ok": "",
-                "warn": ". Filling: free some space on the data folder's disk.",
-                "fail": ". FULL: free some space on the data folder's disk now.",
-            }[self.disk_status]
-        )
-        findings = [(self.redis_status, "Redis memory", memory), (self.disk_status, "disk", disk)]
+        findings = [
+            (
+                self.redis_status,
+                translatable("Redis memory"),
+                memory + tr(_MEMORY.get(self.redis_status, "")),
+            ),
+            (self.disk_status, translatable("disk"), disk + tr(_DISK.get(self.disk_status, ""))),
+        ]
         if self.redis_writes_failing:
-            text = "FAILING: Redis cannot write its append-only file. Free some space on its disk."
-            findings.append(("fail", "Redis files", text))
+            text = tr("FAILING: Redis cannot write its append-only file. Free some space on its disk.")
+            findings.append(("fail", translatable("Redis files"), text))
         return findings
 
 

@@ -32,6 +32,8 @@ _COLUMNS = {
     for name, pattern in read_bundled(Path(__file__).with_name("columns.yaml")).items()
 }
 _ACCOUNT = re.compile(r"""[='"]{0,2}(?:qq:?)?([1-9]\d{4,11})(?:\.0+|@qq\.com|")?""", re.ASCII)
+_OPENID = re.compile("((?![0-9]+$)[0-9A-Fa-f]{32})")
+"""As the platform writes them today. Anything looser would pass a WeChat id, or two numbers run together."""
 _ROUNDED = re.compile(r"\d(?:\.\d+)?e\+\d+")
 
 Columns = dict[str, list[int]]
@@ -167,7 +169,7 @@ def _student(row: Row, columns: Columns) -> tuple[str, roster.Student, Problem |
     )
     student = roster.Student(cell("name"), class_name, cell("teacher"), cell("guardian"))
     typed = narrow(cell("account")).lower().replace(" ", "")
-    if not (account := _ACCOUNT.fullmatch(typed)):
+    if not (account := _ACCOUNT.fullmatch(typed) or _OPENID.fullmatch(narrow(cell("account")))):
         return (
             "",
             student,

@@ -12,6 +12,7 @@ from redis.exceptions import RedisError
 from owl_core.errors import StartupError
 from owl_core.store import Store
 from owl_ops.config.settings import Settings, load_settings
+from owl_ops.language import tr
 from owl_ops.storage.private_redis import PrivateRedis
 
 OLDEST_REDIS = (7, 0)
@@ -24,8 +25,11 @@ def unfit(info: Mapping[str, Any]) -> str:
     """Why OWL cannot use the Redis that gave this INFO, if it cannot."""
     version = str(info.get("redis_version", ""))
     if version and tuple(map(int, version.split(".")[:2])) < OLDEST_REDIS:
-        return f"This Redis is version {version}. OWL needs 7.0 or later, without which erasure fails."
-    return "This Redis is in cluster mode, which OWL cannot use." if info.get("cluster_enabled") else ""
+        return tr(
+            "This Redis is version {version}. OWL needs 7.0 or later, without which erasure fails.",
+            version=version,
+        )
+    return tr("This Redis is in cluster mode, which OWL cannot use.") if info.get("cluster_enabled") else ""
 
 
 async def refuse_unfit(store: Store) -> None:

@@ -1,12 +1,13 @@
 """What ops may use of the gateway."""
 
 from owl_core.store.keys import KeySet, anyones
+from owl_gateway.channels.official.api import probe_official
 from owl_gateway.channels.web.addresses import address_of
 from owl_gateway.channels.web.presets import watch_presets
 from owl_gateway.storage import unanswered_key
 
 KEYS = KeySet(
     # All of them: with an old "heard until", catch-up would answer messages again.
-    in_flight=("owl:gateway:*", *anyones("numbering:*", "web-inbox", "web-transcript")),
+    in_flight=("owl:gateway:*", *anyones("numbering:*", "official-held", "web-inbox", "web-transcript")),
     survivors={"ids": (unanswered_key("*").name,)},
 )

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
-from owl_core.contracts.events import MessageKind, Origin, Outbound, Outcome, Progress, Route, Urgency
+from owl_core.contracts.events import MessageKind, Origin, Outbound, Outcome, Progress, Route, Urgency, Way
 from owl_core.contracts.payloads import OutgoingMessage
 
 
@@ -41,6 +41,10 @@ class SendRequest:
     urgency: Urgency | None = None
     receipt: str = ""
     """For a channel that learns of a delivery only after `send` has returned."""
+    receipts: tuple[str, ...] = ()
+    """Those of every message that was joined into this one."""
+    ids: tuple[str, ...] = ()
+    """The same for every try of these messages, for a channel that can refuse a double."""
 
     @property
     def rank(self) -> Urgency:
@@ -48,6 +52,17 @@ class SendRequest:
 
 
 Parcel = SendRequest  # Its released name.
+
+
+class Report(NamedTuple):
+    """From a channel that has more to say than an outcome."""
+
+    outcome: Outcome
+    way: Way = ""
+
+    @classmethod
+    def of(cls, answer: "Outcome | Report") -> "Report":
+        return answer if isinstance(answer, Report) else cls(answer)
 
 
 class Channel(Protocol):
@@ -63,8 +78,12 @@ class Channel(Protocol):
     async def turn(self, priority: Priority) -> None:
         """Returns when one message may be sent."""
 
-    async def send(self, parcel: SendRequest) -> Outcome:
+    async def send(self, parcel: SendRequest) -> Outcome | Report:
         """Raises Away if nothing was written."""
 
     def observe(self, event: Outbound | Progress) -> None:
         """Hears of progress, and of each message once it is settled, sent or not."""
+
+
+def is_connected(channel: Channel) -> bool:
+    return bool(getattr(channel, "connected", True))

@@ -7,6 +7,17 @@ outage: |
 # All that a group is told when a student in it needs the numbers and cannot be reached in private.
 unreachable: 我私聊不到你，加我好友再给我发条消息吧，我们那边慢慢说。想找人聊聊，可以打心理援助热线 12356 或青少年服务台 12355；有急事就打 110 或 120。
 
+# All that a group is told when a channel that cannot promise a private chat has found one.
+moved: 看到啦，我私聊你了，我们那边说。
+
+# In place of a message that the official platform's audit has refused. These are as plain as can be.
+refused: 刚才那条回复没能发出来。换个说法再跟我说一次，好吗？
+refused_alert: 我在。请先去找一位身边信得过的大人，也可以打 12356 或 12355；有急事就打 110 或 120。
+refused_staff: 【OWL 需要人工】有一条给你的消息被 QQ 平台拦下了。请发“/个案”，或者到控制台查看。
+link: （链接略）
+# Leads a teacher's words that had to wait for the student's next message.
+held: 下面是之前没能送到你这里的消息：
+
 # Takes the place of a reply that waited too long for its turn to be sent.
 stale: 抱歉，刚才没能及时回你。还想聊的话，再跟我说一次吧。
 

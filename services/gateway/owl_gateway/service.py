@@ -1,15 +1,10 @@
 """The gateway service: channels on one side, the streams on the other."""
 
-from functools import partial
-
 from owl_core.clock import MINUTE
-from owl_core.contracts.backlog import SendBacklog, backlog_key
-from owl_core.contracts.channels import QQ
-from owl_core.contracts.events import Origin, Urgency
+from owl_core.contracts.channels import OFFICIAL, QQ
 from owl_core.errors import StartupError
 from owl_core.personas import Personas
 from owl_core.runtime import Runtime
-from owl_core.store import Store, Transaction
 from owl_gateway.channels.onebot.catch_up import CatchUp
 from owl_gateway.channels.onebot.flow import Flow
 from owl_gateway.channels.onebot.lookups import Lookups
@@ -18,13 +13,13 @@ from owl_gateway.channels.onebot.presence import Presence
 from owl_gateway.channels.onebot.receiver import Receiver
 from owl_gateway.channels.onebot.sender import QQChannel
 from owl_gateway.channels.onebot.sockets import keep_dialling, reverse_app
-from owl_gateway.metrics import QQ_ONLINE, SEND_BACKLOG
+from owl_gateway.metrics import QQ_ONLINE
+from owl_gateway.pipeline.backlog import report_backlog
 from owl_gateway.pipeline.pacing import Pacer
-from owl_gateway.settings import OneBotSettings, WebChatSettings
+from owl_gateway.settings import OfficialSettings, OneBotSettings, WebChatSettings
 from owl_gateway.wiring import attach
 
 POLL_SECONDS = 0.25
-BACKLOG_SECONDS = 1.0
 
 
 async def install(
@@ -33,9 +28,16 @@ async def install(
     web_chat: WebChatSettings,
     personas: Personas,
     history_hours: float = 24,
+    official: OfficialSettings | None = None,
 ) -> int:
-    """Every channel that is turned on. Returns the port at which NapCat can dial in."""
-    port = await install_qq(runtime, onebot)
+    """Every channel that is turned on. Returns the port at which NapCat can dial in, if it may."""
+    port = await install_qq(runtime, onebot) if onebot.enabled else 0
+    if official and official.app_id:
+        from owl_gateway.channels.official.service import install as install_official
+
+        install_official(runtime, official)
+        flags = [runtime.flags.get(f"{channel}_online") for channel in (QQ, OFFICIAL)]
+        QQ_ONLINE.set_function(lambda: all(flag() for flag in flags if flag))
     if web_chat.enabled:
         from owl_gateway.channels.web.service import install as install_web_chat
 
@@ -68,9 +70,7 @@ async def install_qq(runtime: Runtime, onebot: OneBotSettings) -> int:
     runtime.every(POLL_SECONDS, "qq probe", presence.probe)
     runtime.every(POLL_SECONDS, "qq alarm", presence.alarm_if_away)
     if gap:
-        runtime.every(
-            BACKLOG_SECONDS, "qq backlog", partial(_publish_backlog, runtime.store, presence, pacer)
-        )
+        report_backlog(runtime, channel, pacer, lambda: presence.flow.seconds_per_send)
 
     app = reverse_app(token, receiver.serve)
     port = await runtime.listen(app, onebot.host, onebot.port, "OWL_ONEBOT__PORT")
@@ -78,16 +78,6 @@ async def install_qq(runtime: Runtime, onebot: OneBotSettings) -> int:
     if url := onebot.forward_url:
         runtime.background("dialling NapCat", lambda: keep_dialling(url, token, receiver.serve))
     return port
-
-
-async def _publish_backlog(store: Store, presence: Presence, pacer: Pacer) -> None:
-    waiting = pacer.waiting(Urgency.ORDINARY)
-    backlog = SendBacklog(seconds_per_send=presence.flow.seconds_per_send, waiting=waiting)
-    SEND_BACKLOG.set(backlog.seconds)
-    if presence.connected:
-        tx = Transaction(store, Origin())
-        tx.put(backlog_key(QQ), backlog)
-        await tx.commit()
 
 
 def _token(onebot: OneBotSettings) -> str:

@@ -1,13 +1,14 @@
-"""The ONEBOT and WEB_CHAT sections."""
+"""The ONEBOT, QQ_OFFICIAL and WEB_CHAT sections."""
 
 import ipaddress
 from pathlib import Path
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field, SecretStr
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
 
-from owl_core.settings import Port, QQNumber, Section
+from owl_core.settings import HttpUrl, Port, QQNumber, Section
+from owl_core.text import narrow
 
 REVERSE_PATH = "/onebot/v11/ws"
 
@@ -20,6 +21,9 @@ def _websocket_url(value: str) -> str:
 
 
 class OneBotSettings(Section):
+    enabled: bool = Field(
+        True, description="Serve QQ through NapCat; turn it off to use the official API alone"
+    )
     host: str = Field("127.0.0.1", description=f"Where NapCat connects, at {REVERSE_PATH}")
     port: Port = Field(6700, description="That port; 0 takes any free one")
     access_token: SecretStr | None = Field(
@@ -40,6 +44,16 @@ class OneBotSettings(Section):
     )
     catch_up_minutes: int = Field(
         60, ge=0, le=720, description="After a reconnect, how far back missed private messages are fetched"
+    )
+
+
+class OfficialSettings(Section):
+    app_id: Annotated[str, BeforeValidator(lambda value: narrow(str(value)))] = Field(
+        "", description="The AppID of a bot on QQ's official platform; setting it turns that channel on"
+    )
+    secret: SecretStr | None = Field(None, description="That bot's AppSecret")
+    base_url: HttpUrl = Field(
+        "https://api.bot.qq.com", description="The platform's API, which gives the token too"
     )
 
 

@@ -9,10 +9,13 @@ MAX_MESSAGE_CHARS = 20_000
 MAX_QUOTE_CHARS = 500
 MAX_SEND_CHARS = 1500
 MAX_NICKNAME_CHARS = 40
+MAX_STICKER_CHARS = 16
+MAX_PICTURES = 3
 
 lines = Wording(Path(__file__).with_name("lines.yaml"))
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_NAMELESS = ("动画表情", "商城表情", "表情", "图片")
 _BREAKS = ("\n", "。", "！", "？", "；", "，", " ")
 
 
@@ -24,6 +27,11 @@ def storable(text: str, limit: int) -> str:
     gap = lines("omitted")
     half = (limit - len(gap)) // 2
     return text[:half] + gap + text[-half:]
+
+
+def sticker(name: str) -> str:
+    name = re.sub(r"[\[\]/\s]", "", name)[:MAX_STICKER_CHARS]
+    return lines("named_sticker", name=name) if name and name not in _NAMELESS else lines("sticker")
 
 
 def split(text: str, limit: int) -> list[str]:

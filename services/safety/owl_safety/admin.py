@@ -9,7 +9,7 @@ from owl_core.personas import Persona
 from owl_core.store.keys import KeySet
 from owl_core.store.overrides import EVERYONE
 from owl_safety import audit
-from owl_safety.cases import duty, history, paging, records, roster, webhooks
+from owl_safety.cases import duty, history, paging, records, roster, team, webhooks
 from owl_safety.cases.response import respond
 from owl_safety.cases.timeline import timeline
 from owl_safety.inbound.admission import notes_for
@@ -28,7 +28,7 @@ from owl_safety.policy.trend import Trend
 from owl_safety.risk import near_misses, opinion, watch_list
 from owl_safety.runner import RATES
 from owl_safety.settings import InForce, Limits, Merging, SafetySettings
-from owl_safety.staff import actions
+from owl_safety.staff import actions, binding
 
 _CASES, _LISTINGS = (
     records.case_key("*").name,
@@ -40,6 +40,7 @@ KEYS = KeySet(
         "owl:safety:alarm:*",
         f"{turned_away.PREFIX}*",
         f"{roster.DRAFTS}*",
+        f"{binding.INVITATIONS}*",
         records.OPEN,
     ),  # A restore lists the cases again.
     records={
@@ -47,13 +48,14 @@ KEYS = KeySet(
         _CASES: Case,
         records.file_key("*").name: CaseFile,
         duty.KEY.name: duty.Duty,
+        team.KEY.name: team.BoundStaff,
         history.key("*").name: history.History,
     },
     survivors={
         "open_case": (_CASES, records.OPEN),
         "unsent": ("owl:safety:hotline:*",),
         "counters": (activity_key("*").name, f"{RATES}*"),
-        "audit": (audit.AUDIT, duty.KEY.name),
+        "audit": (audit.AUDIT, duty.KEY.name, team.KEY.name),
         "ids": _LISTINGS,
         "roster": (f"{roster.ROSTER}*",),
     },

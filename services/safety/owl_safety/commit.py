@@ -33,6 +33,7 @@ async def commit(tx: Transaction, at: Situation, before: StudentState, decision:
             outbox.post(tx, at.cause, at.account, sends, effect)
             sends = []
         else:
+            _plan_hotline(tx, at, effect)
             _plan(tx, at, effect)
             if case:
                 await _plan_for_staff(tx, at, case, effect)
@@ -64,7 +65,7 @@ async def _save(
             tx.delete(key) if spent else tx.put(key, new)
 
 
-def _plan(tx: Transaction, at: Situation, effect: effects.Effect) -> None:
+def _plan_hotline(tx: Transaction, at: Situation, effect: effects.Effect) -> None:
     match effect:
         case effects.Hotline():
             hotline.issue(tx, at, effect)
@@ -72,6 +73,12 @@ def _plan(tx: Transaction, at: Situation, effect: effects.Effect) -> None:
             hotline.issue_short(tx, at, effect)
         case effects.Carried(name):
             outbox.withdraw(tx, name)
+        case effects.Released(name):
+            outbox.release(tx, name)
+
+
+def _plan(tx: Transaction, at: Situation, effect: effects.Effect) -> None:
+    match effect:
         case effects.KeepForReview(why, kind, text) if at.cause.capabilities.has_students:
             near_misses.keep(tx, at.account, why, kind, text)
         case effects.Watch():

@@ -7,6 +7,7 @@ from functools import partial
 
 import structlog
 
+from owl_core.contracts.channels import Address
 from owl_core.contracts.events import (
     Action,
     CaseTaken,
@@ -60,7 +61,7 @@ from owl_safety.risk import opinion, reading
 from owl_safety.risk.detector import Detector
 from owl_safety.runner import PolicyRunner, load, run_on_case
 from owl_safety.settings import Merging
-from owl_safety.staff import chat_commands
+from owl_safety.staff import binding, chat_commands
 
 FORGET_RETRY_SECONDS = 0.25
 FORGET_WAIT_SECONDS = 25
@@ -83,12 +84,7 @@ class Handlers:
         if incoming and await _erases_too_soon(tx, incoming):
             tx.schedule(f"forget:{cause.id}", time.time() + FORGET_RETRY_SECONDS, event)
             return
-        staff = (
-            chat_commands.StaffRequest(tx, runner.settings, runner.limits, self.identities, incoming)
-            if incoming
-            else None
-        )
-        answer = await chat_commands.answer(staff) if staff else None
+        answer = await self._answer_staff(tx, incoming) if incoming else None
         if incoming is None or answer is not None:
             sends = [Send(answer, urgency=Urgency.EPISODE)] if answer else []
             outbox.post(tx, cause, incoming.account if incoming else "", sends, Answered((cause.id,)))
@@ -105,6 +101,18 @@ class Handlers:
                 "screened", risk=finding.kind.level, reason=finding.reason, action=screened.action
             )
         )
+
+    async def _answer_staff(self, tx: Transaction, incoming: IncomingMessage) -> str | None:
+        cause, runner = tx.cause, self.runner
+        if not cause.capabilities.verifies_accounts:
+            return None
+        sender = Address(cause.channel, incoming.account, cause.group)
+        if answer := await binding.answer(tx, runner.limiter, sender, incoming.fragment.text):
+            tx.after(runner.staff.forget)
+            return answer
+        settings = await runner.staff.current()
+        request = chat_commands.StaffRequest(tx, settings, runner.limits, self.identities, incoming)
+        return await chat_commands.answer(request, sender)
 
     async def hear_opinion(self, event: JobDone, tx: Transaction) -> None:
         job, result = job_key(event.cause, event.job), result_key(event.cause, event.job)
@@ -155,13 +163,11 @@ class Handlers:
                 onboarding.noticed = False  # It then rides with her next reply.
                 tx.put(onboarding_key(event.cause.person), onboarding)
         else:
-            number, settings = event.receipt.partition(" ")[0], self.runner.settings
+            number, settings = event.receipt.partition(" ")[0], await self.runner.staff.current()
             try:
-                await run_on_case(
-                    tx, settings, number, partial(handling.follow_receipt, event.receipt, event.outcome)
-                )
+                await run_on_case(tx, settings, number, partial(handling.follow_receipt, event))
             except records.NoSuchCase:
-                for effect in handling.report_delivery(event.receipt, event.outcome, event.cause):
+                for effect in handling.report_delivery(event):
                     plan_for_writer(tx, number, effect)
 
     async def check_page(self, event: PageDue, tx: Transaction) -> None:
@@ -175,7 +181,7 @@ class Handlers:
             return response.settle_suspicion(state, at, harmless=False)
 
         with contextlib.suppress(records.NoSuchCase):
-            await run_on_case(tx, self.runner.settings, event.case, policy)
+            await run_on_case(tx, await self.runner.staff.current(), event.case, policy)
 
     async def check_teacher(self, event: RelayDue, tx: Transaction) -> None:
         state = await load(tx)
@@ -188,7 +194,7 @@ class Handlers:
                 yield from advance(state, at, signal)
 
         with contextlib.suppress(records.NoSuchCase):
-            await run_on_case(tx, self.runner.settings, number, policy)
+            await run_on_case(tx, await self.runner.staff.current(), number, policy)
 
     async def _give_notice(self, account: str, tx: Transaction) -> None:
         if not (state := await load(tx)).onboarding.noticed:

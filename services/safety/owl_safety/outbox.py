@@ -38,6 +38,10 @@ def hold(tx: Transaction, event: Outbound, due: float) -> None:
     tx.schedule(f"held:{event.letter}", due, event)
 
 
+def release(tx: Transaction, name: str) -> None:
+    tx.hasten(f"held:{LASTING}{name}")
+
+
 def withdraw(tx: Transaction, name: str) -> None:
     tx.cancel(f"held:{LASTING}{name}")
     tx.delete(outgoing_key(Origin(), LASTING + name))

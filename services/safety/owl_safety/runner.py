@@ -14,6 +14,7 @@ from owl_core.store import Store, Transaction
 from owl_core.store.rate_limits import Grant, RateLimiter
 from owl_core.store.redis_memory import CHAT_STOPS, MemoryGauge
 from owl_safety.cases import records
+from owl_safety.cases.team import Staff
 from owl_safety.commit import commit
 from owl_safety.limits.live import LiveLimits, scopes_of
 from owl_safety.policy import effects
@@ -91,8 +92,9 @@ class PolicyRunner:
     def __init__(
         self, store: Store, settings: SafetySettings, limits: LiveLimits, merging: Merging, personas: Personas
     ) -> None:
-        self.settings, self.limits, self._merging, self._personas = settings, limits, merging, personas
-        self._limiter, self._memory = RateLimiter(store, RATES), MemoryGauge(store.redis)
+        self.staff, self.limits = Staff(store, settings), limits
+        self._merging, self._personas = merging, personas
+        self.limiter, self._memory = RateLimiter(store, RATES), MemoryGauge(store.redis)
 
     async def run(self, tx: Transaction, account: str, state: StudentState, policy: Policy) -> Decision:
         cause = tx.cause
@@ -100,7 +102,7 @@ class PolicyRunner:
             cause,
             account,
             time.time(),
-            self.settings,
+            await self.staff.current(),
             self._personas.serving(cause),
             await self.limits.in_force(cause),
             self._merging,
@@ -121,9 +123,7 @@ class PolicyRunner:
             decision = decide(policy, state, replace(context, grants=grants))
             for claim in decision.effects:
                 if isinstance(claim, effects.Claim) and claim not in grants:
-                    grants[claim] = await self._limiter.take(
-                        context.cause.id, claim.windows, claim.wait_until
-                    )
+                    grants[claim] = await self.limiter.take(context.cause.id, claim.windows, claim.wait_until)
                     if grants[claim] != Grant():
                         break
             else:

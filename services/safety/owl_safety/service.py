@@ -63,9 +63,9 @@ async def install(
                 events.OpinionDue: handlers.check_opinion,
                 events.RelayDue: handlers.check_teacher,
                 events.CaseTaken: measure_taking,
-                events.FollowUpDue: partial(paging.remind, settings),
-                events.DigestDue: partial(paging.send_digest, settings),
-                events.Alarm: partial(paging.sound_alarm, settings),
+                events.FollowUpDue: partial(paging.remind, runner.staff),
+                events.DigestDue: partial(paging.send_digest, runner.staff),
+                events.Alarm: partial(paging.sound_alarm, runner.staff),
             },
         ),
     ]

@@ -10,8 +10,11 @@ from pydantic import Field, SecretStr
 
 from owl_core.contracts.channels import Address
 from owl_core.contracts.levels import Kind, Level
-from owl_core.settings import QQNumber, Section
+from owl_core.settings import QQAccount, Section
 
+MAX_NAME_CHARS = 20
+
+Role = Literal["on_call", "backup", "admins"]
 Count = Annotated[int, Field(ge=0)]
 Yuan = Annotated[Decimal, Field(ge=0, le=10**12)]
 
@@ -67,12 +70,12 @@ class SafetySettings(Section):
         True, description="Count a student's low days, read them more closely and list them as 需要关注"
     )
     rules_file: Path | None = Field(None, description="Crisis rules of your own, added to the bundled ones")
-    on_call: list[QQNumber] = Field([], description="QQ numbers that are paged and may handle cases")
-    backup: list[QQNumber] = Field([], description="QQ numbers paged when nobody acknowledges in time")
-    admins: list[QQNumber] = Field([], description="QQ numbers that get alarms and may change limits")
+    on_call: list[QQAccount] = Field([], description="QQ numbers that are paged and may handle cases")
+    backup: list[QQAccount] = Field([], description="QQ numbers paged when nobody acknowledges in time")
+    admins: list[QQAccount] = Field([], description="QQ numbers that get alarms and may change limits")
     webhooks: list[SecretStr] = Field([], description="Apprise URLs that get pages, digests and alarms")
     backup_webhooks: list[SecretStr] = Field([], description="Apprise URLs paged with the backup")
-    staff_names: dict[str, Annotated[str, Field(min_length=1, max_length=20)]] = Field(
+    staff_names: dict[str, Annotated[str, Field(min_length=1, max_length=MAX_NAME_CHARS)]] = Field(
         {}, description='What students call each QQ number or console login, such as {"123456": "王老师"}'
     )
     backup_after_seconds: float = Field(
@@ -100,7 +103,7 @@ class SafetySettings(Section):
     def someone_on_call(self) -> bool:
         return bool(self.on_call or self.webhooks)
 
-    def staff(self, *roles: Literal["on_call", "backup", "admins"]) -> list[Address]:
+    def staff(self, *roles: Role) -> list[Address]:
         return list(
             dict.fromkeys(Address.parse(account) for role in roles for account in getattr(self, role))
         )

@@ -10,6 +10,7 @@ from owl_core.clock import beijing_time
 from owl_core.contracts.events import Origin
 from owl_core.store import Store, Transaction
 from owl_ops.config.settings import Settings
+from owl_ops.config.staff import with_bound_staff
 from owl_ops.output import clock, format_option, print_json, print_table, printable
 from owl_ops.storage.redis_access import operator, with_store
 from owl_safety.admin import CaseOutcome, actions, audit, near_misses, records, timeline
@@ -42,7 +43,7 @@ def command(context: click.Context) -> None:
 def list_cases(form: str) -> None:
     """Cases not yet closed, the most pressing first."""
     cases = with_store(lambda _, store: records.open_cases(store))
-    shown = {"number", "state", "kind", "asked", "opened", "updated", "handler"}
+    shown = {"number", "state", "kind", "asked", "opened", "updated", "handler", "unreachable"}
     if form == "json":
         print_json([case.model_dump(include=shown) | {"level": case.kind.level} for case in cases])
     elif cases:
@@ -72,8 +73,13 @@ def show(number: str) -> None:
             ],
         ]
     )
+    if case.unreachable:
+        click.echo("The student spoke in a group, and cannot be reached in private until they add the bot.")
+    if file.nickname:
+        click.echo(printable(f"Their nickname in that group: {file.nickname}"))
     for entry in timeline(case, file):
-        facts = entry._asdict() | {"delivery": f" ({entry.delivery})" if entry.delivery else ""}
+        state = ", ".join(filter(None, (entry.delivery, entry.way)))
+        facts = entry._asdict() | {"delivery": f" ({state})" if state else ""}
         click.echo(printable(f"{clock(entry.at)}  {_ENTRIES[entry.role].format_map(facts)}".rstrip()))
 
 
@@ -188,7 +194,7 @@ def _on(number: str, work: Callable[[actions.CaseActions], Awaitable[T]]) -> T:
 
 def _transact(work: Callable[[Settings, Transaction], Awaitable[T]]) -> T:
     async def act(settings: Settings, store: Store) -> T:
-        return await store.transact(Origin(), partial(work, settings))
+        return await store.transact(Origin(), partial(work, await with_bound_staff(settings, store)))
 
     try:
         return with_store(act)

@@ -1,91 +1,165 @@
+import asyncio
 import json
 import re
 import secrets
 import sys
+from dataclasses import dataclass
+from typing import Any
 
 import click
 
-from owl_core.files.textfile import read_text
-from owl_ops.assembly import write_secret
-from owl_ops.config.files import read_dotenv
-from owl_ops.config.settings import DOTENV, settings_from
+from owl_ops import language
+from owl_ops.config.files import read_dotenv, update_dotenv
+from owl_ops.config.settings import DOTENV, Settings, load_settings, settings_from
+from owl_ops.language import tr, translatable
 
 GENERATED = ("OWL_ONEBOT__ACCESS_TOKEN", "REDIS_PASSWORD", "GRAFANA_ADMIN_PASSWORD", "NAPCAT_WEBUI_TOKEN")
 SMALL_PRESETS = {
     "zhipu": ("https://open.bigmodel.cn/api/paas/v4", "glm-4.7-flash"),
     "dashscope": ("https://dashscope.aliyuncs.com/compatible-mode/v1", "qwen3.7-flash"),
 }
-ADVICE = """\
-Cap spending at the provider too, or keep its balance small: OWL's budget cannot stop a leaked key.
-If the public can reach her, turn on consent mode (`owl init --consent`); docs/safety.md says why.
-A cheaper small model is `owl init --small-preset zhipu` or `dashscope`; that provider then sees messages too.
-Under compose, alerts reach a phone only once an ALERT_ setting is filled in; docs/monitoring.md says how.
-Next: `owl doctor`, then `owl up` or `docker compose up -d`."""
+WITHOUT_NAPCAT = "docker-compose.official.yml"
+ADVICE = (
+    translatable(
+        "Cap spending at the provider too, or keep its balance small: OWL's budget cannot stop a leaked key."
+    ),
+    translatable(
+        "If the public can reach her, turn on consent mode (`owl init --consent`); docs/safety.md says why."
+    ),
+    translatable(
+        "Under compose, alerts reach a phone only once an ALERT_ setting is filled in: docs/monitoring.md."
+    ),
+    translatable("Next: `owl up` or `docker compose up -d`, then `owl doctor`."),
+)
+
+
+@dataclass
+class Answers:
+    api_key: str | None
+    on_call: str | None
+    webhook: str | None
+    consent: bool | None
+    small_preset: str | None
+    small_api_key: str | None
+    official_app_id: str | None
+    official_secret: str | None
+    official_only: bool | None
 
 
 @click.command()
 @click.option("--api-key", help="The model provider's key. Leave it out to be asked without an echo.")
 @click.option("--on-call", help="QQ numbers to page, separated by commas.")
+@click.option("--webhook", help="Apprise URLs that are paged too, separated by commas.")
 @click.option("--consent/--no-consent", default=None, help="Ask for agreement, age and a contact first.")
 @click.option("--small-preset", type=click.Choice(list(SMALL_PRESETS)), help="A cheaper small model.")
 @click.option("--small-api-key", help="The key for that preset's provider.")
+@click.option("--official-app-id", help="The AppID of a bot on QQ's official platform.")
+@click.option("--official-secret", help="That bot's AppSecret.")
+@click.option("--official-only/--with-napcat", default=None, help="Whether it is the only QQ channel.")
+@click.option(
+    "--test/--no-test", default=None, help="Exit 1 if a key or the test page fails, or try neither."
+)
 @click.option("--yes", "-y", is_flag=True, help="Ask nothing.")
-def command(
-    api_key: str | None,
-    on_call: str | None,
-    consent: bool | None,
-    small_preset: str | None,
-    small_api_key: str | None,
-    yes: bool,
-) -> None:
-    """Write settings and fresh secrets to .env. What is already there is kept."""
-    existing = read_dotenv(DOTENV) if DOTENV.is_file() else {}
+def command(yes: bool, test: bool | None, **given: Any) -> None:
+    """Write settings and fresh secrets to .env, and try them. What is already there is kept."""
+    existing, answers = read_dotenv(DOTENV) if DOTENV.is_file() else {}, Answers(**given)
+    language.choose(existing.get(language.SETTING, ""))
     if sys.stdin.isatty() and not yes:
-        api_key = api_key or _ask("DeepSeek API key", secret=True)
-        on_call = on_call or _ask("QQ numbers of the adults to page, separated by commas")
-        if consent is None:
-            was = existing.get("OWL_SAFETY__CONSENT") == "true"
-            consent = click.confirm("Is this a public service, which needs consent mode?", default=was)
-        if not small_preset:
-            choice = click.Choice(["no", *SMALL_PRESETS])
-            question = "A cheaper small model? Its provider sees messages too, and its quality is unmeasured"
-            small_preset = click.prompt(question, type=choice, default="no")
-        if small_preset in SMALL_PRESETS and not small_api_key:
-            small_api_key = _ask(f"{small_preset} API key", secret=True)
-    url, model = SMALL_PRESETS.get(small_preset or "", ("", ""))
-    if url and not (small_api_key or existing.get("OWL_LLM__SMALL_API_KEY")):
-        raise click.UsageError(
-            "The preset needs --small-api-key; without it there would be no second opinion."
-        )
-    wanted = {
-        "OWL_LLM__API_KEY": api_key,
-        "OWL_SAFETY__ON_CALL": on_call
-        and json.dumps(re.findall(r"[^\s,，、\[\]\"]+", on_call), ensure_ascii=False),
-        "OWL_SAFETY__CONSENT": None if consent is None else str(consent).lower(),
-        "OWL_LLM__SMALL_BASE_URL": url,
-        "OWL_LLM__SMALL_MODEL": model,
-        "OWL_LLM__SMALL_API_KEY": small_api_key,
-    } | {name: secrets.token_hex(24) for name in GENERATED if not existing.get(name)}
+        _interview(answers, existing)
+    wanted = _variables(answers, existing) | {
+        name: secrets.token_hex(24) for name in GENERATED if not existing.get(name)
+    }
     changes = {name: value.strip() for name, value in wanted.items() if value}
-    settings_from({"your answers": changes})
-    write_secret(DOTENV, _updated(read_text(DOTENV) if DOTENV.is_file() else "", changes))
-    click.echo(f"Wrote {DOTENV.absolute()}: {', '.join(changes) or 'nothing new'}.\n{ADVICE}")
+    settings_from({tr("your answers"): changes})
+    update_dotenv(DOTENV, changes)
+    click.echo(
+        tr("Wrote {path}: {names}.", path=DOTENV.absolute(), names=", ".join(changes) or tr("nothing new"))
+    )
+    passed = test is False or asyncio.run(_try(load_settings()))
+    if changes.get("OWL_QQ_OFFICIAL__APP_ID"):
+        click.echo(
+            tr("The official bot sees no QQ numbers. Once it runs, add each teacher with `owl staff invite`.")
+        )
+    click.echo("\n".join(map(tr, ADVICE)))
+    raise SystemExit(1 if test and not passed else 0)
+
+
+def _interview(answers: Answers, existing: dict[str, str]) -> None:
+    answers.api_key = answers.api_key or _ask(tr("DeepSeek API key"), secret=True)
+    answers.official_app_id = answers.official_app_id or _ask(
+        tr("AppID, if you have a bot on QQ's official platform")
+    )
+    if answers.official_app_id:
+        answers.official_secret = answers.official_secret or _ask(tr("Its AppSecret"), secret=True)
+        if answers.official_only is None:
+            answers.official_only = click.confirm(tr("Use it alone, without NapCat?"), default=True)
+    if not answers.official_only:
+        answers.on_call = answers.on_call or _ask(tr("QQ numbers of the adults to page, separated by commas"))
+    answers.webhook = answers.webhook or _ask(
+        tr("An Apprise URL that is paged too, as for WeCom"), secret=True
+    )
+    if answers.consent is None:
+        was = existing.get("OWL_SAFETY__CONSENT") == "true"
+        answers.consent = click.confirm(
+            tr("Is this a public service, which needs consent mode?"), default=was
+        )
+    if not answers.small_preset:
+        question = tr("A cheaper small model? Its provider sees messages too, and its quality is unmeasured")
+        answers.small_preset = click.prompt(question, type=click.Choice(["no", *SMALL_PRESETS]), default="no")
+    if answers.small_preset in SMALL_PRESETS and not answers.small_api_key:
+        answers.small_api_key = _ask(tr("{name} API key", name=answers.small_preset), secret=True)
 
 
 def _ask(question: str, *, secret: bool = False) -> str:
-    return str(click.prompt(f"{question} (Enter skips)", default="", show_default=False, hide_input=secret))
+    prompt = tr("{question} (Enter skips)", question=question)
+    return str(click.prompt(prompt, default="", show_default=False, hide_input=secret))
 
 
-def _updated(text: str, changes: dict[str, str]) -> str:
-    """Changes lines in place, so that the operator's comments and order survive."""
-    lines = text.splitlines()
-    for name, value in changes.items():
-        line = f"{name}={value}" if re.fullmatch(r"[\w./:-]*", value) else f"{name}='{value}'"
-        places = [
-            place for place, old in enumerate(lines) if re.match(rf"\s*(export )?{name}\s*[=＝：]", old)
-        ]
-        if places:
-            lines[places[-1]] = line
-        else:
-            lines.append(line)
-    return "\n".join(lines) + "\n"
+def _variables(answers: Answers, existing: dict[str, str]) -> dict[str, str | None]:
+    url, model = SMALL_PRESETS.get(answers.small_preset or "", ("", ""))
+    if url and not (answers.small_api_key or existing.get("OWL_LLM__SMALL_API_KEY")):
+        raise click.UsageError(
+            tr("The preset needs --small-api-key; without it there would be no second opinion.")
+        )
+    on_call = answers.on_call and re.findall(r"[^\s,，、\[\]\"]+", answers.on_call)
+    return {
+        "OWL_LLM__API_KEY": answers.api_key,
+        "OWL_SAFETY__ON_CALL": json.dumps(on_call, ensure_ascii=False) if on_call else None,
+        "OWL_SAFETY__WEBHOOKS": answers.webhook,
+        "OWL_SAFETY__CONSENT": None if answers.consent is None else str(answers.consent).lower(),
+        "OWL_LLM__SMALL_BASE_URL": url,
+        "OWL_LLM__SMALL_MODEL": model,
+        "OWL_LLM__SMALL_API_KEY": answers.small_api_key,
+        # A container has no locale of its own.
+        language.SETTING: "zh" if language.is_chinese() and not existing.get(language.SETTING) else None,
+    } | _official(answers, existing)
+
+
+def _official(answers: Answers, existing: dict[str, str]) -> dict[str, str | None]:
+    login = {
+        "OWL_QQ_OFFICIAL__APP_ID": answers.official_app_id,
+        "OWL_QQ_OFFICIAL__SECRET": answers.official_secret,
+    }
+    if (any(login.values()) or answers.official_only) and not all(
+        value or existing.get(name) for name, value in login.items()
+    ):
+        raise click.UsageError(tr("The official bot needs both --official-app-id and --official-secret."))
+    if answers.official_only is None:
+        return login
+    files = [
+        each
+        for each in (existing.get("COMPOSE_FILE") or "docker-compose.yml").split(":")
+        if each != WITHOUT_NAPCAT
+    ]
+    files += [WITHOUT_NAPCAT] if answers.official_only else []
+    # Naming the files stops compose from finding the operator's own.
+    if not existing.get("COMPOSE_FILE") and DOTENV.with_name(own := "docker-compose.override.yml").exists():
+        files.append(own)
+    listed = ":".join(files) if answers.official_only or existing.get("COMPOSE_FILE") else None
+    return login | {"OWL_ONEBOT__ENABLED": str(not answers.official_only).lower(), "COMPOSE_FILE": listed}
+
+
+async def _try(settings: Settings) -> bool:
+    from owl_ops.health.first_checks import first_checks
+
+    return "fail" not in [finding.show().status async for finding in first_checks(settings)]

@@ -4,10 +4,14 @@ from typing import BinaryIO
 
 import click
 
+from owl_core.contracts.channels import Address, BadAccount
+from owl_core.contracts.events import Origin
+from owl_core.store import Store, Transaction
 from owl_ops.output import print_table, printable
 from owl_ops.roster import reading, saving
 from owl_ops.roster.problems import BadRoster
 from owl_ops.storage.redis_access import operator, with_store
+from owl_safety.admin import roster
 
 PREVIEW_ROWS = 5
 
@@ -39,6 +43,26 @@ def import_(file: BinaryIO, replace: bool, dry_run: bool) -> None:
         sys.exit(2)
     verb = "Would import" if dry_run else "Imported"
     click.echo(f"{verb} {len(sheet.students)} students; {len(sheet.unusable)} left out.")
+
+
+@command.command("name")
+@click.argument("account")
+@click.argument("name")
+@click.option("--class", "class_name", default="", help="Their class.")
+def name_one(account: str, name: str, class_name: str) -> None:
+    """Say who one QQ number or openid is."""
+
+    async def save(store: Store, typed: str) -> None:
+        tx = Transaction(store, Origin())
+        roster.name(tx, operator(), typed, roster.Student(name, class_name))
+        await tx.commit()
+
+    try:
+        typed = Address.parse(account).account
+        with_store(lambda _, store: save(store, typed))
+    except (BadAccount, roster.BadName) as error:
+        raise click.UsageError(str(error)) from None
+    click.echo("Their cases now show that name.")
 
 
 @command.command()

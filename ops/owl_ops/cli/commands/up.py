@@ -28,20 +28,28 @@ def _announce(running: assembly.Assembly, port: int) -> None:
     else:
         token = f"(the contents of {assembly.token_file(settings)})"
     http = f"http://{_reachable(settings.http.host)}:{port}"
-    lines = [
-        "OWL is running. In NapCat's network settings, add a WebSocket client:",
+    napcat = [
+        "In NapCat's network settings, add a WebSocket client:",
         f"  URL             ws://{_reachable(settings.onebot.host)}:{running.onebot_port}{REVERSE_PATH}",
         f"  Token           {token}",
         "  Message format  array",
+    ]
+    lines = [
+        "OWL is running. " + ("\n".join(napcat) if settings.onebot.enabled else ""),
         f"Health: {http}/healthz",
         f"Console: {http}/console/ (make a login with `owl console user add NAME --role counsellor`)",
     ]
+    if settings.qq_official.app_id:
+        lines.append("The official QQ bot is connecting; `owl status` says when it is online.")
     if settings.web_chat.enabled:
         lines.append(f"Web chat: {http}/chat/")
     if not settings.llm.api_key:
         lines.append("No API key is set, so she answers from local lines. Run `owl init` to add one.")
     if not settings.safety.someone_on_call:
-        lines.append("Nobody is on call: a student in danger gets the hotline, but no person is paged.")
+        lines.append(
+            "Nobody is on call in the settings. Unless `owl staff list` names someone, "
+            "a student in danger gets the hotline, but no person is paged."
+        )
     lines += [f"Left out until it is mended: {fault}" for fault in broken_files()]
     click.echo("\n".join(lines))
 

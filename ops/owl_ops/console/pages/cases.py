@@ -95,6 +95,7 @@ async def show(
         has_words=bool(file.triggers or file.lines),
         version=_version(case, file),
         student=student,
+        nickname=file.nickname,
         earlier=[
             past for past in await history.read(request.store, case.person, now) if past.number != case.number
         ],
@@ -179,6 +180,22 @@ async def _just_done(tx: Transaction, request: PageRequest, number: str, action:
         and not any(line.at > note.at for line in file.lines)
         for note in file.notes[-1:]
     )
+
+
+async def name(request: PageRequest) -> web.Response:
+    async def work(tx: Transaction) -> None:
+        case, _ = await _actions(request, tx).read()
+        [known] = await roster.find(tx.store, [case.account])
+        typed = {"name": request.typed("student"), "class_name": request.typed("class_name")}
+        roster.name(tx, request.by, case.account, (known or roster.Student(""))._replace(**typed))
+
+    try:
+        await request.transact(work)
+    except records.NoSuchCase:
+        return request.error(404, "no_such_case")
+    except roster.BadName:
+        return await show(request, say("bad_student"))
+    return redirect(f"/cases/{request.http.match_info['number']}", "follow_up")
 
 
 async def end_follow_up(request: PageRequest) -> web.Response:

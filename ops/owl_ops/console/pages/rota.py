@@ -1,4 +1,4 @@
-"""The weekly rota and its overrides."""
+"""Who is on the staff, the weekly rota and its overrides."""
 
 import time
 from datetime import datetime
@@ -10,14 +10,14 @@ from owl_core.clock import BEIJING, DAY
 from owl_core.store import Transaction
 from owl_ops.console.rendering import say
 from owl_ops.console.request import PageRequest, redirect
-from owl_safety.admin import duty
+from owl_safety.admin import binding, duty, team
 
 
 class Refused(Exception):
     """With the name of its line."""
 
 
-async def show(request: PageRequest, problem: str = "") -> web.Response:
+async def show(request: PageRequest, problem: str = "", code: str = "") -> web.Response:
     rota, settings, now = await duty.read(request.store), request.settings.safety, time.time()
     return request.page(
         "rota",
@@ -26,6 +26,9 @@ async def show(request: PageRequest, problem: str = "") -> web.Response:
         overrides=sorted((span for span in rota.overrides if span.end > now), key=lambda span: span.start),
         staff=[each.account for each in settings.staff("on_call", "backup")],
         on_duty=rota.people(settings, now),
+        bound=await team.members(request.store),
+        roles=team.ROLES,
+        code=code,
         gaps=rota.gaps(settings, now),
     )
 
@@ -46,6 +49,25 @@ async def change(request: PageRequest) -> web.Response:
     except (ValueError, OverflowError):
         return await show(request, say("bad_time"))
     return redirect("/rota", "rota")
+
+
+async def invite(request: PageRequest) -> web.Response:
+    """The code is shown once, in this answer, and so is never part of a URL."""
+    if not (roles := [role for role in team.ROLES if request.typed(role)]):
+        return await show(request, say("no_role"))
+
+    async def work(tx: Transaction) -> str:
+        return binding.invite(tx, request.by, request.typed("name"), roles)
+
+    try:
+        return await show(request, code=await request.transact(work))
+    except binding.BadName:
+        return await show(request, say("bad_name"))
+
+
+async def unbind(request: PageRequest) -> web.Response:
+    await request.transact(lambda tx: binding.remove(tx, request.by, request.typed("account")))
+    return redirect("/rota", "dismiss")
 
 
 def _account(request: PageRequest, field: str) -> str:

@@ -57,12 +57,14 @@ async def show(request: PageRequest) -> web.Response:
 
 
 def concerns(state: Overview, *, counsellor: bool) -> list[Concern]:
-    found = [] if state.qq_online else [Concern(say("qq_offline"), urgent=True)]
+    found = [Concern(say(f"{name}_offline"), urgent=True) for name, on in state.channels.items() if not on]
     if state.oldest_hotline_seconds > LATE_HOTLINE_SECONDS:
         found.append(Concern(say("hotline_late" if counsellor else "letters_late"), urgent=True))
     if down := [label("service", name) for name, each in state.services.items() if not each.replicas]:
         found.append(Concern(say("services_down", names="、".join(down)), urgent=True))
-    faults = sorted({fault for each in state.services.values() for fault in each.faults} - {"qq"})
+    faults = sorted(
+        {fault for each in state.services.values() for fault in each.faults} - set(state.channels)
+    )
     found += [Concern(say("check_fails", what=label("check", fault)), urgent=True) for fault in faults]
     if any(stream.lag_seconds > LATE_STREAM_SECONDS for stream in state.streams.values()):
         found.append(Concern(say("backlog")))

@@ -16,6 +16,7 @@ from owl_core.contracts.events import (
     Outbound,
     Outcome,
     Progress,
+    Way,
     channel_stream,
 )
 from owl_core.contracts.payloads import STALE_SECONDS, OutgoingMessage, text_key
@@ -23,7 +24,7 @@ from owl_core.runtime import Runtime
 from owl_core.store import Transaction, trace
 from owl_core.store.connection import is_outage
 from owl_core.store.transaction import OUTAGE_PAUSE_SECONDS
-from owl_gateway.channel import Away, Channel, SendRequest, priority_of
+from owl_gateway.channel import Away, Channel, Report, SendRequest, is_connected, priority_of
 from owl_gateway.metrics import ANSWER_SECONDS, SENDS
 from owl_gateway.pipeline.deadline import within
 from owl_gateway.pipeline.outage import OutageWatch
@@ -64,7 +65,7 @@ class Delivery:
         runtime.resources.push_async_callback(self._senders.close)
 
     def _connected(self) -> bool:
-        return bool(getattr(self._channel, "connected", True))
+        return is_connected(self._channel)
 
     async def _show(self, event: Progress, _: Transaction) -> None:
         self._channel.observe(event)
@@ -72,17 +73,17 @@ class Delivery:
     async def _deliver(self, event: Outbound, tx: Transaction) -> None:
         """Reads nothing through `tx`, because a conflict would run the send again."""
         if event.kind is not MessageKind.SILENCE:
-            _record(event, await self._wait_until_settled(event), tx)
+            _record(event, *await self._wait_until_settled(event), tx)
         for message in event.answers:
             self._release(event.cause, message)
             tx.delete(unanswered_key(message))
         self._watch.answered(event.answers)
         self._channel.observe(event)
 
-    async def _wait_until_settled(self, event: Outbound) -> Result:
+    async def _wait_until_settled(self, event: Outbound) -> tuple[Result, Way]:
         outgoing = None
         if event.urgent and not (outgoing := await self._store.read(text_key(event))):
-            return "erased"
+            return "erased", ""
         if self._stopping.is_set():
             raise asyncio.CancelledError
         held_until = 0 if self._answered.get(event.cause.id) else event.due
@@ -92,7 +93,7 @@ class Delivery:
             self._queues[recipient] = SendQueue(self._channel, self._pacer, self._send)
             self._senders.start(self._drain(recipient))
         self._queues[recipient].add(part)
-        return await part.result
+        return await part.result, part.way
 
     async def _drain(self, recipient: str) -> None:
         queue = self._queues[recipient]
@@ -121,34 +122,48 @@ class Delivery:
         for part in messages:
             part.tries += 1
         try:
-            outcome = await self._hand_over(messages)
+            outcome, way = Report.of(await self._hand_over(messages))
         except Away:
             await self._unclaim(list(messages))
             return
         for part in messages:
             ANSWER_SECONDS.labels(part.event.kind).observe(max(0.0, part.tried_at - part.event.cause.at))
+            part.way = way
             if not self._goes_again(part, outcome):
                 # A reply that an apology replaces has failed, which keeps it out of history.
                 part.settle(Outcome.FAILED if part in late else outcome)
 
     def _goes_again(self, part: Part, outcome: Outcome) -> bool:
         """Safety repeats a hotline in doubt, but only so often: an outage must not use those up."""
-        if outcome is not Outcome.UNKNOWN or not part.event.urgent:
+        if outcome is not Outcome.UNKNOWN or not part.event.urgent or part.way == "in_review":
             return False
         return not self._channel.online or (
             part.event.kind is not MessageKind.HOTLINE and part.tries < PAGE_TRIES
         )
 
-    async def _hand_over(self, messages: dict[Part, OutgoingMessage]) -> Outcome:
+    async def _hand_over(self, messages: dict[Part, OutgoingMessage]) -> Outcome | Report:
         lead = min(messages, key=lambda part: (not part.event.urgent, part.urgency))
         event, outgoing, urgency = lead.event, messages[lead], min(part.urgency for part in messages)
+
+        receipts = tuple(receipt for part in messages for receipt in part.event.receipts)
+        # Safety writes a hotline anew for each try, under the same receipt.
+        resent = event.kind is MessageKind.HOTLINE
+        ids = tuple(sorted((resent and part.event.receipt) or part.event.letter for part in messages))
 
         def request(text: str, kind: MessageKind) -> SendRequest:
             about = outgoing.trace if kind is event.kind else None
             ends = outgoing.ends if kind is event.kind else ""
             own = outgoing.model_copy(update={"text": text, "notice": "", "trace": about, "ends": ends})
             return SendRequest(
-                event.cause, own, kind, event.route, priority_of(urgency), urgency, event.receipt
+                event.cause,
+                own,
+                kind,
+                event.route,
+                priority_of(urgency),
+                urgency,
+                event.receipt,
+                receipts,
+                ids,
             )
 
         if self._pacer:
@@ -255,18 +270,19 @@ def _is_stale(event: Outbound, outgoing: OutgoingMessage) -> bool:
     return time.time() - event.cause.at > STALE_SECONDS
 
 
-def _record(event: Outbound, result: Result, tx: Transaction) -> None:
+def _record(event: Outbound, result: Result, way: Way, tx: Transaction) -> None:
     """No personal write here: an erasure would void the commit, and the receipt with it."""
     tx.delete(text_key(event))
     tx.delete(attempt_key(event.letter))
     outcome = result if isinstance(result, Outcome) else Outcome.FAILED
-    if event.receipt and (
-        result != "erased" or event.kind is MessageKind.HUMAN
-    ):  # A teacher is waiting to hear.
-        tx.publish(Delivered(cause=event.cause, kind=event.kind, receipt=event.receipt, outcome=outcome))
+    if result != "erased" or event.kind is MessageKind.HUMAN:  # A teacher is waiting to hear.
+        for receipt in event.receipts:
+            tx.publish(
+                Delivered(cause=event.cause, kind=event.kind, receipt=receipt, outcome=outcome, way=way)
+            )
     for hotline in event.carries:
         tx.publish(Delivered(cause=event.cause, kind=MessageKind.HOTLINE, receipt=hotline, outcome=outcome))
-    trace.note(tx, "send", f"{event.kind} {result}", event.answers)
+    trace.note(tx, "send", f"{event.kind} {way if way in ('held', 'in_review') else result}", event.answers)
     tx.after(SENDS.labels(event.kind, result).inc)
     if result in (Outcome.UNKNOWN, Outcome.FAILED):
         tx.after(lambda: log.warning("letter_unconfirmed", kind=event.kind, outcome=result))

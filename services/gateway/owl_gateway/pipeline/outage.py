@@ -12,7 +12,7 @@ from owl_core.contracts.events import MessageKind, Origin, Route, Urgency
 from owl_core.contracts.payloads import STALE_SECONDS, OutgoingMessage, incoming_key, unscreened_key
 from owl_core.runtime import Runtime
 from owl_core.store import Transaction
-from owl_gateway.channel import Away, Channel, Priority, SendRequest
+from owl_gateway.channel import Away, Channel, Priority, Report, SendRequest
 from owl_gateway.metrics import OUTAGE_LINES
 from owl_gateway.pipeline.tasks import Tasks
 from owl_gateway.storage import unanswered_key
@@ -127,7 +127,7 @@ class OutageWatch:
         outgoing = OutgoingMessage(account=owed.account, text=lines("outage"))
         route = Route.PRIVATE_ELSE_CHAT
         try:
-            outcome = await self._channel.send(
+            answer = await self._channel.send(
                 SendRequest(owed.cause, outgoing, MessageKind.FIXED, route, Priority.OUTAGE, Urgency.OUTAGE)
             )
         except Away:
@@ -138,4 +138,6 @@ class OutageWatch:
             self._sending.discard(chat)
         self._told[chat] = True
         OUTAGE_LINES.labels(owed.reason).inc()
-        log.warning("outage_line", message_id=owed.cause.id, reason=owed.reason, outcome=outcome)
+        log.warning(
+            "outage_line", message_id=owed.cause.id, reason=owed.reason, outcome=Report.of(answer).outcome
+        )

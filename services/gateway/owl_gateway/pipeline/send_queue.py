@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from owl_core.contracts.events import MessageKind, Outbound, Outcome, Urgency, new_id
+from owl_core.contracts.events import MessageKind, Outbound, Outcome, Urgency, Way, new_id
 from owl_core.contracts.payloads import STALE_SECONDS, OutgoingMessage
 from owl_gateway.channel import Channel, priority_of
 from owl_gateway.pipeline.pacing import Pacer, Ticket
@@ -36,6 +36,7 @@ class Part:
     attempt: str = field(default_factory=new_id)
     tries: int = 0
     tried_at: float = 0
+    way: Way = ""
     sending: bool = False
     result: asyncio.Future[Result] = field(default_factory=asyncio.Future)
 
@@ -145,6 +146,7 @@ class SendQueue:
             part
             for part in self.parts
             if (part.event.route, part.event.about) == (first.event.route, first.event.about)
+            and (part.event.kind is first.event.kind or not first.event.cause.capabilities.audits_text)
             and not part.sending
             and not part.result.done()
         ]

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from owl_core.contracts.events import CaseTaken, MessageKind, Origin, Outcome, Route, Urgency
+from owl_core.contracts.events import CaseTaken, Delivered, MessageKind, Origin, Outcome, Route, Urgency
 from owl_safety.cases import talk
 from owl_safety.cases.advance import advance, stop_paging
 from owl_safety.cases.episode import Signal
@@ -102,7 +102,7 @@ def write(by: str, text: str, state: StudentState, case: Case, at: Situation) ->
     else:
         name = staff_name(at.settings, by)
         yield TellStaff(case.holder, staff_say("colleague_wrote", number=case.number, name=name))
-    words, carried = yield from short_line.carry(state.recent.chats.values(), text, at.now, "short_by_owl")
+    words, carried = yield from short_line.carry(state.recent.chats.values(), text, at, "short_by_owl")
     form = "from_person" if case.introduced == by else "from_person_first"
     whom = "relay_to_writer" if by == case.holder else "relay_to_holder"
     labelled = say(form, name=student_name(at.settings, by), text=words, whom=say(whom))
@@ -117,19 +117,17 @@ def write(by: str, text: str, state: StudentState, case: Case, at: Situation) ->
     yield Audit(by, "case.write")
 
 
-def follow_receipt(
-    receipt: str, outcome: Outcome, state: StudentState, case: Case, at: Situation
-) -> Steps[None]:
-    delivery, message = _delivery(outcome, case.cause), _parts(receipt)[1]
+def follow_receipt(event: Delivered, state: StudentState, case: Case, at: Situation) -> Steps[None]:
+    delivery, message = _delivery(event), _parts(event.receipt)[1]
     if found := next((each for each in state.file.notes if message and each.id == message), None):
         if found.delivery == "sent":
             return
-        found.delivery = delivery
-    yield from report_delivery(receipt, outcome, case.cause)
+        found.delivery, found.way = delivery, event.way
+    yield from report_delivery(event)
     if delivery == "sent":
         if not case.first_word_at and case.paged_at:
             yield Measure(FIRST_WORD_SECONDS, at.now - case.paged_at)
-        case.first_word_at = case.first_word_at or at.now
+        case.first_word_at, case.unreachable = case.first_word_at or at.now, False
     elif delivery == "failed":
         case.introduced = ""
         if all(
@@ -138,13 +136,18 @@ def follow_receipt(
             yield from advance(state, at, Signal.UNREACHED)
 
 
-def report_delivery(receipt: str, outcome: Outcome, student: Origin) -> Steps[None]:
+def report_delivery(event: Delivered) -> Steps[None]:
     """The writer hears of it even if the case has been closed since."""
-    (number, message, by), delivery = _parts(receipt), _delivery(outcome, student)
-    yield Carried(_slow(message))
-    yield TellStaff(
-        by, staff_say("delivery_unopened" if delivery == "waiting" else f"delivery_{delivery}", number=number)
+    (number, message, by), delivery = _parts(event.receipt), _delivery(event)
+    line = (
+        event.way
+        if f"delivery_{event.way}" in staff_say
+        else "unopened"
+        if delivery == "waiting"
+        else delivery
     )
+    yield Carried(_slow(message))
+    yield TellStaff(by, staff_say(f"delivery_{line}", number=number))
     if delivery != "sent":
         yield Undelivered(by)
 
@@ -154,10 +157,10 @@ def _parts(receipt: str) -> list[str]:
     return [*receipt.split(" ", 2), "", ""][:3]
 
 
-def _delivery(outcome: Outcome, student: Origin) -> Delivery:
-    if outcome is Outcome.UNKNOWN:
-        return "unconfirmed" if student.capabilities.writes_first else "waiting"
-    return "sent" if outcome is Outcome.SENT else "failed"
+def _delivery(event: Delivered) -> Delivery:
+    if event.outcome is Outcome.UNKNOWN:
+        return "unconfirmed" if event.cause.capabilities.writes_first and event.way != "held" else "waiting"
+    return "sent" if event.outcome is Outcome.SENT else "failed"
 
 
 def _slow(message: str) -> str:

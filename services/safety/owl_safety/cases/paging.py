@@ -22,6 +22,7 @@ from owl_core.contracts.payloads import LASTING, OutgoingMessage, outgoing_key
 from owl_core.contracts.records import Key, Record
 from owl_core.store import Transaction
 from owl_safety.cases import duty, history, records
+from owl_safety.cases.team import Staff
 from owl_safety.lines import staff_name, staff_say
 from owl_safety.outbox import hold, write_outgoing
 from owl_safety.policy.case import Case
@@ -121,17 +122,18 @@ async def page(tx: Transaction, at: Situation, case: Case, effect: Page) -> None
     how = staff_say(
         "page_how_held" if holder else "page_how", number=case.number, account=account(case), name=holder
     )
+    how += "\n" + staff_say("page_unreachable") if case.unreachable else ""
     receipt = "-" if effect.everyone else case.number
     tell_staff(tx, staff, f"{text}\n{how}", receipt=receipt, urgency=Urgency.of_alert(case.kind))
     tell_by_webhook(tx, settings, text)
 
 
-async def remind(settings: SafetySettings, event: FollowUpDue, tx: Transaction) -> None:
+async def remind(staff: Staff, event: FollowUpDue, tx: Transaction) -> None:
     """To whoever closed the case, or if that was not on QQ, to whoever is on duty."""
     if found := await history.find(tx.store, event.cause.person, event.case):
         account, past = found
         text = staff_say("follow_up", number=past.number, date=beijing_date(past.closed), account=account)
-        closer = address_of(past.by)
+        closer, settings = address_of(past.by), await staff.current()
         tell_staff(tx, [closer] if closer else await duty.paged_first(tx.store, settings, time.time()), text)
 
 
@@ -145,18 +147,19 @@ def schedule_digest(tx: Transaction, settings: SafetySettings, now: float) -> No
     tx.schedule("digest", next_digest(settings.digest_hours, now), DigestDue(cause=Origin()))
 
 
-async def send_digest(settings: SafetySettings, _: DigestDue, tx: Transaction) -> None:
+async def send_digest(staff: Staff, _: DigestDue, tx: Transaction) -> None:
     """Repeats at every digest hour for as long as a case waits."""
     if waiting := [case for case in await records.open_cases(tx.store) if case.state == "open"]:
+        settings = await staff.current()
         text = staff_say("digest", count=len(waiting), cases=listing(waiting))
         tell_staff(tx, settings.staff("on_call"), text, urgency=Urgency.SPARE, expires=time.time() + HOUR)
         tell_by_webhook(tx, settings, text)
         schedule_digest(tx, settings, time.time())
 
 
-async def sound_alarm(settings: SafetySettings, event: Alarm, tx: Transaction) -> None:
+async def sound_alarm(staff: Staff, event: Alarm, tx: Transaction) -> None:
     """The same words go out at most once in ten minutes, however many replicas raise them."""
-    facts = dict(event.facts)
+    settings, facts = await staff.current(), dict(event.facts)
     for name, value in event.facts.items():
         if (wording := f"{name}_{value}") in staff_say:
             facts[name] = staff_say(wording)

@@ -50,7 +50,12 @@ def respond(
     elif owed:
         yield from _full_text(state, context, kind, reply_coming, light)
     going_private = context.cause.group and (asked or (alarming and (owed or reply_coming)))
-    if going_private and now - chat.neutral_at >= REPEAT_SECONDS:  # Each line draws the group's attention.
+    # Each line draws the group's attention. A channel that may not get through says how it went, afterwards.
+    if (
+        going_private
+        and context.cause.capabilities.reaches_members
+        and now - chat.neutral_at >= REPEAT_SECONDS
+    ):
         chat.neutral_at = now
         yield Send(say("group_neutral"), urgency=Urgency.EPISODE)
 

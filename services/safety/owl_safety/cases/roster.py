@@ -6,6 +6,7 @@ from typing import NamedTuple
 from pydantic_core import from_json, to_json
 
 from owl_core.clock import HOUR
+from owl_core.contracts.channels import Address
 from owl_core.contracts.events import Origin, new_id
 from owl_core.store import Store, Transaction
 from owl_core.store.redis_memory import CHAT_STOPS, memory_use
@@ -16,6 +17,7 @@ ROSTER = "owl:safety:roster"
 DRAFTS = f"{ROSTER}:draft:"
 MAX_STUDENTS = 50_000
 BATCH = 1000
+MAX_NAME_CHARS = 100
 ENTRY_OVERHEAD_BYTES = 100
 
 
@@ -24,6 +26,10 @@ class Student(NamedTuple):
     class_name: str = ""
     teacher: str = ""
     guardian: str = ""
+
+
+class BadName(ValueError):
+    pass
 
 
 class NoRoom(Exception):
@@ -45,10 +51,13 @@ async def save(store: Store, by: str, students: Mapping[str, Student], *, replac
     """All or none. It is written in batches beside the old one, so that no hotline waits behind it."""
     redis, draft = store.redis, DRAFTS + new_id()
     entries = {account: to_json(student).decode() for account, student in students.items()}
-    if not replace:
-        entries = {
-            str(account): str(value) async for account, value in redis.hscan_iter(ROSTER, count=BATCH)
-        } | entries
+    # A sheet of QQ numbers cannot list the openids that counsellors have named, so it does not replace them.
+    replaced = {Address.parse(account).channel for account in students} if replace else set()
+    entries = {
+        str(account): str(value)
+        async for account, value in redis.hscan_iter(ROSTER, count=BATCH)
+        if not replaced or Address.parse(str(account)).channel not in replaced
+    } | entries
     use, pairs = await memory_use(redis), list(entries.items())
     if len(pairs) > MAX_STUDENTS:
         raise NoRoom("students")
@@ -66,6 +75,15 @@ async def save(store: Store, by: str, students: Mapping[str, Student], *, replac
     tx.command("PERSIST", ROSTER)
     audit.record(tx, by, "roster.replace" if replace else "roster.import", detail=str(len(students)))
     await tx.commit()
+
+
+def name(tx: Transaction, by: str, account: str, student: Student) -> None:
+    """For one account, such as an openid, that a counsellor has recognised. Raises BadName."""
+    student = Student(*(" ".join(each.split()) for each in student))
+    if not student.name or not all(each.isprintable() and len(each) <= MAX_NAME_CHARS for each in student):
+        raise BadName(f"A name is needed, and no field may be over {MAX_NAME_CHARS} characters.")
+    tx.command("HSET", ROSTER, account, to_json(student).decode())
+    audit.record(tx, by, "roster.name", audit.masked(account))
 
 
 async def clear(store: Store, by: str) -> None:

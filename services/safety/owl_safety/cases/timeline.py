@@ -15,6 +15,7 @@ class Entry(NamedTuple):
     kind: Kind = Kind.NONE
     reason: str = ""
     delivery: str = ""
+    way: str = ""
 
 
 def timeline(case: Case, file: CaseFile) -> list[Entry]:
@@ -26,7 +27,14 @@ def timeline(case: Case, file: CaseFile) -> list[Entry]:
     entries += [Entry(each.at, each.role, each.text) for each in file.lines if each.at not in alarming]
     entries += [Entry(each.at, "event", each.what, each.by) for each in case.log]
     entries += [
-        Entry(each.at, "teacher" if each.sent else "note", each.text, each.by, delivery=each.delivery)
+        Entry(
+            each.at,
+            "teacher" if each.sent else "note",
+            each.text,
+            each.by,
+            delivery=each.delivery,
+            way=each.way,
+        )
         for each in file.notes
     ]
     return sorted(entries, key=lambda entry: entry.at)

@@ -17,6 +17,7 @@ state_open: 待接手
 state_acknowledged: 已接手
 state_closed: 已结案
 channel_qq: QQ
+channel_official: QQ 官方机器人
 channel_web: 网页
 channel_other: 试聊
 
@@ -26,6 +27,8 @@ page_again: "【OWL 还没有人接手】个案 {number}：{kind}，{time}，来
 page_held: "【OWL 需要人工】个案 {number} 有新情况：{kind}，{time}，来自{channel}。"
 page_how: "账号：{account}\n/详情 {number}　看原话\n/接手 {number}　由你处理\n/回复 {number} 内容　给学生发消息"
 page_how_held: "账号：{account}\n现在由 {name} 负责，请负责人发“/接手 {number}”或“/回复 {number} 内容”，否则个案会退回给所有人。\n/详情 {number}　看原话"
+page_unreachable: 学生是在群里说的，没加机器人好友就私聊不到，可能需要当面去找。
+unreachable: 私聊不到这位学生：对方是在群里说的，还没有加好友。在那之前你的消息送不到，请尽快当面找到本人。
 mark: 【OWL
 page_test: 【OWL 测试】这是一条测试呼叫，没有学生需要帮助。能看到它，说明通知是通的。
 digest: "【OWL 个案汇总】有 {count} 个个案等待接手：\n{cases}"
@@ -40,7 +43,7 @@ case_usage: |
   /回复 编号 内容　发给学生
   /备注 编号 内容　只给同事看
   /交还 编号　让 AI 接着陪
-  /转交 编号 同事的QQ号
+  /转交 编号 同事的QQ号或称呼
   /结案 编号 结果　或　/误报 编号
   /重开 编号
   /值班　/下班
@@ -80,6 +83,11 @@ duty_nobody: 现在没有人值班，有个案时会同时呼叫值班名单里�
 relay_header: 【个案 {number} 学生】
 relay_wordless: 个案 {number} 的学生回话了，请到控制台查看。
 delivery_sent: 已送达（个案 {number}）。
+delivery_unprompted: 已送达（个案 {number}），用的是主动消息。
+delivery_wake_up: 已送达（个案 {number}），用的是唤醒消息。学生回话之前，后面的消息可能要先存着。
+delivery_held: 发给个案 {number} 的消息还在等待：QQ 平台现在不让发，学生 7 天内再来说话时会补上。着急的话请换个方式联系。
+delivery_in_review: 发给个案 {number} 的消息没有确认送达，QQ 平台正在人工审核。着急的话请换个方式联系。
+delivery_refused: 发给个案 {number} 的消息发送失败，没有通过 QQ 平台的审核。请换个说法再发。
 delivery_waiting: 发给个案 {number} 的消息还在等待发送，有结果我会告诉你。
 delivery_unopened: 发给个案 {number} 的消息还在等待：学生没有开着聊天页，7 天内再打开才能看到。
 delivery_unconfirmed: 发给个案 {number} 的消息没有确认送达，学生可能没收到。可以再发一次，或者换个方式联系。
@@ -95,6 +103,7 @@ closed_by_colleague: 你负责的个案 {number} 已由 {name} 结案。
 
 details: "【OWL 详情】个案 {number}：{kind}，{state}\n账号：{account}（{channel}）　负责人：{holder}"
 nobody: 还没有
+details_nickname: 群里的昵称：{nickname}
 roster_name: 姓名：{value}
 roster_class_name: 班级：{value}
 roster_teacher: 班主任：{value}
@@ -130,6 +139,13 @@ report_acknowledge: 从呼叫到接手（秒）
 report_first_word: 从呼叫到第一句话（秒）
 report_median: 中位数
 report_p90: 九成在此之内
+
+bound: "{name}，绑定好了，你的身份是：{roles}。请在和我的聊天设置里允许主动消息，不然呼叫可能送不到。"
+bind_unknown: 这个绑定码不对，或者已经用过、过期了。请让管理员重新生成一个。
+bind_in_group: 绑定码不能发在群里，这一个已经作废。请重新生成，再私聊发给我。
+staff_on_call: 值班
+staff_backup: 后备
+staff_admins: 管理员
 
 limits_usage: 用法：/限额，/限额 名称 数值，/限额 名称 数值 群 群号，/限额 名称 数值 人 QQ号（数值写“默认”即恢复），/拉黑 QQ号，/解除 QQ号
 limits_bad: "没有改动：名称或数值不对。可用的名称：{names}。数值不能是负数，0 表示不限。"
@@ -167,5 +183,11 @@ alarm_disk_low: 【OWL 提醒】服务器的磁盘快满了。写满之后消息
 alarm_crowded: 【OWL 提醒】现在来聊天的人很多，普通回复在排队，最多要等三分钟。危机消息不用排队。
 alarm_overloaded: 【OWL 提醒】来聊天的人太多，三分钟内排不上的普通消息已经不再回复。每条消息仍会筛查，危机消息优先处理。
 alarm_qq_stalled: 【OWL 紧急】QQ 显示在线，消息却发不出去。求助热线和呼叫会在恢复后补发。请重启 NapCat，并到控制台查看有没有新个案。
+alarm_official_down: "【OWL 紧急】QQ 官方机器人用不了（{trouble}），这个渠道的学生收不到回复。请运行 owl doctor 查原因。"
+trouble_credentials: AppID 或 AppSecret 不对
+trouble_whitelist: 服务器的 IP 不在白名单里
+trouble_banned: 机器人被下架或封禁
+trouble_rejected: 平台拒绝连接，可能没有消息权限
+trouble_offline: 连不上平台
 period_day: 今天
 period_month: 本月

@@ -46,6 +46,9 @@ def screen(
     yield from respond(
         state, context, finding, reply_coming=later, flooding=verdict.limited, asked=verdict.asked
     )
+    if state.case and state.case.unreachable:
+        state.case.unreachable = bool(context.cause.group)
+        state.file.nickname = incoming.nickname or state.file.nickname
     yield from _remember(state, context, incoming.fragment, finding, verdict, shareable)
     yield from _answer(state, context, incoming, finding.kind, verdict)
     yield from _pass_on(state, context, event, finding, verdict)

@@ -7,7 +7,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from owl_core.contracts.channels import Address, BadAccount
 from owl_core.contracts.events import Origin
-from owl_core.settings import QQNumber
+from owl_core.settings import QQAccount
 from owl_core.store import Store, Transaction
 from owl_core.store.identity import Identities
 from owl_core.store.overrides import EVERYONE, OVERRIDES, Overrides, field, group_scope, person_scope
@@ -121,6 +121,6 @@ def _name(text: str) -> str:
 
 def _number(text: str) -> str:
     try:
-        return TypeAdapter[str](QQNumber).validate_python(text)
+        return TypeAdapter[str](QQAccount).validate_python(text)
     except ValidationError:
-        raise BadLimit("A group number is digits only.") from None
+        raise BadLimit("A group number is digits only, unless it is an openid.") from None

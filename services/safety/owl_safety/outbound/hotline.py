@@ -103,7 +103,9 @@ async def follow_receipt(event: Delivered, tx: Transaction) -> str:
     hotline = event.receipt
     if (owed := await tx.load(_key(hotline))) is None:
         return ""
-    if event.outcome is not Outcome.SENT and owed.sends < MAX_SENDS:
+    if event.cause.group and event.outcome is Outcome.SENT:
+        await _note_reach(tx, unreachable=event.way == "group")
+    if event.outcome is not Outcome.SENT and owed.sends < MAX_SENDS and event.way != "in_review":
         owed.sends += 1
         tx.schedule(
             f"resend:{hotline}",
@@ -122,6 +124,11 @@ async def follow_receipt(event: Delivered, tx: Transaction) -> str:
     tx.after(HOTLINES.labels("abandoned").inc)
     await _alarm(tx)
     return ""
+
+
+async def _note_reach(tx: Transaction, *, unreachable: bool) -> None:
+    if (case := await tx.load(case_key(tx.cause.person))) and case.unreachable != unreachable:
+        tx.put(case_key(case.person), case.model_copy(update={"unreachable": unreachable}))
 
 
 async def check_overdue(event: HotlineDue, tx: Transaction) -> None:

@@ -199,7 +199,7 @@ def _send(state: StudentState, context: Context, event: Drafted, turn: Turn, ans
     yield Put(turn_key(event.cause, event.turn), None)
     yield Put(answer_key(event.cause, event.turn), answer)
     owing = [state.chat] if state.chat.owed and set(ids) & set(state.chat.owed.messages) else []
-    text, carried = yield from short_line.carry(owing, answer.text, context.now, "short_by_her")
+    text, carried = yield from short_line.carry(owing, answer.text, context, "short_by_her")
     urgency = urgency_for(state, context)
     yield Send(text, MessageKind.REPLY, route, urgency, answer.trace, event.turn, carries=carried)
     if state.case and any(line.id in ids and line.kind.level.is_crisis for line in state.chat.tail):

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from owl_core.contracts.events import Origin
+from owl_core.contracts.events import Origin, Way
 from owl_core.contracts.levels import Kind
 from owl_core.contracts.records import Record
 from owl_core.text import shorten
@@ -53,6 +53,8 @@ class Case(Record):
     account: str
     group: str = ""
     """The last that they wrote from. Someone who is not her friend can only be reached through it."""
+    unreachable: bool = False
+    """They have spoken in a group, and no private message is known to reach them."""
     kind: Kind = Kind.NONE
     asked: bool = False
     """The student sent /求助."""
@@ -105,6 +107,7 @@ class Case(Record):
     def begin(cls, number: str, cause: Origin, account: str, now: float) -> Self:
         """In no phase yet: its first signal opens it."""
         who = cause.model_dump(include={"person", "channel", "group"})
+        who["unreachable"] = bool(cause.group) and not cause.capabilities.reaches_members
         return cls(number=number, account=account, state="closed", opened=now, updated=now, seen=[], **who)
 
     @property
@@ -188,6 +191,7 @@ class Note(BaseModel):
     """A message to the student, rather than a note for colleagues."""
     id: str = ""
     delivery: Delivery = ""
+    way: Way = ""
 
 
 class Line(BaseModel):
@@ -201,6 +205,8 @@ class CaseFile(Record):
     triggers: list[Trigger] = Field(default_factory=list)
     notes: list[Note] = Field(default_factory=list)
     lines: list[Line] = Field(default_factory=list)
+    nickname: str = ""
+    """The only lead to someone who cannot be reached, and whose account is an openid."""
 
     def add_trigger(self, at: float, finding: Evidence) -> None:
         """When it is full, the first, the last and the gravest stay. A plan takes more words than a cry."""

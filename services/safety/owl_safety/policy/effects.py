@@ -73,6 +73,13 @@ class Carried:
 
 
 @dataclass(frozen=True)
+class Released:
+    """A message that was being held back goes now."""
+
+    id: str
+
+
+@dataclass(frozen=True)
 class Page:
     line: str
     latest: Kind = Kind.NONE
@@ -175,6 +182,7 @@ Effect = (
     | Hotline
     | ShortLine
     | Carried
+    | Released
     | Page
     | TellStaff
     | Undelivered

@@ -6,8 +6,8 @@ from owl_core.clock import MINUTE
 from owl_core.contracts.levels import Kind
 from owl_core.store.rate_limits import Window
 from owl_safety.lines import say
-from owl_safety.policy.context import Context
-from owl_safety.policy.effects import Carried, ShortLine, Steps
+from owl_safety.policy.context import Context, Situation
+from owl_safety.policy.effects import Carried, Released, ShortLine, Steps
 from owl_safety.policy.manner import in_talk
 from owl_safety.policy.state import HOLD_SECONDS, REPEAT_SECONDS, Chat, OwedLine, StudentState
 
@@ -42,12 +42,14 @@ def owe(
     yield ShortLine(f"short-{cause.id}", kind, text, due if due > now else 0)
 
 
-def carry(chats: Iterable[Chat], text: str, now: float, form: str) -> Steps[tuple[str, tuple[str, ...]]]:
+def carry(chats: Iterable[Chat], text: str, at: Situation, form: str) -> Steps[tuple[str, tuple[str, ...]]]:
     """The text with the number in it, and the lines that it stands for."""
     carried = []
     for chat in chats:
         owed, chat.owed = chat.owed, None
-        if owed and now < owed.due:
+        if owed and at.cause.capabilities.audits_text:
+            yield Released(owed.id)
+        elif owed and at.now < owed.due:
             carried.append(owed.id)
             text = text if NUMBER in text else f"{text}\n{say(form, line=owed.text)}"
             yield Carried(owed.id)

@@ -91,8 +91,10 @@ async def _show(actions: CaseActions, _: str) -> str:
     settings = actions.settings
     holder = staff_name(settings, case.holder) if case.holder else staff_say("nobody")
     lines = [staff_say("details", **paging.describe(case), account=paging.account(case), holder=holder)]
+    lines += [staff_say("unreachable")] if case.unreachable else []
     if not settings.words_over_qq:
         return "\n".join([*lines, staff_say("words_off")])
+    lines += [staff_say("details_nickname", nickname=talk.plain(file.nickname))] if file.nickname else []
     if student := (await roster.find(actions.tx.store, [case.account]))[0]:
         lines += [
             staff_say(f"roster_{name}", value=talk.plain(value))
@@ -153,8 +155,10 @@ async def _hand_back(actions: CaseActions, _: str) -> str:
 
 
 async def _transfer(actions: CaseActions, account: str) -> str:
+    named = [who for who, name in actions.settings.staff_names.items() if name == account]
+    staff = [each for each in actions.settings.staff("on_call", "backup") if each.account in named]
     try:
-        to = Address.parse(account)
+        to = staff[0] if len(staff) == 1 else Address.parse(account)
     except BadAccount:
         return staff_say("case_usage")
     if to not in actions.settings.staff("on_call", "backup"):

@@ -32,12 +32,9 @@ class StaffRequest:
     message: IncomingMessage
 
 
-async def answer(request: StaffRequest) -> str | None:
+async def answer(request: StaffRequest, sender: Address) -> str | None:
     """None unless this is staff business, from someone who is allowed it."""
     tx, settings, message = request.tx, request.settings, request.message.fragment
-    if not tx.cause.capabilities.verifies_accounts:
-        return None
-    sender = Address(tx.cause.channel, request.message.account, tx.cause.group)
     if (found := commands.split(message.text, _LIMIT_VERBS)) and sender in settings.staff("admins"):
         try:
             return await _on_limits(request, sender.signature, found[0], found[1].split())

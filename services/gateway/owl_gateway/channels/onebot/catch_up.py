@@ -15,10 +15,10 @@ from owl_core.contracts.events import Origin, Outcome
 from owl_core.runtime import Runtime
 from owl_core.store import Transaction, erased_at
 from owl_gateway.channel import Away
+from owl_gateway.channels.json_values import as_id, as_list, as_object
 from owl_gateway.channels.onebot.frames import BadFrame, Message, parse_message
 from owl_gateway.channels.onebot.lookups import Lookups, plain_arrival
 from owl_gateway.channels.onebot.presence import Presence
-from owl_gateway.channels.onebot.segments import as_id, as_list, as_object
 from owl_gateway.metrics import MESSAGES
 from owl_gateway.pipeline.intake import TICK, Intake, clock
 from owl_gateway.storage import HEARD, Acceptance, Heard, load_seen, reference

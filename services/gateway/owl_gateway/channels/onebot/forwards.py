@@ -5,8 +5,9 @@ from itertools import groupby
 from typing import Any, Literal
 
 from owl_core.contracts.payloads import Aside
+from owl_gateway.channels.json_values import as_id, as_list, as_object
 from owl_gateway.channels.onebot.frames import Message
-from owl_gateway.channels.onebot.segments import Forward, as_id, as_list, as_object, read
+from owl_gateway.channels.onebot.segments import Forward, read
 from owl_gateway.text import MAX_QUOTE_CHARS, lines, storable
 
 MAX_DEPTH = 3

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from owl_core.contracts.events import Outcome
-from owl_gateway.channels.onebot.segments import Content, as_id, as_object, as_text, read
+from owl_gateway.channels.json_values import as_id, as_object, as_text
+from owl_gateway.channels.onebot.segments import Content, read
 
 MAX_FRAME_BYTES = 1024 * 1024
 NETWORK_DOWN = "1006514"

@@ -8,10 +8,11 @@ from typing import Any
 from owl_core.contracts.events import Outcome
 from owl_core.contracts.payloads import Aside, Picture
 from owl_gateway.channel import Away
+from owl_gateway.channels.json_values import as_id, as_object, as_text
 from owl_gateway.channels.onebot.forwards import ForwardReader, author_of, whose
 from owl_gateway.channels.onebot.frames import Message
 from owl_gateway.channels.onebot.presence import Presence
-from owl_gateway.channels.onebot.segments import Forward, as_id, as_object, as_text, read
+from owl_gateway.channels.onebot.segments import Forward, read
 from owl_gateway.pipeline.intake import Arrival
 from owl_gateway.text import MAX_QUOTE_CHARS, lines, storable
 

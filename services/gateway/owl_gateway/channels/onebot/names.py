@@ -11,9 +11,9 @@ from owl_core.clock import MINUTE
 from owl_core.concurrency import KeyedLocks
 from owl_core.contracts.events import Outcome
 from owl_gateway.channel import Away
+from owl_gateway.channels.json_values import as_object, as_text
 from owl_gateway.channels.onebot.frames import Message
 from owl_gateway.channels.onebot.presence import Presence
-from owl_gateway.channels.onebot.segments import as_object, as_text
 
 LOOKUP_SECONDS = 1.5
 KEPT_SECONDS = 10 * MINUTE

@@ -12,10 +12,10 @@ from owl_core.contracts.events import Alarm, Origin, Outcome
 from owl_core.runtime.heartbeat import live_heartbeats
 from owl_core.store import Store
 from owl_gateway.channel import Away
+from owl_gateway.channels.json_values import as_object
 from owl_gateway.channels.onebot.flow import Flow
 from owl_gateway.channels.onebot.frames import Response
 from owl_gateway.channels.onebot.link import Link
-from owl_gateway.channels.onebot.segments import as_object
 from owl_gateway.pipeline.pacing import Ticket
 from owl_gateway.storage import HEARD
 

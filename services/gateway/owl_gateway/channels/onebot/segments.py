@@ -7,21 +7,18 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from owl_core.files.textfile import read_text
-from owl_gateway.text import MAX_MESSAGE_CHARS, MAX_QUOTE_CHARS, lines, storable
+from owl_gateway.channels.json_values import as_id, as_list, as_object, as_text
+from owl_gateway.text import MAX_MESSAGE_CHARS, MAX_PICTURES, MAX_QUOTE_CHARS, lines, sticker, storable
 
-MAX_PICTURES = 3
 MAX_URL_CHARS = 2048
-MAX_NAME_CHARS = 16
 MAX_FORWARDS = 3
 
 _CODE = re.compile(r"\[CQ:([\w.-]+)((?:,[^\[\],]*+)*+)\]")
 _ESCAPED = re.compile("&(?:amp|#91|#93|#44);")
 _PLAIN = {"&amp;": "&", "&#91;": "[", "&#93;": "]", "&#44;": ","}
 _URL = re.compile(rf"https?://[!-~]{{1,{MAX_URL_CHARS}}}")
-_ID = re.compile("-?[0-9]{1,20}")
 _FACES = dict(re.findall(r"(\d+)(\w+)", read_text(Path(__file__).with_name("faces.txt"))))
 _STICKERS = ("face", "mface", "bface", "sface", "marketface", "dice", "rps")
-_NAMELESS = ("动画表情", "商城表情", "表情", "图片")
 _PLACEHOLDERS = {
     **dict.fromkeys(("json", "xml", "share", "music", "contact", "miniapp", "markdown"), "card"),
     **dict.fromkeys(("poke", "shake"), "poke"),
@@ -56,23 +53,6 @@ class Content:
     forwards: tuple[Forward, ...] = ()
     shared: str = ""
     """The titles of cards and the names of files: someone else's words."""
-
-
-def as_id(value: object) -> str:
-    """Ids come as integers or as strings, and some implementations' are negative. "" for anything else."""
-    return str(value) if type(value) in (int, str) and _ID.fullmatch(str(value)) else ""
-
-
-def as_text(value: object) -> str:
-    return value if isinstance(value, str) else ""
-
-
-def as_object(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def as_list(value: object) -> list[Any]:
-    return value if isinstance(value, list) else []
 
 
 def parse_cq(string: str) -> list[Segment]:
@@ -122,8 +102,7 @@ def _words(segment: Segment, bot: str) -> str:
         return ""
     if kind not in _STICKERS and not _is_sticker(segment):
         return lines(_PLACEHOLDERS.get(kind, "unknown"))
-    name = re.sub(r"[\[\]/\s]", "", _sticker_name(segment))[:MAX_NAME_CHARS]
-    return lines("named_sticker", name=name) if name and name not in _NAMELESS else lines("sticker")
+    return sticker(_sticker_name(segment))
 
 
 def _sticker_name(segment: Segment) -> str:

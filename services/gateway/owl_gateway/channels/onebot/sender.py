@@ -4,25 +4,20 @@ import contextlib
 import time
 from typing import Any
 
-from cachetools import TTLCache
-
 from owl_core.clock import MINUTE
-from owl_core.concurrency import KeyedLocks
 from owl_core.contracts.channels import QQ
 from owl_core.contracts.events import MessageKind, Outbound, Outcome, Progress, Route, Urgency
-from owl_gateway.channel import Away, Priority, SendRequest
+from owl_gateway.channel import Away, Priority, Report, SendRequest
+from owl_gateway.channels.json_values import as_id, as_object
 from owl_gateway.channels.onebot.presence import Presence
-from owl_gateway.channels.onebot.segments import as_id, as_object
+from owl_gateway.pipeline.group_line import GroupLine
 from owl_gateway.pipeline.pacing import Pacer, Ticket
-from owl_gateway.text import MAX_SEND_CHARS, lines, split
+from owl_gateway.text import MAX_SEND_CHARS, split
 
 SEND_SECONDS = 12.0
 """NapCat gives up by itself after about ten."""
 LOOKUP_SECONDS = 4.0
 TYPING_SECONDS = 5.0
-UNREACHABLE_GAP_SECONDS = 5 * MINUTE
-HOTLINE_GAP_SECONDS = 50.0
-MAX_CHATS = 10_000
 
 
 class QQChannel:
@@ -31,8 +26,7 @@ class QQChannel:
 
     def __init__(self, presence: Presence, pacer: Pacer, gap_seconds: float) -> None:
         self._presence, self._pacer, self._gap = presence, pacer, gap_seconds
-        self._told_in_group: TTLCache[str, float] = TTLCache(MAX_CHATS, UNREACHABLE_GAP_SECONDS)
-        self._telling = KeyedLocks()
+        self._group_line = GroupLine()
         self._typed_at = 0.0
 
     @property
@@ -59,7 +53,7 @@ class QQChannel:
                 params = {"user_id": int(account), "event_type": 1}
                 await self._presence.call("set_input_status", params, TYPING_SECONDS)
 
-    async def send(self, parcel: SendRequest) -> Outcome:
+    async def send(self, parcel: SendRequest) -> Outcome | Report:
         if parcel.cause.group and parcel.route is Route.CHAT:
             return await self._send_parts(parcel, parcel.letter.text, in_group=True)
         outcome = await self._send_parts(parcel, parcel.letter.text, in_group=False)
@@ -70,24 +64,19 @@ class QQChannel:
         # In doubt, only the numbers are worth the group's attention, and only while QQ answers at all.
         if parcel.kind in (MessageKind.HOTLINE, MessageKind.FIXED) and self._presence.answering:
             with contextlib.suppress(Away):
-                if await self._fall_back_to_group(parcel) is Outcome.SENT:
+                if (await self._fall_back_to_group(parcel)).outcome is Outcome.SENT:
                     return Outcome.SENT
         return outcome
 
-    async def _fall_back_to_group(self, request: SendRequest) -> Outcome:
-        """A group never reads a crisis. It gets one fixed line, however many messages could not be sent."""
+    async def _fall_back_to_group(self, request: SendRequest) -> Report:
+        async def post(line: str) -> Outcome:
+            await self._pacer.turn(Ticket(request.rank, MessageKind.HOTLINE, request.cause.at))
+            return await self._send_parts(request, line, in_group=True)
+
         if request.kind is MessageKind.NOTICE or request.priority is Priority.OUTAGE:
             await self._next_turn(request)
-            return await self._send_parts(request, request.letter.text, in_group=True)
-        chat, outcome = request.cause.chat, Outcome.SENT
-        gap = HOTLINE_GAP_SECONDS if request.kind is MessageKind.HOTLINE else UNREACHABLE_GAP_SECONDS
-        async with self._telling.hold(chat):
-            if request.cause.at - (self._told_in_group.get(chat) or 0) >= gap:
-                await self._pacer.turn(Ticket(request.rank, MessageKind.HOTLINE, request.cause.at))
-                outcome = await self._send_parts(request, lines("unreachable"), in_group=True)
-                if outcome is Outcome.SENT:
-                    self._told_in_group[chat] = time.time()
-        return Outcome.FAILED if request.kind is MessageKind.REPLY else outcome
+            return Report(await self._send_parts(request, request.letter.text, in_group=True))
+        return await self._group_line.say_unreachable(request, post)
 
     async def _send_parts(self, request: SendRequest, text: str, *, in_group: bool) -> Outcome:
         """A message of which only some parts arrived is neither sent nor failed."""

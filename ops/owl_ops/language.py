@@ -1,0 +1,38 @@
+"""Setting up in the operator's language. The English is in the code, and is the key to the Chinese."""
+
+import functools
+import os
+from pathlib import Path
+
+from owl_core.files.wording import fill
+from owl_core.files.yamlfile import read_yaml
+
+CHINESE = Path(__file__).with_name("zh.yaml")
+SETTING = "OWL_LANGUAGE"
+
+_chosen = ""
+
+
+def choose(setting: str) -> None:
+    """Settings errors need the language too, so it is chosen before the settings are checked."""
+    global _chosen
+    _chosen = setting.strip().lower()
+
+
+def is_chinese() -> bool:
+    given = (_chosen, *(os.environ.get(name, "") for name in (SETTING, "LC_ALL", "LC_MESSAGES", "LANG")))
+    return next((each for each in given if each not in ("", "auto")), "").lower().startswith("zh")
+
+
+def tr(text: str, /, **values: object) -> str:
+    return fill(_chinese().get(text, text) if is_chinese() else text, **values)
+
+
+def translatable(text: str) -> str:
+    """Marks a constant that `tr` is given later."""
+    return text
+
+
+@functools.cache
+def _chinese() -> dict[str, str]:
+    return read_yaml(CHINESE, dict[str, str])

@@ -1,0 +1,267 @@
+# The Chinese for `owl init`, `owl doctor` and settings errors, by the English in the code.
+' It is reached through HTTP_PROXY or HTTPS_PROXY.': 现在是通过 HTTP_PROXY 或 HTTPS_PROXY 连接的。
+' What it is: {text}.': 这项设置是：{text}。
+'. FULL: free some space on the data folder''s disk now.': 。已满：请马上清理数据目录所在的磁盘。
+'. FULL: ordinary chat is paused. Raise `maxmemory`; see docs/deploy.md.': 。已满：普通聊天暂停了。请调大 `maxmemory`，见 docs/deploy.md。
+'. Filling: free some space on the data folder''s disk.': 。快满了：请清理数据目录所在的磁盘。
+'. Filling: old history has had to give way within the hour. Raise `maxmemory`; see docs/deploy.md.': 。快满了：最近一小时清理过较早的聊天记录。请调大 `maxmemory`，见 docs/deploy.md。
+'.env:{line}: {name} is set twice. Compose takes the last, even if it is empty. Keep one.': .env 第 {line} 行：{name} 写了两次。Compose 只认最后一次，空着也算，请只留一行。
+A YAML file of prices that add to or correct the bundled ones; reloaded on change: 补充或更正内置价格的 YAML 文件，改动后自动生效
+A cheaper small model? Its provider sees messages too, and its quality is unmeasured: 要换一个更便宜的小模型吗？那家服务商也会看到消息，效果也没有测过
+A folder of skill folders, each with a SKILL.md; unset = the bundled one: 技能目录，每个子目录里放一个 SKILL.md；不填就用内置的
+'A persona per QQ group, such as {"123456": "pip"}': '每个 QQ 群用哪个人设，比如 {"123456": "pip"}'
+'A persona per channel, such as {"web": "pip"}': '每个渠道用哪个人设，比如 {"web": "pip"}'
+A provider of its own for the small model: 小模型单独使用的服务商
+A restart loses accepted messages. Set `appendonly yes`.: 重启会丢掉已经收下的消息。请设置 `appendonly yes`。
+A second provider, for replies and safety's jobs while the first is failing: 备用服务商，主服务商出故障时用来回复和做安全复核
+After a reconnect, how far back missed private messages are fetched: 重新连上之后，补收多久以内的私聊消息
+An Apprise URL that is paged too, as for WeCom: 同时接收呼叫的 Apprise 地址，比如企业微信群机器人
+Any OpenAI-compatible endpoint: 任何兼容 OpenAI 的接口地址
+AppID, if you have a bot on QQ's official platform: 如果你有 QQ 官方机器人，请填它的 AppID
+Apprise URLs paged with the backup: 呼叫后备人员时一并通知的 Apprise 地址
+Apprise URLs that get pages, digests and alarms: 接收呼叫、汇总和告警的 Apprise 地址
+As `profile`, for that provider: 同 `profile`，用于那家服务商
+Ask for agreement, age and a contact before any model call: 调用模型之前，先征得同意并询问年龄和联系人
+Base URL that serves /rerank; unset = no reranking: 提供 /rerank 的地址；不填就不重排
+Beijing hours at which waiting cases are listed: 在北京时间的哪几个整点汇总待接手的个案
+'Cap spending at the provider too, or keep its balance small: OWL''s budget cannot stop a leaked key.': 请在服务商那边也设好消费上限，或者少充一点：密钥一旦泄露，OWL 自己的预算拦不住。
+Chat calls in flight in one process: 一个进程里同时进行的聊天调用数
+Count a student's low days, read them more closely and list them as 需要关注: 统计学生情绪低落的天数，更仔细地筛查，并列入“需要关注”
+Crisis rules of your own, added to the bundled ones: 在内置规则之外，你自己添加的危机规则
+DeepSeek API key: DeepSeek 的 API 密钥
+DeepSeek has retired {model}. Use deepseek-flash.: DeepSeek 已经停用 {model}，请改用 deepseek-flash。
+Did you mean {name}?: 你想写的是不是 {name}？
+Embedding model; changing it rebuilds the index: 向量模型；更换后会重建索引
+'Erasure can''t be complete: Redis forbids {commands}, so text stays on disk. Allow them, or ask its host how long files are kept.': 删除做不彻底：Redis 禁用了 {commands}，文字会留在磁盘上。请放开这些命令，或者问清托管方文件保留多久。
+'Erasure can''t be complete: a replica''s files keep erased text until the replica rewrites them. Run BGREWRITEAOF and BGSAVE on it regularly.': 删除做不彻底：副本重写文件之前，删掉的文字还留在里面。请定期在副本上运行 BGREWRITEAOF 和 BGSAVE。
+'FAILING: Redis cannot write its append-only file. Free some space on its disk.': 出故障了：Redis 写不了持久化文件。请清理它所在的磁盘。
+Folder of books.md and other Markdown notes; unset = the bundled example: 存放 books.md 和其他 Markdown 笔记的目录；不填就用内置示例
+For second opinions, facts and summaries: 用来做第二意见、记要点和写摘要的模型
+Further fields for every chat request, such as safety_check: 每次聊天请求附带的其他字段，比如 safety_check
+Have the small model note lasting facts from private chats: 让小模型从私聊里记下长期有用的事
+Have the small model read each message but plain small talk: 除了明显的闲聊，每条消息都让小模型再看一遍
+Have the small model read her sensitive drafts too: 敏感的回复草稿也让小模型再看一遍
+How far a book must lead the other books in similarity: 一本书的相似度要比其他书高出多少
+How far a note must lead the other notes in similarity: 一条笔记的相似度要比其他笔记高出多少
+How far past a budget crisis turns may spend: 危机对话可以超出预算多少
+How long a case's holder may do nothing while the student is alarming: 学生仍有危险时，负责人最多可以多久没有动静
+How long a closed case's dates, kind and outcome are kept; 0 keeps none: 结案后，日期、类型和结果保留多久；0 表示不保留
+How long a login to the console lasts: 控制台登录一次管多久
+How long a page may go unanswered, and the interval between its repeats: 呼叫多久没人接手就再呼叫一次
+How long a turn waits for each of the two endpoints: 每轮对话等这两个接口各多久
+How long a turn waits for its pictures to be fetched and read: 每轮对话等图片下载和识别多久
+How long after a teacher's message she stays silent: 老师发消息之后，她保持安静多久
+How long history is kept after the last message: 最后一条消息之后，聊天记录保留多久
+How long one tool may take: 一个工具最多运行多久
+How the provider spells thinking; auto goes by the address: 服务商用什么写法开关思考；auto 表示按地址判断
+If the public can reach her, turn on consent mode (`owl init --consent`); docs/safety.md says why.: 如果校外的人也能找到她，请打开同意模式（`owl init --consent`），原因见 docs/safety.md。
+Is this a public service, which needs consent mode?: 这是面向公众的服务吗？是的话需要打开同意模式
+It cannot be reached. Check that it is running, and the address in OWL_REDIS_URL.: 连不上。请确认它在运行，并核对 OWL_REDIS_URL 里的地址。
+It did not answer in {seconds} s. The provider may be overloaded.: '{seconds} 秒内没有回应，服务商可能太忙了。'
+It gives no usable JSON, so second opinions are lost. Choose another model.: 它给不出能用的 JSON，第二意见会全部丢失。请换一个模型。
+It has no JSON mode, so it is asked without.: 它没有 JSON 模式，所以改用普通方式提问。
+It is a read-only replica. Point OWL_REDIS_URL at the primary.: 这是只读副本。请把 OWL_REDIS_URL 指向主节点。
+It is still loading its data. Try again in a minute.: 它还在加载数据，请过一分钟再试。
+It may evict owed hotlines. Set `maxmemory-policy noeviction`.: 它可能会清掉还没发出的热线。请设置 `maxmemory-policy noeviction`。
+It refuses tools, so she answers without them. Set OWL_TOOLS__ENABLED=false.: 它不支持工具，所以她回答时不用工具。请设置 OWL_TOOLS__ENABLED=false。
+It rejects the user or password in OWL_REDIS_URL, or forbids a command that OWL needs.: OWL_REDIS_URL 里的用户名或密码不对，或者 OWL 需要的命令被禁用了。
+Its AppSecret: 它的 AppSecret
+Its answer is no chat completion. Check the base URL, which usually ends in /v1.: 返回的不是聊天结果。请核对接口地址，通常以 /v1 结尾。
+Its memory is full. Raise `maxmemory`; see docs/deploy.md.: 内存满了。请调大 `maxmemory`，见 docs/deploy.md。
+Its reply is empty. If it thinks by default, set its profile so that thinking is turned off.: 回复是空的。如果这个模型默认会思考，请设置 profile 把思考关掉。
+Key for the embeddings endpoint: 向量接口的密钥
+Key for the rerank endpoint: 重排接口的密钥
+'Let the chat model think first: slower and dearer': 让聊天模型先思考再回答，更慢也更贵
+Let the small model think first: 让小模型先思考再回答
+MCP servers by name, each with `allow` and a `command` or `url`; needs the mcp extra: 按名称列出的 MCP 服务，每个要有 `allow`，以及 `command` 或 `url`；需要安装 mcp 扩展
+Messages from one network address in 24 hours; 0 is unlimited: 同一网络地址 24 小时内的消息数；0 表示不限
+Messages from one network address in a minute; 0 is unlimited: 同一网络地址每分钟的消息数；0 表示不限
+Minutes of chat for one person a day; 0 is unlimited: 每人每天可以聊多少分钟；0 表示不限
+NapCat is not connected or not logged in. See docs/qq.md.: NapCat 没有连上，或者没有登录。见 docs/qq.md。
+NapCat's WebSocket server, if OWL should dial it rather than wait to be dialled: NapCat 的 WebSocket 服务地址，需要 OWL 主动去连它时才填
+New visitors from one network address in an hour; 0 is unlimited: 同一网络地址每小时的新访客数；0 表示不限
+'Next: `owl up` or `docker compose up -d`, then `owl doctor`.': 下一步：运行 `owl up` 或 `docker compose up -d`，然后运行 `owl doctor`。
+No API key, so it is not used. Run `owl init`, or set {name}.: 没有 API 密钥，所以没有启用。请运行 `owl init`，或者设置 {name}。
+Nobody backs up an unanswered page. Set OWL_SAFETY__BACKUP.: 呼叫没人接手时，没有后备人员。请设置 OWL_SAFETY__BACKUP。
+Nobody is on call, so no person is told of a student in danger. Set OWL_SAFETY__ON_CALL or run `owl staff invite`, then run `owl doctor --test-page`.: 还没有人值班，学生遇到危险时不会通知任何人。请设置 OWL_SAFETY__ON_CALL 或运行 `owl staff invite`，再运行 `owl doctor --test-page`。
+Not tried, since a call must go on the ledger. Mend Redis first.: 没有测试，因为每次调用都要记账。请先修好 Redis。
+OWL_HTTP__HOST is not loopback. Keep its port off the internet.: OWL_HTTP__HOST 不是本机地址，请不要把这个端口暴露到公网。
+OWL_QQ_OFFICIAL__APP_ID is not set, so the secret is not used.: 没有设置 OWL_QQ_OFFICIAL__APP_ID，所以填的密钥没有用上。
+OpenAI-compatible base URL that serves /embeddings; unset = keywords only: 提供 /embeddings 的 OpenAI 兼容地址；不填就只按关键词搜索
+Other sites whose pages may call it, such as ["https://school.example"]: 允许调用它的其他网站，比如 ["https://school.example"]
+Other users can read .env. Run `chmod 600 .env`.: 其他用户也能读 .env。请运行 `chmod 600 .env`。
+Pages go only by QQ, which can be down. Set OWL_SAFETY__WEBHOOKS.: 呼叫只走 QQ，而 QQ 可能掉线。请设置 OWL_SAFETY__WEBHOOKS。
+Pages go only by the official bot, whose unprompted messages can be switched off, by a teacher or by the platform. Set OWL_SAFETY__WEBHOOKS.: 呼叫只走官方机器人，而它的主动消息可能被老师或平台关掉。请设置 OWL_SAFETY__WEBHOOKS。
+Preset questions of your own, in place of the bundled ones: 你自己的预设问题，用来替换内置的
+Proxies whose X-Forwarded-For is believed, such as ["127.0.0.1", "10.0.0.0/8"]: 可以信任其 X-Forwarded-For 的代理，比如 ["127.0.0.1", "10.0.0.0/8"]
+QQ is not connected yet. Once it is, run `owl doctor --test-page`.: QQ 还没有连上。连上之后，请运行 `owl doctor --test-page`。
+QQ is not online. Start OWL, connect it to QQ and try again.: QQ 不在线。请启动 OWL，连上 QQ 后再试。
+QQ numbers of the adults to page, separated by commas: 值班老师的 QQ 号，多个用逗号隔开
+QQ numbers paged when nobody acknowledges in time: 没人及时接手时再呼叫的 QQ 号
+QQ numbers that are paged and may handle cases: 接收呼叫、可以处理个案的 QQ 号
+QQ numbers that get alarms and may change limits: 接收告警、可以修改限额的 QQ 号
+Redis: Redis
+Redis files: Redis 文件
+Redis memory: Redis 内存
+Remove it; docs/settings.md lists them all.: 请删掉它；所有设置都列在 docs/settings.md。
+Rerank model: 重排模型
+Rounds of tool calls in one turn: 每轮对话最多调用几次工具
+Score below which a reranked passage is dropped; depends on the model: 重排得分低于多少就不用；因模型而异
+SearXNG needs its address: 用 SearXNG 需要填它的地址
+SearXNG's address; for DeepSeek, unset = its own: SearXNG 的地址；用 DeepSeek 时可以不填
+Send a student's words over QQ to the teacher who asks for them or holds the case: 通过 QQ 把学生的原话发给查看或负责个案的老师
+Serve QQ through NapCat; turn it off to use the official API alone: 通过 NapCat 接入 QQ；只用官方机器人时关掉
+Serve the page at /chat/ and POST /api/chat: 开启 /chat/ 页面和 POST /api/chat
+Set OWL_QQ_OFFICIAL__SECRET. Under compose, run this in the gateway.: 请设置 OWL_QQ_OFFICIAL__SECRET。用 compose 的话，请在 gateway 容器里运行本命令。
+Share of a question's topic that a keyword match must contain: 关键词至少要覆盖问题主题的多大比例
+Similarity that a match by meaning needs; depends on the model: 按语义匹配所需的相似度；因模型而异
+That address is no API. Check the base URL, which usually ends in /v1.: 这个地址不是接口。请核对接口地址，通常以 /v1 结尾。
+That address serves a web page and no API. Check the base URL, which usually ends in /v1.: 这个地址是网页，不是接口。请核对接口地址，通常以 /v1 结尾。
+That bot's AppSecret: 官方机器人的 AppSecret
+That port; 0 takes any free one: 对应的端口；0 表示任选一个空闲的
+That provider's key: 那家服务商的密钥
+That provider's model; unset = the chat model's name: 那家服务商的模型；不填就和聊天模型同名
+The AppID of a bot on QQ's official platform; setting it turns that channel on: QQ 官方机器人的 AppID，填了就启用这个渠道
+The back end of web_search: 联网搜索用哪个后端
+The chat provider's model that looks; unset = the chat model: 用来看图的模型；不填就用聊天模型
+The disk is full, so Redis cannot write. Free some space; `df -h` shows where.: 磁盘满了，Redis 写不进去。请清理磁盘，`df -h` 可以看出是哪一块。
+The gateway has not sent it. See `owl status`.: 网关还没有发出去。请看 `owl status`。
+The groups in which she answers an @; empty is all: 她在哪些群里回应 @；留空表示所有群
+The holidays of {year} are unknown. Upgrade, or list them in the prices file.: 不知道 {year} 年的节假日。请升级，或者在价格文件里列出来。
+The language of `owl init`, `owl doctor` and settings errors; auto follows the locale: '`owl init`、`owl doctor` 和设置报错用哪种语言；auto 表示跟随系统'
+The least pause between sends, against QQ's flood control; 0 is no pacing: 两次发送至少隔多久，用来避开 QQ 的风控；0 表示不限速
+The least that is logged: 日志级别
+The ledger, reports and the private Redis; by default in the user's data folder: 存放账本、报表和自带 Redis 的目录；默认在用户的数据目录下
+The longest ordinary message; 0 is unlimited: 普通消息最多多少字；0 表示不限
+The longest reply asked for: 回复的最大长度
+The longest that a burst keeps its answer waiting: 连发消息时，回答最多等多久
+The lowest level that earns the hotline: 从哪个风险等级开始发热线
+The model that replies: 用来回复的模型
+The most history sent with a turn, in characters: 每轮对话最多带多少字的聊天记录
+The most to spend in one Beijing day, in CNY; 0 is unlimited: 每天（北京时间）最多花多少元；0 表示不限
+The most to spend in one calendar month, in CNY; 0 is unlimited: 每个自然月最多花多少元；0 表示不限
+The official bot is not online. The gateway's log says why.: 官方机器人不在线，原因见网关的日志。
+The official bot needs both --official-app-id and --official-secret.: 官方机器人需要同时填 --official-app-id 和 --official-secret。
+The official bot sees no QQ numbers. Once it runs, add each teacher with `owl staff invite`.: 官方机器人看不到 QQ 号。启动之后，请用 `owl staff invite` 逐个添加老师。
+The only hosts that pictures are fetched from, each as host or host:port: 只从这些主机下载图片，写成 host 或 host:port
+The persona that answers unless another is chosen: 默认使用的人设
+The platform cannot be reached. Check the network and OWL_QQ_OFFICIAL__BASE_URL.: 连不上平台。请检查网络和 OWL_QQ_OFFICIAL__BASE_URL。
+The platform has banned this bot.: 这个机器人被平台封禁了。
+The platform rejects OWL_QQ_OFFICIAL__APP_ID or __SECRET. Copy them again.: 平台不认 OWL_QQ_OFFICIAL__APP_ID 或 __SECRET，请重新复制。
+The platform's API, which gives the token too: 平台的接口地址，令牌也从这里获取
+The preset needs --small-api-key; without it there would be no second opinion.: 这个预设需要 --small-api-key，否则就没有第二意见了。
+The provider cannot be reached. Check the base URL and the network.: 连不上服务商。请检查接口地址和网络。
+The provider has a fault of its own ({reason}). Try again later.: 服务商自己出了故障（{reason}），请稍后再试。
+The provider rejects the API key. Copy it again.: 服务商不认这个 API 密钥，请重新复制。
+The provider rejects the API key. Copy it again. It may also lack access to this model or region.: 服务商不认这个 API 密钥，请重新复制。也可能是它没有这个模型或地区的权限。
+The provider rejects the request. Check the model's name, the profile and the extra body.: 服务商拒绝了请求。请核对模型名称、profile 和附加字段。
+The provider says that the account is over its rate or quota.: 服务商说这个账户超出了频率或用量限制。
+The provider's account has no balance left. Top it up.: 服务商账户没有余额了，请充值。
+The provider's balance that sets off an alarm: 服务商余额低于多少时告警
+The provider's moderation refused a greeting.: 一句问候被服务商的审核拒绝了。
+The quiet after which facts are extracted: 安静多久之后整理要记下的事
+The quiet that ends a burst; 0 answers at once: 停顿多久算是说完了；0 表示马上回答
+The school's own contact, added to the hotline: 学校自己的联系方式，会附在热线后面
+The search key; unset = the chat key, if it is for the same address: 搜索用的密钥；地址和聊天相同时可以不填
+The token that OWL and NapCat share; generated when unset: OWL 和 NapCat 共用的令牌；不填会自动生成
+'The webhook in {name} failed: {why}.': '{name}没有发成功：{why}。'
+The whole call, retries included: 一次调用最多等多久，重试也算在内
+Their port; 0 takes any free one: 对应的端口；0 表示任选一个空闲的
+There is no such address or model. Check the base URL, which usually ends in /v1, and the model's name.: 没有这个地址或模型。请核对接口地址（通常以 /v1 结尾）和模型名称。
+There is nobody to page. Set OWL_SAFETY__ON_CALL.: 没有可以呼叫的人。请设置 OWL_SAFETY__ON_CALL。
+This Redis is in cluster mode, which OWL cannot use.: 这个 Redis 是集群模式，OWL 用不了。
+This Redis is version {version}. OWL needs 7.0 or later, without which erasure fails.: 这个 Redis 的版本是 {version}。OWL 需要 7.0 或更新的版本，否则删不干净数据。
+This host's address is not on the bot's IP whitelist. Add it on the platform.: 这台服务器的 IP 不在机器人的白名单里，请到平台上添加。
+Turn off for a model that cannot call tools: 模型不支持工具时请关掉
+Turns for everyone together in any minute, past which they queue; 0 is unlimited: 所有人每分钟合计多少轮，超出的排队；0 表示不限
+Turns for one person in any 24 hours; 0 is unlimited: 每人 24 小时内多少轮；0 表示不限
+Turns for one person in any minute, past which messages gather; 0 is unlimited: 每人每分钟多少轮，超出的消息合并回答；0 表示不限
+Uncached and output tokens in one turn, after which she must answer: 每轮对话用掉多少 token 之后必须给出回答
+'Under compose, alerts reach a phone only once an ALERT_ setting is filled in: docs/monitoring.md.': 用 compose 部署时，要填一项 ALERT_ 开头的设置，告警才会发到手机上，见 docs/monitoring.md。
+Use it alone, without NapCat?: 只用官方机器人，不用 NapCat 吗？
+What happens to friend requests; manual leaves them to you, in QQ: 怎么处理好友申请；manual 表示由你在 QQ 里手动处理
+'What students call each QQ number or console login, such as {"123456": "王老师"}': '学生怎么称呼每个 QQ 号或控制台账号，比如 {"123456": "王老师"}'
+Where /healthz, /metrics, the console and web chat listen: /healthz、/metrics、控制台和网页聊天监听的地址
+Where NapCat connects, at /onebot/v11/ws: 等待 NapCat 连接的地址，路径是 /onebot/v11/ws
+Without one she answers from local lines; any word will do for a keyless server: API 密钥；不填她就只用内置的话回答，不需要密钥的服务随便填一个词
+'Wrote {path}: {names}.': 已写入 {path}：{names}。
+Your own Redis; unset, OWL starts a private one: 你自己的 Redis；不填的话 OWL 会自己启动一个
+Your persona folders, searched before the bundled ones; unset is ./personas: 你的人设目录，优先于内置人设；不填就是 ./personas
+a QQ number is digits only: QQ 号只能是数字
+a QQ number is digits only, and an openid is 16 to 64 letters and digits: QQ 号只能是数字，openid 是 16 到 64 位字母和数字
+a key has no spaces or Chinese characters; copy it again: 密钥里不会有空格或汉字，请重新复制
+all running, and QQ is online: 都在运行，QQ 在线
+chat model: 聊天模型
+crisis rules: 危机规则
+data folder: 数据目录
+disk: 磁盘
+each must be a site with no path or wildcard, such as https://school.example: 每一项都要是不带路径和通配符的网站，比如 https://school.example
+each must be an IP address or a network, such as 10.0.0.0/8: 每一项都要是 IP 地址或网段，比如 10.0.0.0/8
+entry {number} of OWL_SAFETY__{setting}: OWL_SAFETY__{setting} 的第 {number} 项
+erasure: 删除数据
+fail: 故障
+fallback: 备用模型
+give each server either a command or a url: 每个服务要填 command 或 url 中的一个
+handed to QQ; ask each person whether it arrived: 已交给 QQ，请逐个确认是否收到
+is nested too deeply: 嵌套太深了
+'is not valid TOML: {error}': 不是有效的 TOML：{error}
+it is not written as it should be ({why}): 写法不对（{why}）
+it must be a number: 要填数字
+it must be a whole number: 要填整数
+it must be an address that starts with http:// or https://: 要填以 http:// 或 https:// 开头的地址
+it must be an address that starts with ws:// or wss://: 要填以 ws:// 或 wss:// 开头的地址
+it must be at least {ge}: 不能小于 {ge}
+it must be at most {le}: 不能大于 {le}
+it must be less than {lt}: 要小于 {lt}
+it must be more than {gt}: 要大于 {gt}
+it must be one of {expected}: 只能是 {expected} 中的一个
+it must be true or false: 要填 true 或 false
+its length must be at least {min_length}: 长度至少是 {min_length}
+its length must be at most {max_length}: 长度最多是 {max_length}
+knowledge: 知识库
+listener: 监听地址
+no known limit: 上限未知
+not running; `owl up` starts them: 没有在运行，用 `owl up` 启动
+nothing new: 没有新内容
+'off: she says she can''t see them; ocr: reads text locally; vision: a model looks': 怎么处理图片：off 是说看不了，ocr 是在本机识别文字，vision 是交给模型看
+official QQ bot: QQ 官方机器人
+'ok  ': 正常
+on call: 值班
+online: 在线
+personas: 人设
+pictures: 图片
+prices: 价格
+secrets: 密钥
+services: 服务
+settings: 设置
+small model: 小模型
+streams: 消息队列
+test page: 测试呼叫
+the environment: 环境变量
+the platform takes its credentials: 平台接受了这组凭据
+the webhook in {name} took it: '{name}已经收下'
+tools and skills: 工具和技能
+usable: 可以用
+version {version}: 版本 {version}
+warn: 注意
+web chat presets: 网页聊天的预设问题
+write each line as NAME=value: 每一行都要写成 名称=值
+write it as JSON, such as {example}: 请写成 JSON，比如 {example}
+write it as redis://:password@host:6379, or with rediss, unix or redis+sentinel: 请写成 redis://:密码@主机:6379，也可以用 rediss、unix 或 redis+sentinel
+your answers: 你的回答
+'{account} cannot be paged: its QQ channel is turned off.': 呼叫不到 {account}：它所在的 QQ 渠道没有启用。
+'{count} dead letters. See `owl dead-letters`.': 有 {count} 条消息处理失败，见 `owl dead-letters`。
+'{fault}': 加载不了，请按后面的提示修改：{fault}
+'{free} MB free of {all} MB': 剩余 {free} MB，共 {all} MB
+'{model} answers a real request': '{model} 能正常回答'
+'{model} has no price, so it counts at the dearest rate. Put its CNY per million tokens in OWL_BILLING__PRICES_FILE, like `{example}`.': 不知道 {model} 的价格，暂时按最贵的算。请把每百万 token 多少元写进 OWL_BILLING__PRICES_FILE，比如 `{example}`。
+'{name} (in {source})': '{name}（来自 {source}）'
+'{name} API key': '{name} 的 API 密钥'
+'{name} is not running. Start it with `owl serve {name}`.': '{name} 没有在运行，请用 `owl serve {name}` 启动。'
+'{path} is read-only. Mend that, or set OWL_DATA_DIR.': '{path} 是只读的。请修改权限，或者设置 OWL_DATA_DIR。'
+'{qq} by QQ, {hooks} by webhook': QQ {qq} 人，webhook {hooks} 个
+'{question} (Enter skips)': '{question}（直接回车跳过）'
+'{setting} is not a setting. {mend}': 没有 {setting} 这项设置。{mend}
+'{setting}: {problem}.': '{setting}：{problem}。'
+'{subject}: {text}': '{subject}：{text}'
+'{used} MB used of {limit}': 已用 {used} MB / {limit}

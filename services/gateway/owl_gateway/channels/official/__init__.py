@@ -1,0 +1,1 @@
+"""QQ through its official bot API."""
