@@ -25,7 +25,7 @@ RUN /opt/uv/bin/uv pip install --python /opt/owl ${PYPI_MIRROR:+--default-index=
 FROM base
 ARG EXTRAS=""
 RUN useradd --uid 10001 --home-dir /tmp --shell /usr/sbin/nologin owl \
-    && install --directory --owner owl --group owl --mode 700 /data \
+    && install --directory --owner owl --group owl --mode 700 /data /knowledge \
     && case "${EXTRAS}" in *ocr*) \
         apt-get update && apt-get install -y --no-install-recommends libgl1 libglib2.0-0 && rm -r /var/lib/apt/lists ;; \
     esac

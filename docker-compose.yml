@@ -24,6 +24,7 @@ x-often: &often
 # .env reaches every OWL service whole, so each secret is blanked here and handed back to its owner below.
 x-environment: &environment
   OWL_DATA_DIR: /data
+  OWL_KNOWLEDGE__UPLOADS_DIR: /knowledge
   OWL_REDIS_URL: ${OWL_REDIS_URL:-redis://:${REDIS_PASSWORD:-}@redis:6379}
   OWL_HTTP__HOST: 0.0.0.0
   OWL_HTTP__PORT: "6780"
@@ -55,7 +56,7 @@ x-owl: &owl
   pull_policy: never
   env_file: .env
   environment: *environment
-  volumes: ["data:/data", *site]
+  volumes: ["data:/data", "knowledge:/knowledge:ro", *site]
   # Only so that Redis stops last. Nothing waits for health: the gateway must answer while Redis is down.
   depends_on: [redis]
   stop_grace_period: 30s # Handlers drain for up to 20 s.
@@ -121,6 +122,7 @@ services:
   console:
     <<: *owl
     command: [owl, serve, console]
+    volumes: ["data:/data", "knowledge:/knowledge", *site] # The only service that may change what she knows.
     ports: ["127.0.0.1:6780:6780"]
     mem_limit: 140m # With room for one `docker compose exec console owl ...`.
 
@@ -255,6 +257,7 @@ networks:
 
 volumes:
   data:
+  knowledge:
   redis:
   napcat:
   qq:

@@ -33,6 +33,26 @@ def translatable(text: str) -> str:
     return text
 
 
+class Remark:
+    """Put into words late, because the console is Chinese whatever the locale."""
+
+    def __init__(self, text: str, /, **values: object) -> None:
+        self._text, self._values = text, values
+
+    def __str__(self) -> str:
+        return tr(self._text, **self._values)
+
+    @property
+    def chinese(self) -> str:
+        return fill(_chinese().get(self._text, self._text), **self._values)
+
+
+class Refusal(Exception):
+    def __init__(self, text: str, /, **values: object) -> None:
+        self.remark = Remark(text, **values)
+        super().__init__(self.remark)
+
+
 @functools.cache
 def _chinese() -> dict[str, str]:
     return read_yaml(CHINESE, dict[str, str])

@@ -1,4 +1,4 @@
-# The Chinese for `owl init`, `owl doctor` and settings errors, by the English in the code.
+# The Chinese for commands and settings errors, by the English in the code.
 ' It is reached through HTTP_PROXY or HTTPS_PROXY.': 现在是通过 HTTP_PROXY 或 HTTPS_PROXY 连接的。
 ' What it is: {text}.': 这项设置是：{text}。
 '. FULL: free some space on the data folder''s disk now.': 。已满：请马上清理数据目录所在的磁盘。
@@ -14,12 +14,15 @@ A folder of skill folders, each with a SKILL.md; unset = the bundled one: 技能
 A provider of its own for the small model: 小模型单独使用的服务商
 A restart loses accepted messages. Set `appendonly yes`.: 重启会丢掉已经收下的消息。请设置 `appendonly yes`。
 A second provider, for replies and safety's jobs while the first is failing: 备用服务商，主服务商出故障时用来回复和做安全复核
+Add it all the same?: 仍要添加吗？
 After a reconnect, how far back missed private messages are fetched: 重新连上之后，补收多久以内的私聊消息
 An Apprise URL that is paged too, as for WeCom: 同时接收呼叫的 Apprise 地址，比如企业微信群机器人
+Answer each of the draft's questions first.: 请先回答草稿里的每个问题。
 Any OpenAI-compatible endpoint: 任何兼容 OpenAI 的接口地址
 AppID, if you have a bot on QQ's official platform: 如果你有 QQ 官方机器人，请填它的 AppID
 Apprise URLs paged with the backup: 呼叫后备人员时一并通知的 Apprise 地址
 Apprise URLs that get pages, digests and alarms: 接收呼叫、汇总和告警的 Apprise 地址
+Approved. `owl kb undo` takes it back.: 已批准。可以用 `owl kb undo` 撤销。
 As `profile`, for that provider: 同 `profile`，用于那家服务商
 Ask for agreement, age and a contact before any model call: 调用模型之前，先征得同意并询问年龄和联系人
 Base URL that serves /rerank; unset = no reranking: 提供 /rerank 的地址；不填就不重排
@@ -31,9 +34,12 @@ Crisis rules of your own, added to the bundled ones: 在内置规则之外，你
 DeepSeek API key: DeepSeek 的 API 密钥
 DeepSeek has retired {model}. Use deepseek-flash.: DeepSeek 已经停用 {model}，请改用 deepseek-flash。
 Did you mean {name}?: 你想写的是不是 {name}？
+'Documents that the approved pages do not reflect yet: {count}.': 有 {count} 份文件的内容还没有反映到主题页里。
 Embedding model; changing it rebuilds the index: 向量模型；更换后会重建索引
-'Erasure can''t be complete: Redis forbids {commands}, so text stays on disk. Allow them, or ask its host how long files are kept.': 删除做不彻底：Redis 禁用了 {commands}，文字会留在磁盘上。请放开这些命令，或者问清托管方文件保留多久。
-'Erasure can''t be complete: a replica''s files keep erased text until the replica rewrites them. Run BGREWRITEAOF and BGSAVE on it regularly.': 删除做不彻底：副本重写文件之前，删掉的文字还留在里面。请定期在副本上运行 BGREWRITEAOF 和 BGSAVE。
+? 'Erasure can''t be complete: Redis forbids {commands}, so text stays on disk. Allow them, or ask its host how long files are kept.'
+: 删除做不彻底：Redis 禁用了 {commands}，文字会留在磁盘上。请放开这些命令，或者问清托管方文件保留多久。
+? 'Erasure can''t be complete: a replica''s files keep erased text until the replica rewrites them. Run BGREWRITEAOF and BGSAVE on it regularly.'
+: 删除做不彻底：副本重写文件之前，删掉的文字还留在里面。请定期在副本上运行 BGREWRITEAOF 和 BGSAVE。
 'FAILING: Redis cannot write its append-only file. Free some space on its disk.': 出故障了：Redis 写不了持久化文件。请清理它所在的磁盘。
 Folder of books.md and other Markdown notes; unset = the bundled example: 存放 books.md 和其他 Markdown 笔记的目录；不填就用内置示例
 For second opinions, facts and summaries: 用来做第二意见、记要点和写摘要的模型
@@ -59,20 +65,33 @@ Is this a public service, which needs consent mode?: 这是面向公众的服务
 It cannot be reached. Check that it is running, and the address in OWL_REDIS_URL.: 连不上。请确认它在运行，并核对 OWL_REDIS_URL 里的地址。
 It did not answer in {seconds} s. The provider may be overloaded.: '{seconds} 秒内没有回应，服务商可能太忙了。'
 It gives no usable JSON, so second opinions are lost. Choose another model.: 它给不出能用的 JSON，第二意见会全部丢失。请换一个模型。
+It had been added before.: 这份文件之前添加过。
+It has more than {chars} characters. Split it, or keep only the part that students ask about.: 文件超过了 {chars} 字。请拆开，或者只留学生会问到的部分。
+It has more than {pages} pages. Split it, or keep only the part that students ask about.: 文件超过了 {pages} 页。请拆开，或者只留学生会问到的部分。
 It has no JSON mode, so it is asked without.: 它没有 JSON 模式，所以改用普通方式提问。
+It holds no text.: 文件里没有文字。
 It is a read-only replica. Point OWL_REDIS_URL at the primary.: 这是只读副本。请把 OWL_REDIS_URL 指向主节点。
+? It is a scan, or has no text that can be read. Use the Word file that it was printed from, or turn it into text first, as WPS can.
+: 这是扫描件，或者里面的文字读不出来。请上传它的 Word 原稿，或者先用 WPS 的“图片转文字”转一下。
+It is damaged, or is not what its name says. Open it, and save it again.: 文件已损坏，或者内容和扩展名不符。请打开后重新保存一份。
+It is in an older format, such as .doc or .wps. Open it in Word or WPS, and save it as .docx.: 这是 .doc、.wps 之类的旧格式。请用 Word 或 WPS 打开，另存为 .docx。
+It is larger than {megabytes} MB. Remove its pictures, or split it.: 文件超过了 {megabytes} MB。请删掉图片，或者拆开。
+It is locked with a password. Open it, and save a copy without one.: 文件有密码。请打开后另存一份不带密码的。
 It is still loading its data. Try again in a minute.: 它还在加载数据，请过一分钟再试。
 It may evict owed hotlines. Set `maxmemory-policy noeviction`.: 它可能会清掉还没发出的热线。请设置 `maxmemory-policy noeviction`。
 It refuses tools, so she answers without them. Set OWL_TOOLS__ENABLED=false.: 它不支持工具，所以她回答时不用工具。请设置 OWL_TOOLS__ENABLED=false。
 It rejects the user or password in OWL_REDIS_URL, or forbids a command that OWL needs.: OWL_REDIS_URL 里的用户名或密码不对，或者 OWL 需要的命令被禁用了。
 Its AppSecret: 它的 AppSecret
 Its answer is no chat completion. Check the base URL, which usually ends in /v1.: 返回的不是聊天结果。请核对接口地址，通常以 /v1 结尾。
+Its last day is before the day it was issued, {day}.: 截止日期早于发布日期（{day}）。
 Its memory is full. Raise `maxmemory`; see docs/deploy.md.: 内存满了。请调大 `maxmemory`，见 docs/deploy.md。
 Its reply is empty. If it thinks by default, set its profile so that thinking is turned off.: 回复是空的。如果这个模型默认会思考，请设置 profile 把思考关掉。
+'Its wording is far from the cited sentences:': 这条的措辞和所引的原文相差较大，请核对：
 Key for the embeddings endpoint: 向量接口的密钥
 Key for the rerank endpoint: 重排接口的密钥
 'Let the chat model think first: slower and dearer': 让聊天模型先思考再回答，更慢也更贵
 Let the small model think first: 让小模型先思考再回答
+'Line {line}: {problem}.': 第 {line} 行有问题：{problem}。
 MCP servers by name, each with `allow` and a `command` or `url`; needs the mcp extra: 按名称列出的 MCP 服务，每个要有 `allow`，以及 `command` 或 `url`；需要安装 mcp 扩展
 Messages from one network address in 24 hours; 0 is unlimited: 同一网络地址 24 小时内的消息数；0 表示不限
 Messages from one network address in a minute; 0 is unlimited: 同一网络地址每分钟的消息数；0 表示不限
@@ -82,28 +101,43 @@ NapCat's WebSocket server, if OWL should dial it rather than wait to be dialled:
 New visitors from one network address in an hour; 0 is unlimited: 同一网络地址每小时的新访客数；0 表示不限
 'Next: `owl up` or `docker compose up -d`, then `owl doctor`.': 下一步：运行 `owl up` 或 `docker compose up -d`，然后运行 `owl doctor`。
 No API key, so it is not used. Run `owl init`, or set {name}.: 没有 API 密钥，所以没有启用。请运行 `owl init`，或者设置 {name}。
+No date of issue was found. Add it again with one, so that the newer notice wins.: 没有找到发布日期。请填上日期再添加一次，这样才分得清通知的新旧。
+No documents yet. `owl kb add FILE` takes one in.: 还没有文件。可以用 `owl kb add 文件名` 添加。
+? No model answered. Drafting needs a working key, which `owl doctor` checks. The documents are searched as they are meanwhile.
+: 模型没有回应。整理需要可用的 API 密钥，可以运行 `owl doctor` 检查。文件原文照常可以查到。
 Nobody backs up an unanswered page. Set OWL_SAFETY__BACKUP.: 呼叫没人接手时，没有后备人员。请设置 OWL_SAFETY__BACKUP。
-Nobody is on call, so no person is told of a student in danger. Set OWL_SAFETY__ON_CALL or run `owl staff invite`, then run `owl doctor --test-page`.: 还没有人值班，学生遇到危险时不会通知任何人。请设置 OWL_SAFETY__ON_CALL 或运行 `owl staff invite`，再运行 `owl doctor --test-page`。
+? Nobody is on call, so no person is told of a student in danger. Set OWL_SAFETY__ON_CALL or run `owl staff invite`, then run `owl doctor --test-page`.
+: 还没有人值班，学生遇到危险时不会通知任何人。请设置 OWL_SAFETY__ON_CALL 或运行 `owl staff invite`，再运行 `owl doctor --test-page`。
 Not tried, since a call must go on the ledger. Mend Redis first.: 没有测试，因为每次调用都要记账。请先修好 Redis。
+Nothing has been approved.: 还没有批准过任何内容。
 OWL_HTTP__HOST is not loopback. Keep its port off the internet.: OWL_HTTP__HOST 不是本机地址，请不要把这个端口暴露到公网。
 OWL_QQ_OFFICIAL__APP_ID is not set, so the secret is not used.: 没有设置 OWL_QQ_OFFICIAL__APP_ID，所以填的密钥没有用上。
+On the page {title}, {count} of {total} statements have expired.: “{title}”页的 {total} 条说法里，有 {count} 条已经过期。
+Only .docx, .pdf, .txt and .md files can be added. Save it as one of those.: 只能添加 .docx、.pdf、.txt 和 .md 文件，请另存为其中一种。
 OpenAI-compatible base URL that serves /embeddings; unset = keywords only: 提供 /embeddings 的 OpenAI 兼容地址；不填就只按关键词搜索
 Other sites whose pages may call it, such as ["https://school.example"]: 允许调用它的其他网站，比如 ["https://school.example"]
 Other users can read .env. Run `chmod 600 .env`.: 其他用户也能读 .env。请运行 `chmod 600 .env`。
 Pages go only by QQ, which can be down. Set OWL_SAFETY__WEBHOOKS.: 呼叫只走 QQ，而 QQ 可能掉线。请设置 OWL_SAFETY__WEBHOOKS。
-Pages go only by the official bot, whose unprompted messages can be switched off, by a teacher or by the platform. Set OWL_SAFETY__WEBHOOKS.: 呼叫只走官方机器人，而它的主动消息可能被老师或平台关掉。请设置 OWL_SAFETY__WEBHOOKS。
+? Pages go only by the official bot, whose unprompted messages can be switched off, by a teacher or by the platform. Set OWL_SAFETY__WEBHOOKS.
+: 呼叫只走官方机器人，而它的主动消息可能被老师或平台关掉。请设置 OWL_SAFETY__WEBHOOKS。
+'Parts about admission policy are left out, as she never answers on it: {count}.': 有 {count} 处涉及招考政策，她不回答这类问题，所以没有收录。
+Pass --allow-names to add it all the same.: 确实要添加，请加上 --allow-names。
 Preset questions of your own, in place of the bundled ones: 你自己的预设问题，用来替换内置的
 Proxies whose X-Forwarded-For is believed, such as ["127.0.0.1", "10.0.0.0/8"]: 可以信任其 X-Forwarded-For 的代理，比如 ["127.0.0.1", "10.0.0.0/8"]
+Put this in force?: 确定批准吗？
 QQ is not connected yet. Once it is, run `owl doctor --test-page`.: QQ 还没有连上。连上之后，请运行 `owl doctor --test-page`。
 QQ is not online. Start OWL, connect it to QQ and try again.: QQ 不在线。请启动 OWL，连上 QQ 后再试。
 QQ numbers of the adults to page, separated by commas: 值班老师的 QQ 号，多个用逗号隔开
 QQ numbers paged when nobody acknowledges in time: 没人及时接手时再呼叫的 QQ 号
 QQ numbers that are paged and may handle cases: 接收呼叫、可以处理个案的 QQ 号
 QQ numbers that get alarms and may change limits: 接收告警、可以修改限额的 QQ 号
+Reading it takes too much time or memory. Remove its pictures, or split it.: 读这份文件太费时间或内存。请删掉图片，或者拆开。
+'Reading {title} (model calls: {calls})': 正在整理《{title}》（调用模型 {calls} 次）
 Redis: Redis
 Redis files: Redis 文件
 Redis memory: Redis 内存
 Remove it; docs/settings.md lists them all.: 请删掉它；所有设置都列在 docs/settings.md。
+Removed {title}. Whatever it replaced is in force again.: 已删除《{title}》。被它取代的说法重新生效。
 Rerank model: 重排模型
 Rounds of tool calls in one turn: 每轮对话最多调用几次工具
 Score below which a reranked passage is dropped; depends on the model: 重排得分低于多少就不用；因模型而异
@@ -114,17 +148,28 @@ Serve QQ through NapCat; turn it off to use the official API alone: 通过 NapCa
 Serve the page at /chat/ and POST /api/chat: 开启 /chat/ 页面和 POST /api/chat
 Set OWL_QQ_OFFICIAL__SECRET. Under compose, run this in the gateway.: 请设置 OWL_QQ_OFFICIAL__SECRET。用 compose 的话，请在 gateway 容器里运行本命令。
 Share of a question's topic that a keyword match must contain: 关键词至少要覆盖问题主题的多大比例
+She holds {most} documents at most. Remove some first.: 最多只能放 {most} 份文件，请先删掉一些。
 Similarity that a match by meaning needs; depends on the model: 按语义匹配所需的相似度；因模型而异
+Someone else is drafting right now. Wait for that draft.: 有人正在整理，请等那份草稿出来。
+Students see none of this until you run `owl kb approve`, or approve it in the console.: 运行 `owl kb approve` 或在控制台批准之后，学生才会看到这些内容。
 That address is no API. Check the base URL, which usually ends in /v1.: 这个地址不是接口。请核对接口地址，通常以 /v1 结尾。
 That address serves a web page and no API. Check the base URL, which usually ends in /v1.: 这个地址是网页，不是接口。请核对接口地址，通常以 /v1 结尾。
 That bot's AppSecret: 官方机器人的 AppSecret
+That is no longer the last approval. Look again.: 这已经不是最近的一次批准了，请再看一遍。
 That port; 0 takes any free one: 对应的端口；0 表示任选一个空闲的
 That provider's key: 那家服务商的密钥
 That provider's model; unset = the chat model's name: 那家服务商的模型；不填就和聊天模型同名
+That would make {count} passages, and the limit is {most}. Remove old documents, or raise OWL_KNOWLEDGE__MAX_PASSAGES.: 这样会有 {count} 段资料，超过了 {most} 段的上限。请删掉旧文件，或者调大 OWL_KNOWLEDGE__MAX_PASSAGES。
 The AppID of a bot on QQ's official platform; setting it turns that channel on: QQ 官方机器人的 AppID，填了就启用这个渠道
+The approval of {time} is a draft again.: '{time} 批准的内容已经变回草稿。'
 The back end of web_search: 联网搜索用哪个后端
+The budget is used up. Raise it, or draft the rest later.: 预算用完了。请调高预算，或者以后再整理剩下的。
 The chat provider's model that looks; unset = the chat model: 用来看图的模型；不填就用聊天模型
 The disk is full, so Redis cannot write. Free some space; `df -h` shows where.: 磁盘满了，Redis 写不进去。请清理磁盘，`df -h` 可以看出是哪一块。
+The draft has changed since it was shown. Look again.: 草稿在你打开之后有了变化，请再看一遍。
+The draft is dropped.: 草稿已丢弃。
+'The draft was refused: it says “{text}”, but {figures} is not in the document.': 草稿没有通过核对：它写了“{text}”，但原文里没有 {figures}。
+'The file of {title} ({id}) is gone. Add it again, or remove it. Not in use: {pages}': 《{title}》（{id}）的文件不见了，请重新添加或者删除。暂时停用的主题页：{pages}
 The gateway has not sent it. See `owl status`.: 网关还没有发出去。请看 `owl status`。
 The groups in which she answers an @; empty is all: 她在哪些群里回应 @；留空表示所有群
 The holidays of {year} are unknown. Upgrade, or list them in the prices file.: 不知道 {year} 年的节假日。请升级，或者在价格文件里列出来。
@@ -136,14 +181,18 @@ The longest ordinary message; 0 is unlimited: 普通消息最多多少字；0 �
 The longest reply asked for: 回复的最大长度
 The longest that a burst keeps its answer waiting: 连发消息时，回答最多等多久
 The lowest level that earns the hotline: 从哪个风险等级开始发热线
+The model found nothing in them for a topic page.: 模型没有从中找到适合写成主题页的内容。
 The model that replies: 用来回复的模型
+The model's answer could not be read, twice. Try again later.: 模型连续两次的回答都读不懂，请稍后再试。
 The most history sent with a turn, in characters: 每轮对话最多带多少字的聊天记录
+The most passages in all that adding a document may lead to: 添加文件之后，全部资料最多可以有多少段
 The most to spend in one Beijing day, in CNY; 0 is unlimited: 每天（北京时间）最多花多少元；0 表示不限
 The most to spend in one calendar month, in CNY; 0 is unlimited: 每个自然月最多花多少元；0 表示不限
 The official bot is not online. The gateway's log says why.: 官方机器人不在线，原因见网关的日志。
 The official bot needs both --official-app-id and --official-secret.: 官方机器人需要同时填 --official-app-id 和 --official-secret。
 The official bot sees no QQ numbers. Once it runs, add each teacher with `owl staff invite`.: 官方机器人看不到 QQ 号。启动之后，请用 `owl staff invite` 逐个添加老师。
 The only hosts that pictures are fetched from, each as host or host:port: 只从这些主机下载图片，写成 host 或 host:port
+The page {title} links to {target}, which has nothing in force.: “{title}”页链接到“{target}”，但那一页没有生效的内容。
 The persona that answers unless another is chosen: 默认使用的人设
 The platform cannot be reached. Check the network and OWL_QQ_OFFICIAL__BASE_URL.: 连不上平台。请检查网络和 OWL_QQ_OFFICIAL__BASE_URL。
 The platform has banned this bot.: 这个机器人被平台封禁了。
@@ -167,22 +216,30 @@ The token that OWL and NapCat share; generated when unset: OWL 和 NapCat 共用
 'The webhook in {name} failed: {why}.': '{name}没有发成功：{why}。'
 The whole call, retries included: 一次调用最多等多久，重试也算在内
 Their port; 0 takes any free one: 对应的端口；0 表示任选一个空闲的
+There is no draft, and nothing new was drafted.: 现在没有草稿。
 There is no such address or model. Check the base URL, which usually ends in /v1, and the model's name.: 没有这个地址或模型。请核对接口地址（通常以 /v1 结尾）和模型名称。
+There is no such document.: 没有这份文件。
 There is nobody to page. Set OWL_SAFETY__ON_CALL.: 没有可以呼叫的人。请设置 OWL_SAFETY__ON_CALL。
+'These pages are pictures, and were not read: {pages}.': 第 {pages} 页是图片，没有读取。
+'These two disagree, and their dates do not settle it:': 下面两条说法不一样，从日期分不出新旧：
 This Redis is in cluster mode, which OWL cannot use.: 这个 Redis 是集群模式，OWL 用不了。
 This Redis is version {version}. OWL needs 7.0 or later, without which erasure fails.: 这个 Redis 的版本是 {version}。OWL 需要 7.0 或更新的版本，否则删不干净数据。
 This host's address is not on the bot's IP whitelist. Add it on the platform.: 这台服务器的 IP 不在机器人的白名单里，请到平台上添加。
+This looks like a list of students. Once it is added, any student can ask her about anyone in it.: 这像是一份学生名单。添加之后，任何学生都可以向她打听里面的任何一个人。
 Turn off for a model that cannot call tools: 模型不支持工具时请关掉
 Turns for everyone together in any minute, past which they queue; 0 is unlimited: 所有人每分钟合计多少轮，超出的排队；0 表示不限
 Turns for one person in any 24 hours; 0 is unlimited: 每人 24 小时内多少轮；0 表示不限
 Turns for one person in any minute, past which messages gather; 0 is unlimited: 每人每分钟多少轮，超出的消息合并回答；0 表示不限
 Uncached and output tokens in one turn, after which she must answer: 每轮对话用掉多少 token 之后必须给出回答
 'Under compose, alerts reach a phone only once an ALERT_ setting is filled in: docs/monitoring.md.': 用 compose 部署时，要填一项 ALERT_ 开头的设置，告警才会发到手机上，见 docs/monitoring.md。
+Unpacked, it is larger than {unpacked} MB. Remove its pictures, or split it.: 文件解压后超过了 {unpacked} MB。请删掉图片，或者拆开。
 Use it alone, without NapCat?: 只用官方机器人，不用 NapCat 吗？
 What happens to friend requests; manual leaves them to you, in QQ: 怎么处理好友申请；manual 表示由你在 QQ 里手动处理
 'What students call each QQ number or console login, such as {"123456": "王老师"}': '学生怎么称呼每个 QQ 号或控制台账号，比如 {"123456": "王老师"}'
 Where /healthz, /metrics, the console and web chat listen: /healthz、/metrics、控制台和网页聊天监听的地址
 Where NapCat connects, at /onebot/v11/ws: 等待 NapCat 连接的地址，路径是 /onebot/v11/ws
+Where added documents are kept; unset = owl-uploads in that folder or the data folder: 上传的文件放在哪里；不填就放在资料文件夹或数据目录下的 owl-uploads 里
+Which stands?: 以哪一条为准？
 Without one she answers from local lines; any word will do for a keyless server: API 密钥；不填她就只用内置的话回答，不需要密钥的服务随便填一个词
 'Wrote {path}: {names}.': 已写入 {path}：{names}。
 Your own Redis; unset, OWL starts a private one: 你自己的 Redis；不填的话 OWL 会自己启动一个
@@ -190,7 +247,9 @@ Your persona folders, searched before the bundled ones; unset is ./personas: 你
 a QQ number is digits only: QQ 号只能是数字
 a QQ number is digits only, and an openid is 16 to 64 letters and digits: QQ 号只能是数字，openid 是 16 到 64 位字母和数字
 a key has no spaces or Chinese characters; copy it again: 密钥里不会有空格或汉字，请重新复制
+added as {id}.: 已添加，编号 {id}。
 all running, and QQ is online: 都在运行，QQ 在线
+books.md is the shelf of books. Put it in the knowledge folder itself.: books.md 是书架，请直接放进资料文件夹。
 chat model: 聊天模型
 crisis rules: 危机规则
 data folder: 数据目录
@@ -221,6 +280,7 @@ its length must be at most {max_length}: 长度最多是 {max_length}
 knowledge: 知识库
 listener: 监听地址
 no known limit: 上限未知
+not added.: 没有添加。
 not running; `owl up` starts them: 没有在运行，用 `owl up` 启动
 nothing new: 没有新内容
 'off: she says she can''t see them; ocr: reads text locally; vision: a model looks': 怎么处理图片：off 是说看不了，ocr 是在本机识别文字，vision 是交给模型看
@@ -241,6 +301,7 @@ the environment: 环境变量
 the platform takes its credentials: 平台接受了这组凭据
 the webhook in {name} took it: '{name}已经收下'
 tools and skills: 工具和技能
+until {day}: 有效至 {day}
 usable: 可以用
 version {version}: 版本 {version}
 warn: 注意
@@ -252,9 +313,12 @@ your answers: 你的回答
 '{account} cannot be paged: its QQ channel is turned off.': 呼叫不到 {account}：它所在的 QQ 渠道没有启用。
 '{count} dead letters. See `owl dead-letters`.': 有 {count} 条消息处理失败，见 `owl dead-letters`。
 '{fault}': 加载不了，请按后面的提示修改：{fault}
+'{figures} is in the document, but not in the cited sentences:': 原文里有 {figures}，但不在所引的句子里，请核对：
+'{folder} cannot be written ({why}). Set OWL_KNOWLEDGE__UPLOADS_DIR.': 写不了 {folder}（{why}）。请设置 OWL_KNOWLEDGE__UPLOADS_DIR。
 '{free} MB free of {all} MB': 剩余 {free} MB，共 {all} MB
 '{model} answers a real request': '{model} 能正常回答'
-'{model} has no price, so it counts at the dearest rate. Put its CNY per million tokens in OWL_BILLING__PRICES_FILE, like `{example}`.': 不知道 {model} 的价格，暂时按最贵的算。请把每百万 token 多少元写进 OWL_BILLING__PRICES_FILE，比如 `{example}`。
+? '{model} has no price, so it counts at the dearest rate. Put its CNY per million tokens in OWL_BILLING__PRICES_FILE, like `{example}`.'
+: 不知道 {model} 的价格，暂时按最贵的算。请把每百万 token 多少元写进 OWL_BILLING__PRICES_FILE，比如 `{example}`。
 '{name} (in {source})': '{name}（来自 {source}）'
 '{name} API key': '{name} 的 API 密钥'
 '{name} is not running. Start it with `owl serve {name}`.': '{name} 没有在运行，请用 `owl serve {name}` 启动。'
@@ -264,4 +328,5 @@ your answers: 你的回答
 '{setting} is not a setting. {mend}': 没有 {setting} 这项设置。{mend}
 '{setting}: {problem}.': '{setting}：{problem}。'
 '{subject}: {text}': '{subject}：{text}'
+'{title} ({id}) expired on {day}, and is no longer used. Its pages: {pages}': 《{title}》（{id}）已于 {day} 过期，不再使用。涉及的主题页：{pages}
 '{used} MB used of {limit}': 已用 {used} MB / {limit}

@@ -56,6 +56,7 @@ class Stack:
         return command, {key: value for key, value in image_environment().items() if key not in given} | {
             "PATH": f"{self.image}/bin",
             "OWL_DATA_DIR": str(self.folder / "data"),
+            "OWL_KNOWLEDGE__UPLOADS_DIR": str(self.folder / "knowledge"),
             "OWL_HTTP__HOST": "127.0.0.1",
             "OWL_HTTP__PORT": str(self.ports[name]),
             "OWL_ONEBOT__HOST": "127.0.0.1",

@@ -83,8 +83,19 @@ def test_every_other_setting_reaches_every_service_unless_the_container_fixes_it
     write_dotenv(tmp_path, **dict.fromkeys(names, "我的 value"))
     services = resolved_services(tmp_path)
     fixed = {"OWL_DATA_DIR", "OWL_HTTP__HOST", "OWL_HTTP__PORT", "OWL_ONEBOT__HOST", "OWL_ONEBOT__PORT"}
+    fixed.add("OWL_KNOWLEDGE__UPLOADS_DIR")
     for service in OURS:
         assert {name for name in names if services[service]["environment"][name] != "我的 value"} == fixed
+
+
+def test_only_the_console_may_write_the_uploads(tmp_path):
+    write_dotenv(tmp_path)
+    services = resolved_services(tmp_path)
+    folder = services["llm"]["environment"]["OWL_KNOWLEDGE__UPLOADS_DIR"]
+    mounts = {name: each for name in OURS for each in services[name]["volumes"] if each["target"] == folder}
+    assert mounts["llm"]["source"] == mounts["console"]["source"]
+    assert [name for name, mount in mounts.items() if not mount.get("read_only")] == ["console"]
+    assert f"--mode 700 /data {folder}" in (ROOT / "Dockerfile").read_text()
 
 
 def test_a_dotenv_saved_on_windows_gives_the_same_containers(tmp_path):

@@ -29,6 +29,8 @@ def purpose(request):
     if "response_format" not in request:
         return "chat"
     instructions = request["messages"][0]["content"]
+    if '"statements"' in instructions:
+        return "knowledge"
     if '"fault"' in instructions:
         return "review"
     return (
@@ -56,7 +58,7 @@ def in_turn(*answers):
 
 
 class Model:
-    """Set `chat`, `triage`, `review`, `extraction` or `summary` to an answer, or a function of the request.
+    """Set `chat`, or a job by its purpose, to an answer or to a function of the request.
 
     An answer is text, a JSON object (for jobs), a message with a `role`, a response, or an async
     generator of raw bytes.
@@ -67,6 +69,7 @@ class Model:
         self.triage = {"level": "none"}
         self.review = {"fault": "none"}
         self.extraction = {}
+        self.knowledge = {"statements": []}
         self.summary = {"summary": "聊过一些日常。"}
         self.usage = USAGE
         self.requests = []

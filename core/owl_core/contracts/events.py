@@ -395,6 +395,7 @@ class Purpose(StrEnum):
     EMBEDDING = "embedding"
     RERANK = "rerank"
     SEARCH = "search"
+    KNOWLEDGE = "knowledge"
     EVAL = "eval"
 
 

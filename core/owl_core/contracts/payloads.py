@@ -161,6 +161,8 @@ class Job(Record):
     max_tokens: int
     draft: str = ""
     """A reply of hers, to be judged."""
+    document: str = ""
+    """What the job reads in place of a student's lines."""
     note: str = ""
     account: str = ""
     """For whoever asked, so that a late answer can still reach the person. Never sent to the model."""

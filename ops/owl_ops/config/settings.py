@@ -8,7 +8,15 @@ from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 import platformdirs
-from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    SecretStr,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 from pydantic.fields import FieldInfo
 from pydantic_settings import BaseSettings, InitSettingsSource, PydanticBaseSettingsSource, SettingsConfigDict
 
@@ -18,7 +26,7 @@ from owl_core.errors import StartupError
 from owl_core.settings import HttpSettings, PersonaSettings, Section
 from owl_core.store.connection import SCHEMES, SentinelAddress
 from owl_gateway.settings import Networks, OfficialSettings, OneBotSettings, WebChatSettings
-from owl_llm.settings import KnowledgeSettings, LlmSettings, PictureSettings, ToolSettings
+from owl_llm.settings import UPLOADS, KnowledgeSettings, LlmSettings, PictureSettings, ToolSettings
 from owl_memory.settings import MemorySettings
 from owl_ops import language
 from owl_ops.config import files
@@ -81,7 +89,7 @@ class Settings(BaseSettings):
     memory: MemorySettings = MemorySettings()
     billing: BillingSettings = BillingSettings()
     persona: PersonaSettings = PersonaSettings()
-    knowledge: KnowledgeSettings = KnowledgeSettings()
+    knowledge: KnowledgeSettings = Field(KnowledgeSettings(), validate_default=True)
     tools: ToolSettings = ToolSettings()
     pictures: PictureSettings = PictureSettings()
     web_chat: WebChatSettings = WebChatSettings()
@@ -96,6 +104,15 @@ class Settings(BaseSettings):
         given = dict(init_settings.init_kwargs)
         layers = [*given.pop("layers", []), given]
         return tuple(InitSettingsSource(settings_cls, layer) for layer in layers)
+
+    @field_validator("knowledge")
+    @classmethod
+    def _has_a_place_for_uploads(
+        cls, knowledge: KnowledgeSettings, info: ValidationInfo
+    ) -> KnowledgeSettings:
+        if knowledge.uploads or "data_dir" not in info.data:
+            return knowledge
+        return knowledge.model_copy(update={"uploads_dir": info.data["data_dir"] / UPLOADS})
 
     @property
     def qq_channels(self) -> list[str]:

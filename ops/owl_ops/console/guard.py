@@ -103,7 +103,7 @@ async def _read_form(request: PageRequest, upload_bytes: int = 0) -> tuple[int, 
     except (ValueError, LookupError):
         return 400, "stale_form"
     request.form = {name: value for name, value in fields.items() if isinstance(value, str)}
-    for file in (value.file for value in fields.values() if isinstance(value, web.FileField)):
-        with file:
-            request.upload = file.read()
+    for field in (value for value in fields.values() if isinstance(value, web.FileField)):
+        with field.file:
+            request.upload, request.upload_name = field.file.read(), field.filename
     return None

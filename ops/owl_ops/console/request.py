@@ -40,6 +40,7 @@ class PageRequest:
     csrf: str = ""
     form: Mapping[str, str] = field(default_factory=dict)
     upload: bytes = b""
+    upload_name: str = ""
     staffed: Settings | None = None
     """The settings with the staff who have bound an account, once someone has logged in."""
 

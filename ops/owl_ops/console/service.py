@@ -11,9 +11,11 @@ from owl_ops.console.authentication import Authentication
 from owl_ops.console.guard import Page, guarded
 from owl_ops.console.logins import Role
 from owl_ops.console.pages import cases, limits, people, report, review, rota, term, today, trial
+from owl_ops.console.pages.knowledge import KnowledgePages
 from owl_ops.console.pages.roster import RosterPages
 from owl_ops.console.rendering import HERE, ROOT
 from owl_ops.console.request import Console, PageRequest, redirect
+from owl_ops.knowledge import conversion
 from owl_ops.roster import reading
 
 COUNSELLOR = (Role.COUNSELLOR,)
@@ -23,6 +25,7 @@ ANYONE = (*STAFF, None)
 
 def pages() -> list[Page]:
     authentication, roster, case = Authentication(), RosterPages(), "/cases/{number:[0-9]{1,12}}"
+    knowledge = KnowledgePages()
     return [
         Page("GET", "/login", authentication.show, ANYONE),
         Page("POST", "/login", authentication.enter, ANYONE),
@@ -39,6 +42,15 @@ def pages() -> list[Page]:
         Page("GET", "/trial", trial.show, STAFF),
         Page("POST", "/trial", trial.ask, STAFF),
         Page("POST", "/trial/clear", trial.clear, STAFF),
+        Page("GET", "/knowledge", knowledge.show, STAFF),
+        Page("POST", "/knowledge", knowledge.upload, STAFF, upload_bytes=conversion.MAX_BYTES),
+        Page("GET", "/knowledge/original", knowledge.original, STAFF),
+        Page("POST", "/knowledge/compile", knowledge.compile, STAFF),
+        Page("POST", "/knowledge/approve", knowledge.approve, STAFF),
+        Page("POST", "/knowledge/discard", knowledge.discard, STAFF),
+        Page("POST", "/knowledge/undo", knowledge.undo, STAFF),
+        Page("POST", "/knowledge/remove", knowledge.remove, STAFF),
+        Page("POST", "/knowledge/ask", knowledge.ask, STAFF),
         Page("GET", "/cases", cases.listing, COUNSELLOR),
         Page("GET", case, cases.show, COUNSELLOR),
         Page("GET", f"{case}/record", cases.record, COUNSELLOR),

@@ -20,6 +20,9 @@ no_such_person: 没有这个人：OWL 没有这个账号的任何记录。请核
 no_file: 请先选一个文件。
 file_too_large: 文件超过了 10 MB，没有导入。
 not_imported: 没有导入：{why}
+not_added: 没有添加：{why}
+not_changed: 没有改动：{why}
+bad_day: 没有添加：日期没有填对。
 preview_gone: 预览已经过期，或者有同事刚上传了另一份。请重新上传。
 not_sure: 没有清空：请先勾选“我确定要清空”。
 not_staff: 没有改动：这个人不在值班名单里。
@@ -55,6 +58,10 @@ done_follow_up: 已记下。
 done_rota: 排班已保存。
 done_roster: 名单已导入。
 done_roster_cleared: 名单已清空。
+done_kb_approve: 已批准，学生现在问到的就是新的说法。
+done_kb_discard: 草稿已丢弃，这些文件可以重新整理。
+done_kb_undo: 已撤销，那次批准的内容变回了草稿。
+done_kb_remove: 文件已删除，依据它的说法也一并删除了。
 done_draft_kept: 你写的内容还在，但还没有提交。
 done_close: 已结案。
 done_dismiss: 已移除。
@@ -76,6 +83,10 @@ dead_letters: 有 {count} 条消息处理失败，可以运行 owl dead-letters 
 file_broken: 有文件没能加载，暂时跳过出错的部分或沿用上一个版本：{fault}
 nobody_on_call: 还没有设置值班的人：学生遇到危险时会收到热线，但不会通知任何人。
 
+document_new: 还没整理
+document_drafted: 在草稿里
+document_approved: 已整理
+document_expired: 已过期
 period_day: 今天
 period_month: 本月
 role_counsellor: 心理老师

@@ -58,7 +58,7 @@ def without_providers(live: Settings, model_url: str) -> Settings:
         data_dir=live.data_dir,
         persona=live.persona,
         safety=live.safety,
-        knowledge=KnowledgeSettings(dir=live.knowledge.dir),
+        knowledge=KnowledgeSettings(dir=live.knowledge.dir, uploads_dir=live.knowledge.uploads_dir),
         llm=LlmSettings(base_url=model_url, api_key=SecretStr("offline")),
     )
 

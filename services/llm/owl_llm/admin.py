@@ -5,9 +5,14 @@ from owl_llm import jobs
 from owl_llm.chat import Writer, open_writer
 from owl_llm.knowledge.endpoints import EndpointDown
 from owl_llm.knowledge.evaluation import CASES_FILE, TARGET, RetrievalReport, Score, evaluate, read_cases
-from owl_llm.knowledge.folder import read_folder
+from owl_llm.knowledge.folder import SHELF_FILE, read_folder, read_own_files
 from owl_llm.knowledge.index import Index
 from owl_llm.knowledge.library import MAX_PASSAGES, today
+from owl_llm.knowledge.markdown import Problems, as_text
+from owl_llm.knowledge.notes import Sentence, read_note, read_sentences
+from owl_llm.knowledge.topics import read_uploads
+from owl_llm.knowledge.uploads import Uploads
+from owl_llm.knowledge.wiki import Answer, Change, Pair, Source, Statement, TopicPage, Wiki
 from owl_llm.pictures.reader import PictureReader
 from owl_llm.prompt import fences
 from owl_llm.prompt.layout import Prompt

@@ -24,7 +24,7 @@ FOR_SAFETY = (Purpose.TRIAGE, Purpose.REVIEW)
 
 def request(route: ModelRoute, job: Job) -> dict[str, Any]:
     parts = [
-        fences.student(job.lines),
+        fences.data("document", job.document) if job.document else fences.student(job.lines),
         job.draft and fences.data("draft", job.draft),
         job.note and fences.instruction(job.note),
     ]
@@ -65,4 +65,7 @@ async def work(
     if event.purpose is Purpose.TRIAGE and provider.route.api_key:
         usable = text and level_in(json.loads(text)) is not None
         opinions.record("" if usable else "no_answer" if text is None else "unreadable")
-    tx.publish(JobDone(cause=cause, job=event.job, purpose=event.purpose))
+    if event.purpose is Purpose.KNOWLEDGE:
+        tx.delete(job_key(cause, event.job))  # Whoever asked reads no stream, and watches this key.
+    else:
+        tx.publish(JobDone(cause=cause, job=event.job, purpose=event.purpose))

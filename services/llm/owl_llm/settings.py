@@ -63,11 +63,19 @@ class LlmSettings(Section):
 
 
 EXAMPLE_DIR = Path(__file__).parent / "knowledge" / "example"
+UPLOADS = "owl-uploads"
 
 
 class KnowledgeSettings(Section):
     dir: Path | None = Field(
         default=None, description="Folder of books.md and other Markdown notes; unset = the bundled example"
+    )
+    uploads_dir: Path | None = Field(
+        default=None,
+        description="Where added documents are kept; unset = owl-uploads in that folder or the data folder",
+    )
+    max_passages: int = Field(
+        default=1000, ge=1, le=5000, description="The most passages in all that adding a document may lead to"
     )
     min_coverage: float = Field(
         default=0.5, gt=0, le=1, description="Share of a question's topic that a keyword match must contain"
@@ -101,6 +109,12 @@ class KnowledgeSettings(Section):
     @property
     def folder(self) -> Path:
         return self.dir.expanduser() if self.dir else EXAMPLE_DIR
+
+    @property
+    def uploads(self) -> Path | None:
+        if self.uploads_dir:
+            return self.uploads_dir.expanduser()
+        return self.folder / UPLOADS if self.dir else None
 
     @field_validator("embeddings_base_url", "rerank_base_url")
     @classmethod

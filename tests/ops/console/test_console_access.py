@@ -13,7 +13,7 @@ from owl_safety.cases import records
 from tests.ops.console.staff import PASSWORD, raise_case
 from tests.support.owl import STUDENT, owl_command
 
-FOR_TECHNICIANS = re.compile(r"(/|/login|/logout|/(limits|report|trial)(/.*)?|/nowhere)?")
+FOR_TECHNICIANS = re.compile(r"(/|/login|/logout|/(limits|report|trial|knowledge)(/.*)?|/nowhere)?")
 
 
 @pytest.fixture
@@ -63,7 +63,7 @@ async def test_every_route_as_nobody_and_as_each_role(owl, arrive, counsellor, t
     assert [each.state for each in await records.open_cases(owl.store)] == ["open"]
 
     for (_, path), seen in (await walk(counsellor, routes)).items():
-        assert seen.status in (200, 303, 400, 401) or path == "/nowhere", path
+        assert seen.status in (200, 303, 400, 401) or path in ("/nowhere", "/knowledge/original"), path
         assert seen.headers["Cache-Control"] == "no-store"
         assert seen.headers["Content-Security-Policy"].startswith("default-src 'none'")
         assert "unsafe" not in seen.headers["Content-Security-Policy"]

@@ -10,6 +10,7 @@ from pathlib import Path
 import click
 
 from owl_core.contracts.events import Origin
+from owl_core.errors import FileFault
 from owl_llm.admin import (
     CASES_FILE,
     MAX_PASSAGES,
@@ -19,19 +20,23 @@ from owl_llm.admin import (
     Meter,
     RetrievalReport,
     Score,
+    Uploads,
     evaluate,
     read_cases,
     read_folder,
     today,
 )
 from owl_llm.knowledge.library import Library, Passage
+from owl_ops.cli import documents
 from owl_ops.config.settings import load_settings
+from owl_ops.knowledge.review import upkeep
+from owl_ops.output import printable
 from owl_ops.storage.redis_access import open_store
 
 
-@click.group()
+@click.group(commands=list(documents.COMMANDS))
 def command() -> None:
-    """The books and notes that she looks things up in."""
+    """The books, notes and school documents that she looks things up in."""
 
 
 @command.command()
@@ -45,21 +50,32 @@ def search(query: str, previous: str, limit: int, style: str) -> None:
     if style == "json":
         click.echo(json.dumps([asdict(passage) for passage in passages], ensure_ascii=False, indent=2))
         return
+    uploads = load_settings().knowledge.uploads
     for number, passage in enumerate(passages, 1):
-        click.echo(f"[{number}]  {passage.score:.2f}  {passage.file}:{passage.line}\n{passage.text}\n")
+        original = f"\nFrom {passage.source}: {uploads}/{passage.original}" if passage.original else ""
+        place = f"{passage.file}:{passage.line}"
+        click.echo(printable(f"[{number}]  {passage.score:.2f}  {place}\n{passage.text}{original}\n"))
     if not passages:
         click.echo("Nothing fits.")
 
 
 @command.command()
 def check() -> None:
-    """Name every faulty entry, and whatever is left out. Exits 1 on a fault."""
-    folder = load_settings().knowledge.folder
-    chunks, findings = read_folder(folder)
-    for kind, problems in (("fault", findings.faults), ("notice", findings.notices)):
+    """Name every faulty entry, whatever is left out or has expired, and broken links. Exits 1 on a fault."""
+    settings = load_settings().knowledge
+    assert settings.uploads
+    folder, uploads = settings.folder, Uploads(settings.uploads)
+    chunks, findings = read_folder(folder, uploads.folder)
+    faults: list[object] = [*findings.faults]
+    notices: list[object] = [*findings.notices]
+    with contextlib.suppress(FileFault):  # It is among the faults.
+        gone, aged = upkeep(uploads, uploads.read())
+        faults += gone
+        notices += aged
+    for kind, problems in (("fault", faults), ("notice", notices)):
         for problem in problems:
-            click.echo(f"{kind}: {problem}")
-    if findings.faults:
+            click.echo(printable(f"{kind}: {problem}"))
+    if faults:
         raise SystemExit(1)
     day = Index(chunks).on(today())
     place = "in the cached prompt" if day.standing_notes else "searched"
@@ -119,10 +135,10 @@ async def _search(query: str, previous: str, limit: int) -> list[Passage]:
 
 
 async def _score(file: Path | None) -> dict[str, RetrievalReport]:
-    folder = load_settings().knowledge.folder
+    settings = load_settings().knowledge
     async with _library() as (library, meter):
-        chunks, _ = read_folder(folder)
-        cases = read_cases(file or folder / CASES_FILE, chunks)
+        chunks, _ = read_folder(settings.folder, settings.uploads)
+        cases = read_cases(file or settings.folder / CASES_FILE, chunks)
         reports = {"keywords": await evaluate(library, chunks, cases, None)}
         if meter:
             reports["with endpoints"] = await evaluate(library, chunks, cases, meter)

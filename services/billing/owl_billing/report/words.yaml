@@ -25,6 +25,7 @@ purposes:
   embedding: 资料索引
   rerank: 资料排序
   search: 联网搜索
+  knowledge: 整理资料
   eval: 质量评测
 tariffs:
   off_peak: 空闲时段

@@ -31,6 +31,8 @@ class Day:
     date: date
     books: frozenset[int]
     notes: frozenset[int]
+    uploaded: frozenset[int]
+    """Searched even when they stand in the prompt, so that a reply can cite them."""
     everything: frozenset[int]
     titles: frozenset[str]
     standing_notes: str
@@ -50,16 +52,16 @@ class Index:
         self._day: Day | None = None
 
     @classmethod
-    def load(cls, folder: Path) -> "Index":
-        chunks, findings = read_folder(folder)
+    def load(cls, folder: Path, uploads: Path | None = None) -> "Index":
+        chunks, findings = read_folder(folder, uploads)
         if findings.faults:
             raise findings.faults[0]
         return cls(chunks)
 
     @classmethod
-    def of_good_entries(cls, folder: Path) -> "Index":
+    def of_good_entries(cls, folder: Path, uploads: Path | None = None) -> "Index":
         try:
-            return cls(read_folder(folder)[0][:MAX_CHUNKS])
+            return cls(read_folder(folder, uploads)[0][:MAX_CHUNKS])
         except Exception:  # `load` has met the same fault, and it is reported.
             return cls([])
 
@@ -72,6 +74,7 @@ class Index:
                 date=today,
                 books=frozenset(titles),
                 notes=frozenset(valid.keys() - titles.keys()),
+                uploaded=frozenset(number for number, chunk in valid.items() if chunk.original),
                 everything=frozenset(valid),
                 titles=frozenset(titles.values()),
                 standing_notes=notes if len(notes) < MAX_STANDING_CHARS else "",
@@ -123,6 +126,18 @@ class Index:
     def is_sure(self, query: Query, number: int) -> bool:
         """Whether a keyword match is too good for a low cosine to cast doubt on it."""
         return _names_heading(query, self.chunks[number]) or self._keywords.coverage(query.runs, number) == 1
+
+    def choose(self, found: dict[int, float], limit: int) -> dict[int, float]:
+        """The best, but uploads change places: topic pages go first, and on a page the newest word."""
+        chunks, uploaded = self.chunks, [number for number in found if self.chunks[number].original]
+        places = list(found.items())[:limit]
+        taken = sorted(uploaded, key=lambda number: not chunks[number].is_topic)
+        del taken[sum(number in uploaded for number, _ in places) :]
+        pages = [chunks[number].file for number in taken]
+        ordered = iter(
+            sorted(taken, key=lambda n: (pages.index(chunks[n].file), n if chunks[n].is_topic else 0))
+        )
+        return {next(ordered) if number in uploaded else number: score for number, score in places}
 
     def linked(self, query: Query, number: int, among: frozenset[int]) -> list[int]:
         """From each page or heading that the chunk links to, the piece that fits the query best."""

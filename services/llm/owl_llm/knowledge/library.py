@@ -33,9 +33,12 @@ class Library:
 
     def __init__(self, settings: KnowledgeSettings, cache_dir: Path) -> None:
         self._settings = settings
-        folder = settings.folder
+        folder, uploads = settings.folder, settings.uploads
         self._files = Reloading(
-            "knowledge", [folder], lambda: Index.load(folder), lambda: Index.of_good_entries(folder)
+            "knowledge",
+            [folder, uploads] if uploads else [folder],
+            lambda: Index.load(folder, uploads),
+            lambda: Index.of_good_entries(folder, uploads),
         )
         self._kept: Index | None = None  # Set while keep_indexed does the reloading.
         self._vectors = self._reranker = None
@@ -67,10 +70,10 @@ class Library:
             return []
         index = self._index()
         day = index.on(today())
-        without_notes = books_only or (day.standing_notes and not with_standing_notes)
-        among = day.books if without_notes else day.everything
+        among = day.everything if with_standing_notes or not day.standing_notes else day.books | day.uploaded
+        among = day.books if books_only else among
         found = await self._find(asked, index, day, among, meter)
-        chosen = dict(list(found.items())[: min(max(limit, 1), MAX_PASSAGES)])
+        chosen = index.choose(found, min(max(limit, 1), MAX_PASSAGES))
         for number, score in list(chosen.items()):
             for linked in index.linked(asked, number, among):
                 if len(chosen) < min(limit, MAX_PASSAGES):

@@ -91,6 +91,16 @@ def split_field(line: str) -> tuple[str, str] | None:
     return ("".join(found[1].split()), found[2].strip()) if found else None
 
 
+def as_text(line: str) -> str:
+    """A document's line, written so that it is read as words and not as a heading, a comment or a date."""
+    try:
+        is_date = _take_date(line, MarkdownSection(0, (), 0, Validity()))
+    except ValueError:
+        is_date = True
+    line = line.replace("<!--", "<！--")
+    return f"> {line}" if is_date or line.startswith(("#", "＃", "```", "~~~")) else line
+
+
 def _lines(text: str) -> Iterator[tuple[int, str, bool]]:
     """Numbered lines without blanks and rules, and whether each is in a code block."""
     is_code = False

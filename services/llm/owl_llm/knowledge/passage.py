@@ -14,6 +14,8 @@ class Passage:
     file: str
     line: int
     score: float
+    original: str | None = None
+    """The uploaded file that it rests on, relative to the folder of uploads."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +43,9 @@ class Chunk:
     links: tuple[tuple[str, str], ...] = ()  # (file, heading); either may be empty
     title: str | None = None
     author: str = ""
+    original: str | None = None
+    is_topic: bool = False
 
     def passage(self, score: float) -> Passage:
         text = self.text if len(self.text) <= MAX_PASSAGE_CHARS else self.text[: MAX_PASSAGE_CHARS - 1] + "…"
-        return Passage(self.source, text, self.title, self.file, self.line, round(score, 4))
+        return Passage(self.source, text, self.title, self.file, self.line, round(score, 4), self.original)

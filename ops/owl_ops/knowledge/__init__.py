@@ -1,0 +1,1 @@
+"""Taking in the school's documents, and keeping topic pages from them."""
