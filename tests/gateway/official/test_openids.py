@@ -78,6 +78,12 @@ async def test_the_console_invites_and_names(launch, platform, store, monkeypatc
         assert "示例学生" in (await staff.get(f"/cases/{case.number}")).words
 
 
+@pytest.fixture
+def redis_url(own_redis):
+    """`privacy verify` reads Redis's files, which the shared one keeps from other tests."""
+    return own_redis.url
+
+
 async def test_blocks_trace_export_erasure_and_the_roster_take_an_openid(owl, platform, tmp_path):
     async def run(*words):
         result = await owl_command(*words, env=owl.env)
