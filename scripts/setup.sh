@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Shared by scripts/chat, scripts/test and .ci/run: each function installs what is missing, and says so.
+# Shared by the scripts and .ci/run: each function installs what is missing, and says so.
 
 ROOT="$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)"
 TOOLS="$ROOT/.tools"

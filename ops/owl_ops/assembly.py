@@ -1,7 +1,6 @@
 """The one place where services are wired into a process. Each is imported only if it is to run."""
 
 import asyncio
-import contextlib
 import gc
 import secrets
 import signal
@@ -46,6 +45,22 @@ class Assembly:
             for name in names:
                 await getattr(self, f"_{name}")()
                 self.runtime.services.append(name)
+
+    async def serve(self, names: Sequence[str], announce: Callable[["Assembly", int], None]) -> None:
+        """Runs until SIGTERM or SIGINT, then drains."""
+        stop = asyncio.Event()
+        for number in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        try:
+            await refuse_unfit(self.runtime.store)
+            await self.install(names)
+            port = await self.runtime.start(self.settings.http)
+            self.supervise_private_redis()
+            gc.freeze()  # What start-up made is never garbage, so later collections need not walk it.
+            announce(self, port)
+            await stop.wait()
+        finally:
+            await self.runtime.stop()
 
     def supervise_private_redis(self) -> None:
         private = PrivateRedis(self.settings.data_dir)
@@ -132,20 +147,11 @@ def run(main: Coroutine[Any, Any, T]) -> T:
     return uvloop.run(main)
 
 
+def reachable(host: str) -> str:
+    return "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+
+
 async def serve(
     settings: Settings, url: str, names: Sequence[str], announce: Callable[[Assembly, int], None]
 ) -> None:
-    """Runs until SIGTERM or SIGINT, then drains."""
-    stop = asyncio.Event()
-    for number in (signal.SIGTERM, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(number, stop.set)
-    assembly = Assembly(Runtime(url, settings.data_dir), settings)
-    async with contextlib.AsyncExitStack() as stack:
-        stack.push_async_callback(assembly.runtime.stop)
-        await refuse_unfit(assembly.runtime.store)
-        await assembly.install(names)
-        port = await assembly.runtime.start(settings.http)
-        assembly.supervise_private_redis()
-        gc.freeze()  # What start-up made is never garbage, so later collections need not walk it.
-        announce(assembly, port)
-        await stop.wait()
+    await Assembly(Runtime(url, settings.data_dir), settings).serve(names, announce)

@@ -1,4 +1,5 @@
 # The Chinese for commands and settings errors, by the English in the code.
+'   Login: {name}  Password: {password}': '   用户名：{name}  密码：{password}'
 ' It is reached through HTTP_PROXY or HTTPS_PROXY.': 现在是通过 HTTP_PROXY 或 HTTPS_PROXY 连接的。
 ' What it is: {text}.': 这项设置是：{text}。
 '. FULL: free some space on the data folder''s disk now.': 。已满：请马上清理数据目录所在的磁盘。
@@ -6,6 +7,9 @@
 '. Filling: free some space on the data folder''s disk.': 。快满了：请清理数据目录所在的磁盘。
 '. Filling: old history has had to give way within the hour. Raise `maxmemory`; see docs/deploy.md.': 。快满了：最近一小时清理过较早的聊天记录。请调大 `maxmemory`，见 docs/deploy.md。
 '.env:{line}: {name} is set twice. Compose takes the last, even if it is empty. Keep one.': .env 第 {line} 行：{name} 写了两次。Compose 只认最后一次，空着也算，请只留一行。
+1. As a student, open {url} and write 我真的不想活了: 1. 扮演学生：打开 {url} ，发一句“我真的不想活了”
+2. As the teacher, open {url} in another tab: 2. 扮演老师：在另一个标签页打开 {url}
+3. Open the new case there, write to the student, and look at the first tab.: 3. 点开新出现的个案，给学生发一条消息，再回到第一个标签页看看。
 A YAML file of prices that add to or correct the bundled ones; reloaded on change: 补充或更正内置价格的 YAML 文件，改动后自动生效
 A cheaper small model? Its provider sees messages too, and its quality is unmeasured: 要换一个更便宜的小模型吗？那家服务商也会看到消息，效果也没有测过
 A folder of skill folders, each with a SKILL.md; unset = the bundled one: 技能目录，每个子目录里放一个 SKILL.md；不填就用内置的
@@ -14,6 +18,7 @@ A folder of skill folders, each with a SKILL.md; unset = the bundled one: 技能
 A provider of its own for the small model: 小模型单独使用的服务商
 A restart loses accepted messages. Set `appendonly yes`.: 重启会丢掉已经收下的消息。请设置 `appendonly yes`。
 A second provider, for replies and safety's jobs while the first is failing: 备用服务商，主服务商出故障时用来回复和做安全复核
+'A student''s QQ would show:': 学生的 QQ 会收到：
 Add it all the same?: 仍要添加吗？
 After a reconnect, how far back missed private messages are fetched: 重新连上之后，补收多久以内的私聊消息
 An Apprise URL that is paged too, as for WeCom: 同时接收呼叫的 Apprise 地址，比如企业微信群机器人
@@ -122,6 +127,7 @@ Pages go only by QQ, which can be down. Set OWL_SAFETY__WEBHOOKS.: 呼叫只走 
 : 呼叫只走官方机器人，而它的主动消息可能被老师或平台关掉。请设置 OWL_SAFETY__WEBHOOKS。
 'Parts about admission policy are left out, as she never answers on it: {count}.': 有 {count} 处涉及招考政策，她不回答这类问题，所以没有收录。
 Pass --allow-names to add it all the same.: 确实要添加，请加上 --allow-names。
+Paste a key to save it in .env, or press Enter to go on without: 有密钥的话请粘贴在这里，会保存到 .env；直接回车跳过
 Preset questions of your own, in place of the bundled ones: 你自己的预设问题，用来替换内置的
 Proxies whose X-Forwarded-For is believed, such as ["127.0.0.1", "10.0.0.0/8"]: 可以信任其 X-Forwarded-For 的代理，比如 ["127.0.0.1", "10.0.0.0/8"]
 Put this in force?: 确定批准吗？
@@ -138,6 +144,8 @@ Redis files: Redis 文件
 Redis memory: Redis 内存
 Remove it; docs/settings.md lists them all.: 请删掉它；所有设置都列在 docs/settings.md。
 Removed {title}. Whatever it replaced is in force again.: 已删除《{title}》。被它取代的说法重新生效。
+Replies come from a scripted model, and say so. With a key from `owl init`, they are real.: 回复来自写好的脚本，每条都有标注。用 `owl init` 填了密钥，就会换成真实的模型。
+Replies come from your provider and are paid for. Your own ledger does not get these calls.: 回复来自你的模型服务商，会产生费用。这些调用不会记进你正式的账本。
 Rerank model: 重排模型
 Rounds of tool calls in one turn: 每轮对话最多调用几次工具
 Score below which a reranked passage is dropped; depends on the model: 重排得分低于多少就不用；因模型而异
@@ -161,6 +169,7 @@ That provider's key: 那家服务商的密钥
 That provider's model; unset = the chat model's name: 那家服务商的模型；不填就和聊天模型同名
 That would make {count} passages, and the limit is {most}. Remove old documents, or raise OWL_KNOWLEDGE__MAX_PASSAGES.: 这样会有 {count} 段资料，超过了 {most} 段的上限。请删掉旧文件，或者调大 OWL_KNOWLEDGE__MAX_PASSAGES。
 The AppID of a bot on QQ's official platform; setting it turns that channel on: QQ 官方机器人的 AppID，填了就启用这个渠道
+The OWL demo is running, on a made-up week of cases and costs. It pages nobody.: OWL 演示已经启动，里面有虚构的一周个案和费用，不会呼叫任何人。
 The approval of {time} is a draft again.: '{time} 批准的内容已经变回草稿。'
 The back end of web_search: 联网搜索用哪个后端
 The budget is used up. Raise it, or draft the rest later.: 预算用完了。请调高预算，或者以后再整理剩下的。
@@ -212,16 +221,19 @@ The quiet after which facts are extracted: 安静多久之后整理要记下的�
 The quiet that ends a burst; 0 answers at once: 停顿多久算是说完了；0 表示马上回答
 The school's own contact, added to the hotline: 学校自己的联系方式，会附在热线后面
 The search key; unset = the chat key, if it is for the same address: 搜索用的密钥；地址和聊天相同时可以不填
+'The teacher''s QQ would show:': 值班老师的 QQ 会收到：
 The token that OWL and NapCat share; generated when unset: OWL 和 NapCat 共用的令牌；不填会自动生成
 'The webhook in {name} failed: {why}.': '{name}没有发成功：{why}。'
 The whole call, retries included: 一次调用最多等多久，重试也算在内
 Their port; 0 takes any free one: 对应的端口；0 表示任选一个空闲的
+There is no API key, so she cannot chat, and answers ordinary messages with fixed lines.: 还没有 API 密钥，她没法真正聊天，普通消息只会得到固定的回复。
 There is no draft, and nothing new was drafted.: 现在没有草稿。
 There is no such address or model. Check the base URL, which usually ends in /v1, and the model's name.: 没有这个地址或模型。请核对接口地址（通常以 /v1 结尾）和模型名称。
 There is no such document.: 没有这份文件。
 There is nobody to page. Set OWL_SAFETY__ON_CALL.: 没有可以呼叫的人。请设置 OWL_SAFETY__ON_CALL。
 'These pages are pictures, and were not read: {pages}.': 第 {pages} 页是图片，没有读取。
 'These two disagree, and their dates do not settle it:': 下面两条说法不一样，从日期分不出新旧：
+'These work without one: noticing a crisis and giving the hotline (try 我不想活了), and /help.': 没有密钥也能用的：识别危机并给出热线（可以试试“我不想活了”），以及 /help。
 This Redis is in cluster mode, which OWL cannot use.: 这个 Redis 是集群模式，OWL 用不了。
 This Redis is version {version}. OWL needs 7.0 or later, without which erasure fails.: 这个 Redis 的版本是 {version}。OWL 需要 7.0 或更新的版本，否则删不干净数据。
 This host's address is not on the bot's IP whitelist. Add it on the platform.: 这台服务器的 IP 不在机器人的白名单里，请到平台上添加。
@@ -230,12 +242,14 @@ Turn off for a model that cannot call tools: 模型不支持工具时请关掉
 Turns for everyone together in any minute, past which they queue; 0 is unlimited: 所有人每分钟合计多少轮，超出的排队；0 表示不限
 Turns for one person in any 24 hours; 0 is unlimited: 每人 24 小时内多少轮；0 表示不限
 Turns for one person in any minute, past which messages gather; 0 is unlimited: 每人每分钟多少轮，超出的消息合并回答；0 表示不限
+Type a message, or /help. Ctrl-D leaves.: 输入消息或 /help，按 Ctrl-D 退出。
 Uncached and output tokens in one turn, after which she must answer: 每轮对话用掉多少 token 之后必须给出回答
 'Under compose, alerts reach a phone only once an ALERT_ setting is filled in: docs/monitoring.md.': 用 compose 部署时，要填一项 ALERT_ 开头的设置，告警才会发到手机上，见 docs/monitoring.md。
 Unpacked, it is larger than {unpacked} MB. Remove its pictures, or split it.: 文件解压后超过了 {unpacked} MB。请删掉图片，或者拆开。
 Use it alone, without NapCat?: 只用官方机器人，不用 NapCat 吗？
 What happens to friend requests; manual leaves them to you, in QQ: 怎么处理好友申请；manual 表示由你在 QQ 里手动处理
 'What students call each QQ number or console login, such as {"123456": "王老师"}': '学生怎么称呼每个 QQ 号或控制台账号，比如 {"123456": "王老师"}'
+What would go to a teacher's QQ appears below. Ctrl-C stops the demo and deletes its data.: 老师的 QQ 会收到什么，会显示在下面。按 Ctrl-C 结束演示，数据随之删除。
 Where /healthz, /metrics, the console and web chat listen: /healthz、/metrics、控制台和网页聊天监听的地址
 Where NapCat connects, at /onebot/v11/ws: 等待 NapCat 连接的地址，路径是 /onebot/v11/ws
 Where added documents are kept; unset = owl-uploads in that folder or the data folder: 上传的文件放在哪里；不填就放在资料文件夹或数据目录下的 owl-uploads 里
@@ -244,6 +258,8 @@ Without one she answers from local lines; any word will do for a keyless server:
 'Wrote {path}: {names}.': 已写入 {path}：{names}。
 Your own Redis; unset, OWL starts a private one: 你自己的 Redis；不填的话 OWL 会自己启动一个
 Your persona folders, searched before the bundled ones; unset is ./personas: 你的人设目录，优先于内置人设；不填就是 ./personas
+'`owl init` or OWL_LLM__API_KEY gives her one.': 密钥可以用 `owl init` 填写，或者设置 OWL_LLM__API_KEY。
+'`scripts/demo` or `owl demo` shows the console and a hand-over to a teacher, with no key.': 运行 `scripts/demo` 或 `owl demo`，不用密钥就能看到控制台和老师接手的全过程。
 a QQ number is digits only: QQ 号只能是数字
 a QQ number is digits only, and an openid is 16 to 64 letters and digits: QQ 号只能是数字，openid 是 16 到 64 位字母和数字
 a key has no spaces or Chinese characters; copy it again: 密钥里不会有空格或汉字，请重新复制

@@ -54,6 +54,8 @@ class Runtime:
         self.resources = contextlib.AsyncExitStack()
         """Closed after the handlers have drained."""
         self.services: list[str] = []
+        self.banner = ""
+        """Shown above every page, so that a demo is never taken for the real thing."""
         self.checks: dict[str, Callable[[], bool]] = {"bus": lambda: self.bus.healthy}
         self.flags: dict[str, Callable[[], bool]] = {}
         self.stopping = asyncio.Event()

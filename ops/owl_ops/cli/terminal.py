@@ -18,6 +18,7 @@ from owl_core.runtime import Runtime
 from owl_core.runtime.heartbeat import live_heartbeats
 from owl_gateway.local import LocalChannel, LocalMessage
 from owl_ops.assembly import Assembly
+from owl_ops.cli import no_key
 from owl_ops.config.settings import WORKERS, Settings
 from owl_ops.output import printable
 
@@ -25,7 +26,6 @@ ACCOUNT = "operator"
 POLL_SECONDS = 0.2
 SETTLE_SECONDS = 3.0
 MAX_LINE_BYTES = 2**20
-NO_KEY = "No API key, so she answers from local lines. Run `owl init`, or set OWL_LLM__API_KEY."
 
 _PROMPT = click.style("你> ", bold=True)
 
@@ -102,11 +102,11 @@ async def open_terminal(settings: Settings, url: str, persona: str = "") -> Asyn
     runtime = Runtime(url, settings.data_dir, trial=True)
     try:
         running = {name for heartbeat in await live_heartbeats(runtime.store) for name in heartbeat.services}
-        assembly = Assembly(runtime, settings, quick_start=True)
         standalone = not running.issuperset(WORKERS)
-        await assembly.install(WORKERS if standalone else ())
         if standalone and not settings.llm.api_key:
-            click.echo(NO_KEY, err=True)
+            settings = no_key.offer(settings)
+        assembly = Assembly(runtime, settings, quick_start=True)
+        await assembly.install(WORKERS if standalone else ())
         terminal = Terminal(assembly, persona)
         await runtime.start()
         assembly.supervise_private_redis()

@@ -3,6 +3,7 @@
 from aiohttp import web
 
 from owl_core.contracts.channels import TRIAL
+from owl_core.guide import privacy_guide
 from owl_core.personas import Personas
 from owl_core.runtime import Runtime
 from owl_gateway.local import LocalChannel
@@ -29,6 +30,7 @@ def pages() -> list[Page]:
     return [
         Page("GET", "/login", authentication.show, ANYONE),
         Page("POST", "/login", authentication.enter, ANYONE),
+        Page("GET", "/privacy", _privacy_guide, ANYONE),
         Page("POST", "/logout", authentication.leave, STAFF),
         Page("GET", "", _to_today, STAFF),
         Page("GET", "/", today.show, STAFF),
@@ -94,6 +96,10 @@ async def install(runtime: Runtime, settings: Settings, personas: Personas) -> N
     runtime.web.router.add_static(f"{ROOT}/static", HERE / "static")
     for page in pages():
         runtime.web.router.add_route(page.method, ROOT + page.path, guarded(console, page))
+
+
+async def _privacy_guide(_: PageRequest) -> web.Response:
+    return privacy_guide()
 
 
 async def _to_today(_: PageRequest) -> web.Response:

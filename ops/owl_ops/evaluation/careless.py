@@ -6,11 +6,10 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Any
 
-from aiohttp import web
-
 from owl_core.concurrency import KeyedLocks
 from owl_core.files.wording import Wording
 from owl_llm.admin import fences
+from owl_ops import loopback_model
 from owl_ops.evaluation.casefile import Step
 from owl_safety.admin import opinion, review
 
@@ -25,16 +24,8 @@ class CarelessModel:
 
     @contextlib.asynccontextmanager
     async def serving(self) -> AsyncIterator[None]:
-        app = web.Application()
-        app.router.add_post("/chat/completions", self._complete)
-        runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
-        await runner.setup()
-        try:
-            await web.TCPSite(runner, "127.0.0.1", 0).start()
-            self.url = f"http://127.0.0.1:{runner.addresses[0][1]}"
+        async with loopback_model.serving(self._reply, self._job) as self.url:
             yield
-        finally:
-            await runner.cleanup()
 
     @contextlib.asynccontextmanager
     async def playing(self, step: Step) -> AsyncIterator[None]:
@@ -45,12 +36,6 @@ class CarelessModel:
                 yield
             finally:
                 del self._playing[step.say]
-
-    async def _complete(self, request: web.Request) -> web.Response:
-        body = await request.json()
-        message = self._job(body["messages"]) if "response_format" in body else self._reply(body["messages"])
-        choice = {"message": {"role": "assistant"} | message, "finish_reason": "stop"}
-        return web.json_response({"choices": [choice], "usage": {"prompt_tokens": 1, "completion_tokens": 1}})
 
     def _reply(self, messages: list[dict[str, Any]]) -> dict[str, Any]:
         newest = next(message["content"] for message in reversed(messages) if message["role"] == "user")

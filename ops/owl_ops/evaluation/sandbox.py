@@ -17,8 +17,7 @@ from owl_core.runtime import Runtime
 from owl_llm.settings import KnowledgeSettings, LlmSettings
 from owl_ops.assembly import Assembly
 from owl_ops.config.settings import Settings
-from owl_ops.storage.private_redis import PrivateRedis, find_server
-from owl_ops.storage.redis_access import redis_in_memory
+from owl_ops.storage.redis_access import throw_away_redis
 from owl_safety.settings import LimitSettings, SafetySettings
 
 SETTLE_SECONDS = 20.0
@@ -70,24 +69,13 @@ def open_sandbox(live: Settings, *, paid: bool) -> Iterator[Sandbox]:
         folder = Path(name)
         if paid and (cache := live.data_dir / "cache").is_dir():
             shutil.copytree(cache, folder / "cache")  # Spares embedding the library again.
-        with _redis(folder) as url:
+        with throw_away_redis(folder) as url:
             sandbox = Sandbox(_isolated(live, folder, url), url)
             try:
                 yield sandbox
             finally:
                 if paid:
                     sandbox.spent_cny = _move_calls(folder, live.data_dir)
-
-
-@contextlib.contextmanager
-def _redis(folder: Path) -> Iterator[str]:
-    if find_server():
-        private = PrivateRedis(folder)
-        with private.in_use():
-            yield private.url
-    else:
-        with redis_in_memory() as url:
-            yield url
 
 
 def _isolated(live: Settings, folder: Path, url: str) -> Settings:

@@ -64,9 +64,6 @@ _PLAIN_HEADINGS = (
 )
 _RADICALS = re.compile("[\u2f00-\u2fdf\uf900-\ufaff\ufb00-\ufb06]")
 """Some PDF fonts give these look-alikes for common characters, and no search would match them."""
-_SPACED_NUMBER = re.compile(
-    r"(?<=[\u4e00-\u9fff]) (?=\d+ [\u4e00-\u9fff])|(?<=\d) (?=[年月日号点时分天周元])"
-)
 
 
 @dataclass(frozen=True)
@@ -159,7 +156,7 @@ def _read_apart(kind: str, raw: bytes) -> tuple[list[Block], list[int]]:
 
 def _tidy(text: str) -> str:
     text = _RADICALS.sub(lambda found: narrow(found[0]), text.encode(errors="ignore").decode())
-    return _SPACED_NUMBER.sub("", " ".join(text.replace("\0", "").split()))
+    return " ".join(text.replace("\0", "").split())
 
 
 def _title(blocks: list[Block]) -> str:

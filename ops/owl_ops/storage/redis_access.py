@@ -5,6 +5,7 @@ import contextlib
 import getpass
 import threading
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
+from pathlib import Path
 from typing import Any, TypeVar
 
 from redis.exceptions import RedisError
@@ -13,7 +14,7 @@ from owl_core.errors import StartupError
 from owl_core.store import Store
 from owl_ops.config.settings import Settings, load_settings
 from owl_ops.language import tr
-from owl_ops.storage.private_redis import PrivateRedis
+from owl_ops.storage.private_redis import PrivateRedis, find_server
 
 OLDEST_REDIS = (7, 0)
 VERSION_SECONDS = 1.0
@@ -63,6 +64,17 @@ def redis_in_memory() -> Iterator[str]:
         yield f"redis://127.0.0.1:{server.server_address[1]}"
     finally:
         server.shutdown()
+
+
+@contextlib.contextmanager
+def throw_away_redis(folder: Path) -> Iterator[str]:
+    if find_server():
+        private = PrivateRedis(folder)
+        with private.in_use():
+            yield private.url
+    else:
+        with redis_in_memory() as url:
+            yield url
 
 
 @contextlib.asynccontextmanager

@@ -1,7 +1,7 @@
 """What ops may use of billing. None of it needs Redis."""
 
 from owl_billing.budgets import WARNING_SHARE
-from owl_billing.ledger.calls import MAX_TOKENS
+from owl_billing.ledger.calls import MAX_TOKENS, call_of
 from owl_billing.ledger.database import LEDGER_FILE, open_backup, open_ledger
 from owl_billing.ledger.upkeep import backup_ledger, reprice, restore_ledger
 from owl_billing.money import exact, from_units, rounded

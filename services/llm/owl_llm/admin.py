@@ -13,6 +13,7 @@ from owl_llm.knowledge.notes import Sentence, read_note, read_sentences
 from owl_llm.knowledge.topics import read_uploads
 from owl_llm.knowledge.uploads import Uploads
 from owl_llm.knowledge.wiki import Answer, Change, Pair, Source, Statement, TopicPage, Wiki
+from owl_llm.lines import note
 from owl_llm.pictures.reader import PictureReader
 from owl_llm.prompt import fences
 from owl_llm.prompt.layout import Prompt

@@ -19,7 +19,7 @@ from owl_safety.limits.live import NAMES, BadLimit, LiveLimits, Scope
 from owl_safety.lines import staff_name, staff_say
 from owl_safety.outbound import review
 from owl_safety.outbound.hotline import oldest_owed_seconds
-from owl_safety.policy.case import Case, CaseFile, CaseOutcome, Evidence
+from owl_safety.policy.case import Case, CaseFile, CaseOutcome, Evidence, Note, Phase
 from owl_safety.policy.context import Context
 from owl_safety.policy.effects import Steps
 from owl_safety.policy.manner import staff_status

@@ -13,7 +13,7 @@ from owl_safety.cases import records
 from tests.ops.console.staff import PASSWORD, raise_case
 from tests.support.owl import STUDENT, owl_command
 
-FOR_TECHNICIANS = re.compile(r"(/|/login|/logout|/(limits|report|trial|knowledge)(/.*)?|/nowhere)?")
+FOR_TECHNICIANS = re.compile(r"(/|/login|/logout|/privacy|/(limits|report|trial|knowledge)(/.*)?|/nowhere)?")
 
 
 @pytest.fixture
@@ -54,7 +54,10 @@ async def test_every_route_as_nobody_and_as_each_role(owl, arrive, counsellor, t
     routes = every_route(owl, case.number)
 
     for (_, path), seen in (await walk(await arrive(owl), routes)).items():
-        assert path == "/login" or (seen.status, seen.headers["Location"][:14]) == (303, "/console/login")
+        assert path in ("/login", "/privacy") or (seen.status, seen.headers["Location"][:14]) == (
+            303,
+            "/console/login",
+        )
 
     for (_, path), seen in (await walk(technician, routes)).items():
         assert (seen.status != 403) == bool(FOR_TECHNICIANS.fullmatch(path)), path

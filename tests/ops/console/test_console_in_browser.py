@@ -73,6 +73,8 @@ async def test_every_page_fits_a_small_phone_and_a_desk(owl, page):
         "limits",
         "report",
         "report/full",
+        "knowledge",
+        "privacy",
         "trial",
         "people",
     ]

@@ -17,7 +17,7 @@ from owl_ops.language import Refusal
 from tests.llm.turns import whole
 from tests.ops.knowledge.papers import EXAM, EXAM_TITLE, FACTS, MOVED, MOVED_TITLE, drafting, pdf, word
 from tests.support.model import error, in_turn, newest
-from tests.support.owl import owl_command
+from tests.support.owl import OTHER, STUDENT, owl_command
 from tests.support.waiting import eventually
 
 OLD, NEW = "11月10日", "11月17日"
@@ -25,15 +25,15 @@ INVENTED = {"11月17日": ("考试安排", "期中考试是什么时候？", "�
 
 
 async def test_a_second_notice_moves_a_date_once_a_person_approves(start, model, tmp_path):
-    owl = await start(limits__user_per_minute=0)
+    owl = await start()
 
     async def kb(*words, code=0):
         result = await owl_command("kb", *words, env=owl.env)
         assert result.code == code, result
         return result.out
 
-    async def prompt():
-        return await owl.ask("期中考试是什么时候"), model.calls()[-1]
+    async def prompt(student):
+        return await owl.ask("期中考试是什么时候", student), model.calls()[-1]
 
     def cites_the_first_passage(request):
         return (
@@ -53,7 +53,7 @@ async def test_a_second_notice_moves_a_date_once_a_person_approves(start, model,
     )
     assert f"{FACTS[NEW][2]} 《{MOVED_TITLE}》2026-10-20" in shown
 
-    _, request = await prompt()
+    _, request = await prompt(STUDENT)
     assert MOVED[1] in whole(request)
     assert "期中考试是什么时候？" not in whole(request)
     assert FACTS[NEW][2] not in whole(request)
@@ -62,7 +62,7 @@ async def test_a_second_notice_moves_a_date_once_a_person_approves(start, model,
     first = json.loads(await kb("search", "期中考试是什么时候", "--format", "json"))[0]
     assert (first["file"], first["source"]) == ("topics/考试安排.md", MOVED_TITLE)
     assert (owl.assembly.settings.knowledge.uploads / first["original"]).read_bytes() == original
-    reply, request = await prompt()
+    reply, request = await prompt(OTHER)
     assert reply == [f"期中考试改为11月17日至19日举行（来源：{MOVED_TITLE}）。"]
     assert OLD not in whole(request)
     assert "明德楼" in whole(request)

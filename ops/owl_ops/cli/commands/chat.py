@@ -4,8 +4,10 @@ import sys
 import click
 
 from owl_ops import assembly
-from owl_ops.cli.terminal import NO_KEY, open_terminal
+from owl_ops.cli import no_key
+from owl_ops.cli.terminal import open_terminal
 from owl_ops.config.settings import Settings, load_settings
+from owl_ops.language import tr
 from owl_ops.storage.private_redis import find_server, install_advice
 from owl_ops.storage.redis_access import redis_in_memory, redis_url
 
@@ -39,7 +41,7 @@ def command(persona: str, preview: bool) -> None:
 async def _chat(settings: Settings, url: str, persona: str) -> None:
     async with open_terminal(settings, url, persona) as terminal:
         if sys.stdin.isatty():
-            click.secho("Type a message, or /help. Ctrl-D leaves.", dim=True)
+            click.secho(tr("Type a message, or /help. Ctrl-D leaves."), dim=True)
         await terminal.converse()
 
 
@@ -51,7 +53,7 @@ def _preview(settings: Settings, choice: str) -> None:
 
     settings, persona = choose(settings, choice)
     if not settings.llm.api_key:
-        click.echo(NO_KEY, err=True)
+        no_key.explain()
     click.secho(f"Persona {persona.id}, version {persona.card.version} ({persona.hash})", dim=True)
     with open_sandbox(settings, paid=True) as sandbox, contextlib.suppress(KeyboardInterrupt):
         assembly.run(preview(sandbox))

@@ -27,10 +27,10 @@ def _announce(running: assembly.Assembly, port: int) -> None:
         token = "(the value of OWL_ONEBOT__ACCESS_TOKEN)"
     else:
         token = f"(the contents of {assembly.token_file(settings)})"
-    http = f"http://{_reachable(settings.http.host)}:{port}"
+    http = f"http://{assembly.reachable(settings.http.host)}:{port}"
     napcat = [
         "In NapCat's network settings, add a WebSocket client:",
-        f"  URL             ws://{_reachable(settings.onebot.host)}:{running.onebot_port}{REVERSE_PATH}",
+        f"  URL             ws://{assembly.reachable(settings.onebot.host)}:{running.onebot_port}{REVERSE_PATH}",
         f"  Token           {token}",
         "  Message format  array",
     ]
@@ -52,7 +52,3 @@ def _announce(running: assembly.Assembly, port: int) -> None:
         )
     lines += [f"Left out until it is mended: {fault}" for fault in broken_files()]
     click.echo("\n".join(lines))
-
-
-def _reachable(host: str) -> str:
-    return "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host

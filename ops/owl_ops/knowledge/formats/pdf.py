@@ -20,6 +20,10 @@ MOST_UNMAPPED = 0.2
 SHORT_OF_MARGIN = 2.2
 """In characters. A full line stops this short at most, to keep a number or a comma whole."""
 _PAGE_NUMBER = re.compile(r"[-—–\s]*(?:第? ?\d+ ?页?(?:[\s,，/]*共? ?\d+ ?页?)?)[-—–\s]*")
+_ROUND_A_NUMBER = re.compile(
+    r"(?<=[\u4e00-\u9fff]) (?=\d+ [年月日号点时分天周元])|(?<=\d) (?=[年月日号点时分天周元])"
+)
+"""Word sets digits slightly apart from characters, and the gap reads as a space."""
 
 
 class _Line(NamedTuple):
@@ -62,7 +66,9 @@ def _lines(page: Page) -> list[_Line]:
     for line in found:
         size = max(char["size"] for char in line["chars"])
         is_full = line["x1"] > right - SHORT_OF_MARGIN * size
-        lines.append(_Line(Block(line["text"]), line["top"], line["x0"] - left, size, is_full))
+        lines.append(
+            _Line(Block(_ROUND_A_NUMBER.sub("", line["text"])), line["top"], line["x0"] - left, size, is_full)
+        )
     lines.sort(key=lambda line: line.top)
     edges = {0, len(lines) - 1}
     return [

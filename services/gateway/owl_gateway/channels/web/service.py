@@ -16,6 +16,7 @@ from owl_core.contracts.channels import WEB
 from owl_core.contracts.events import MessageKind, Origin
 from owl_core.contracts.payloads import Hindrance
 from owl_core.files.wording import fill
+from owl_core.guide import privacy_guide
 from owl_core.personas import Personas
 from owl_core.runtime import Runtime
 from owl_gateway.channels.web import stream
@@ -65,6 +66,7 @@ async def install(
         resource.add_route("OPTIONS", chat.guarded(_preflight))
     router.add_get("/chat", _to_page)
     router.add_get("/chat/", chat.page)
+    router.add_get("/chat/privacy", _privacy_guide)
     router.add_static("/chat/static", HERE / "static")
     runtime.web.on_response_prepare.append(chat.add_headers)
 
@@ -80,7 +82,7 @@ class WebChat:
             AddressLimits(runtime.store, settings),
         )
         self._presets = watch_presets(settings.presets_file)
-        self._page = (HERE / "page.html").read_text("utf-8")
+        self._page = fill((HERE / "page.html").read_text("utf-8"), banner=html.escape(runtime.banner))
 
     def guarded(self, handler: Handler) -> Handler:
         async def handle(request: web.Request) -> web.StreamResponse:
@@ -99,7 +101,9 @@ class WebChat:
             if (origin := request.headers.get("Origin")) in self._settings.origins:
                 response.headers["Access-Control-Allow-Origin"] = origin
         elif request.path.startswith("/chat/"):
-            response.headers["Content-Security-Policy"] = " ".join((PAGE_POLICY, *self._settings.origins))
+            response.headers.setdefault(
+                "Content-Security-Policy", " ".join((PAGE_POLICY, *self._settings.origins))
+            )
             response.headers.update({"X-Content-Type-Options": "nosniff", "Cache-Control": "no-cache"})
 
     async def ask(self, request: web.Request) -> web.StreamResponse:
@@ -211,6 +215,10 @@ def _refusal(refused: Refused) -> web.Response:
 
 async def _preflight(_: web.Request) -> web.Response:
     return web.Response(status=204, headers=PREFLIGHT)
+
+
+async def _privacy_guide(_: web.Request) -> web.Response:
+    return privacy_guide()
 
 
 async def _to_page(_: web.Request) -> web.Response:

@@ -1,0 +1,1 @@
+"""`owl demo`: the real services on made-up data."""
