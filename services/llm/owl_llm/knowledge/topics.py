@@ -40,10 +40,16 @@ def read_uploads(uploads: Uploads, wiki: Wiki, findings: Problems) -> list[Chunk
 
 
 def _topics(wiki: Wiki, present: dict[str, Source]) -> Iterator[Chunk]:
-    """A piece holds statements of one source, so that a citation names exactly one. Newest first."""
+    """A piece holds statements of one source, so that a citation names exactly one.
+
+    Corrections come first, since a person may have approved one that has no date. Then the newest.
+    """
     pages, groups = wiki.pages(), defaultdict[tuple[str, str, date | None], list[Statement]](list)
+    corrections = {pair.new for change in wiki.approvals for pair in change.replacements}
     for statement in sorted(
-        wiki.standing(), key=lambda each: wiki.sources[each.source].issued or date.min, reverse=True
+        wiki.standing(),
+        key=lambda each: (each.id in corrections, wiki.sources[each.source].issued or date.min),
+        reverse=True,
     ):
         if statement.source in present:
             groups[statement.page, statement.source, statement.until].append(statement)
