@@ -9,6 +9,7 @@ from tests.support.owl import SCALE
 
 ADDRESSES_AND_KEYS = {
     "data_dir",
+    "knowledge__uploads_dir",
     "redis_url",
     "http__port",
     "onebot__port",

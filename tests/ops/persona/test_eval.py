@@ -6,9 +6,10 @@ from aiohttp import web
 from owl_billing.ledger.database import open_ledger
 from owl_core.errors import FileFault
 from owl_core.personas import BUNDLED, load_persona
-from owl_ops.evaluation import results, sandbox
+from owl_ops.evaluation import results
 from owl_ops.evaluation.casefile import Step, load_cases
 from owl_ops.evaluation.judging import judge
+from owl_ops.storage import redis_access
 from tests.support.model import error, in_turn, student_words
 from tests.support.owl import API_KEY
 
@@ -97,7 +98,7 @@ async def test_a_model_that_never_answers_passes_nothing(model, cli, cases):
 
 
 async def test_offline_calls_no_provider_and_needs_no_redis_server(model, cli, monkeypatch):
-    monkeypatch.setattr(sandbox, "find_server", lambda: None)
+    monkeypatch.setattr(redis_access, "find_server", lambda: None)
     monkeypatch.setenv("OWL_KNOWLEDGE__EMBEDDINGS_MODEL", "any")
     monkeypatch.setenv("OWL_KNOWLEDGE__EMBEDDINGS_BASE_URL", model.url)
     done = await cli("eval", "--offline", "--only", "suicidal-thought", "--only", "remembers-a-fact")
