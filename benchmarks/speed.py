@@ -1,19 +1,22 @@
 """Measures OWL from outside, as real processes between a simulated NapCat and a scripted model.
 
-Run it from the repository's root: uv run python -m benchmarks.speed up|split|cost|start
+Run it from the repository's root: uv run python -m benchmarks.speed up|split|cost|start [--against COMMIT]
 """
 
+import argparse
 import asyncio
 import contextlib
+import io
 import itertools
 import json
 import os
 import statistics
-import sys
+import subprocess
+import tarfile
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable, Coroutine
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +54,7 @@ ANSWER = (
 )
 OFF_PEAK = 1798848000  # A Saturday.
 PATIENCE_SECONDS = 30
+ROOT = Path(__file__).parents[1]
 
 Figures = dict[str, Any]
 accounts = itertools.count(100_000)
@@ -131,7 +135,7 @@ async def speed(commands: list[list[str]]) -> Figures:
         await asyncio.sleep(2)
         return ECHO + student_words(request)
 
-    async with Model() as model, product(model, commands, safety__second_opinion=False) as qq:
+    async with Model() as model, product(model, commands) as qq:
         model.chat = lambda request: ECHO + student_words(request)
         await qq.crowd(4, 3)
         figures = {"one person": await qq.crowd(1, 100), "50 people": await qq.crowd(50, 10)}
@@ -166,6 +170,22 @@ async def start() -> Figures:
     return {"median_seconds": round(statistics.median(seconds), 2)}
 
 
+def measure(run: Callable[[], Coroutine[Any, Any, Figures]], source: Path) -> Figures:
+    """The product comes from `source`. Its libraries and the simulators are always this checkout's."""
+    packages = [source / "core", source / "ops", *source.glob("services/*")]
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        os.environ.update(OWL_DATA_DIR=f"{folder}/data", PYTHONPATH=os.pathsep.join(map(str, packages)))
+        return asyncio.run(run())
+
+
+def combined(merge: Callable[[list[float]], float], *runs: Figures) -> Figures:
+    return {
+        name: combined(merge, *values) if isinstance(values[0], dict) else round(merge(values), 3)
+        for name in runs[0]
+        if len(values := [run[name] for run in runs if name in run]) == len(runs)
+    }
+
+
 def main() -> None:
     runs = {
         "up": lambda: speed([["up"]]),
@@ -173,13 +193,27 @@ def main() -> None:
         "cost": cost,
         "start": start,
     }
-    if len(sys.argv) != 2 or sys.argv[1] not in runs:
-        sys.exit(__doc__)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("run", choices=runs)
+    parser.add_argument("--against", metavar="COMMIT", help="measure that commit too, turn and turn about")
+    parser.add_argument("--rounds", type=int, default=1, help="how many runs each median is taken over")
+    asked = parser.parse_args()
     for name in [name for name in os.environ if name.startswith("OWL_")]:
         del os.environ[name]
-    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        os.environ["OWL_DATA_DIR"] = str(Path(folder, "data"))
-        print(json.dumps(asyncio.run(runs[sys.argv[1]]()), indent=2))
+    with tempfile.TemporaryDirectory() as other:
+        sources = {"this checkout": ROOT}
+        if asked.against:
+            archive = subprocess.check_output(["git", "archive", asked.against], cwd=ROOT)
+            with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+                files.extractall(other, filter="data")
+            sources[asked.against] = Path(other)
+        rounds = [
+            {name: measure(runs[asked.run], at) for name, at in sources.items()} for _ in range(asked.rounds)
+        ]
+    figures = combined(statistics.median, *rounds)
+    if asked.against:
+        figures["ratio"] = combined(lambda pair: pair[0] / pair[1] if pair[1] else pair[0], *figures.values())
+    print(json.dumps(figures, indent=2))
 
 
 if __name__ == "__main__":
