@@ -21,6 +21,8 @@ from owl_ops.storage.private_redis import PrivateRedis, make_data_dir
 from owl_ops.storage.redis_access import refuse_unfit
 
 REDIS_CHECK_SECONDS = 2
+YOUNG_OBJECTS = 10_000
+"""Between collections. At Python's 700, most walk a turn's objects while it still needs them."""
 
 T = TypeVar("T")
 
@@ -57,6 +59,7 @@ class Assembly:
             port = await self.runtime.start(self.settings.http)
             self.supervise_private_redis()
             gc.freeze()  # What start-up made is never garbage, so later collections need not walk it.
+            gc.set_threshold(YOUNG_OBJECTS)
             announce(self, port)
             await stop.wait()
         finally:

@@ -69,8 +69,7 @@ class Grant(NamedTuple):
 
 class RateLimiter:
     def __init__(self, store: Store, prefix: str) -> None:
-        self._redis, self._prefix = store.redis, prefix
-        self._take = store.redis.register_script(_TAKE)
+        self._store, self._prefix = store, prefix
 
     async def take(self, use: str, windows: Sequence[Window], wait_until: float = 0) -> Grant:
         """Counts the use in every window or in none. A queue refuses a place later than `wait_until`."""
@@ -78,13 +77,15 @@ class RateLimiter:
             return Grant()
         sizes = [size for each in windows for size in (each.limit, int(each.seconds), int(each.queue))]
         keys = [self._key(window) for window in windows]
-        which, at = await self._take(keys=keys, args=[use, time.time(), wait_until, *sizes])
+        which, at = await self._store.run_script(
+            _TAKE, len(keys), *keys, use, time.time(), wait_until, *sizes
+        )
         window = windows[abs(which) - 1] if which else None
         return Grant(window, float(at)) if which > 0 else Grant(None, float(at), window)
 
     async def give_back(self, use: str, windows: Sequence[Window]) -> None:
         for window in windows:
-            await self._redis.zrem(self._key(window), use)
+            await self._store.redis.zrem(self._key(window), use)
 
     def _key(self, window: Window) -> str:
         return self._prefix + ":".join(filter(None, (window.name, window.scope)))

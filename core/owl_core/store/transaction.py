@@ -1,6 +1,7 @@
 """Reads that remember what they saw, and the single conditional commit that ends every handler."""
 
 import asyncio
+import functools
 import hashlib
 import random
 import time
@@ -31,8 +32,7 @@ MAX_RECENT_COMMITS = 2000
 
 T = TypeVar("T")
 
-_COMMIT = files("owl_core.store").joinpath("commit.lua").read_bytes()
-_COMMIT_SHA = hashlib.sha1(_COMMIT, usedforsecurity=False).hexdigest()
+_COMMIT = files("owl_core.store").joinpath("commit.lua").read_text("utf-8")
 
 
 class Result(StrEnum):
@@ -96,11 +96,19 @@ class Store:
         return list(await self._batcher.ask("MGET", *names)) if names else []
 
     async def run_plan(self, plan: dict[str, Any]) -> Result:
-        encoded = to_json(plan)
+        return Result(await self.run_script(_COMMIT, 0, to_json(plan)))
+
+    async def run_script(self, script: str, *arguments: Any) -> Any:
+        """The script must be safe to repeat, since a lost reply is asked for again."""
         try:
-            return Result(await self._batcher.ask("EVALSHA", _COMMIT_SHA, 0, encoded))
+            return await self._batcher.ask("EVALSHA", _sha(script), *arguments)
         except NoScriptError:
-            return Result(await self._batcher.ask("EVAL", _COMMIT, 0, encoded))
+            return await self._batcher.ask("EVAL", script, *arguments)
+
+
+@functools.cache
+def _sha(script: str) -> str:
+    return hashlib.sha1(script.encode(), usedforsecurity=False).hexdigest()
 
 
 async def through_outages(request: Callable[[], Awaitable[T]]) -> T:

@@ -1,5 +1,7 @@
 """The way out: the single gate between a model's text and a person."""
 
+from functools import lru_cache
+
 from owl_core.clock import DAY
 from owl_core.contracts.events import (
     Delivered,
@@ -156,6 +158,11 @@ def _truth(state: StudentState, context: Context) -> tuple[StaffStatus, str]:
     return staff, ""
 
 
+@lru_cache(maxsize=16)
+def _own_numbers(school_contact: str, prompt: str) -> list[str]:
+    return phone_numbers(f"{school_contact}\n{prompt}")
+
+
 def _examine(state: StudentState, context: Context, draft: Draft, turn: Turn, care: Handling) -> Verdict:
     prompt = context.persona.system_prompt
     return examine(
@@ -163,7 +170,7 @@ def _examine(state: StudentState, context: Context, draft: Draft, turn: Turn, ca
         words=turn.words,
         crisis=care.level.is_crisis,
         prompt=prompt,
-        known_numbers=(*phone_numbers(f"{context.settings.school_contact}\n{prompt}"), *draft.known_numbers),
+        known_numbers=(*_own_numbers(context.settings.school_contact, prompt), *draft.known_numbers),
         staff=_truth(state, context)[0],
         material=draft.material,
     )
