@@ -9,7 +9,6 @@ import structlog
 from redis.exceptions import RedisError
 
 from owl_core.bus.consumer import Consumer, Subscription
-from owl_core.bus.faststream_adapter import connect, make_broker, subscribe
 from owl_core.concurrency import KeyedLocks, cancel_all
 from owl_core.contracts.events import new_id
 from owl_core.store import Store
@@ -22,11 +21,14 @@ log = structlog.get_logger()
 
 class Bus:
     def __init__(self, store: Store) -> None:
+        from owl_core.bus import faststream_adapter  # Heavy, and most commands read no stream.
+
         self.instance = new_id()
         self.ready = asyncio.Event()
         """Set while Redis answers and every subscriber is reading."""
         self._store = store
-        self._broker = make_broker(store.url)
+        self._adapter = faststream_adapter
+        self._broker = faststream_adapter.make_broker(store.url)
         self._lanes = KeyedLocks()
         self._readers: dict[Consumer, Any] = {}
         self._paused: set[Consumer] = set()
@@ -36,7 +38,7 @@ class Bus:
 
     def subscribe(self, subscription: Subscription) -> None:
         consumer = Consumer(self._store, subscription, self.instance, self._lanes)
-        self._readers[consumer] = subscribe(self._broker, consumer)
+        self._readers[consumer] = self._adapter.subscribe(self._broker, consumer)
 
     @property
     def healthy(self) -> bool:
@@ -50,7 +52,7 @@ class Bus:
 
     async def run(self) -> None:
         """faststream leaves a subscriber dead when its group is gone, and spins on a read-only server."""
-        await connect(self._broker)
+        await self._adapter.connect(self._broker)
         tick = 0
         while True:
             try:

@@ -1,8 +1,10 @@
 """Calls to an OpenAI-compatible provider: metered, retried where that can help, or passed to a second one."""
 
 import asyncio
+import functools
 import json
 import random
+import ssl
 import time
 from typing import TYPE_CHECKING, Any
 
@@ -56,6 +58,14 @@ class ModelFailure(Exception):
         return self.reason == "refused"
 
 
+@functools.cache
+def _certificates() -> ssl.SSLContext:
+    """Reading them blocks the loop and takes memory, so every client shares them."""
+    import httpx2
+
+    return httpx2.create_ssl_context(trust_env=False)
+
+
 class Provider:
     """The caller sets the overall deadline: blank keep-alive lines defeat the SDK's own timeout."""
 
@@ -77,7 +87,9 @@ class Provider:
                 base_url=self.route.base_url,
                 api_key=self.route.api_key.get_secret_value(),
                 max_retries=0,
-                http_client=DefaultAioHttpClient(trust_env=False, proxy=proxy_for(self.route.base_url)),
+                http_client=DefaultAioHttpClient(
+                    verify=_certificates(), trust_env=False, proxy=proxy_for(self.route.base_url)
+                ),
             )
         return self._client
 
