@@ -81,7 +81,6 @@ async def test_every_error_has_its_outcome(owl, platform):
         ([50055001, 40054006], "sent", ["reply"]),
         ([(429, 1), 40034100], "sent", ["reply"]),
         ([(401, 11243)], "sent", ["reply"]),
-        ([(401, 11298), 304018], "sent", ["reply"]),
         ([40054005], "sent", ["reply"]),
         ([(200, 40034005)], "sent", ["unprompted"]),
         ([304103, LOST], "unknown", ["unprompted"]),
@@ -90,6 +89,7 @@ async def test_every_error_has_its_outcome(owl, platform):
         ([40054002], "failed", []),
         ([304023], "unknown", []),
         ([987654, 987654], "failed", []),
+        ([(401, 11298), 304018], "sent", ["reply"]),  # Last, because its alarm is a send too.
     ]
     await greeted(owl, platform)
     for script, outcome, ways in table:
@@ -97,9 +97,8 @@ async def test_every_error_has_its_outcome(owl, platform):
         await platform.befriend(STUDENT)
         await asyncio.sleep(0.1)
         platform.script, since = list(script), len(platform.sent)
-        assert (await post(owl, "一句话"), [each.way for each in platform.sent[since:]]) == (outcome, ways), (
-            script
-        )
+        got = await post(owl, "一句话"), [each.way for each in platform.sent[since:] if each.user == STUDENT]
+        assert got == (outcome, ways), script
         assert not platform.script
 
 
