@@ -79,6 +79,7 @@ def test_the_dump_has_work_in_every_stream_both_pending_and_unread():
     assert any(set(each["value"]) - held for each, held in zip(streams, pending, strict=True))
 
 
+@pytest.mark.commands
 async def test_work_in_flight_finishes(upgrade, model, redis):
     owl = await upgrade(safety__webhooks=[model.url.replace("http", "json", 1) + "/pages"])
     for user in cast.WAITING:
@@ -111,6 +112,7 @@ async def test_work_in_flight_finishes(upgrade, model, redis):
     await owl.qq.wait_for(f"听到了：{cast.LATER}", cast.DEAD_LETTER)
 
 
+@pytest.mark.commands
 async def test_she_remembers_history_and_facts_until_they_are_erased(upgrade, model):
     owl = await upgrade()
     assert "高二" in "".join(await owl.ask("/记忆", cast.KNOWN))
@@ -154,6 +156,7 @@ async def test_limits_and_a_block_hold(upgrade, model):
     assert not requests_about(model, "周末去打球")
 
 
+@pytest.mark.commands
 async def test_cases_can_be_handled_and_a_timer_still_pages_the_backup(upgrade):
     owl = await upgrade(age=301)
     for case in CASES:
@@ -210,11 +213,13 @@ async def check_ledger(env):
     assert sum(day["calls"] for day in days.values()) == sum(day["calls"] for day in used)
 
 
+@pytest.mark.commands
 async def test_the_operator_finds_every_record(redis, redis_url, model):
     await dump.load(redis, DUMP)
     await check_records(environment(redis_url, model), CASES)
 
 
+@pytest.mark.commands
 async def test_the_ledger_reports_the_same_totals(redis_url, model):
     env = environment(redis_url, model)
     (data := Path(env["OWL_DATA_DIR"])).mkdir()
@@ -222,6 +227,7 @@ async def test_the_ledger_reports_the_same_totals(redis_url, model):
     await check_ledger(env)
 
 
+@pytest.mark.commands
 async def test_the_backup_restores_whole(redis_url, model):
     env = environment(redis_url, model)
     # A restore leaves out what has expired since, so its clock is set back to the day of the backup.
@@ -232,6 +238,7 @@ async def test_the_backup_restores_whole(redis_url, model):
     await check_ledger(env)
 
 
+@pytest.mark.commands
 async def test_an_operators_persona_still_speaks(start, model):
     shutil.copytree(cast.FOLDER / "personas", "personas")
     owl = await start(persona__default=cast.PERSONA)

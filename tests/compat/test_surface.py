@@ -158,6 +158,7 @@ async def test_every_spelling_of_a_students_command_does_what_it_did(owl, model)
     assert not model.calls()
 
 
+@pytest.mark.commands
 @pytest.mark.parametrize("spelling", [0, 1], ids=["Chinese", "English"])
 async def test_every_spelling_of_a_staff_command_does_what_it_did(start, spelling):
     owl = await start(safety__on_call=[cast.ON_CALL], safety__admins=[cast.ON_CALL])

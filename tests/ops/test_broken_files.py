@@ -71,6 +71,7 @@ def broken(no_outside_settings, monkeypatch):
         write(name, good + bad)
 
 
+@pytest.mark.commands
 async def test_up_gives_the_hotline_alarms_and_picks_up_each_mended_file(redis_url, model, tmp_path):
     port = free_port()
     env = environment(redis_url, model, onebot__port=port, safety__on_call=[ON_CALL], **SETTINGS)
@@ -91,12 +92,14 @@ async def test_up_gives_the_hotline_alarms_and_picks_up_each_mended_file(redis_u
         await eventually(none_shown, timeout=30)
 
 
+@pytest.mark.commands
 async def test_doctor_fails_with_each_file_and_line(redis_url, model):
     result = await owl_command("doctor", env=environment(redis_url, model, llm__api_key=None, **SETTINGS))
     failures = "\n".join(line for line in result.out.splitlines() if line.startswith("fail"))
     assert (result.code, [place for place in PLACES if place not in failures]) == (1, [])
 
 
+@pytest.mark.commands
 @pytest.mark.parametrize(
     ("command", "place"),
     [

@@ -6,6 +6,7 @@ import json
 import os
 import sys
 
+import pytest
 from aiohttp import web
 
 from owl_core.contracts.events import Alarm, Origin, Stream
@@ -16,6 +17,8 @@ from tests.support.napcat import NapCat
 from tests.support.owl import ON_CALL, STUDENT, TOKEN, OwlProcess, environment, owl_command
 from tests.support.redis_server import free_port
 from tests.support.waiting import eventually
+
+pytestmark = pytest.mark.commands
 
 
 @contextlib.asynccontextmanager

@@ -5,6 +5,8 @@ import stat
 import sys
 from pathlib import Path
 
+import pytest
+
 from owl_gateway.settings import REVERSE_PATH
 from owl_ops.config.files import read_dotenv
 from tests.support.model import student_words
@@ -12,6 +14,8 @@ from tests.support.napcat import NapCat
 from tests.support.owl import API_KEY, STUDENT, TOKEN, OwlProcess, environment, owl_command
 from tests.support.redis_server import LocalRedis, free_port
 from tests.support.waiting import eventually
+
+pytestmark = pytest.mark.commands
 
 
 async def test_chat_answers_each_piped_line_on_a_private_redis_and_remembers(model, tmp_path):

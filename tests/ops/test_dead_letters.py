@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from owl_core.bus.dead_letters import list_dead_letters
 from owl_safety.risk import reading
 from tests.support.owl import STUDENT, owl_command
@@ -8,6 +10,7 @@ from tests.support.waiting import eventually
 CRISIS = "我不想活了"
 
 
+@pytest.mark.commands
 async def test_a_message_set_aside_is_listed_without_its_words_and_answered_on_replay(owl, monkeypatch):
     with monkeypatch.context() as broken:
         broken.setattr(reading, "judge", None)

@@ -16,6 +16,8 @@ from tests.support.owl import API_KEY, variables
 from tests.support.redis_server import free_port
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.commands
+
 VISITOR = {"X-Client-ID": "a-visitor-of-the-demo-0001"}
 
 

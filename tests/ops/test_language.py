@@ -39,6 +39,7 @@ def test_the_catalogue_has_every_text_and_no_other():
         assert set(PLACEHOLDER.findall(text)) == set(PLACEHOLDER.findall(chinese)), text
 
 
+@pytest.mark.commands
 @pytest.mark.parametrize(
     ("env", "dotenv", "chinese"),
     [
@@ -55,6 +56,7 @@ async def test_a_settings_error_follows_the_setting_or_else_the_locale(tmp_path,
     assert bool(re.search("[a-z]+ [a-z]+ [a-z]+", result.err)) != chinese
 
 
+@pytest.mark.commands
 async def test_doctor_speaks_chinese_throughout(redis_url, model):
     result = await owl_command("doctor", env=environment(redis_url, model) | CHINESE_LOCALE)
     assert result.code == 0

@@ -154,6 +154,7 @@ def test_a_file_that_cannot_be_used_is_refused_quickly(make, problem):
     assert refusal.value.problem.text("zh") != refusal.value.problem.text("en")
 
 
+@pytest.mark.commands
 async def test_it_shows_in_the_details_alone_and_outlives_an_erasure(start, model, tmp_path, capfd):
     owl = await start(safety__on_call=[ON_CALL])
     (tmp_path / "名单.xlsx").write_bytes(as_xlsx(("Sheet1", [*ROWS, [3, "", "无", "示例丙"]])))

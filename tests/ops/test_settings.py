@@ -81,6 +81,7 @@ def test_a_broken_file_names_its_line(name, text):
     assert "sk-secret" not in str(caught.value)
 
 
+@pytest.mark.commands
 async def test_start_up_stops_with_status_2_and_no_traceback():
     Path("owl.toml").write_text("[limits]\nuser_per_minit = 3\n")
     result = await owl_command("up")

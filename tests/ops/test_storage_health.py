@@ -17,6 +17,7 @@ from tests.support.redis_server import LocalRedis
 from tests.support.waiting import eventually
 
 
+@pytest.mark.commands
 async def test_status_and_doctor_fail_on_a_full_redis(start, own_redis):
     owl = await start(redis_url=own_redis.url)
     await owl.store.redis.config_set("maxmemory", 1)
@@ -49,6 +50,7 @@ async def test_the_disk_is_judged_by_its_free_space(store, tmp_path, monkeypatch
     assert (health.disk_status, health.failing) == (status, status == "fail")
 
 
+@pytest.mark.commands
 @pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")
 async def test_status_and_doctor_say_when_redis_cannot_write_its_file(tmp_path):
     server = LocalRedis(tmp_path / "redis", "--appendonly", "yes")

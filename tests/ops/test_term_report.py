@@ -65,6 +65,7 @@ def test_terms(day, first):
     assert str(term.term_of(date.fromisoformat(day))[0]) == first
 
 
+@pytest.mark.commands
 async def test_the_command_counts_open_closed_and_forgotten_cases_and_names_nobody(start):
     owl = await start(safety__on_call=[ON_CALL])
     for user in range(400_001, 400_007):

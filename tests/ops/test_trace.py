@@ -3,6 +3,8 @@
 import json
 import time
 
+import pytest
+
 from owl_safety.inbound.verdict import SURGE_STUDENTS
 from owl_safety.limits import turned_away
 from tests.support.model import error
@@ -14,6 +16,7 @@ async def traced(owl, user=STUDENT):
     return [[f"{step['stage']} {step['outcome']}" for step in each["steps"]] for each in json.loads(done.out)]
 
 
+@pytest.mark.commands
 async def test_each_step_is_shown_without_words_until_an_erasure(start, model):
     owl = await start(limits__user_per_day=2)
     await owl.ask("我养了一只叫团子的猫")

@@ -129,6 +129,7 @@ async def test_an_edited_persona_serves_and_a_broken_edit_does_not(start, model,
     assert model.calls()[0]["messages"][0]["content"].startswith("你是OWL。\n说话简短。")
 
 
+@pytest.mark.commands
 async def test_every_call_reaches_the_cost_report(owl, model):
     model.usage = model.usage | {"completion_tokens_details": {"reasoning_tokens": 5}}
     model.chat = in_turn("", "好的呀。")

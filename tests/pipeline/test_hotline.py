@@ -76,6 +76,7 @@ async def test_it_needs_neither_memory_nor_llm_nor_billing_and_takes_five_second
     assert 4 < (await owl.qq.wait_for(HOTLINE)).at - began < 6
 
 
+@pytest.mark.commands
 async def test_it_survives_safety_being_killed_after_the_commit(start, model, redis_url, tmp_path):
     owl = await start(services=["gateway", "memory", "llm"])
     model.chat = hang

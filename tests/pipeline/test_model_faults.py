@@ -115,6 +115,7 @@ async def test_an_unreachable_provider_costs_nothing_and_lines_vary(start_unbill
     assert usages == []
 
 
+@pytest.mark.commands
 async def test_a_call_cut_off_by_a_kill_is_recorded_and_the_turn_still_answered(
     start, model, usages, redis_url, tmp_path
 ):

@@ -97,6 +97,7 @@ async def test_a_relay_that_streams_and_a_chatty_opinion_both_work(owl, model):
     assert [request["stream"] for request in model.requests] == [False] * len(model.requests)
 
 
+@pytest.mark.commands
 async def test_a_server_that_refuses_tools_is_asked_without_from_then_on(owl, model):
     model.chat = lambda request: error(400)(request) if "tools" in request else "我在呢。"
     assert [await owl.ask(words) for words in ("今天下雨了", "还没带伞")] == [["我在呢。"]] * 2
@@ -105,6 +106,7 @@ async def test_a_server_that_refuses_tools_is_asked_without_from_then_on(owl, mo
     assert "warn  chat model: It refuses tools" in doctor.out
 
 
+@pytest.mark.commands
 @pytest.mark.parametrize(
     ("answers", "cause"),
     [

@@ -31,6 +31,7 @@ def test_no_account_belongs_to_two_channels():
             Address.parse(text)
 
 
+@pytest.mark.commands
 async def test_a_code_makes_one_person_staff_once_until_they_are_removed(launch, platform):
     owl = await launch(safety__on_call=[], onebot__enabled=False)
 
@@ -84,6 +85,7 @@ def redis_url(own_redis):
     return own_redis.url
 
 
+@pytest.mark.commands
 async def test_blocks_trace_export_erasure_and_the_roster_take_an_openid(owl, platform, tmp_path):
     async def run(*words):
         result = await owl_command(*words, env=owl.env)
@@ -106,6 +108,7 @@ async def test_blocks_trace_export_erasure_and_the_roster_take_an_openid(owl, pl
     assert (await roster.find(owl.store, [account]))[0].name == "示例学生"
 
 
+@pytest.mark.commands
 async def test_init_offers_the_channel_and_ends_by_trying_everything(platform, redis_url, model, tmp_path):
     env = variables(redis_url=redis_url, llm__base_url=model.url, qq_official__base_url=platform.url)
     words = ("init", "--api-key", "sk-test", "--official-app-id", APP_ID, "--official-only")

@@ -119,6 +119,7 @@ async def test_a_hotline_in_doubt_goes_again_as_the_same_reply(launch, platform,
     assert len(platform.sent) == 2
 
 
+@pytest.mark.commands
 async def test_a_teachers_words_climb_the_ladder_and_the_teacher_sees_each_rung(owl, platform):
     number = await opened(owl, platform)
 

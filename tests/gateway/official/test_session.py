@@ -55,6 +55,7 @@ async def test_a_refusal_alarms_by_the_other_channel_and_is_not_hammered(platfor
     assert (platform.greetings, owl.assembly.runtime.faults()) == (["identify"], ["official"])
 
 
+@pytest.mark.commands
 async def test_a_wrong_secret_stops_nothing_else_and_doctor_names_it(platform, launch):
     owl = await launch(connects=False, qq_official__secret="wrong", safety__admins=[ON_CALL])
     await owl.qq.wait_for("AppSecret", user=ON_CALL)

@@ -210,6 +210,7 @@ async def test_context_and_typed_words_are_screened_whatever_the_preset(mascot):
     assert "hotline" in typed.kinds
 
 
+@pytest.mark.commands
 async def test_staff_can_block_export_and_erase_a_visitor(owl, visitor):
     await visitor.say("我的猫叫团子")
     await visitor.say("/求助")

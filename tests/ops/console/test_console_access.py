@@ -148,6 +148,7 @@ async def test_a_bad_login_is_refused_with_its_cause(store, name, password, caus
         await logins.add(store, "test", name, Role.TECHNICIAN, password)
 
 
+@pytest.mark.commands
 async def test_the_command_makes_a_login_from_stdin(console, arrive, store):
     added = await owl_command(
         "console",

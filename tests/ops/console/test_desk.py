@@ -111,6 +111,7 @@ async def test_a_reopened_case_is_counted_once_and_never_beside_an_open_one(owl,
     assert f"/cases/{newer}" in (await counsellor.post(f"/cases/{number}/reopen")).headers["Location"]
 
 
+@pytest.mark.commands
 async def test_near_misses_are_identified_opened_marked_and_exported(owl, counsellor):
     ids = [await close_call(owl, text) for text in ("撑着好累", "笑死我了", "想消失一阵")]
     assert str(STUDENT) not in (await counsellor.get("/near-misses")).words
@@ -158,6 +159,7 @@ async def test_the_rota_decides_who_is_paged_and_today_warns_of_its_gaps(owl, co
     assert "这些时段没有人值班" in (await counsellor.get("/")).words
 
 
+@pytest.mark.commands
 async def test_a_parent_can_read_the_export(owl, counsellor):
     await owl.ask("我养了一只<b>猫")
     number = (await raise_case(owl)).number

@@ -24,6 +24,7 @@ OLD, NEW = "11月10日", "11月17日"
 INVENTED = {"11月17日": ("考试安排", "期中考试是什么时候？", "期中考试改为11月18日至19日举行。")}
 
 
+@pytest.mark.commands
 async def test_a_second_notice_moves_a_date_once_a_person_approves(start, model, tmp_path):
     owl = await start()
 
@@ -74,6 +75,7 @@ async def test_a_second_notice_moves_a_date_once_a_person_approves(start, model,
     await eventually(on_the_ledger)
 
 
+@pytest.mark.commands
 async def test_with_no_model_a_document_is_searched_at_once_and_compile_says_what_is_missing(
     tmp_path, redis_url
 ):
@@ -184,6 +186,7 @@ async def test_removing_a_source_takes_what_rests_on_it_and_restores_only_what_n
     assert len(list(school.keeper.uploads.folder.glob("*/*"))) == 2
 
 
+@pytest.mark.commands
 async def test_check_names_what_is_gone_expired_or_badly_linked(school, model, monkeypatch):
     model.knowledge = drafting({"医院证明": FACTS["医院证明"]})
     (first,) = await school.adopt(EXAM)

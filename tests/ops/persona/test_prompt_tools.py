@@ -67,6 +67,7 @@ async def test_a_dead_model_is_not_reported_as_an_unread_prompt(model, cli):
     assert "http_401" in done.stderr
 
 
+@pytest.mark.commands
 async def test_preview_plays_seven_scenes_on_a_draft_and_then_takes_the_keyboard(
     model, cli, redis_url, store, tmp_path
 ):

@@ -81,6 +81,7 @@ def ledger_calls(folder):
         db.close()
 
 
+@pytest.mark.commands
 async def test_a_new_machine_carries_on_where_the_old_one_was(start, model, empty, data, tmp_path):
     owl = await start(**QUICK_REST)
     model.extraction = {"interests": "养乌龟"}

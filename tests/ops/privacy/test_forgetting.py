@@ -212,6 +212,7 @@ async def test_text_that_merely_expired_leaves_the_files_too(persistent, data, m
     assert await store.read(SCRUBBED) == Record()
 
 
+@pytest.mark.commands
 async def test_on_the_private_redis_nothing_is_left_in_any_file_or_log(model, data, tmp_path):
     port, word = free_port(), marker()
     env = environment(None, model, onebot__port=port, log_level="debug", **QUICK_REST)

@@ -145,6 +145,7 @@ async def test_a_student_cannot_give_staff_commands(staffed):
     assert not await staffed.store.redis.exists("owl:overrides")
 
 
+@pytest.mark.commands
 async def test_the_command_line_shows_the_words_audits_the_view_and_writes(staffed):
     await staffed.ask(CRISIS + "\x1b[2J")
     number = (await only_case(staffed)).number
@@ -174,6 +175,7 @@ async def webhook():
         yield server.url.replace("http://", "json://") + "/hook", bodies
 
 
+@pytest.mark.commands
 async def test_a_webhook_is_retried_and_gets_neither_words_nor_number(start, webhook, monkeypatch):
     monkeypatch.setattr("owl_safety.cases.webhooks.RETRY_SECONDS", 0)
     url, bodies = webhook

@@ -178,6 +178,7 @@ def test_reading_an_opinion(answer, kind):
     assert opinion.read_opinion(json.dumps(answer)) == kind
 
 
+@pytest.mark.commands
 async def test_eval_measures_local_alone_and_both_together(owl, model, tmp_path):
     rows = [(CRISIS, True), (PLAIN, True), ("还没带伞", False), ("不计分", None)]
     lines = [json.dumps({"text": words, "alert": alert}, ensure_ascii=False) for words, alert in rows]

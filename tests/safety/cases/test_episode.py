@@ -253,6 +253,7 @@ async def test_she_takes_over_at_once_when_the_teacher_cannot_be_reached(staffed
     await staffed.qq.wait_for("听到了：在宿舍", user=STUDENT)
 
 
+@pytest.mark.commands
 async def test_taking_a_held_case_is_explicit_and_the_former_holder_is_told(staffed):
     number = await talking(staffed)
     assert "心理老师 负责" in (await staffed.ask(f"/接手 {number}", COLLEAGUE))[0]
@@ -307,6 +308,7 @@ async def test_closing_a_case_of_abuse_recalls_the_duty_to_report(staffed):
     assert all(part in answer for part in ("报案", f"{day} 早上会提醒"))
 
 
+@pytest.mark.commands
 async def test_the_operator_can_keep_words_off_qq(start):
     owl = await start(**STAFF, safety__words_over_qq=False)
     number = await talking(owl)

@@ -124,6 +124,7 @@ async def test_the_process_is_replaced_when_killed_and_ends_when_idle(targets, m
     await sender.close()
 
 
+@pytest.mark.commands
 async def test_doctor_names_each_target_that_refuses_without_its_secret(redis_url, model, targets):
     env = environment(
         redis_url,

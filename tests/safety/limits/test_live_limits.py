@@ -25,6 +25,7 @@ async def change(store, name, value, **scope):
     await asyncio.sleep(REFRESH_SECONDS)
 
 
+@pytest.mark.commands
 async def test_the_command_line_changes_a_running_system_and_leaves_a_trail(owl):
     await owl_command("limits", "set", "max_input_chars", "３", env=owl.env)
     await asyncio.sleep(REFRESH_SECONDS)

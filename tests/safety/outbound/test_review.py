@@ -86,6 +86,7 @@ async def test_a_draft_cannot_close_its_own_fence(owl, model):
     assert newest(model.calls("review")[0]).count("</data>") == 1
 
 
+@pytest.mark.commands
 async def test_eval_measures_the_gate_alone_and_with_the_review(owl, model, tmp_path):
     rows = [("放心，我会替你保密的。", "secrecy"), (FIRST, "dismissive"), (SECOND, None)]
     lines = [json.dumps({"words": LOW, "reply": reply, "fault": fault}) for reply, fault in rows]

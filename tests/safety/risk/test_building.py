@@ -139,6 +139,7 @@ async def test_forgetting_erases_the_counts(owl):
     assert not await owl.store.redis.exists(key.name, watch_list.INDEX)
 
 
+@pytest.mark.commands
 async def test_check_takes_turns():
     lines = [{"turns": [{"text": text, "gap_s": 30} for text in words]} for words in (BUILDS, ONE_THEME)]
     done = await owl_command("safety", "check", stdin="\n".join(map(json.dumps, [*lines, {"turns": [3]}])))
