@@ -94,7 +94,10 @@ class TimedNapCat(NapCat):
 
 
 class CachingModel(Model):
-    """Counts tokens by DeepSeek's rule of thumb, with a cache of whole messages seen before."""
+    """Counts tokens by DeepSeek's rule of thumb.
+
+    As there, a hit is an earlier request, with or without its answer, or an opening that two have shared.
+    """
 
     def __init__(self) -> None:
         super().__init__()
@@ -105,13 +108,12 @@ class CachingModel(Model):
         body, request = super().completion(answer), self.requests[-1]
         reply = body["choices"][0]["message"]["content"]
         tools = json.dumps(request.get("tools", ""), ensure_ascii=False)
-        prefixes = list(
-            itertools.accumulate((each["content"] for each in request["messages"]), initial=tools)
-        )
-        hit = max((count_tokens(prefix) for prefix in prefixes if prefix in self._cached), default=0)
-        self._cached.update([prefixes[1], prefixes[-1], prefixes[-1] + reply])
+        text = tools + "".join(f"{each['content']}\0" for each in request["messages"])
+        openings = {os.path.commonprefix([text, known]) for known in self._cached}  # noqa: RUF071
+        hit = count_tokens(max(openings & self._cached, key=len, default=""))
+        self._cached.update([text, f"{text}{reply}\0", max(openings, key=len, default="")])
         self.spent[purpose(request)] += Tokens(
-            hit=hit, miss=count_tokens(prefixes[-1]) - hit, output=count_tokens(reply)
+            hit=hit, miss=count_tokens(text) - hit, output=count_tokens(reply)
         )
         return body
 
