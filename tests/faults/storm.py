@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import dataclasses
 import itertools
 import json
 import random
@@ -140,14 +141,16 @@ class Storm:
 
     async def aftermath(self, folder):
         """Waits for the dust to settle, and gathers the history. `folder` holds every file and log."""
-        cluster, history = self.cluster, self.history
+        cluster = self.cluster
         await cluster.healthy()
         await cluster.qq.connected()
         await cluster.report_cut_off_calls()
+        # Facts are still noted as chats come to rest, so the calls and the ledger are taken at one moment.
+        history = dataclasses.replace(self.history, requests=list(self.history.requests))
+        history.ledger = [Row(at, tuple(used) if known else None) for at, known, *used in cluster.ledger()]
         await self._read_receipts()
         parts = [(sent, part) for sent in cluster.qq.sent for part in sent.text.split(JOINT)]
         history.letters = [letter for sent, part in parts for letter in _letters(sent, part)]
-        history.ledger = [Row(at, tuple(used) if known else None) for at, known, *used in cluster.ledger()]
         keys = [key async for key in cluster.redis.scan_iter(count=1000, _type="string")]
         stored = stored_bytes(folder).decode("latin-1") + str(await cluster.redis.mget(keys))
         history.stored = set(MARKER.findall(stored))
