@@ -1,4 +1,4 @@
-"""What an erasure leaves on purpose. docs/privacy.md gives the same list to parents."""
+"""What an erasure leaves on purpose. docs/privacy.md gives the same list."""
 
 from fnmatch import fnmatchcase
 

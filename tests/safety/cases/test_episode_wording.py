@@ -1,7 +1,7 @@
 """Floors under the rules that read denials, a friend's danger and claims about who knows.
 
 The lines are model-written and model-labelled. The rules were written with the even lines in view, so
-only the odd ones are scored. `pytest -s` prints the figures of docs/cases.md.
+only the odd ones are scored. `pytest -s` prints the figures of docs/safety.md.
 """
 
 import json
