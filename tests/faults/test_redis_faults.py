@@ -138,7 +138,9 @@ def small_disk(folder):
 
     @contextlib.contextmanager
     def filled(_pids):
-        (folder / "ballast").write_bytes(bytes(shutil.disk_usage(folder).free))
+        # More than there is room for, since Redis and the logs are writing too.
+        with pytest.raises(OSError, match="No space left"):
+            (folder / "ballast").write_bytes(bytes(shutil.disk_usage(folder).total))
         yield
         (folder / "ballast").unlink()
 
