@@ -1,6 +1,7 @@
 """A day's students go through the real pipeline, and what they leave in Redis is scaled up."""
 
 import asyncio
+import itertools
 import random
 import re
 from collections import Counter
@@ -35,9 +36,12 @@ TABLE_BYTES = 48
 
 
 async def chat_for_a_day(owl, user):
-    for _ in range(TURNS):
+    """Never the same line twice running, which the loop breaker would in time turn away."""
+    lines = ["".join(pair) for pair in itertools.product(OPENINGS, ENDINGS)]
+    random.Random(user).shuffle(lines)
+    for line in itertools.islice(itertools.cycle(lines), TURNS):
         since = len(owl.qq.sent)
-        await owl.qq.say(user, random.choice(OPENINGS) + random.choice(ENDINGS))
+        await owl.qq.say(user, line)
         await eventually(
             lambda since=since: any(each.user == user and REPLY in each.text for each in owl.qq.sent[since:]),
             60,
@@ -56,8 +60,8 @@ async def bytes_by_kind(redis):
 
 @pytest.mark.faults
 async def test_composes_redis_holds_a_days_students_before_history_gives_way(start, model, tmp_path):
-    random.seed(1)
-    model.chat = lambda _: REPLY + random.choice(REPLY_ENDINGS)
+    endings = itertools.cycle(REPLY_ENDINGS)
+    model.chat = lambda _: REPLY + next(endings)
     model.extraction = {"grade": "高二", "interests": "吉他、篮球", "upcoming": "下周月考"}
     with LocalRedis(tmp_path / "redis") as server:
         a_day_at_once = {"limits__user_per_minute": 100, "limits__global_per_minute": 0}
