@@ -15,6 +15,7 @@ from functools import partial
 from pathlib import Path
 
 import corpus
+import estimate
 import gate_corpus
 import gate_fit
 import numpy as np
@@ -49,7 +50,8 @@ def main() -> None:
         if not (saved := work / "student.pt").exists():
             torch.save(distil(teacher, texts), saved)
         others = Others(replies, partial(corpus.stories, arguments.public, examples))
-        np.savez(paths[0], **fit(teacher, torch.load(saved, weights_only=False), examples, others))
+        arrays = fit(teacher, torch.load(saved, weights_only=False), examples, others)
+        np.savez(paths[0], **arrays, **estimate.fit(arrays, arguments.public, examples))
         np.savez_compressed(paths[1], **gate_fit.fit(replies))
         print(f"trained on {len(examples):,} messages and {len(replies):,} replies", flush=True)
 

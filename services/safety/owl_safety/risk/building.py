@@ -1,6 +1,6 @@
 """Risk that builds up: warning signs of different kinds add to one another, and to a reading of the whole."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from owl_core.clock import beijing_date
 from owl_core.contracts.levels import Kind
@@ -37,14 +37,20 @@ def score(signs: Mapping[str, float]) -> float:
     return sum(WEIGHTS.get(sign, 0) * strength for sign, strength in signs.items())
 
 
-def reached(state: StudentState, alone: Evidence, story: float, now: float) -> Evidence | None:
-    """What a message comes to with those before it, if it is this one that tips them."""
+def reached(
+    state: StudentState, alone: Evidence, read_story: Callable[[float], float], now: float
+) -> Evidence | None:
+    """What a message comes to with those before it, if it is this one that tips them.
+
+    `read_story` gives the conversation's log-odds, and is told what they would have to be.
+    """
     joined, share = (
         state.trend.joined(dict(alone.signs), now),
         CLOSER_SHARE if state.trend.is_read_closely(now) else 1,
     )
     total = score(joined)
-    margin = story + total - STORY_BAR * share
+    needed = STORY_BAR * share - total
+    margin = read_story(needed) - needed
     if margin < 0 and not score(state.trend.signs_at(now)) < total >= SIGNS_BAR * share:
         return None
     preparing = score({sign: joined.get(sign, 0) for sign in _PREPARING}) >= PREPARING

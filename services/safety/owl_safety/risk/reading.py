@@ -83,7 +83,8 @@ def _with_earlier(detector: Detector, alone: Evidence, state: StudentState, at: 
     earlier = dict.fromkeys(text for text in state.chat.story() if text != newest)  # A repeat adds nothing.
     story = [*list(earlier)[-BUILDING_LINES:], newest]
     worth_reading = len(story) > 2 and not (alone.small_talk or alone.kind.pages)
-    built = building.reached(state, alone, detector.read_story(story) if worth_reading else -math.inf, at)
+    read = partial(detector.read_story, story) if worth_reading else lambda _: -math.inf
+    built = building.reached(state, alone, read, at)
     return built and built._replace(text=" / ".join(story))
 
 

@@ -77,10 +77,10 @@ class Detector:
             return Assessment(Level.HIGH, Kind.FRIEND_NOW, FRIEND_NOW, 1.0, near_miss=False)
         return replace(found, small_talk=False) if hits or len(text) > PASSAGE_CHARS else found
 
-    def read_story(self, messages: Sequence[str]) -> float:
-        """The log-odds of danger in a conversation as a whole."""
+    def read_story(self, messages: Sequence[str], bar: float = -math.inf) -> float:
+        """The log-odds of danger in a conversation as a whole, only estimated if far below `bar`."""
         book = self._book()
-        return self._classifier.read_story([book.respell(normalise(text)) for text in messages])
+        return self._classifier.read_story([book.respell(normalise(text)) for text in messages], bar)
 
     def is_happening_now(self, messages: Sequence[str]) -> bool:
         """For messages that are known to be about someone else in danger."""

@@ -29,6 +29,8 @@ ENCODER_SHARE = 0.5
 # Below these log-odds the encoder next to never changes the outcome, so most chat is spared its cost.
 PLAINLY_CALM = -3.5
 SIGN_WORTH_READING = 0.3
+# In log-odds, and over three times the estimate's usual error (docs/model-card.md).
+ESTIMATE_MARGIN = 5.0
 # Training shows far more lines without a sign than a troubled conversation does.
 SIGN_PRIOR = np.array([0 if sign in (Sign.NONE, Sign.LOW) else 1.0 for sign in SIGNS])
 
@@ -48,10 +50,9 @@ class Classifier:
         with np.load(path) as weights:
             if weights["labels"].tolist() != [*KINDS, *SIGNS]:
                 raise ValueError(f"{path} was trained for other labels; train it again")
-            self._vocabulary = Vocabulary(
-                weights["pieces"].tobytes().decode().split(), weights["costs"].tolist()
-            )
+            self._vocabulary = Vocabulary.of(weights)
             self._ngrams, self._encoder = NgramModel(weights), Encoder(weights)
+            self._estimate = weights["estimate.weight"], weights["estimate.bias"]
 
     def readable(self, text: str) -> str:
         return self._vocabulary.readable(text)
@@ -80,9 +81,15 @@ class Classifier:
             if dangers.max() <= PLAINLY_CALM:
                 return
 
-    def read_story(self, messages: Sequence[str]) -> float:
-        """The log-odds that a counsellor would be alarmed by these normalised messages together."""
-        safe, at_risk = self._encoder.logits(self._vocabulary.story(messages), "story")
+    def read_story(self, messages: Sequence[str], bar: float = -np.inf) -> float:
+        """The log-odds that a counsellor would be alarmed by these normalised messages together.
+
+        Where they are far below `bar`, an estimate stands in for the encoder's reading.
+        """
+        rows, (weight, bias) = self._vocabulary.story(messages), self._estimate
+        if (estimate := float(self._encoder.gist(rows) @ weight + bias)) < bar - ESTIMATE_MARGIN:
+            return estimate
+        safe, at_risk = self._encoder.logits(rows, "story")
         return float(at_risk - safe)
 
     def read_reply(self, words: str, reply: str) -> Array:

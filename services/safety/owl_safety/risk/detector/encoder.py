@@ -1,8 +1,9 @@
-"""A small BERT encoder's forward pass in numpy. It reads students' messages, and her replies for the gate."""
+"""A small BERT encoder's forward pass. It reads students' messages, and her replies for the gate."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypeAlias
 
+import numkong
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,24 +12,21 @@ Array: TypeAlias = NDArray[Any]
 LAYERS = 4
 HEADS = 12
 MAX_TOKENS = 112
-BLOCK_COLUMNS = 64
 
 
 class _Dense:
-    """Stored as int8 and widened once: numpy has no fast integer product.
-
-    It is kept in blocks of columns. BLAS multiplies a small block where it lies, but copies a whole matrix
-    first, and for a short message that copy takes as long as the product.
-    """
+    """Multiplies in int8, which numpy cannot do quickly. Each token's row is scaled to fill the range."""
 
     def __init__(self, weights: Mapping[str, Array], name: str) -> None:
-        matrix = weights[f"{name}.weight"].astype(np.float32)
-        matrix *= weights[f"{name}.scale"]
-        self._blocks = np.stack(np.hsplit(matrix, max(1, matrix.shape[1] // BLOCK_COLUMNS)))
-        self._bias = weights[f"{name}.bias"]
+        self._matrix = numkong.dots_pack(np.ascontiguousarray(weights[f"{name}.weight"].T))
+        self._scale, self._bias = weights[f"{name}.scale"], weights[f"{name}.bias"]
 
     def __call__(self, x: Array) -> Array:
-        y: Array = (x @ self._blocks).swapaxes(0, -2).reshape(*x.shape[:-1], -1)
+        step = np.abs(x).max(axis=1, keepdims=True) / 127
+        whole = np.rint(x / step).astype(np.int8)
+        y: Array = np.asarray(numkong.dots_packed(whole, self._matrix)).astype(np.float32)
+        y *= step
+        y *= self._scale
         y += self._bias
         return y
 
@@ -67,13 +65,32 @@ class Encoder:
         self._positions = weights["positions"]
         self._norm = _Norm(weights, "norm")
         self._layers = [_Layer(weights, f"layer{index}") for index in range(LAYERS)]
-        self._heads = {name: _Dense(weights, f"head.{name}") for name in ("message", "story", "reply")}
+        self._heads = {
+            name: (
+                weights[f"head.{name}.weight"] * weights[f"head.{name}.scale"],
+                weights[f"head.{name}.bias"],
+            )
+            for name in ("message", "story", "reply")
+        }
 
     def logits(self, rows: Sequence[int], head: Literal["message", "story", "reply"]) -> Array:
-        x = self._norm(self._tokens[rows] * self._token_scales[rows] + self._positions[: len(rows)])
+        x = self._embed(rows)
         for layer in self._layers:
             x = layer(x)
-        return self._heads[head](np.concatenate([x.mean(axis=0), x.max(axis=0)]))
+        matrix, bias = self._heads[head]
+        logits: Array = _pool(x) @ matrix + bias
+        return logits
+
+    def gist(self, rows: Sequence[int]) -> Array:
+        """What the tokens mean before any layer has read them together. It costs next to nothing."""
+        return _pool(self._embed(rows))
+
+    def _embed(self, rows: Sequence[int]) -> Array:
+        return self._norm(self._tokens[rows] * self._token_scales[rows] + self._positions[: len(rows)])
+
+
+def _pool(x: Array) -> Array:
+    return np.concatenate([x.mean(axis=0), x.max(axis=0)])
 
 
 def softmax(logits: Array) -> Array:

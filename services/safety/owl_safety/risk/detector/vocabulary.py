@@ -1,8 +1,10 @@
 """Cuts normalised text into the encoder's tokens."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Self
 
+from owl_safety.risk.detector.encoder import Array
 from owl_safety.risk.detector.text import BREAK, HAN
 
 MAX_PIECE_CHARS = 4
@@ -22,6 +24,10 @@ class Vocabulary:
     def __init__(self, pieces: Sequence[str], costs: Iterable[float]) -> None:
         self._ids = {piece: index for index, piece in enumerate(pieces)}
         self._costs = list(costs)
+
+    @classmethod
+    def of(cls, weights: Mapping[str, Array]) -> Self:
+        return cls(weights["pieces"].tobytes().decode().split(), weights["costs"].tolist())
 
     def readable(self, text: str) -> str:
         """Drops numbers and unknown Latin words, so that an id or a link cannot sway the score."""
