@@ -1,6 +1,7 @@
 """How much danger a message shows, and of what kind."""
 
 from enum import StrEnum
+from functools import cached_property
 
 
 class Level(StrEnum):
@@ -9,12 +10,12 @@ class Level(StrEnum):
     HIGH = "high"
     CRITICAL = "critical"
 
-    @property
+    @cached_property
     def rank(self) -> int:
         """Compare levels by this: as strings they sort alphabetically."""
         return _RANKS[self]
 
-    @property
+    @cached_property
     def is_crisis(self) -> bool:
         return self.rank >= Level.HIGH.rank
 
@@ -36,7 +37,7 @@ class Kind(StrEnum):
     SUICIDE = "suicide"
     IMMINENT = "imminent"
 
-    @property
+    @cached_property
     def level(self) -> Level:
         if self is Kind.NONE:
             return Level.NONE
@@ -44,24 +45,24 @@ class Kind(StrEnum):
             return Level.MID
         return Level.CRITICAL if self in (Kind.SELF_HARM, Kind.SUICIDE, Kind.IMMINENT) else Level.HIGH
 
-    @property
+    @cached_property
     def is_abuse(self) -> bool:
         return self in (Kind.FAMILY_VIOLENCE, Kind.SEXUAL_ABUSE)
 
-    @property
+    @cached_property
     def is_friend(self) -> bool:
         return self in (Kind.FRIEND, Kind.FRIEND_NOW)
 
-    @property
+    @cached_property
     def threatens_life(self) -> bool:
         return self.level is Level.CRITICAL or self is Kind.FRIEND_NOW
 
-    @property
+    @cached_property
     def pages(self) -> bool:
         """It cannot wait for a digest."""
         return self.threatens_life or self.is_abuse
 
-    @property
+    @cached_property
     def urgency(self) -> tuple[int, bool, bool]:
         """Orders kinds by level, then by what they add within it: a page, or 120 and 110 first."""
         return self.level.rank, self.pages, self in (Kind.IMMINENT, Kind.FRIEND_NOW)

@@ -1,12 +1,13 @@
 """Typed values in Redis keys."""
 
-import secrets
-from dataclasses import dataclass
-from typing import Generic, Literal, TypeVar
+import random
+from typing import Generic, Literal, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
 REVISION_CHARS = 24
+_revisions = random.Random()
+"""They need only differ, and a secret would cost a system call each."""
 
 
 class Record(BaseModel):
@@ -18,14 +19,13 @@ class Record(BaseModel):
 
     def encode(self) -> str:
         """JSON that opens with a random revision, so a commit can tell cheaply whether a key changed."""
-        return f'{{"rev":"{secrets.token_hex(8)}",{self.model_dump_json()[1:]}'
+        return f'{{"rev":"{_revisions.getrandbits(64):016x}",{self.model_dump_json()[1:]}'
 
 
 R = TypeVar("R", bound=Record)
 
 
-@dataclass(frozen=True, slots=True)
-class Key(Generic[R]):
+class Key(NamedTuple, Generic[R]):
     name: str
     shape: type[R]
     ttl: float

@@ -3,6 +3,7 @@
 import asyncio
 from typing import Any
 
+import hiredis
 from redis import exceptions
 from redis.asyncio import Redis
 from redis.asyncio.connection import AbstractConnection
@@ -54,12 +55,12 @@ class Batcher:
         if self._connection is None:
             self._connection = await self._redis.connection_pool.get_connection()  # type: ignore[no-untyped-call]
             self._connection.socket_timeout = None
-        connection = self._connection
+        connection, packed = self._connection, b"".join(map(hiredis.pack_command, commands))
         try:
             async with asyncio.timeout(SOCKET_OPTIONS["socket_timeout"]):
                 if not connection.is_connected:
                     await connection.connect()  # Sending would redial too, but without asking Sentinel where.
-                await connection.send_packed_command(connection.pack_commands(commands), check_health=False)
+                await connection.send_packed_command(packed, check_health=False)
                 return [await _reply(connection) for _ in commands]
         except BaseException as error:
             await connection.disconnect(nowait=True)  # Replies still to come would answer the wrong requests.

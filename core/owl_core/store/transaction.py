@@ -133,7 +133,7 @@ class Transaction:
         self._steps: list[list[str]] = []
         self._effects: list[Callable[[], object]] = []
         self._holds_words = False
-        self._id = new_id()
+        self._once: list[str] | None = None
 
     async def fetch(self, *keys: Key[Any], peek: tuple[Key[Any], ...] = ()) -> None:
         """Reads keys in one round trip for `get`. A later change to a peeked key is no conflict."""
@@ -200,7 +200,7 @@ class Transaction:
 
     def command(self, *words: str | float) -> None:
         """Any Redis write, on a key that holds nobody's words."""
-        self._steps.append([str(word) for word in words])
+        self._steps.append(list(map(str, words)))
 
     def after(self, effect: Callable[[], object]) -> None:
         """Runs only if the commit takes effect, so that a retry or a twin counts and logs nothing."""
@@ -209,13 +209,15 @@ class Transaction:
     async def commit(self) -> Result:
         if not self._steps and not self.entry:
             return Result.DONE
-        once = (RECENT_COMMITS, self._id, time.time(), MAX_RECENT_COMMITS, _milliseconds(DAY))
+        if not (self.entry or self._once):  # Kept until the reply comes, so that a retry is known for one.
+            once = (RECENT_COMMITS, new_id(), time.time(), MAX_RECENT_COMMITS, _milliseconds(DAY))
+            self._once = list(map(str, once))
         result = await self.store.run_plan(
             {
                 "guards": list(self._guards.items()),
                 "revision_end": str(REVISION_CHARS - 1),
                 "entry": self.entry or False,
-                "once": not self.entry and [str(word) for word in once],
+                "once": self._once or False,
                 "refusable": self.refusable,
                 "tombstone": self._holds_words and tombstone_key(self.cause.person),
                 "at": str(self.cause.at),
@@ -224,7 +226,7 @@ class Transaction:
         )
         # Effects refer back to the transaction, which would keep all that it read until a collection.
         effects, self._effects = self._effects, []
-        self._id = new_id()
+        self._once = None
         if result is Result.DONE:
             for effect in effects:
                 effect()

@@ -31,7 +31,7 @@ class Session:
         self.chat = stored or Conversation(group=self.cause.group, last_at=self.now)
         # A group's session never even reads the facts: they come from private chats.
         self.facts = Facts() if self.cause.group else tx.get(facts_key(self.cause.person)) or Facts()
-        self._facts_before = self.facts.model_copy(deep=True)
+        self._facts_before = self.facts.model_dump()
         self._supersessions = 0
 
     @classmethod
@@ -84,7 +84,7 @@ class Session:
         ttl = max(left, KEEP_PLACE_SECONDS)
         self.tx.put(conversation_key(self.cause.person, self.cause.group, ttl), chat)
         self.facts.drop_expired(self.now)
-        if self.facts != self._facts_before:
+        if self.facts.model_dump() != self._facts_before:
             self.tx.put(facts_key(self.cause.person), self.facts)
 
     def _open_turn(self) -> OpenTurn:

@@ -65,13 +65,7 @@ class Encoder:
         self._positions = weights["positions"]
         self._norm = _Norm(weights, "norm")
         self._layers = [_Layer(weights, f"layer{index}") for index in range(LAYERS)]
-        self._heads = {
-            name: (
-                weights[f"head.{name}.weight"] * weights[f"head.{name}.scale"],
-                weights[f"head.{name}.bias"],
-            )
-            for name in ("message", "story", "reply")
-        }
+        self._heads = {name: _head(weights, f"head.{name}") for name in ("message", "story", "reply")}
 
     def logits(self, rows: Sequence[int], head: Literal["message", "story", "reply"]) -> Array:
         x = self._embed(rows)
@@ -87,6 +81,10 @@ class Encoder:
 
     def _embed(self, rows: Sequence[int]) -> Array:
         return self._norm(self._tokens[rows] * self._token_scales[rows] + self._positions[: len(rows)])
+
+
+def _head(weights: Mapping[str, Array], name: str) -> tuple[Array, Array]:
+    return weights[f"{name}.weight"] * weights[f"{name}.scale"], weights[f"{name}.bias"]
 
 
 def _pool(x: Array) -> Array:
