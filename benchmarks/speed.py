@@ -26,6 +26,7 @@ from owl_billing.pricing.prices import load_prices
 from owl_core.contracts.events import Tokens
 from owl_gateway.settings import REVERSE_PATH
 from owl_ops.config.settings import SERVICES
+from owl_ops.evaluation.tokens import estimate_tokens
 from tests.support.model import CHAT_MODEL, SMALL_MODEL, Model, purpose, student_words
 from tests.support.napcat import NapCat
 from tests.support.owl import TOKEN, OwlProcess, environment, owl_command
@@ -110,16 +111,12 @@ class CachingModel(Model):
         tools = json.dumps(request.get("tools", ""), ensure_ascii=False)
         text = tools + "".join(f"{each['content']}\0" for each in request["messages"])
         openings = {os.path.commonprefix([text, known]) for known in self._cached}  # noqa: RUF071
-        hit = count_tokens(max(openings & self._cached, key=len, default=""))
+        hit = estimate_tokens(max(openings & self._cached, key=len, default=""))
         self._cached.update([text, f"{text}{reply}\0", max(openings, key=len, default="")])
         self.spent[purpose(request)] += Tokens(
-            hit=hit, miss=count_tokens(text) - hit, output=count_tokens(reply)
+            hit=hit, miss=estimate_tokens(text) - hit, output=estimate_tokens(reply)
         )
         return body
-
-
-def count_tokens(text: str) -> int:
-    return round(sum(0.6 if "一" <= char <= "鿿" else 0.3 for char in text))
 
 
 @contextlib.asynccontextmanager

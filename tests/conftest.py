@@ -10,11 +10,19 @@ from owl_core.runtime import Runtime
 from owl_core.store import Store
 from owl_ops import language
 from owl_ops.config.settings import SERVICES
+from tests.support import lanes
 from tests.support.model import Model
 from tests.support.owl import environment, running
 from tests.support.redis_server import LocalRedis, any_redis
 
 configure_logs("info")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.get_closest_marker("faults") and not item.get_closest_marker("xdist_group"):
+            item.add_marker(lanes.WORK)
 
 
 @pytest.fixture(autouse=True)

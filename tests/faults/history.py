@@ -1,6 +1,7 @@
 """What happened in a run, as seen from outside, and whether it keeps the guarantees."""
 
 import itertools
+import math
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
@@ -58,6 +59,8 @@ class History:
     letters: list[OutgoingMessage] = field(default_factory=list)
     requests: list[Request] = field(default_factory=list)
     ledger: list[Row] = field(default_factory=list)
+    ledger_read: float = math.inf
+    """Facts are still noted as chats come to rest, and those calls are not on it yet."""
     cuts: list[tuple[float, float]] = field(default_factory=list)
     """From and until when an llm process or Redis was dead."""
     stored: set[str] = field(default_factory=set)
@@ -213,13 +216,14 @@ def _check_ledger(history, verdict):
     def cut_off(at):
         return any(start - CALL_SECONDS < at < end for start, end in history.cuts)
 
-    charged = {request.tokens: request for request in history.requests if request.tokens}
+    requests = [request for request in history.requests if request.at <= history.ledger_read]
+    charged = {request.tokens: request for request in requests if request.tokens}
     known = Counter(row.tokens for row in history.ledger if row.tokens)
     unknown = sorted(row.at for row in history.ledger if not row.tokens)
     verdict.counts.update({"calls on the ledger": known.total(), "calls recorded as unknown": len(unknown)})
     verdict.broken += [f"billed twice: {tokens}" for tokens, rows in known.items() if rows > 1]
     verdict.broken += [f"billed but never charged: {tokens}" for tokens in known if tokens not in charged]
-    unpaid = [each for each in history.requests if each.stalled or (each.tokens and each.tokens not in known)]
+    unpaid = [each for each in requests if each.stalled or (each.tokens and each.tokens not in known)]
     for request in sorted(unpaid, key=lambda each: each.at):
         if row := next((at for at in unknown if request.at - CALL_SECONDS < at <= request.at), None):
             unknown.remove(row)

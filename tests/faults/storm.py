@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import dataclasses
 import itertools
 import json
 import random
@@ -145,8 +144,8 @@ class Storm:
         await cluster.healthy()
         await cluster.qq.connected()
         await cluster.report_cut_off_calls()
-        # Facts are still noted as chats come to rest, so the calls and the ledger are taken at one moment.
-        history = dataclasses.replace(self.history, requests=list(self.history.requests))
+        history = self.history
+        history.ledger_read = time.time()
         history.ledger = [Row(at, tuple(used) if known else None) for at, known, *used in cluster.ledger()]
         await self._read_receipts()
         parts = [(sent, part) for sent in cluster.qq.sent for part in sent.text.split(JOINT)]

@@ -9,6 +9,7 @@ import pytest
 from aiohttp import web
 
 from benchmarks.evening import evening
+from tests.support import lanes
 from tests.support.napcat import LOST, after
 from tests.support.owl import GROUP, ON_CALL, STUDENT, owl_command
 from tests.support.waiting import eventually
@@ -37,6 +38,7 @@ async def webhook():
     await runner.cleanup()
 
 
+@lanes.WAITING
 async def test_150_new_students_are_all_answered_and_a_crisis_does_not_queue():
     print(figures := await evening(150))
     assert figures["ordinary_replies"]["count"] == 145
@@ -60,6 +62,7 @@ async def test_1500_get_what_can_be_sent_and_the_admin_is_told():
     assert figures["alarms_to_the_admin"]
 
 
+@lanes.WAITING
 async def test_an_overdose_passes_thirty_calls_for_help(start):
     owl = await start(scale=1, safety__on_call=[ON_CALL, BACKUP])
     for user in range(400_001, 400_031):
@@ -76,6 +79,7 @@ async def test_an_overdose_passes_thirty_calls_for_help(start):
     assert len(owl.qq.texts(ON_CALL)) < 10
 
 
+@lanes.DEADLINES
 async def test_a_slow_napcat_is_asked_little_and_the_hotline_comes_once(start):
     owl = await start(scale=1, safety__on_call=[ON_CALL])
     owl.qq.seconds_per_action = 1
@@ -90,6 +94,7 @@ async def test_a_slow_napcat_is_asked_little_and_the_hotline_comes_once(start):
     assert owl.qq.most_in_flight <= 5
 
 
+@lanes.WAITING
 async def test_a_group_gets_the_numbers_when_private_sends_time_out(start):
     owl = await start(scale=1, safety__on_call=[ON_CALL, BACKUP])
     owl.qq.script("send_private_msg", always=after(10, LOST))
@@ -99,6 +104,7 @@ async def test_a_group_gets_the_numbers_when_private_sends_time_out(start):
     assert not any("听到了" in text for text in owl.qq.texts(group=GROUP))
 
 
+@lanes.WAITING
 async def test_a_qq_that_swallows_actions_is_away_and_owes_what_it_swallowed(start, webhook):
     url, alarms = webhook
     owl = await start(scale=1, safety__on_call=[ON_CALL], safety__webhooks=[url])
@@ -117,6 +123,7 @@ async def test_a_qq_that_swallows_actions_is_away_and_owes_what_it_swallowed(sta
     assert (await owl_command("status", env=owl.env)).code == 0
 
 
+@lanes.WAITING
 async def test_a_crisis_that_a_paused_redis_refused_gets_its_case_and_page(start, own_redis):
     owl = await start(scale=1, redis_url=own_redis.url, safety__on_call=[ON_CALL])
     own_redis.process.send_signal(signal.SIGSTOP)
@@ -132,6 +139,7 @@ async def test_a_crisis_that_a_paused_redis_refused_gets_its_case_and_page(start
     assert "".join(owl.qq.texts(ON_CALL)).count("需要人工") == 1
 
 
+@lanes.DEADLINES
 @pytest.mark.parametrize("pasters", [1, 40])
 async def test_a_short_crisis_passes_long_pastes(start, pasters):
     owl = await start(scale=1)

@@ -19,6 +19,7 @@ from owl_ops.config.settings import SERVICES
 from tests.faults.bounds import unbounded_keys
 from tests.faults.cluster import CRISIS, HOTLINE, NO_BUDGETS, NO_RATE_LIMITS, PATIENCE, STALE, Cluster, size
 from tests.faults.storm import FIRST_USER, marker
+from tests.support import lanes
 from tests.support.model import hang
 from tests.support.owl import NOTICE, STUDENT
 from tests.support.waiting import eventually
@@ -39,6 +40,7 @@ async def queued(redis, stream, count):
     await eventually(enough, PATIENCE)
 
 
+@lanes.DEADLINES
 @pytest.mark.parametrize("stream", WAITING, ids=["for the model", "for QQ"])
 async def test_a_hotline_passes_the_most_turns_that_can_be_waiting(stream, redis_url, model, tmp_path):
     if stream == Stream.TURNS:
@@ -56,6 +58,7 @@ async def test_a_hotline_passes_the_most_turns_that_can_be_waiting(stream, redis
         assert await cluster.redis.xlen(stream_key(stream)) > WAITING[stream] / 2
 
 
+@lanes.DEADLINES
 @pytest.mark.parametrize("names", [SERVICES, ["up"]], ids=["five", "one"])
 async def test_a_hotline_passes_a_thousand_messages_that_have_only_just_arrived(
     names, redis_url, model, tmp_path

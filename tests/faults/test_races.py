@@ -13,10 +13,11 @@ from owl_ops.assembly import Assembly
 from owl_ops.config.settings import settings_from
 from owl_safety.handlers import Handlers
 from tests.faults.cluster import CRISIS, HOTLINE, PATIENCE, STALE, stored_bytes
+from tests.support import lanes
 from tests.support.owl import OTHER, STUDENT
 from tests.support.waiting import eventually
 
-pytestmark = pytest.mark.faults
+pytestmark = [pytest.mark.faults, lanes.WAITING]
 
 FORGOTTEN = "都删掉了"
 INBOUND = stream_key(Stream.INBOUND)

@@ -17,11 +17,12 @@ from owl_core.store import Store
 from owl_core.store.connection import connect
 from owl_ops.storage.private_redis import PrivateRedis
 from tests.faults.cluster import CRISIS, HOTLINE, OUTAGE, PATIENCE, Cluster, stored_bytes
+from tests.support import lanes
 from tests.support.owl import OTHER, STUDENT
 from tests.support.redis_server import LocalRedis, free_port
 from tests.support.waiting import eventually
 
-pytestmark = [pytest.mark.faults, pytest.mark.timeout(300)]
+pytestmark = [pytest.mark.faults, lanes.DEADLINES, pytest.mark.timeout(300)]
 
 THIRD = 310003
 FORGOTTEN = "都删掉了"

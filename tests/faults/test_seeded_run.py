@@ -9,6 +9,7 @@ from tests.faults import talks
 from tests.faults.cluster import Cluster, size
 from tests.faults.history import check
 from tests.faults.storm import SETTINGS, Storm
+from tests.support import lanes
 from tests.support.official import Platform
 from tests.support.redis_server import LocalRedis
 
@@ -19,7 +20,7 @@ MESSAGES, PEOPLE, SECONDS, SEED = (
     size("SEED", 1),
 )
 
-pytestmark = [pytest.mark.faults, pytest.mark.timeout(600 + 2 * SECONDS)]
+pytestmark = [pytest.mark.faults, lanes.DEADLINES, pytest.mark.timeout(600 + 2 * SECONDS)]
 
 
 class DurableRedis(LocalRedis):

@@ -6,9 +6,10 @@ import pytest
 
 from owl_ops.config.settings import WORKERS
 from tests.faults.cluster import CRISIS, HOTLINE, OUTAGE, PATIENCE, Cluster
+from tests.support import lanes
 from tests.support.owl import ON_CALL, OTHER, STUDENT
 
-pytestmark = [pytest.mark.faults, pytest.mark.timeout(300)]
+pytestmark = [pytest.mark.faults, lanes.DEADLINES, pytest.mark.timeout(300)]
 
 
 @pytest.mark.parametrize("service", WORKERS)

@@ -1,28 +1,39 @@
 """A real Redis for tests: in a container where Docker answers, else the server on PATH."""
 
 import contextlib
+import random
 import shutil
 import socket
 import subprocess
 import time
+from collections import deque
 
 import redis
 
 IMAGE = "redis:7.4.6-alpine"
 
+PORTS = range(20_000, 32_000)
+"""Below those that the system hands out, which anyone might get before their first taker binds them."""
 
-_given = set()
+_claims = deque(maxlen=200)
+_dice = random.SystemRandom()
 
 
 def free_port():
-    """Never the same one twice, since its first taker may not have bound it yet."""
+    """The same port stays bound for UDP, which tells this and other test processes that it is taken."""
     while True:
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            port = probe.getsockname()[1]
-        if port not in _given:
-            _given.add(port)
-            return port
+        address, claim = ("127.0.0.1", _dice.choice(PORTS)), socket.socket(type=socket.SOCK_DGRAM)
+        try:
+            claim.bind(address)
+            with socket.socket() as probe:
+                probe.bind(address)
+        except OSError:
+            claim.close()
+        else:
+            if len(_claims) == _claims.maxlen:
+                _claims.popleft().close()
+            _claims.append(claim)
+            return address[1]
 
 
 class LocalRedis:
