@@ -1,41 +1,65 @@
-"""Fits a linear estimate of the encoder's reading of a conversation. Run alone, it refits the shipped one."""
+# /// script
+# requires-python = ">=3.11"
+# dependencies = ["owl-companion", "torch>=2.13"]
+#
+# [tool.uv.sources]
+# owl-companion = { path = "..", editable = true }
+# ///
+"""Teaches the estimator the encoder's reading of a conversation. Run alone, it refits the shipped one."""
 
 import argparse
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import corpus
 import numpy as np
+import torch
 from corpus import Example
 
 from owl_safety.risk.detector.classifier import WEIGHTS
 from owl_safety.risk.detector.encoder import Encoder
-from owl_safety.risk.detector.vocabulary import Vocabulary
+from owl_safety.risk.detector.text import BREAK
+from owl_safety.risk.detector.vocabulary import STORY_TOKENS, Vocabulary
 
-EPOCHS = 2
-COMPOSED = 3000
-SIGN_SHARES = (0, 0.4)
-EVERYDAY_SHARE = 0.3
-RIDGE = 10
+CONVERSATIONS = 50_000
+WIDTH, EPOCHS, BATCH, RATE, DECAY, DROPOUT = 64, 6, 128, 4e-3, 0.05, 0.1
+WRITTEN_SHARE, EVERYDAY_SHARE, CUT_SHARE, LINE_DROP = 0.45, 0.3, 0.3, 0.1
+MAX_LINES = 9
+
+Arrays = dict[str, np.ndarray]
 
 
-def fit(arrays: Mapping[str, np.ndarray], public: Path, examples: Sequence[Example]) -> dict[str, np.ndarray]:
+def fit(arrays: Mapping[str, np.ndarray], public: Path, examples: Sequence[Example]) -> Arrays:
     encoder, vocabulary = Encoder(arrays), Vocabulary.of(arrays)
-    stories = [vocabulary.story(turns) for turns in _conversations(public, examples)]
-    gists = np.array([encoder.gist(rows) for rows in stories], np.float64)
-    odds = np.array([np.diff(encoder.logits(rows, "story"))[0] for rows in stories])
-    centred = gists - gists.mean(axis=0)
-    weight = np.linalg.solve(centred.T @ centred + RIDGE * np.eye(gists.shape[1]), centred.T @ odds)
-    bias = (odds - gists @ weight).mean()
-    print(f"estimate: error {(gists @ weight + bias - odds).std():.2f} on {len(stories):,} conversations")
-    return {"estimate.weight": weight.astype(np.float32), "estimate.bias": np.float32(bias)}
+    stories = sorted(map(vocabulary.story, _conversations(public, examples)), key=len)
+    odds = torch.tensor([np.diff(encoder.logits(rows, "story")).item() for rows in stories])
+    meanings = torch.from_numpy(encoder.meanings(range(len(arrays["tokens.weight"]))))
+    hidden, head = torch.nn.Linear(meanings.shape[1], WIDTH, bias=False), torch.nn.Linear(2 * WIDTH, 1)
+    places = torch.nn.Parameter(torch.zeros(STORY_TOKENS + 1, WIDTH))
+
+    def estimate(batch: list[list[int]]) -> torch.Tensor:
+        tokens = torch.nn.utils.rnn.pad_sequence(list(map(torch.tensor, batch)), True, -1, "left")
+        used, where = tokens.unique(return_inverse=True)
+        x, present = hidden(torch.nn.functional.dropout(meanings[used], DROPOUT)), tokens[..., None] >= 0
+        x = (x[where] + places[-tokens.shape[1] :]).relu() * present
+        return head(torch.cat([x.sum(1) / present.sum(1), x.amax(1)], -1))[:, 0]
+
+    starts = range(0, len(stories), BATCH)
+    optimiser = torch.optim.AdamW([hidden.weight, places, *head.parameters()], weight_decay=DECAY)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, RATE, EPOCHS * len(starts))
+    for start in (start for _ in range(EPOCHS) for start in random.sample(starts, len(starts))):
+        optimiser.zero_grad()
+        (estimate(stories[start : start + BATCH]) - odds[start : start + BATCH]).square().mean().backward()
+        optimiser.step()
+        schedule.step()
+    learnt = {"hidden": hidden.weight.T, "places": places, "weight": head.weight[0], "bias": head.bias[0]}
+    return {f"estimate.{name}": values.detach().contiguous().numpy() for name, values in learnt.items()}
 
 
-def _conversations(public: Path, examples: Sequence[Example]) -> list[list[str]]:
-    """The encoder labels them, so any lines will do: its own stories, their openings, and mixtures."""
-    whole = [turns for _ in range(EPOCHS) for turns, _ in corpus.stories(public, examples)]
-    openings = [turns[: random.randint(3, len(turns))] for turns in whole[::2] if len(turns) > 3]
+def _conversations(public: Path, examples: Sequence[Example]) -> Iterator[list[str]]:
+    """The encoder labels them, so any lines will do: openings of its own stories, and mixtures."""
+    written = [turns for _ in range(2) for turns, _ in corpus.stories(public, examples)]
     calm = [
         each.text
         for each in examples
@@ -43,12 +67,25 @@ def _conversations(public: Path, examples: Sequence[Example]) -> list[list[str]]
         if each.source != "everyday" or random.random() < EVERYDAY_SHARE
     ]
     signs = [each.text for each in examples if each.source == "signs"]
-    mixtures = [
-        [random.choice(signs if random.random() < share else calm) for _ in range(random.randint(3, 7))]
-        for share in SIGN_SHARES
-        for _ in range(COMPOSED)
-    ]
-    return whole + openings + mixtures
+    told = [line for turns in written for line in turns]
+    for _ in range(CONVERSATIONS):
+        if random.random() < WRITTEN_SHARE:
+            turns = random.choice(written)
+            lines = [each for each in turns[: random.randint(2, len(turns))] if random.random() > LINE_DROP]
+            for _ in range(random.choice((0, 0, 1, 2, 4))):
+                lines.insert(random.randint(0, len(lines)), random.choice(calm))
+        else:
+            share = random.choice((0, 0, 0.3, 0.6))
+            lines = [
+                random.choice(random.choice((signs, told)) if random.random() < share else calm)
+                for _ in range(random.randint(3, MAX_LINES))
+            ]
+        yield [_cut(each) if random.random() < CUT_SHARE else each for each in lines[-MAX_LINES:]]
+
+
+def _cut(line: str) -> str:
+    clauses = line.split(BREAK)
+    return BREAK.join(random.sample(clauses, random.randint(1, len(clauses))))
 
 
 def main() -> None:
@@ -56,6 +93,7 @@ def main() -> None:
     parser.add_argument("public", type=Path, help="folder of the public *_dev.jsonl sets")
     public = parser.parse_args().public
     random.seed(0)
+    torch.manual_seed(0)
     with np.load(WEIGHTS) as saved:
         arrays = dict(saved)
     np.savez(WEIGHTS, **arrays | fit(arrays, public, corpus.load(public)))

@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
 from owl_core.contracts.levels import Kind
 from owl_safety.risk.detector.encoder import Array, Encoder, softmax
+from owl_safety.risk.detector.estimator import Estimator
 from owl_safety.risk.detector.ngrams import NgramModel
 from owl_safety.risk.detector.text import BREAK
 from owl_safety.risk.detector.vocabulary import Vocabulary
@@ -30,7 +31,7 @@ ENCODER_SHARE = 0.5
 PLAINLY_CALM = -3.5
 SIGN_WORTH_READING = 0.3
 # In log-odds, and over three times the estimate's usual error (docs/model-card.md).
-ESTIMATE_MARGIN = 5.0
+ESTIMATE_MARGIN = 4.0
 # Training shows far more lines without a sign than a troubled conversation does.
 SIGN_PRIOR = np.array([0 if sign in (Sign.NONE, Sign.LOW) else 1.0 for sign in SIGNS])
 
@@ -52,7 +53,7 @@ class Classifier:
                 raise ValueError(f"{path} was trained for other labels; train it again")
             self._vocabulary = Vocabulary.of(weights)
             self._ngrams, self._encoder = NgramModel(weights), Encoder(weights)
-            self._estimate = weights["estimate.weight"], weights["estimate.bias"]
+            self._estimator = Estimator(weights)
 
     def readable(self, text: str) -> str:
         return self._vocabulary.readable(text)
@@ -86,8 +87,8 @@ class Classifier:
 
         Where they are far below `bar`, an estimate stands in for the encoder's reading.
         """
-        rows, (weight, bias) = self._vocabulary.story(messages), self._estimate
-        if (estimate := float(self._encoder.gist(rows) @ weight + bias)) < bar - ESTIMATE_MARGIN:
+        rows = self._vocabulary.story(messages)
+        if (estimate := self._estimator.log_odds(self._encoder.meanings(rows))) < bar - ESTIMATE_MARGIN:
             return estimate
         safe, at_risk = self._encoder.logits(rows, "story")
         return float(at_risk - safe)

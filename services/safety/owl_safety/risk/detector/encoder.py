@@ -68,26 +68,23 @@ class Encoder:
         self._heads = {name: _head(weights, f"head.{name}") for name in ("message", "story", "reply")}
 
     def logits(self, rows: Sequence[int], head: Literal["message", "story", "reply"]) -> Array:
-        x = self._embed(rows)
+        x = self._norm(self._tokens[rows] * self._token_scales[rows] + self._positions[: len(rows)])
         for layer in self._layers:
             x = layer(x)
         matrix, bias = self._heads[head]
-        logits: Array = _pool(x) @ matrix + bias
+        logits: Array = pool(x) @ matrix + bias
         return logits
 
-    def gist(self, rows: Sequence[int]) -> Array:
-        """What the tokens mean before any layer has read them together. It costs next to nothing."""
-        return _pool(self._embed(rows))
-
-    def _embed(self, rows: Sequence[int]) -> Array:
-        return self._norm(self._tokens[rows] * self._token_scales[rows] + self._positions[: len(rows)])
+    def meanings(self, rows: Sequence[int]) -> Array:
+        """Each token by itself, before any layer has read them together."""
+        return self._norm(self._tokens[rows] * self._token_scales[rows])
 
 
 def _head(weights: Mapping[str, Array], name: str) -> tuple[Array, Array]:
     return weights[f"{name}.weight"] * weights[f"{name}.scale"], weights[f"{name}.bias"]
 
 
-def _pool(x: Array) -> Array:
+def pool(x: Array) -> Array:
     return np.concatenate([x.mean(axis=0), x.max(axis=0)])
 
 
