@@ -66,29 +66,35 @@ def _add_ledger(archive: zipfile.ZipFile, data_dir: Path, scratch: Path) -> None
         archive.write(copy, LEDGER_FILE)
 
 
-async def _stored(store: Store, *, erasures_only: bool) -> AsyncIterator[keyspace.Stored]:
+async def _pages(store: Store, *, erasures_only: bool) -> AsyncIterator[list[str]]:
     """Tombstones come first. Read later, one could vouch for words that were copied just before it."""
     first = [SALT_KEY, *await keyspace.names(store.redis, TOMBSTONES), audit.AUDIT]
-    async for stored in keyspace.read(store.redis, first):
-        yield stored
+    yield first
     seen, cursor = set(map(hash, first)), None  # SCAN may repeat a name, and all the names would fill memory.
     while not erasures_only and cursor != 0:
         cursor, page = await store.redis.scan(cursor or 0, "owl:*", count=keyspace.PAGE_KEYS)
         names = {str(name) for name in page if hash(name) not in seen}
         wanted = [name for name in names if is_durable(name) and not fnmatchcase(name, TOMBSTONES)]
         seen.update(map(hash, wanted))
-        async for stored in keyspace.read(store.redis, wanted):
-            yield stored
+        yield wanted
 
 
 async def _entries(store: Store, *, erasures_only: bool) -> AsyncIterator[Entry]:
-    async for stored in _stored(store, erasures_only=erasures_only):
-        if stored.type == "stream":
-            continue
-        value, person = stored.value, owner(stored.name)
-        if fnmatchcase(stored.name, CONVERSATIONS):
-            value = Conversation.model_validate_json(value).at_rest().encode()
-        date = await store.redis.zscore(index_key(person), stored.name) if person else 0
-        yield Entry.model_construct(
-            name=stored.name, type=stored.type, value=value, expires=stored.expires, date=date or 0
-        )
+    async for names in _pages(store, erasures_only=erasures_only):
+        page = [each async for each in keyspace.read(store.redis, names)]
+        dates = await _dates(store, names)
+        for name, kind, value, expires in page:
+            if kind == "stream":
+                continue
+            if fnmatchcase(name, CONVERSATIONS):
+                value = Conversation.model_validate_json(value).at_rest().encode()
+            date = dates.get(name) or 0
+            yield Entry.model_construct(name=name, type=kind, value=value, expires=expires, date=date)
+
+
+async def _dates(store: Store, names: list[str]) -> dict[str, float | None]:
+    owners = {name: person for name in names if (person := owner(name))}
+    async with store.redis.pipeline(transaction=False) as pipe:
+        for name, person in owners.items():
+            pipe.zscore(index_key(person), name)
+        return dict(zip(owners, await pipe.execute(), strict=True))

@@ -60,7 +60,7 @@ class ModelFailure(Exception):
 
 
 @functools.cache
-def _certificates() -> ssl.SSLContext:
+def certificates() -> ssl.SSLContext:
     """Reading them blocks the loop and takes memory, so every client shares them."""
     import httpx2
 
@@ -89,7 +89,7 @@ class Provider:
                 api_key=self.route.api_key.get_secret_value(),
                 max_retries=0,
                 http_client=DefaultAioHttpClient(
-                    verify=_certificates(), trust_env=False, proxy=proxy_for(self.route.base_url)
+                    verify=certificates(), trust_env=False, proxy=proxy_for(self.route.base_url)
                 ),
             )
         return self._client

@@ -20,6 +20,7 @@ from prometheus_client import Gauge
 from referencing import Registry
 
 from owl_core.proxies import proxy_for
+from owl_llm.provider.client import certificates
 from owl_llm.reply.cues import cue
 from owl_llm.settings import McpServer
 from owl_llm.tools.tool import Tool, ToolContext, ToolFailure, tell
@@ -78,7 +79,11 @@ class Connection:
                 token = server.token and server.token.get_secret_value()
                 headers = {"Authorization": f"Bearer {token}"} if token else {}
                 http = httpx2.AsyncClient(
-                    headers=headers, timeout=CONNECT_SECONDS, trust_env=False, proxy=proxy_for(server.url)
+                    headers=headers,
+                    timeout=CONNECT_SECONDS,
+                    verify=certificates(),
+                    trust_env=False,
+                    proxy=proxy_for(server.url),
                 )
                 transport = streamable_http_client(
                     server.url, http_client=await stack.enter_async_context(http)
