@@ -12,6 +12,7 @@ from PIL import Image
 
 from owl_llm.knowledge.folder import MAX_CHUNKS
 from owl_memory.history.conversation import Conversation
+from tests.support import lanes
 from tests.support.owl import environment
 
 pytestmark = [
@@ -70,6 +71,7 @@ async def test_the_largest_picture_is_shrunk(form, size):
     assert b'"text"' in out
 
 
+@lanes.WAITING
 async def test_twenty_thousand_students_are_backed_up(store, redis_url, model, tmp_path):
     chat = Conversation(account="1").encode()
     for block in range(20):

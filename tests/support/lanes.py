@@ -7,4 +7,4 @@ WORK = pytest.mark.xdist_group("work")
 DEADLINES = pytest.mark.xdist_group("deadlines")
 """What needs a core in time. It opens with a test that only waits, until the rush is over."""
 WAITING = pytest.mark.xdist_group("waiting")
-"""What takes long, but hardly any CPU."""
+"""What takes long but hardly any CPU, then enough other work to end with the rest."""
