@@ -38,16 +38,6 @@ async def webhook():
     await runner.cleanup()
 
 
-@lanes.WAITING
-async def test_150_new_students_are_all_answered_and_a_crisis_does_not_queue():
-    print(figures := await evening(150))
-    assert figures["ordinary_replies"]["count"] == 145
-    assert figures["ordinary_replies"]["longest_s"] < 150
-    assert figures["crisis_replies"]["count"] == 5
-    assert figures["crisis_replies"]["longest_s"] < 8
-    assert figures["busy_lines"] == 0
-
-
 async def test_1500_get_what_can_be_sent_and_the_admin_is_told():
     print(figures := await evening(1500))
     assert figures["crisis_replies"]["count"] == figures["hotlines"]["count"] == 5
@@ -121,6 +111,17 @@ async def test_a_qq_that_swallows_actions_is_away_and_owes_what_it_swallowed(sta
     assert "".join(owl.qq.texts(STUDENT)).count(HOTLINE) == 1
     assert not any("12356" in text for text in owl.qq.texts(group=GROUP))
     assert (await owl_command("status", env=owl.env)).code == 0
+
+
+@lanes.WAITING
+async def test_150_new_students_are_all_answered_and_a_crisis_does_not_queue():
+    """Late in its lane, so that its own rush does not meet the larger one."""
+    print(figures := await evening(150))
+    assert figures["ordinary_replies"]["count"] == 145
+    assert figures["ordinary_replies"]["longest_s"] < 150
+    assert figures["crisis_replies"]["count"] == 5
+    assert figures["crisis_replies"]["longest_s"] < 8
+    assert figures["busy_lines"] == 0
 
 
 @lanes.WAITING
