@@ -1,7 +1,8 @@
 """Typed values in Redis keys."""
 
 import random
-from typing import Generic, Literal, NamedTuple, TypeVar
+from dataclasses import dataclass
+from typing import Generic, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
@@ -25,7 +26,8 @@ class Record(BaseModel):
 R = TypeVar("R", bound=Record)
 
 
-class Key(NamedTuple, Generic[R]):
+@dataclass(frozen=True, slots=True)
+class Key(Generic[R]):
     name: str
     shape: type[R]
     ttl: float
