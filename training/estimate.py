@@ -21,16 +21,15 @@ from owl_safety.risk.detector.classifier import WEIGHTS
 from owl_safety.risk.detector.encoder import Encoder
 from owl_safety.risk.detector.text import BREAK
 from owl_safety.risk.detector.vocabulary import STORY_TOKENS, Vocabulary
+from owl_safety.risk.reading import BUILDING_LINES
 
 CONVERSATIONS = 50_000
 WIDTH, EPOCHS, BATCH, RATE, DECAY, DROPOUT = 64, 6, 128, 4e-3, 0.05, 0.1
 WRITTEN_SHARE, EVERYDAY_SHARE, CUT_SHARE, LINE_DROP = 0.45, 0.3, 0.3, 0.1
-MAX_LINES = 9
-
-Arrays = dict[str, np.ndarray]
+MAX_LINES = BUILDING_LINES + 1
 
 
-def fit(arrays: Mapping[str, np.ndarray], public: Path, examples: Sequence[Example]) -> Arrays:
+def fit(arrays: Mapping[str, np.ndarray], public: Path, examples: Sequence[Example]) -> dict[str, np.ndarray]:
     encoder, vocabulary = Encoder(arrays), Vocabulary.of(arrays)
     stories = sorted(map(vocabulary.story, _conversations(public, examples)), key=len)
     odds = torch.tensor([np.diff(encoder.logits(rows, "story")).item() for rows in stories])

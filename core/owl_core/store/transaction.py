@@ -133,7 +133,7 @@ class Transaction:
         self._steps: list[list[str]] = []
         self._effects: list[Callable[[], object]] = []
         self._holds_words = False
-        self._once: list[str] | None = None
+        self._id = ""
 
     async def fetch(self, *keys: Key[Any], peek: tuple[Key[Any], ...] = ()) -> None:
         """Reads keys in one round trip for `get`. A later change to a peeked key is no conflict."""
@@ -209,15 +209,15 @@ class Transaction:
     async def commit(self) -> Result:
         if not self._steps and not self.entry:
             return Result.DONE
-        if not (self.entry or self._once):  # Kept until the reply comes, so that a retry is known for one.
-            once = (RECENT_COMMITS, new_id(), time.time(), MAX_RECENT_COMMITS, _milliseconds(DAY))
-            self._once = list(map(str, once))
+        if not (self.entry or self._id):  # Kept until the reply comes, so that a retry is known for one.
+            self._id = new_id()
+        once = (RECENT_COMMITS, self._id, time.time(), MAX_RECENT_COMMITS, _milliseconds(DAY))
         result = await self.store.run_plan(
             {
                 "guards": list(self._guards.items()),
                 "revision_end": str(REVISION_CHARS - 1),
                 "entry": self.entry or False,
-                "once": self._once or False,
+                "once": not self.entry and list(map(str, once)),
                 "refusable": self.refusable,
                 "tombstone": self._holds_words and tombstone_key(self.cause.person),
                 "at": str(self.cause.at),
@@ -226,7 +226,7 @@ class Transaction:
         )
         # Effects refer back to the transaction, which would keep all that it read until a collection.
         effects, self._effects = self._effects, []
-        self._once = None
+        self._id = ""
         if result is Result.DONE:
             for effect in effects:
                 effect()
