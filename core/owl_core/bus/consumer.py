@@ -18,6 +18,7 @@ from owl_core.concurrency import KeyedLocks
 from owl_core.contracts.events import EVENT_TYPES, Event, Origin
 from owl_core.contracts.records import stream_key
 from owl_core.store import Store, Transaction, through_outages
+from owl_core.store.shortcut import Entry, Shortcut
 from owl_core.store.transaction import PASSING_CHANNEL_TTL
 
 ABANDONED_MS = 8000
@@ -28,7 +29,6 @@ MAX_DELIVERIES = 10
 GONE_CONSUMER_MS = 3_600_000
 
 Handler = Callable[[Any, Transaction], Awaitable[None]]
-Entry = tuple[str, dict[str, str]]
 
 _BUCKETS = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 2.5, 5, 10, 30, 60)
 HANDLED = Histogram(
@@ -71,7 +71,13 @@ class Consumer:
         self._store, self._lanes = store, lanes
         self._label = ":".join(subscription.stream.split(":")[:2])
         self._held: set[str] = set()
-        self._slots = asyncio.Semaphore(subscription.concurrency)
+        self._waiting: dict[str, dict[str, str]] = {}
+        """Those of the held entries that have no slot yet, in order."""
+        self._all_started = asyncio.Event()
+        self.reader_name = f"{name}:reader"
+        self.shortcut = Shortcut(self.key, self.group, name, self.reader_name, self._room, self._accept)
+        if not subscription.gather_seconds:
+            store.shortcuts[self.key] = self.shortcut
         self._ahead = subscription.pressing and LookAhead(store, self.key, subscription.pressing)
         self._looking = False
         for counter in (ERRORS, DEAD, RECLAIMED):
@@ -94,16 +100,40 @@ class Consumer:
             if "BUSYGROUP" not in str(error):
                 raise
 
-    async def take(self, entries: list[Entry]) -> None:
-        """Starts the entries in order. Waits while every slot is busy, which is what bounds prefetch."""
-        waiting = {entry_id: fields for entry_id, fields in entries if entry_id not in self._held}
-        self._held.update(waiting)
+    async def take_read(self, entries: list[Entry]) -> None:
+        if self.shortcut.awaited:
+            await self._store.catch_up()  # A commit may be bringing earlier ones.
+        self.shortcut.last_read = entries[-1][0]
+        await self._take(entries)
+
+    async def _take(self, entries: list[Entry]) -> None:
+        """Waits while every slot is busy, which is what bounds prefetch."""
+        self._accept(entries)
         try:
-            for entry_id in list(waiting):
-                await self._slots.acquire()
-                self._start(self._serve(entry_id, waiting.pop(entry_id)))
+            while self._waiting:
+                self._all_started.clear()
+                await self._all_started.wait()
         finally:
-            self._held.difference_update(waiting)
+            for entry_id, _ in entries:
+                if self._waiting.pop(entry_id, None) is not None:
+                    self._held.discard(entry_id)
+
+    def _room(self) -> int:
+        return self.subscription.concurrency - len(self._held)
+
+    def _accept(self, entries: list[Entry]) -> None:
+        for entry_id, fields in entries:
+            if entry_id not in self._held:
+                self._held.add(entry_id)
+                self._waiting[entry_id] = fields
+        self._fill_slots()
+
+    def _fill_slots(self) -> None:
+        while self._waiting and self._room() + len(self._waiting) > 0:
+            entry_id = next(iter(self._waiting))
+            self._start(self._serve(entry_id, self._waiting.pop(entry_id)))
+        if not self._waiting:
+            self._all_started.set()
 
     async def keep_claims(self) -> None:
         await self._set_idle(list(self._held), 0)
@@ -118,9 +148,10 @@ class Consumer:
     async def offer_unfinished(self) -> None:
         """Makes what this consumer took and gave up look abandoned, so that another takes it at once."""
         most = self.subscription.concurrency * 4
-        pending: Any = await self._store.redis.xpending_range(
-            self.key, self.group, "-", "+", most, consumername=self.name
-        )
+        pending: list[Any] = []
+        for name in (self.name, self.reader_name):
+            pending += await self._store.redis.xpending_range(self.key, self.group, "-", "+", most, name)
+        self.shortcut.missed = False
         given_up = [
             item["message_id"]
             for item in pending
@@ -147,7 +178,7 @@ class Consumer:
             elif entry_id is not None:
                 alive.append((entry_id, fields))
         RECLAIMED.labels(self._label).inc(len(alive))
-        self._start(self.take(alive))
+        self._accept(alive)
 
     def look_ahead(self) -> None:
         if self._ahead and not self._looking and len(self._held) >= self.subscription.concurrency // 2:
@@ -161,7 +192,7 @@ class Consumer:
                 claimed: Any = ids and await self._store.redis.xclaim(
                     self.key, self.group, self.name, 0, list(ids), force=True
                 )
-                await self.take([entry for entry in claimed if entry[0] is not None])
+                await self._take([entry for entry in claimed if entry[0] is not None])
         except Exception:
             log.exception("look_ahead_failed", stream=self._label)
         finally:
@@ -178,7 +209,8 @@ class Consumer:
         BACKLOG.labels(self._label).set(length)
         LAG.labels(self._label).set(entry_age(oldest[0][0]) if oldest else 0)
         for other in consumers:
-            if not other["pending"] and other["idle"] > GONE_CONSUMER_MS and other["name"] != self.name:
+            own = other["name"] in (self.name, self.reader_name)
+            if not (own or other["pending"]) and other["idle"] > GONE_CONSUMER_MS:
                 await self._store.redis.xgroup_delconsumer(self.key, self.group, other["name"])
 
     async def _set_idle(self, ids: list[Any], idle_ms: int, deliveries: int | None = None) -> None:
@@ -200,7 +232,7 @@ class Consumer:
             HANDLED.labels(self._label).observe(time.perf_counter() - started)
         finally:
             self._held.discard(entry_id)
-            self._slots.release()
+            self._fill_slots()
 
     async def _handle(self, entry_id: str, fields: dict[str, str]) -> str:
         """Returns why the entry must be set aside, or "" once it is committed."""

@@ -10,8 +10,9 @@ from faststream.redis import RedisBroker, RedisSentinelBroker, StreamSub
 from redis.asyncio.retry import Retry
 from redis.backoff import ConstantBackoff
 
-from owl_core.bus.consumer import Consumer, Entry
+from owl_core.bus.consumer import Consumer
 from owl_core.store.connection import SOCKET_OPTIONS, SentinelAddress
+from owl_core.store.shortcut import Entry
 
 BATCH = 16
 BLOCK_MS = 1000
@@ -36,7 +37,7 @@ def subscribe(broker: RedisBroker, consumer: Consumer) -> Any:
     stream = _Unprefixed(
         consumer.key,
         group=consumer.group,
-        consumer=consumer.name,
+        consumer=consumer.reader_name,
         batch=True,
         max_records=min(BATCH, subscription.concurrency),
         polling_interval=BLOCK_MS,
@@ -46,7 +47,7 @@ def subscribe(broker: RedisBroker, consumer: Consumer) -> Any:
     )
 
     async def take(entries: list[Entry]) -> None:
-        await consumer.take(entries)
+        await consumer.take_read(entries)
         if subscription.gather_seconds and len(entries) < BATCH:
             await asyncio.sleep(subscription.gather_seconds)
 

@@ -119,6 +119,7 @@ class Bus:
             await consumer.create_group()
         if not consumer.subscription.active():
             self._paused.add(consumer)
+            consumer.shortcut.open = False
             if reader.running:
                 await reader.stop()
             await consumer.offer_unfinished()
@@ -129,10 +130,16 @@ class Bus:
                 await consumer.offer_unfinished()
             await consumer.reclaim()
             await _start(reader)
+        elif consumer.shortcut.missed:
+            await consumer.offer_unfinished()
+            await consumer.reclaim()
         self._paused.discard(consumer)
+        consumer.shortcut.open = not self._draining
         return True
 
     async def _stop_reading(self) -> None:
+        for consumer in self._readers:
+            consumer.shortcut.open = False
         await asyncio.gather(*(reader.stop() for reader in self._readers.values() if reader.running))
 
 

@@ -1,24 +1,26 @@
 """Reads that remember what they saw, and the single conditional commit that ends every handler."""
 
 import asyncio
+import contextlib
 import functools
 import hashlib
 import random
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from enum import StrEnum
 from importlib.resources import files
 from typing import Any, TypeVar
 
 from pydantic_core import to_json
 from redis.asyncio import Redis
-from redis.exceptions import NoScriptError
+from redis.exceptions import NoScriptError, RedisError
 
 from owl_core.clock import DAY, HOUR
 from owl_core.contracts.events import Erased, Event, Origin, new_id
 from owl_core.contracts.records import REVISION_CHARS, Key, R, index_key, stream_key, tombstone_key
 from owl_core.store.batching import Batcher
 from owl_core.store.connection import connect, is_outage
+from owl_core.store.shortcut import Shortcut
 from owl_core.store.timers import TIMER_EVENTS, TIMERS, TimerPump
 
 TOMBSTONE_TTL = 400 * DAY
@@ -54,6 +56,8 @@ class Store:
         self.url = url
         self.redis: Redis = connect(url)
         self.timers = TimerPump(self.redis)
+        self.shortcuts: dict[str, Shortcut] = {}
+        """By stream key."""
         self._batcher = Batcher(self.redis)
 
     async def __aenter__(self) -> "Store":
@@ -95,8 +99,26 @@ class Store:
     async def get_many(self, names: list[str]) -> list[Any]:
         return list(await self._batcher.ask("MGET", *names)) if names else []
 
-    async def run_plan(self, plan: dict[str, Any]) -> Result:
-        return Result(await self.run_script(_COMMIT, 0, to_json(plan)))
+    async def run_plan(self, plan: dict[str, Any], published: Mapping[str, int] | None = None) -> Result:
+        """`published` counts the plan's new entries by stream key."""
+        asked, plan["shortcuts"] = [], []
+        for key, count in (published or {}).items():
+            if (shortcut := self.shortcuts.get(key)) and (terms := shortcut.ask(count)):
+                asked.append((shortcut, count))
+                plan["shortcuts"].append(terms)
+        answer, breaks = [], self._batcher.breaks
+        try:
+            answer = await self.run_script(_COMMIT, 0, to_json(plan))
+            return Result(answer[0])
+        finally:
+            for place, (shortcut, count) in enumerate(asked, 1):
+                shortcut.missed |= not answer or self._batcher.breaks != breaks
+                shortcut.receive(count, answer[place] if place < len(answer) else [])
+
+    async def catch_up(self) -> None:
+        """Returns once every commit that has begun has its answer, or has failed."""
+        with contextlib.suppress(RedisError):
+            await self._batcher.ask("PING")
 
     async def run_script(self, script: str, *arguments: Any) -> Any:
         """The script must be safe to repeat, since a lost reply is asked for again."""
@@ -131,6 +153,7 @@ class Transaction:
         self._values: dict[str, str | None] = {}
         self._guards: dict[str, str] = {}
         self._steps: list[list[str]] = []
+        self._published: dict[str, int] = {}
         self._effects: list[Callable[[], object]] = []
         self._holds_words = False
         self._id = ""
@@ -176,6 +199,7 @@ class Transaction:
     def publish(self, event: Event) -> None:
         key = stream_key(event.destination)
         self.command("XADD", key, "*", "type", event.wire, "event", event.model_dump_json())
+        self._published[key] = self._published.get(key, 0) + 1
         if ":" in event.cause.channel and event.stream.endswith(event.cause.channel):
             self.expire(key, PASSING_CHANNEL_TTL)
 
@@ -222,7 +246,8 @@ class Transaction:
                 "tombstone": self._holds_words and tombstone_key(self.cause.person),
                 "at": str(self.cause.at),
                 "steps": self._steps,
-            }
+            },
+            self._published,
         )
         # Effects refer back to the transaction, which would keep all that it read until a collection.
         effects, self._effects = self._effects, []
