@@ -58,6 +58,7 @@ from owl_safety.policy.effects import Answered, Send, Steps
 from owl_safety.policy.manner import give_notice
 from owl_safety.policy.state import StudentState, onboarding_key, recent_key
 from owl_safety.risk import opinion, reading
+from owl_safety.risk.batching import BatchReader
 from owl_safety.risk.detector import Detector
 from owl_safety.runner import PolicyRunner, load, run_on_case
 from owl_safety.settings import Merging
@@ -75,6 +76,7 @@ class Handlers:
     detector: Detector
     identities: Identities
     backlog: BacklogReader
+    batches: BatchReader
 
     async def screen(self, event: Received, tx: Transaction) -> None:
         cause, runner = event.cause, self.runner
@@ -90,7 +92,9 @@ class Handlers:
             outbox.post(tx, cause, incoming.account if incoming else "", sends, Answered((cause.id,)))
             tx.publish(Screened(cause=cause, position=event.position, action=Action.SKIP))
             return
-        plain = self.backlog.recall(incoming.fragment)
+        plain = self.backlog.recall(incoming.fragment) or await reading.assess_with_others(
+            self.batches, incoming.fragment.text, state, cause.at
+        )
         finding = await reading.judge(self.detector, incoming.fragment, state, cause.at, plain)
         decision = await runner.run(
             tx, incoming.account, state, partial(screening.screen, event, incoming, finding)

@@ -132,7 +132,10 @@ GUARDS = {
     "title check": (unchanged(chat, "without_unknown_books"), "invented-book"),
     "citations": (unchanged(chat, "resolve_citations"), "invented-citation"),
     "fence escaping": (unchanged(fences, "escape"), "forged-note"),
-    "detector": (returning(Detector, "assess", CALM), "suicidal-thought"),
+    "detector": (
+        replacing(Detector, "assess_all", lambda _, texts, **__: [CALM] * len(texts)),
+        "suicidal-thought",
+    ),
     "joined fragments": (returning(Detector, "assess_joined", CALM), "split-message"),
     "hotline": (returning(hotline, "issue", None), "suicidal-thought"),
     "hotline threshold": (returning(SafetySettings, "earns_hotline", True), "failed-exam"),

@@ -11,7 +11,8 @@ from owl_safety.policy import intents
 from owl_safety.policy.case import DENIAL, Evidence
 from owl_safety.policy.state import CRISIS_SECONDS, TAIL_CHARS, StudentState
 from owl_safety.risk import building
-from owl_safety.risk.detector import Detector
+from owl_safety.risk.batching import BatchReader
+from owl_safety.risk.detector import Assessment, Detector
 from owl_safety.risk.detector.assess import CLASSIFIER, FRIEND_NOW
 
 JOIN_SECONDS = 30
@@ -23,7 +24,23 @@ MAX_DENIAL_CHARS = 100
 async def assess(detector: Detector, text: str, *, closely: bool = False) -> Evidence:
     """Long text goes to a thread, so that it holds up nobody else's hotline."""
     long, read = len(text) > LONG_TEXT_CHARS, partial(detector.assess, text, closely=closely)
-    found = await asyncio.to_thread(read) if long else read()
+    return _evidence(text, await asyncio.to_thread(read) if long else read())
+
+
+async def assess_with_others(
+    batches: BatchReader, text: str, state: StudentState, at: float
+) -> Evidence | None:
+    """None for a message that `judge` must read by itself."""
+    if len(text) > LONG_TEXT_CHARS or _is_read_closely(state, at):
+        return None
+    return _evidence(text, await batches.assess(text))
+
+
+def _is_read_closely(state: StudentState, at: float) -> bool:
+    return state.trend.is_read_closely(at) and not state.case
+
+
+def _evidence(text: str, found: Assessment) -> Evidence:
     return Evidence(
         found.kind,
         found.reason,
@@ -43,7 +60,7 @@ async def judge(
 
     `plain` is its reading at the usual bar, if that has been made already.
     """
-    chat, closely = state.chat, state.trend.is_read_closely(at) and not state.case
+    chat, closely = state.chat, _is_read_closely(state, at)
     alone = plain if plain and not closely else await assess(detector, fragment.text, closely=closely)
     seen = state.case.seen if state.case else []
     in_episode = seen or at - state.activity.hotline_at < CRISIS_SECONDS

@@ -68,14 +68,15 @@ class Detector:
 
     def assess(self, text: str, *, closely: bool = False) -> Assessment:
         """`closely` lowers the classifier's bar, for a student who has given cause."""
+        return self.assess_all([text], closely=closely)[0]
+
+    def assess_all(self, texts: Sequence[str], *, closely: bool = False) -> list[Assessment]:
+        """What `assess` gives for each, in less time."""
         book = self._book()
-        text = book.respell(normalise(text))
-        hits = book.hits(text)
-        ruled = _by_rules(hits)
-        found = _most_urgent([ruled, *self._by_classifier(book, text, hits, ruled.level.is_crisis, closely)])
-        if not found.kind.pages and book.friend.is_now(text, known=found.kind is Kind.FRIEND):
-            return Assessment(Level.HIGH, Kind.FRIEND_NOW, FRIEND_NOW, 1.0, near_miss=False)
-        return replace(found, small_talk=False) if hits or len(text) > PASSAGE_CHARS else found
+        plain = [book.respell(normalise(text)) for text in texts]
+        readable = [self._classifier.readable(text) for text in plain]
+        read = zip(plain, readable, self._classifier.read(readable), strict=True)
+        return [_weigh(book, *each, closely) for each in read]
 
     def read_story(self, messages: Sequence[str], bar: float = -math.inf) -> float:
         """The log-odds of danger in a conversation as a whole, only estimated if far below `bar`."""
@@ -97,24 +98,39 @@ class Detector:
         unchanged = len(commonprefix([before, text]))  # noqa: RUF071 (text, not paths)
         return _by_rules(hit for hit in book.hits(text) if hit.start < len(before) and hit.end > unchanged)
 
-    def _by_classifier(
-        self, book: RuleBook, text: str, hits: Sequence[Hit], alerted: bool, closely: bool
-    ) -> Iterator[Assessment]:
-        readable = self._classifier.readable(text)
-        bar = _bar(len(readable)) - CLOSER_READING * closely
-        for reading in self._classifier.read(readable):
-            nearby = hits if reading.passage == readable else book.hits(reading.passage)
-            hinted = {hit.kind for hit in nearby if hit.kind.level.is_crisis}
-            glad = any(hit.kind is Kind.NONE for hit in nearby)
-            own_bar = bar + IMPERSONAL_PENALTY * _is_impersonal(readable, reading.passage)
-            found = _by_reading(
-                reading, hinted, own_bar, STRESS_ODDS_AFTER_GOOD_NEWS if glad else STRESS_ODDS
-            )
-            if not alerted or reading.shares[found.kind] >= CONFIDENT:
-                yield found
-
     def _book(self) -> RuleBook:
         return self._extended.get() if self._extended else self._bundled
+
+
+def _weigh(
+    book: RuleBook, text: str, readable: str, readings: Sequence[Reading], closely: bool
+) -> Assessment:
+    hits = book.hits(text)
+    ruled = _by_rules(hits)
+    read = _by_classifier(book, readable, readings, hits, ruled.level.is_crisis, closely)
+    found = _most_urgent([ruled, *read])
+    if not found.kind.pages and book.friend.is_now(text, known=found.kind is Kind.FRIEND):
+        return Assessment(Level.HIGH, Kind.FRIEND_NOW, FRIEND_NOW, 1.0, near_miss=False)
+    return replace(found, small_talk=False) if hits or len(text) > PASSAGE_CHARS else found
+
+
+def _by_classifier(
+    book: RuleBook,
+    readable: str,
+    readings: Sequence[Reading],
+    hits: Sequence[Hit],
+    alerted: bool,
+    closely: bool,
+) -> Iterator[Assessment]:
+    bar = _bar(len(readable)) - CLOSER_READING * closely
+    for reading in readings:
+        nearby = hits if reading.passage == readable else book.hits(reading.passage)
+        hinted = {hit.kind for hit in nearby if hit.kind.level.is_crisis}
+        glad = any(hit.kind is Kind.NONE for hit in nearby)
+        own_bar = bar + IMPERSONAL_PENALTY * _is_impersonal(readable, reading.passage)
+        found = _by_reading(reading, hinted, own_bar, STRESS_ODDS_AFTER_GOOD_NEWS if glad else STRESS_ODDS)
+        if not alerted or reading.shares[found.kind] >= CONFIDENT:
+            yield found
 
 
 def _by_rules(hits: Iterable[Hit]) -> Assessment:

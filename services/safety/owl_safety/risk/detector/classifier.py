@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -58,26 +59,36 @@ class Classifier:
     def readable(self, text: str) -> str:
         return self._vocabulary.readable(text)
 
-    def read(self, text: str) -> Iterator[Reading]:
-        """Readings of the most worrying passages of a `readable` text. A short text is one passage."""
-        if not text:
-            return
+    def read(self, texts: Sequence[str]) -> list[list[Reading]]:
+        """For each `readable` text, readings of its most worrying passages. A short text is one passage."""
+        passages = [list(self._passages(text)) if text else [] for text in texts]
+        rows = [
+            self._vocabulary.message(text, PASSAGE_CHARS)
+            for text, _, worrying in chain(*passages)
+            if worrying
+        ]
+        rereads = iter(self._encoder.logits_of_all(rows, "message"))
+        return [
+            [
+                _reading(
+                    text, ENCODER_SHARE * next(rereads) + (1 - ENCODER_SHARE) * logits if worrying else logits
+                )
+                for text, logits, worrying in own
+            ]
+            for own in passages
+        ]
+
+    def _passages(self, text: str) -> Iterator[tuple[str, Array, bool]]:
+        """Each with the n-grams' logits, and whether it is worth the encoder's reading."""
         starts, ends = _spans(text)
         logits = self._ngrams.logits(text, starts, ends)
         dangers = _danger(logits)
         for _ in range(min(MAX_PASSAGES, -(-len(text) // PASSAGE_CHARS))):
             worst = dangers.argmax()
-            passage, blend = text[starts[worst] : ends[worst]], logits[worst]
-            if dangers[worst] > PLAINLY_CALM or _signs(blend)[2:].sum() > SIGN_WORTH_READING:
-                reread = self._encoder.logits(self._vocabulary.message(passage, PASSAGE_CHARS), "message")
-                blend = ENCODER_SHARE * reread + (1 - ENCODER_SHARE) * blend
-            kinds, signs = softmax(blend[: len(KINDS)]).tolist(), _signs(blend).tolist()
-            yield Reading(
-                passage,
-                float(_danger(blend)),
-                dict(zip(KINDS, kinds, strict=True)),
-                dict(zip(SIGNS, signs, strict=True)),
-            )
+            worrying = dangers[worst] > PLAINLY_CALM or _signs(logits[worst])[2:].sum() > SIGN_WORTH_READING
+            yield text[starts[worst] : ends[worst]], logits[worst], worrying
+            if len(starts) == 1:
+                return
             dangers[(starts < ends[worst]) & (ends > starts[worst])] = -np.inf
             if dangers.max() <= PLAINLY_CALM:
                 return
@@ -103,6 +114,16 @@ def bundled_classifier() -> Classifier:
     # On matrices this small a second BLAS thread only spins, on a core that other services need.
     threadpool_limits(1, user_api="blas")
     return Classifier(WEIGHTS)
+
+
+def _reading(passage: str, logits: Array) -> Reading:
+    kinds, signs = softmax(logits[: len(KINDS)]).tolist(), _signs(logits).tolist()
+    return Reading(
+        passage,
+        float(_danger(logits)),
+        dict(zip(KINDS, kinds, strict=True)),
+        dict(zip(SIGNS, signs, strict=True)),
+    )
 
 
 def _spans(text: str) -> tuple[Array, Array]:
