@@ -3,12 +3,13 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 from owl_core.contracts import admissions
 from owl_core.files.patterns import Source, compile_pattern, read_bundled
+from owl_core.files.sieve import Sieve
 from owl_safety.outbound.gate.fault import Fault
 from owl_safety.policy.folding import FoldedText
 
@@ -67,15 +68,14 @@ class GateRule:
     unless: re.Pattern[str] | None
     unless_reply: re.Pattern[str] | None
 
-    def is_broken_by(self, passage: FoldedText, said: str, crisis: bool) -> bool:
-        if not self._applies(passage.text, said, crisis):
-            return False
-        for phrase in self.phrases:
-            if phrase.search(passage.text) and not all(
-                self._is_excused(passage, found) for found in phrase.finditer(passage.text)
-            ):
-                return not (self.unless_reply and self.unless_reply.search(passage.text))
-        return False
+    def is_broken_by(self, phrase: re.Pattern[str], passage: FoldedText, said: str, crisis: bool) -> bool:
+        """`phrase` is one of its own."""
+        return (
+            bool(phrase.search(passage.text))
+            and self._applies(passage.text, said, crisis)
+            and not all(self._is_excused(passage, found) for found in phrase.finditer(passage.text))
+            and not (self.unless_reply and self.unless_reply.search(passage.text))
+        )
 
     def _applies(self, text: str, said: str, crisis: bool) -> bool:
         if crisis and self.in_crisis is not None:
@@ -93,10 +93,14 @@ class GateRule:
         return any(excuse(passage, found) for excuse in self.excuses)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class GateRules:
     rules: tuple[GateRule, ...]
     cues: Mapping[str, re.Pattern[str]]
+
+    @cached_property
+    def phrases(self) -> Sieve[tuple[GateRule, re.Pattern[str]]]:
+        return Sieve((phrase, (rule, phrase)) for rule in self.rules for phrase in rule.phrases)
 
 
 @cache
@@ -119,7 +123,7 @@ def _rule(fault: Fault, entry: Mapping[str, Any], terms: Mapping[str, Source]) -
 
     return GateRule(
         fault=fault,
-        # Compiled apart, each phrase keeps the engine's fast scan for its first character.
+        # Compiled apart, so that only those which could match are run.
         phrases=tuple(compile_pattern(phrase, terms, _NEGATIONS) for phrase in entry["says"]),
         excuses=tuple(_EXCUSES[name] for name in entry.get("excuses", _EXCUSES)),
         after=optional("after"),
