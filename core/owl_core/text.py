@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from itertools import pairwise
 
+_NOT_WORD = re.compile(r"[\W_]+")
 _SENTENCE_END = re.compile(
     r"《[^《》\n]{0,200}》|(?P<end>(?:[。！？…\n]|[!?](?![!-~])|(?<!\d)\.(?=\s))[。！？!?…\n”’」』）]*)"
 )
@@ -22,7 +23,7 @@ def fold(text: str) -> str:
 
 def squeeze(text: str) -> str:
     """The same for any width, case, spacing or punctuation."""
-    return re.sub(r"[\W_]+", "", fold(text))
+    return _NOT_WORD.sub("", fold(text))
 
 
 def sentence_ends(text: str) -> list[int]:

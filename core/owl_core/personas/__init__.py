@@ -91,6 +91,15 @@ class Persona:
             squeeze(self.fill(word)): keyword.replies for keyword in self.keywords for word in keyword.match
         }
 
+    @cached_property
+    def _cues(self) -> list[tuple[str, str]]:
+        return [(cue, value.note) for value in self.values for cue in map(squeeze, value.when) if cue]
+
+    def value_note(self, message: str) -> str | None:
+        """The first whose cue the message holds."""
+        words = squeeze(message)
+        return next((self.fill(note) for cue, note in self._cues if cue in words), None)
+
     def fill(self, text: str) -> str:
         return fill(text, botName=self.name)
 

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
@@ -22,6 +21,7 @@ from owl_safety.policy.case import Case, CaseFile
 from owl_safety.policy.context import Context, Decision, Policy, Situation, decide
 from owl_safety.policy.state import (
     Activity,
+    Chat,
     Onboarding,
     RecentChats,
     StudentState,
@@ -45,12 +45,10 @@ async def load(tx: Transaction, *also: Key[Any]) -> StudentState:
     cause = tx.cause
     shared: tuple[Key[Any], ...] = (*map(spend_key, scopes_of(cause)), backlog_key(cause.channel))
     await tx.fetch(*also, *(key(cause.person) for key in _KEYS), peek=shared)
-    state = _state(tx, cause.person)
-    state.chat = state.recent.chat(cause.group, time.time())
-    return state
+    return _state(tx, cause.person, cause.group)
 
 
-def _state(tx: Transaction, person: str) -> StudentState:
+def _state(tx: Transaction, person: str, group: str | None = None) -> StudentState:
     recent = tx.get(recent_key(person)) or RecentChats()
     return StudentState(
         recent,
@@ -58,6 +56,7 @@ def _state(tx: Transaction, person: str) -> StudentState:
         tx.get(activity_key(person)) or Activity(),
         tx.get(records.case_key(person)) or recent.rehearsal,
         tx.get(records.file_key(person)) or CaseFile(),
+        Chat() if group is None else recent.chat(group, time.time()),
         trend=tx.get(trend_key(person)) or Trend(),
         talk=tx.get(talk_key(person)) or Talk(),
     )
@@ -81,8 +80,8 @@ async def run_for_staff(
     tx: Transaction, settings: SafetySettings, before: StudentState, case: Case, policy: CasePolicy
 ) -> Case:
     """`case` is the student's, or is to become so."""
-    state = deepcopy(before)
-    case = state.case = deepcopy(case)
+    state = before.copy()
+    case = state.case = case.model_copy(deep=True)
     situation = Situation(case.cause, case.account, time.time(), settings)
     await commit(tx, situation, before, Decision(state, list(policy(state, case, situation))))
     return case

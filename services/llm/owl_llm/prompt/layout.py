@@ -10,7 +10,7 @@ from owl_core.contracts.events import Handling
 from owl_core.contracts.levels import Kind
 from owl_core.contracts.payloads import Exchange, Profile, Turn
 from owl_core.personas import Persona
-from owl_core.text import shorten, squeeze
+from owl_core.text import shorten
 from owl_llm.knowledge.passage import Passage
 from owl_llm.lines import note
 from owl_llm.prompt import fences
@@ -140,12 +140,8 @@ def _notes(persona: Persona, turn: Turn, care: Handling, stopped: Sequence[str])
     ]
     if care.level.is_crisis:
         return [*notes, ("crisis instruction", note("crisis", focus=note(f"crisis_{care.kind}")))]
-    words = squeeze(turn.words)
-    if value := next(
-        (each for each in persona.values if any(squeeze(cue) in words for cue in each.when if squeeze(cue))),
-        None,
-    ):
-        notes.append(("value note", persona.fill(value.note)))
+    if value := persona.value_note(turn.words):
+        notes.append(("value note", value))
     if care.kind is Kind.STRESS:
         notes.append(("gentle note", note("stress")))
     if is_study_help(turn, ""):

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 
 import structlog
 from prometheus_client import Counter, Histogram
-from pydantic_core import to_json
 
 from owl_core.clock import HOUR
 from owl_core.contracts.events import Purpose
@@ -22,7 +21,7 @@ from owl_llm.provider.routes import ModelRoute
 from owl_llm.provider.usage import with_gaps_filled
 
 if TYPE_CHECKING:
-    from openai import AsyncOpenAI
+    from owl_llm.provider.sdk import Client
 
 MAX_ATTEMPTS = 3
 BACKOFF_SECONDS = 0.4
@@ -75,16 +74,18 @@ class Provider:
         self.health = Health()
         self.unsupported: dict[str, float] = {}
         """Optional fields that it has refused, each with the time at which to offer it again."""
-        self._client: AsyncOpenAI | None = None
+        self._client: Client | None = None
 
     @property
-    def client(self) -> "AsyncOpenAI":
+    def client(self) -> "Client":
         if not self.route.api_key:
             raise ModelFailure("no_key")
         if self._client is None:
-            from openai import AsyncOpenAI, DefaultAioHttpClient  # Heavy, and not needed without a key.
+            from openai import DefaultAioHttpClient  # Heavy, and not needed without a key.
 
-            self._client = AsyncOpenAI(
+            from owl_llm.provider.sdk import Client
+
+            self._client = Client(
                 base_url=self.route.base_url,
                 api_key=self.route.api_key.get_secret_value(),
                 max_retries=0,
@@ -136,7 +137,7 @@ class Provider:
                 self.health.record(reason)
 
     async def _with_what_it_takes(
-        self, client: "AsyncOpenAI", body: dict[str, Any], meter: Meter, purpose: Purpose, attempts: int
+        self, client: "Client", body: dict[str, Any], meter: Meter, purpose: Purpose, attempts: int
     ) -> Completion:
         for name, until in self.unsupported.items():
             body = _without(body, name) if time.monotonic() < until else body
@@ -157,7 +158,7 @@ def _without(body: dict[str, Any], field: str) -> dict[str, Any]:
 
 
 async def _retried(
-    client: "AsyncOpenAI", body: dict[str, Any], meter: Meter, purpose: Purpose, attempts: int
+    client: "Client", body: dict[str, Any], meter: Meter, purpose: Purpose, attempts: int
 ) -> Completion:
     attempt = 0
     while True:
@@ -180,17 +181,12 @@ async def _retried(
         await asyncio.sleep(pause)
 
 
-async def _post(client: "AsyncOpenAI", body: dict[str, Any], call: MeteredCall) -> str:
-    """The SDK's plain `post`: its typed call hides bodies that fit no type.
-
-    Given a whole address and a ready body, it takes a third less CPU.
-    """
+async def _post(client: "Client", body: dict[str, Any], call: MeteredCall) -> str:
     import aiohttp
     import openai
 
-    url = f"{str(client.base_url).rstrip('/')}/chat/completions"
     try:
-        return await client.post(url, content=to_json(body), cast_to=str)
+        return await client.post_chat(body)
     except openai.APIStatusError as error:
         text = error.response.text
         if tokens := read_response(text).tokens:

@@ -72,7 +72,7 @@ class Facts(Record):
 
     def known(self, now: float) -> list[tuple[str, Slot]]:
         """In the order of the slots file, which is how /记忆 numbers them."""
-        slots = ((name, self.slots.get(name, Slot())) for name in RULES)
+        slots = ((name, self.slots[name]) for name in RULES if name in self.slots)
         return [(name, slot) for name, slot in slots if slot.value and slot.expires > now]
 
     def for_prompt(self, now: float) -> tuple[str, ...]:

@@ -105,7 +105,8 @@ def _admit_ordinary(
         return (yield from turn_away(state, context, "too_long", limit=own.max_input_chars))
     if context.redis_full:
         return (yield from turn_away(state, context, "redis_full"))
-    if fixed := _fixed_answer(state, context, fragment, kind):
+    notes = notes_for(fragment)
+    if fixed := _fixed_answer(state, context, fragment, kind, notes):
         return (yield from _unless_flooding(state, context, fixed))
     if own.daily_minutes and wellbeing.minutes_today(state.activity, context.now) >= own.daily_minutes:
         return (yield from turn_away(state, context, "daily_minutes"))
@@ -121,18 +122,20 @@ def _admit_ordinary(
     )
     if spent := not within_budget(context):
         yield Measure(OVER_BUDGET)
-    care = Handling(kind=kind, local_only=spent, over_budget=spent, notes=notes_for(fragment))
+    care = Handling(kind=kind, local_only=spent, over_budget=spent, notes=notes)
     return Verdict(Action.TURN, care, not_before=bursts.opens_at(chat, context.merging))
 
 
-def _fixed_answer(state: StudentState, context: Context, fragment: Fragment, kind: Kind) -> Verdict | None:
+def _fixed_answer(
+    state: StudentState, context: Context, fragment: Fragment, kind: Kind, notes: tuple[str, ...]
+) -> Verdict | None:
     if kind is not Kind.NONE or fragment.pictures or fragment.asides:
         return None
     burst = bursts.unanswered(state.chat)
     if not burst and (replies := context.persona.keyword_replies(fragment.text)):
         reply = replies[int(context.cause.at * 1000) % len(replies)]
         return Verdict(Action.RECORD, reply=reply, reason="keyword", plain=True)
-    if not intents.asks_admission(fragment.text):
+    if "admission" not in notes:
         return None
     lately = "，".join([*(line.text for line in state.chat.tail if line.id in burst), fragment.text])
     if intents.shows_distress(lately) or intents.asks_secrecy(lately):

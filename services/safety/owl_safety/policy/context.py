@@ -1,7 +1,6 @@
 """What a policy knows besides the student's state, and how one is run."""
 
 from collections.abc import Callable, Mapping
-from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -58,6 +57,6 @@ Policy = Callable[[StudentState, Context], Steps[object]]
 
 def decide(policy: Policy, state: StudentState, context: Context) -> Decision:
     """Reads no clock and no Redis. The policy works on a copy, so `state` stays as it was."""
-    state = deepcopy(state)
+    state = state.copy()
     state.chat = state.recent.chat(context.cause.group, context.now)
     return Decision(state, list(policy(state, context)))

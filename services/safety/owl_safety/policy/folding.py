@@ -6,7 +6,7 @@ punctuation is ， between clauses, 。 or ？ after a sentence, / between numbe
 
 import re
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Self
 
@@ -37,6 +37,7 @@ def _simplified() -> dict[int, int]:
     return str.maketrans(pairs[::2], pairs[1::2])
 
 
+@lru_cache(maxsize=1)  # Rule after rule asks about the same message.
 def fold(text: str) -> str:
     """Return the text in the one spelling that patterns are written for."""
     text = _NOISE.sub("", narrow(text).lower()).translate(_simplified())

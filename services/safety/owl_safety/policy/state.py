@@ -1,8 +1,9 @@
 """What safety remembers about a person between messages."""
 
 import json
+from copy import deepcopy
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
@@ -25,6 +26,8 @@ REPEAT_SECONDS = 50
 HOLD_SECONDS = 4.5
 """How long the number waits for her reply: the promised five, less what the send itself needs."""
 TALK_LINES = 30
+
+_ATOMS = {str, int, float, bool, type(None), Kind}
 
 
 class TailLine(BaseModel):
@@ -157,7 +160,7 @@ class RecentChats(Record):
 
     def chat(self, group: str, now: float) -> Chat:
         self.chats = {place: chat for place, chat in self.chats.items() if now - chat.at < HOUR}
-        chat = self.chats.setdefault(group, Chat())
+        chat = self.chats[group] = self.chats.get(group) or Chat()
         chat.at = now
         for each in self.chats.values():
             each.prune(now)
@@ -250,6 +253,27 @@ class StudentState:
     @property
     def phase(self) -> Phase:
         return self.case.phase if self.case else Phase.NONE
+
+    def copy(self) -> "StudentState":
+        """Shares nothing that can change."""
+        parts = {name: _copy(part) for name, part in vars(self).items() if name != "chat"}
+        own = (parts["recent"].chats[group] for group, chat in self.recent.chats.items() if chat is self.chat)
+        return StudentState(**parts, chat=next(own, None) or _copy(self.chat))
+
+
+def _copy(value: Any) -> Any:
+    """`deepcopy` also visits every string and number, which takes three times as long."""
+    if type(value) is list:
+        return [each if type(each) in _ATOMS else _copy(each) for each in value]
+    if type(value) is dict:
+        return {key: each if type(each) in _ATOMS else _copy(each) for key, each in value.items()}
+    if isinstance(value, BaseModel):
+        fields = vars(twin := value.__copy__())
+        for name, each in fields.items():
+            if type(each) not in _ATOMS:
+                fields[name] = _copy(each)
+        return twin
+    return tuple(_copy(list(value))) if type(value) is tuple else deepcopy(value)
 
 
 def recent_key(person: str) -> Key[RecentChats]:

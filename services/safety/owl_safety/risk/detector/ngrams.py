@@ -14,7 +14,7 @@ def ngram_keys(text: str) -> Array:
     codes = np.frombuffer(f"\0\0{text}".encode("utf-16-le"), dtype="<u2").astype(np.int64)
     codes[:2] = 1  # Marks the start, so that a padded 3-gram differs from a 1-gram.
     pairs = codes[1:-1] << _BITS_A_CHAR | codes[2:]
-    return np.stack([codes[2:], pairs, codes[:-2] << 2 * _BITS_A_CHAR | pairs])
+    return np.array([codes[2:], pairs, codes[:-2] << 2 * _BITS_A_CHAR | pairs])
 
 
 class NgramModel:
@@ -27,10 +27,10 @@ class NgramModel:
     def logits(self, text: str, starts: Array, ends: Array) -> Array:
         """One row of logits for each span of `text`."""
         keys = ngram_keys(text)
-        found = np.minimum(np.searchsorted(self._keys, keys), len(self._keys) - 1)
+        found = self._keys[:-1].searchsorted(keys)
         found[self._keys[found] != keys] = -1
         totals = np.zeros((len(text) + 1, self._rows.shape[1]))
-        np.cumsum(self._rows[found].sum(axis=0, dtype=np.float32), axis=0, dtype=np.float64, out=totals[1:])
+        self._rows[found].sum(axis=0, dtype=np.float32).cumsum(axis=0, dtype=np.float64, out=totals[1:])
         sums = totals[ends] - totals[starts]
         logits: Array = sums[:, :-1] / np.sqrt(sums[:, -1:]) + self._bias
         return logits

@@ -57,15 +57,18 @@ class Vocabulary:
         return [EXCHANGE, *said[-WORDS_TOKENS:], REPLY, *answered[:REPLY_TOKENS]]
 
     def _cheapest_pieces(self, run: str) -> list[str]:
-        best = [(0.0, 0)]  # For each prefix: its cost, and where its last piece starts.
+        ids, costs = self._ids, self._costs
+        best, starts = [0.0], [0]  # For each prefix: its cost, and where its last piece starts.
         for end in range(1, len(run) + 1):
-            choice = (best[-1][0] + UNKNOWN_COST, end - 1)
-            for start in range(max(0, end - MAX_PIECE_CHARS), end):
-                if (index := self._ids.get(run[start:end])) is not None:
-                    choice = min(choice, (best[start][0] + self._costs[index], start))
-            best.append(choice)
+            cheapest, chosen = best[-1] + UNKNOWN_COST, end - 1
+            # Shorter to longer, so that of equals the longest wins.
+            for start in range(end - 1, max(-1, end - MAX_PIECE_CHARS - 1), -1):
+                if (piece := run[start:end]) in ids and (cost := best[start] + costs[ids[piece]]) <= cheapest:
+                    cheapest, chosen = cost, start
+            best.append(cheapest)
+            starts.append(chosen)
         pieces, end = [], len(run)
         while end:
-            pieces.append(run[best[end][1] : end])
-            end = best[end][1]
+            pieces.append(run[starts[end] : end])
+            end = starts[end]
         return pieces[::-1]

@@ -1,0 +1,28 @@
+"""The openai client as OWL uses it. It is heavy, so it is imported only where there is a key."""
+
+from typing import Any
+
+from openai import AsyncOpenAI, Omit
+from pydantic_core import to_json
+
+
+class Client(AsyncOpenAI):
+    def platform_headers(self) -> dict[str, str]:
+        """The host's system, processor and Python version are none of a provider's business."""
+        return {}
+
+    async def post_chat(self, body: dict[str, Any]) -> str:
+        """The plain `post`, since the typed call hides bodies that fit no type.
+
+        With a whole address, a ready body and its options spelt out, it takes half the CPU.
+        """
+        options: Any = {
+            "headers": {"x-stainless-retry-count": Omit(), "x-stainless-read-timeout": Omit()},
+            "params": {},
+            "security": {"bearer_auth": True},
+            "max_retries": self.max_retries,
+            "timeout": self.timeout,
+            "idempotency_key": "",
+        }
+        url = f"{str(self.base_url).rstrip('/')}/chat/completions"
+        return await self.post(url, content=to_json(body), cast_to=str, options=options)
