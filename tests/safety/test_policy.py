@@ -33,7 +33,7 @@ def test_a_copy_of_the_state_is_equal_and_shares_nothing():
     for text, kind in (("今天好累", Kind.STRESS), ("我不想活了", Kind.SUICIDE), ("嗯", Kind.NONE)):
         student.state, _ = student.decide(*student.screening(text, kind))
     state, twin = student.state, student.state.copy()
-    assert state.case and state.chat.tail and state.file.triggers
+    assert all((state.case, state.chat.tail, state.file.triggers))
     assert twin == state
     assert twin.chat is twin.recent.chats[""]
     assert not set(changeable_parts(twin)) & set(changeable_parts(state))
