@@ -1,10 +1,9 @@
 """Locks by key, and cancellation that is certain."""
 
 import asyncio
-from collections import Counter
-from collections.abc import AsyncIterator, Collection
-from contextlib import asynccontextmanager
+from collections.abc import Collection
 from typing import Any
+from weakref import WeakValueDictionary
 
 PATIENCE_SECONDS = 0.25
 
@@ -21,17 +20,9 @@ class KeyedLocks:
     """One first-come, first-served lock for each key, kept only while someone wants it."""
 
     def __init__(self) -> None:
-        self._locks: dict[str, asyncio.Lock] = {}
-        self._wanted: Counter[str] = Counter()
+        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
-    @asynccontextmanager
-    async def hold(self, key: str) -> AsyncIterator[None]:
-        lock = self._locks.setdefault(key, asyncio.Lock())
-        self._wanted[key] += 1
-        try:
-            async with lock:
-                yield
-        finally:
-            self._wanted[key] -= 1
-            if not self._wanted[key]:
-                del self._locks[key], self._wanted[key]
+    def hold(self, key: str) -> asyncio.Lock:
+        if (lock := self._locks.get(key)) is None:
+            lock = self._locks[key] = asyncio.Lock()
+        return lock

@@ -61,3 +61,23 @@ def test_any_opinion_is_a_kind_or_nothing(text):
 @given(st.sampled_from(list(Level)), opinions)
 def test_no_kind_lowers_the_level_that_was_named(level, kind):
     assert read_opinion(json.dumps({"level": level, "kind": kind})).level.rank >= level.rank
+
+
+@settings(seeded, max_examples=600)
+@given(
+    made_of(
+        "好呀",
+        "嗯",
+        "ok",
+        "1",
+        "2.",
+        "www.a.cn",
+        " ",
+        "    ",
+        "\n",
+        *"，。？！、；：…—～“”《》（）,.?!",
+        most=8,
+    )
+)
+def test_a_reply_that_is_spared_the_markdown_parser_reads_as_if_it_were_not(text):
+    assert markdown.to_plain_text(text) == markdown._parsed(text)

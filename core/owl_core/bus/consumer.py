@@ -80,6 +80,7 @@ class Consumer:
             store.shortcuts[self.key] = self.shortcut
         self._ahead = subscription.pressing and LookAhead(store, self.key, subscription.pressing)
         self._looking = False
+        self._handled = HANDLED.labels(self._label)
         for counter in (ERRORS, DEAD, RECLAIMED):
             counter.labels(self._label)
 
@@ -229,7 +230,7 @@ class Consumer:
         try:
             if reason := await self._handle(entry_id, fields):
                 await self._bury(entry_id, fields, reason)
-            HANDLED.labels(self._label).observe(time.perf_counter() - started)
+            self._handled.observe(time.perf_counter() - started)
         finally:
             self._held.discard(entry_id)
             self._fill_slots()

@@ -105,7 +105,7 @@ class PolicyRunner:
             self._personas.serving(cause),
             await self.limits.in_force(cause),
             self._merging,
-            spend={scope: spent for scope in scopes_of(cause) if (spent := tx.get(spend_key(scope)))},
+            spend=lambda scope: tx.get(spend_key(scope)),
             backlog=tx.get(backlog_key(cause.channel)) or SendBacklog(),
             redis_full=(await self._memory.current()).ratio >= CHAT_STOPS,
         )
@@ -119,7 +119,7 @@ class PolicyRunner:
         """Redis settles each claim, and a new case's number. A surprise means a new decision."""
         grants: dict[effects.Claim, Grant] = {}
         while True:
-            decision = decide(policy, state, replace(context, grants=grants))
+            decision = decide(policy, state, replace(context, grants=grants) if grants else context)
             for claim in decision.effects:
                 if isinstance(claim, effects.Claim) and claim not in grants:
                     grants[claim] = await self.limiter.take(context.cause.id, claim.windows, claim.wait_until)

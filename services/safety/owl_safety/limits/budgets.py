@@ -10,7 +10,7 @@ from owl_safety.policy.context import Context
 def within_budget(context: Context, *, reserve_percent: float = 0) -> bool:
     stretch = 1 + Decimal(reserve_percent) / 100
     for scope, caps in context.limits.totals.items():
-        spend = context.spend.get(scope, Spend()).on(beijing_date(context.now))
+        spend = (context.spend(scope) or Spend()).on(beijing_date(context.now))
         for spent, budget in ((spend.day, caps.daily_budget_cny), (spend.month, caps.monthly_budget_cny)):
             if budget and spent >= budget * stretch:
                 return False

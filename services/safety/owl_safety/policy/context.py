@@ -31,7 +31,8 @@ class Context(Situation):
     persona: Persona
     limits: InForce
     merging: Merging
-    spend: Mapping[str, Spend] = field(default_factory=dict)
+    spend: Callable[[str], Spend | None] = lambda _: None
+    """By scope, as it was loaded. Most policies never ask."""
     backlog: SendBacklog = field(default_factory=SendBacklog)
     redis_full: bool = False
     grants: Mapping[Claim, Grant] = field(default_factory=dict)
