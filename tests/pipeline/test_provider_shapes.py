@@ -1,15 +1,19 @@
 """Answers in the shapes that servers and relays send, and requests that they refuse."""
 
 import json
+import platform
 
 import pytest
 from aiohttp import web
 
 from owl_core.contracts.events import Tokens
 from owl_core.proxies import proxy_for
+from owl_llm.provider.client import Provider
 from owl_llm.provider.completions import Completion, read_response
 from owl_llm.provider.json_answers import find_object
+from owl_llm.provider.routes import chat_route
 from owl_llm.provider.usage import with_gaps_filled
+from owl_llm.settings import LlmSettings
 from owl_safety.risk.opinion import INSTRUCTIONS
 from tests.support.model import Model, error
 from tests.support.owl import STUDENT, environment, owl_command
@@ -138,3 +142,22 @@ async def test_an_outside_provider_is_reached_through_the_proxy(start, monkeypat
         monkeypatch.setenv("http_proxy", proxy.url.removesuffix("/v1"))
         owl = await start(llm__base_url="http://provider.invalid/v1")
         assert await owl.ask("今天下雨了") == ["听到了：今天下雨了"]
+
+
+async def test_a_provider_is_given_the_key_and_nothing_about_the_host():
+    model, headers = Model(), []
+
+    @web.middleware
+    async def note(request, handler):
+        headers.append(request.headers)
+        return await handler(request)
+
+    model.chat = "我在呢。"
+    model.app.middlewares.append(note)
+    async with model:
+        provider = Provider(chat_route(LlmSettings(base_url=model.url, api_key="key-1")))
+        await provider.client.post_chat(provider.route.body([{"role": "user", "content": "你好"}], 10))
+        await provider.close()
+    (sent,) = headers
+    assert (sent["Authorization"], sent["Content-Type"]) == ("Bearer key-1", "application/json")
+    assert not [value for value in sent.values() if value in (platform.system(), platform.python_version())]
