@@ -232,3 +232,51 @@ async def test_a_subscriber_whose_group_is_deleted_is_unhealthy_until_revived(ru
     await store.publish(alarm("after"))
     assert await handled(store, 1) == ["after"]
     await eventually(lambda: runtime.faults() == [])
+
+
+async def test_a_pressing_entry_takes_the_next_slot_behind_its_persons_earlier_one(runtime, store):
+    started, permits = [], asyncio.Semaphore(0)
+
+    async def hold(event):
+        started.append(event.name)
+        await permits.acquire()
+
+    async def pressing(events):
+        return {event.cause.person for event in events if event.name == "crisis"}
+
+    for number in range(150):
+        await store.publish(alarm(str(number), "p" if number == 7 else str(number)))
+    await store.publish(alarm("crisis", "p"))
+    listen(runtime, hold, concurrency=4, pressing=pressing)
+    await runtime.start()
+    await runtime.bus.ready.wait()
+
+    async def claimed():
+        return (await store.redis.xpending(KEY, "g"))["pending"] == 9
+
+    await eventually(claimed)
+    await asyncio.sleep(0.1)
+    for _ in range(151):
+        permits.release()
+    await handled(store, 151)
+    assert started[4] == "7"
+    assert started.index("crisis") < 20
+
+
+async def test_nothing_starts_once_the_time_to_drain_is_over(runtime, store):
+    started = []
+
+    async def slow(event):
+        started.append(event.name)
+        await asyncio.sleep(60)
+
+    await store.redis.xgroup_create(KEY, "g", "0", mkstream=True)
+    for number in range(6):
+        await store.publish(alarm(str(number)))
+    [[_, entries]] = await store.redis.xreadgroup("g", "dead", {KEY: ">"})
+    await store.redis.xclaim(KEY, "g", "dead", 0, list(dict(entries)), idle=consumer.ABANDONED_MS)
+    listen(runtime, slow, concurrency=2)
+    await runtime.start()
+    await eventually(lambda: len(started) == 2)
+    await runtime.bus.drain(0)
+    assert started == ["0", "1"]

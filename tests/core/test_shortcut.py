@@ -7,7 +7,7 @@ import pytest
 
 from owl_core.contracts.events import Origin
 from owl_core.runtime import Runtime
-from owl_core.store import Transaction
+from owl_core.store import Transaction, shortcut
 from tests.core.test_bus import KEY, alarm, handled, listen
 from tests.support.waiting import eventually
 
@@ -102,3 +102,16 @@ async def test_a_commit_stands_when_the_group_is_gone(runtime, store):
     await store.redis.xgroup_destroy(KEY, "g")
     await runtime.store.publish(alarm("kept"))
     assert await handled(store, 1) == ["kept"]
+
+
+async def test_after_a_long_run_an_entry_is_left_to_the_blocking_read(runtime, store, monkeypatch):
+    await start(runtime)
+    await runtime.store.publish(alarm("own"))
+    await handled(store, 1)
+    own = runtime.store.shortcuts[KEY]
+    monkeypatch.setattr(shortcut, "LONGEST_RUN_SECONDS", 0.2)
+    await asyncio.sleep(0.3)
+    assert own.ask(1) is None
+    await runtime.store.publish(alarm("read"))
+    await handled(store, 2)
+    assert own.ask(1)

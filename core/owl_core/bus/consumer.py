@@ -13,12 +13,13 @@ from pydantic import ValidationError
 from redis.exceptions import ResponseError
 
 from owl_core.bus.dead_letters import set_aside
-from owl_core.bus.look_ahead import LookAhead, Pressing
+from owl_core.bus.look_ahead import LookAhead, Pressing, person_in
+from owl_core.bus.slots import Slots
 from owl_core.concurrency import KeyedLocks
 from owl_core.contracts.events import EVENT_TYPES, Event, Origin
 from owl_core.contracts.records import stream_key
 from owl_core.store import Store, Transaction, through_outages
-from owl_core.store.shortcut import Entry, Shortcut
+from owl_core.store.shortcut import Entry, Shortcut, entries_in
 from owl_core.store.transaction import PASSING_CHANNEL_TTL
 
 ABANDONED_MS = 8000
@@ -67,15 +68,13 @@ class Consumer:
     def __init__(self, store: Store, subscription: Subscription, name: str, lanes: KeyedLocks) -> None:
         self.subscription, self.name = subscription, name
         self.key, self.group = stream_key(subscription.stream), subscription.group
-        self.tasks: set[asyncio.Task[None]] = set()
         self._store, self._lanes = store, lanes
         self._label = ":".join(subscription.stream.split(":")[:2])
-        self._held: set[str] = set()
-        self._waiting: dict[str, dict[str, str]] = {}
-        """Those of the held entries that have no slot yet, in order."""
-        self._all_started = asyncio.Event()
+        self.slots = Slots(subscription.concurrency, self._serve)
         self.reader_name = f"{name}:reader"
-        self.shortcut = Shortcut(self.key, self.group, name, self.reader_name, self._room, self._accept)
+        self.shortcut = Shortcut(
+            self.key, self.group, name, self.reader_name, self.slots.room, self.slots.accept
+        )
         if not subscription.gather_seconds:
             store.shortcuts[self.key] = self.shortcut
         self._ahead = subscription.pressing and LookAhead(store, self.key, subscription.pressing)
@@ -102,48 +101,30 @@ class Consumer:
                 raise
 
     async def take_read(self, entries: list[Entry]) -> None:
-        if self.shortcut.awaited:
-            await self._store.catch_up()  # A commit may be bringing earlier ones.
-        self.shortcut.last_read = entries[-1][0]
-        await self._take(entries)
+        if self.shortcut.awaited:  # A commit may be bringing earlier ones.
+            await through_outages(lambda: self._store.after_commits("PING"))
+        await through_outages(self.recover)
+        self.shortcut.note_read(entries[-1][0])
+        await self.slots.take(entries)
 
-    async def _take(self, entries: list[Entry]) -> None:
-        """Waits while every slot is busy, which is what bounds prefetch."""
-        self._accept(entries)
-        try:
-            while self._waiting:
-                self._all_started.clear()
-                await self._all_started.wait()
-        finally:
-            for entry_id, _ in entries:
-                if self._waiting.pop(entry_id, None) is not None:
-                    self._held.discard(entry_id)
-
-    def _room(self) -> int:
-        return self.subscription.concurrency - len(self._held)
-
-    def _accept(self, entries: list[Entry]) -> None:
-        for entry_id, fields in entries:
-            if entry_id not in self._held:
-                self._held.add(entry_id)
-                self._waiting[entry_id] = fields
-        self._fill_slots()
-
-    def _fill_slots(self) -> None:
-        while self._waiting and self._room() + len(self._waiting) > 0:
-            entry_id = next(iter(self._waiting))
-            self._start(self._serve(entry_id, self._waiting.pop(entry_id)))
-        if not self._waiting:
-            self._all_started.set()
+    async def recover(self) -> None:
+        """Fetches what commits took for this consumer and did not bring, before anything later starts."""
+        shortcut, held, ask = self.shortcut, self.slots.held, self._store.after_commits
+        while shortcut.in_doubt:
+            misses, most = shortcut.misses, len(held) + self.subscription.concurrency * 4
+            pending = await ask("XPENDING", self.key, self.group, "-", "+", most, self.name)
+            if ids := [entry_id for entry_id, *_ in pending if entry_id not in held]:
+                self.slots.accept(entries_in(await ask("XCLAIM", self.key, self.group, self.name, 0, *ids)))
+            shortcut.recovered = max(shortcut.recovered, misses)
 
     async def keep_claims(self) -> None:
-        await self._set_idle(list(self._held), 0)
+        await self._set_idle(list(self.slots.held), 0)
 
     async def leave(self) -> None:
         if self.passing:
             await self._store.redis.delete(self.key)
         else:
-            self._held.clear()
+            self.slots.held.clear()
             await self.offer_unfinished()
 
     async def offer_unfinished(self) -> None:
@@ -152,11 +133,10 @@ class Consumer:
         pending: list[Any] = []
         for name in (self.name, self.reader_name):
             pending += await self._store.redis.xpending_range(self.key, self.group, "-", "+", most, name)
-        self.shortcut.missed = False
         given_up = [
             item["message_id"]
             for item in pending
-            if item["message_id"] not in self._held and item["time_since_delivered"] < ABANDONED_MS
+            if item["message_id"] not in self.slots.held and item["time_since_delivered"] < ABANDONED_MS
         ]
         # Giving them up in good order shows that they kill nobody, so their deliveries are counted afresh.
         await self._set_idle(given_up, ABANDONED_MS, deliveries=1)
@@ -164,7 +144,7 @@ class Consumer:
     async def reclaim(self) -> None:
         redis = self._store.redis
         # A backlog alone keeps up to twice the concurrency held, and must not starve what is older.
-        room = self.subscription.concurrency * 3 - len(self._held)
+        room = self.subscription.concurrency * 3 - len(self.slots.held)
         if room <= 0:
             return
         pending: Any = await redis.xpending_range(self.key, self.group, "-", "+", room, idle=ABANDONED_MS)
@@ -179,12 +159,12 @@ class Consumer:
             elif entry_id is not None:
                 alive.append((entry_id, fields))
         RECLAIMED.labels(self._label).inc(len(alive))
-        self._accept(alive)
+        self.slots.accept(alive)
 
     def look_ahead(self) -> None:
-        if self._ahead and not self._looking and len(self._held) >= self.subscription.concurrency // 2:
+        if self._ahead and not self._looking and len(self.slots.held) >= self.subscription.concurrency // 2:
             self._looking = True
-            self._start(self._take_pressing(self._ahead))
+            self.slots.start(self._take_pressing(self._ahead))
 
     async def _take_pressing(self, ahead: LookAhead) -> None:
         """A forced claim makes an entry pending before its turn. The commit deletes it from the queue."""
@@ -193,7 +173,12 @@ class Consumer:
                 claimed: Any = ids and await self._store.redis.xclaim(
                     self.key, self.group, self.name, 0, list(ids), force=True
                 )
-                await self._take([entry for entry in claimed if entry[0] is not None])
+                entries = [entry for entry in claimed if entry[0] is not None]
+                people = {person_in(fields) for _, fields in entries}
+                earlier = [
+                    each for each in self.slots.waiting.items() if people and person_in(each[1]) in people
+                ]
+                await self.slots.take([*earlier, *entries], first=True)
         except Exception:
             log.exception("look_ahead_failed", stream=self._label)
         finally:
@@ -220,20 +205,11 @@ class Consumer:
                 self.key, self.group, self.name, 0, ids, idle=idle_ms, retrycount=deliveries, justid=True
             )
 
-    def _start(self, work: Any) -> None:
-        task = asyncio.create_task(work)
-        self.tasks.add(task)
-        task.add_done_callback(self.tasks.discard)
-
     async def _serve(self, entry_id: str, fields: dict[str, str]) -> None:
         started = time.perf_counter()
-        try:
-            if reason := await self._handle(entry_id, fields):
-                await self._bury(entry_id, fields, reason)
-            self._handled.observe(time.perf_counter() - started)
-        finally:
-            self._held.discard(entry_id)
-            self._fill_slots()
+        if reason := await self._handle(entry_id, fields):
+            await self._bury(entry_id, fields, reason)
+        self._handled.observe(time.perf_counter() - started)
 
     async def _handle(self, entry_id: str, fields: dict[str, str]) -> str:
         """Returns why the entry must be set aside, or "" once it is committed."""

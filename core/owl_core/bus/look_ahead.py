@@ -45,6 +45,10 @@ class LookAhead:
             after = entries[-1][0]
 
 
+def person_in(fields: dict[str, str]) -> str | None:
+    return event.cause.person if (event := _event(fields)) else None
+
+
 def _event(fields: dict[str, str]) -> Event | None:
     """None for a poison entry, which is set aside when its turn comes."""
     try:

@@ -86,6 +86,8 @@ class Bus:
         while (tasks := self._tasks()) and time.monotonic() < deadline and not self.unreachable:
             await asyncio.wait(tasks, timeout=TICK_SECONDS)
         while tasks := self._tasks():  # A task that was taking entries may have started more.
+            for consumer in self._readers:
+                consumer.slots.give_up(consumer.slots.waiting)
             await cancel_all(tasks)
             await asyncio.sleep(0)
 
@@ -96,7 +98,7 @@ class Bus:
                 await consumer.leave()
 
     def _tasks(self) -> set[asyncio.Task[None]]:
-        return {task for consumer in self._readers for task in consumer.tasks}
+        return {task for consumer in self._readers for task in consumer.slots.tasks}
 
     async def _tend(self, *, whole_round: bool) -> None:
         await self._store.redis.delete("owl:nothing")  # A write, so that a full disk or a replica shows.
@@ -130,9 +132,7 @@ class Bus:
                 await consumer.offer_unfinished()
             await consumer.reclaim()
             await _start(reader)
-        elif consumer.shortcut.missed:
-            await consumer.offer_unfinished()
-            await consumer.reclaim()
+        await consumer.recover()
         self._paused.discard(consumer)
         consumer.shortcut.open = not self._draining
         return True

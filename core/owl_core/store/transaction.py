@@ -1,7 +1,6 @@
 """Reads that remember what they saw, and the single conditional commit that ends every handler."""
 
 import asyncio
-import contextlib
 import functools
 import hashlib
 import random
@@ -13,7 +12,7 @@ from typing import Any, TypeVar
 
 from pydantic_core import to_json
 from redis.asyncio import Redis
-from redis.exceptions import NoScriptError, RedisError
+from redis.exceptions import NoScriptError
 
 from owl_core.clock import DAY, HOUR
 from owl_core.contracts.events import Erased, Event, Origin, new_id
@@ -111,14 +110,13 @@ class Store:
             answer = await self.run_script(_COMMIT, 0, to_json(plan))
             return Result(answer[0])
         finally:
+            sure = bool(answer) and self._batcher.breaks == breaks
             for place, (shortcut, count) in enumerate(asked, 1):
-                shortcut.missed |= not answer or self._batcher.breaks != breaks
-                shortcut.receive(count, answer[place] if place < len(answer) else [])
+                shortcut.receive(count, answer[place] if place < len(answer) else [], sure=sure)
 
-    async def catch_up(self) -> None:
-        """Returns once every commit that has begun has its answer, or has failed."""
-        with contextlib.suppress(RedisError):
-            await self._batcher.ask("PING")
+    async def after_commits(self, *command: Any) -> Any:
+        """Runs a command behind every commit that has begun, and returns after they have."""
+        return await self._batcher.ask(*command)
 
     async def run_script(self, script: str, *arguments: Any) -> Any:
         """The script must be safe to repeat, since a lost reply is asked for again."""
