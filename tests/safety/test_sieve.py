@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from owl_core.files.sieve import Sieve
 from owl_safety.outbound.gate.rules import rulebook
 from owl_safety.risk.detector.rulefile import bundled_rules
+from tests.fuzz.inputs import seeded
 
 LETTERS = "ab不想"
 SHAPES = ("{}{}", "(?:{}|{})", "({}){}", "(?:{})?{}", "(?:{})+{}", "(?:{}){{0,2}}?{}", "(?!{}){}", "(?={}){}")
@@ -23,7 +24,7 @@ def sieve_of(patterns):
     return Sieve((pattern, pattern) for pattern in patterns)
 
 
-@settings(max_examples=400, derandomize=True, deadline=None)
+@settings(seeded, max_examples=400)
 @given(st.lists(SOURCES, max_size=5), st.lists(st.text(LETTERS + "c", max_size=5), min_size=5, max_size=10))
 def test_any_pattern_that_matches_is_a_candidate_in_its_order(sources, texts):
     sieve = sieve_of(patterns := [re.compile(source) for source in sources])

@@ -26,7 +26,7 @@ class Record(BaseModel):
 R = TypeVar("R", bound=Record)
 
 
-@dataclass(frozen=True, init=False)
+@dataclass(frozen=True, slots=True)
 class Key(Generic[R]):
     name: str
     shape: type[R]
@@ -35,10 +35,6 @@ class Key(Generic[R]):
     """Whose erasure deletes this key."""
     dated: bool = False
     """Belongs to one message, so it survives an erasure that was asked for before that message."""
-
-    def __init__(self, name: str, shape: type[R], ttl: float, person: str = "", dated: bool = False) -> None:
-        """A turn makes over a hundred, and a frozen dataclass's own way takes twice as long."""
-        vars(self).update(name=name, shape=shape, ttl=ttl, person=person, dated=dated)
 
 
 def personal_prefix(person: str) -> str:

@@ -98,10 +98,10 @@ class Store:
     async def get_many(self, names: list[str]) -> list[Any]:
         return list(await self._batcher.ask("MGET", *names)) if names else []
 
-    async def run_plan(self, plan: dict[str, Any], published: Mapping[str, int] | None = None) -> Result:
+    async def run_plan(self, plan: dict[str, Any], published: Mapping[str, int]) -> Result:
         """`published` counts the plan's new entries by stream key."""
         asked, plan["shortcuts"] = [], []
-        for key, count in (published or {}).items():
+        for key, count in published.items():
             if (shortcut := self.shortcuts.get(key)) and (terms := shortcut.ask(count)):
                 asked.append((shortcut, count))
                 plan["shortcuts"].append(terms)
@@ -233,13 +233,13 @@ class Transaction:
             return Result.DONE
         if not (self.entry or self._id):  # Kept until the reply comes, so that a retry is known for one.
             self._id = new_id()
-        once = (RECENT_COMMITS, self._id, time.time(), MAX_RECENT_COMMITS, _milliseconds(DAY))
+        once = self._id and (RECENT_COMMITS, self._id, time.time(), MAX_RECENT_COMMITS, _milliseconds(DAY))
         result = await self.store.run_plan(
             {
                 "guards": list(self._guards.items()),
                 "revision_end": str(REVISION_CHARS - 1),
                 "entry": self.entry or False,
-                "once": not self.entry and list(map(str, once)),
+                "once": list(map(str, once)) or False,
                 "refusable": self.refusable,
                 "tombstone": self._holds_words and tombstone_key(self.cause.person),
                 "at": str(self.cause.at),

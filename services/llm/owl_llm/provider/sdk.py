@@ -14,7 +14,7 @@ class Client(AsyncOpenAI):
     async def post_chat(self, body: dict[str, Any]) -> str:
         """The plain `post`, since the typed call hides bodies that fit no type.
 
-        With a whole address, a ready body and its options spelt out, it takes half the CPU.
+        A whole address, a ready body and spelt-out options save the SDK working them out on each call.
         """
         options: Any = {
             "headers": {"x-stainless-retry-count": Omit(), "x-stainless-read-timeout": Omit()},

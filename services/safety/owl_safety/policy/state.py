@@ -262,7 +262,7 @@ class StudentState:
 
 
 def _copy(value: Any) -> Any:
-    """`deepcopy` also visits every string and number, which takes three times as long."""
+    """Quicker than `deepcopy`, which also visits every string and number."""
     if type(value) is list:
         return [each if type(each) in _ATOMS else _copy(each) for each in value]
     if type(value) is dict:

@@ -68,15 +68,12 @@ class Classifier:
             if worrying
         ]
         rereads = iter(self._encoder.logits_of_all(rows, "message"))
-        return [
-            [
-                _reading(
-                    text, ENCODER_SHARE * next(rereads) + (1 - ENCODER_SHARE) * logits if worrying else logits
-                )
-                for text, logits, worrying in own
-            ]
-            for own in passages
-        ]
+        readings: list[list[Reading]] = [[] for _ in texts]
+        for own, found in zip(passages, readings, strict=True):
+            for passage, logits, worrying in own:
+                blend = ENCODER_SHARE * next(rereads) + (1 - ENCODER_SHARE) * logits if worrying else logits
+                found.append(_reading(passage, blend))
+        return readings
 
     def _passages(self, text: str) -> Iterator[tuple[str, Array, bool]]:
         """Each with the n-grams' logits, and whether it is worth the encoder's reading."""
@@ -87,8 +84,6 @@ class Classifier:
             worst = dangers.argmax()
             worrying = dangers[worst] > PLAINLY_CALM or _signs(logits[worst])[2:].sum() > SIGN_WORTH_READING
             yield text[starts[worst] : ends[worst]], logits[worst], worrying
-            if len(starts) == 1:
-                return
             dangers[(starts < ends[worst]) & (ends > starts[worst])] = -np.inf
             if dangers.max() <= PLAINLY_CALM:
                 return
