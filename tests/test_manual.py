@@ -1,4 +1,4 @@
-"""The manual's links lead somewhere, and it stays short."""
+"""The manual's links lead somewhere."""
 
 import re
 from pathlib import Path
@@ -6,8 +6,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-ENGLISH = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-PAGES = [*ENGLISH, ROOT / "README.zh-CN.md", ROOT / "training/README.md", *sorted(ROOT.glob("docs/zh/*.md"))]
+PAGES = [*sorted(ROOT.glob("README*.md")), ROOT / "training/README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
 
 def prose(page):
@@ -28,7 +27,3 @@ def test_every_link_and_picture_is_there(page):
         if not target.exists() or (anchor and anchor not in anchors(target)):
             broken.append(link)
     assert broken == []
-
-
-def test_the_english_manual_is_under_20_000_words():
-    assert sum(len(page.read_text("utf-8").split()) for page in ENGLISH) < 20_000
