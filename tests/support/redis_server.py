@@ -1,4 +1,4 @@
-"""A real Redis for tests: in a container where Docker answers, else the server on PATH."""
+"""A real Redis for tests: in a container where Docker has its image, else the server on PATH."""
 
 import contextlib
 import random
@@ -68,19 +68,24 @@ class LocalRedis:
         self.kill()
 
 
-def docker_answers():
+def image_is_at_hand():
+    """An engine that answers may still reach no registry, so nothing is pulled here."""
     if not shutil.which("docker"):
         return False
-    return subprocess.run(["docker", "info"], capture_output=True, timeout=20).returncode == 0
+    found = subprocess.run(["docker", "image", "inspect", IMAGE], capture_output=True, timeout=20)
+    return found.returncode == 0
 
 
 @contextlib.contextmanager
 def any_redis(folder):
-    if not docker_answers():
+    if not image_is_at_hand():
         with LocalRedis(folder) as server:
             yield server.url
         return
-    from testcontainers.redis import RedisContainer
+    from testcontainers.community.redis import RedisContainer
+    from testcontainers.core.config import testcontainers_config
 
+    # Ryuk, which clears up after a test run that was killed, is one more image to pull.
+    testcontainers_config.ryuk_disabled = True
     with RedisContainer(IMAGE) as container:
         yield f"redis://{container.get_container_host_ip()}:{container.get_exposed_port(6379)}"
