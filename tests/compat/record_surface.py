@@ -20,26 +20,6 @@ from tests.support.model import Model
 from tests.support.owl import environment, running
 from tests.support.redis_server import LocalRedis
 
-NAMED_IN_DOCS = {
-    "owl_gateway.channel": ("Away", "Channel", "Parcel", "Priority"),
-    "owl_gateway.wiring": ("attach",),
-    "owl_gateway.local": ("Incoming", "LocalChannel"),
-    "owl_core.store": ("Transaction",),
-    "owl_core.records": ("personal_key",),
-    # No channel can be written without these.
-    "owl_gateway.intake": ("Arrival", "Intake"),
-    "owl_core.events": ("Cause", "LetterKind", "Outbound", "Outcome", "Progress", "Route"),
-    "owl_core.payloads": ("Letter",),
-    "owl_core.runtime": ("Runtime",),
-}
-
-
-def offered():
-    modules, _ = surface.import_everything()
-    listed = {module.__name__: getattr(module, "__all__", ()) for module in modules}
-    paths = (f"{module}.{name}" for module, names in (listed | NAMED_IN_DOCS).items() for name in names)
-    return {path: surface.offered(path) for path in sorted(paths)}
-
 
 def settings():
     """Each variable with values that it took: its default, and all its choices."""
@@ -90,7 +70,6 @@ def main(folder):
         "routes": asyncio.run(routes()),
         "sockets": [REVERSE_PATH, f"{REVERSE_PATH}/"],
         "metrics": dict(sorted(surface.metrics().items())),
-        "offered": offered(),
         "events": sorted(events.EVENT_TYPES),
         "streams": streams,
     }

@@ -1,17 +1,13 @@
 """Describes what the importable OWL offers: a release when it is recorded, today's when it is checked."""
 
 import ast
-import enum
 import importlib.util
-import inspect
 import pkgutil
 
 import click
 from prometheus_client import REGISTRY
-from pydantic import BaseModel
 
 PACKAGES = ("owl_core", "owl_ops", "owl_billing", "owl_gateway", "owl_llm", "owl_memory", "owl_safety")
-SPECIAL_METHODS = ("__call__", "__enter__", "__exit__", "__aenter__", "__aexit__")
 
 
 def import_everything():
@@ -73,41 +69,3 @@ def metrics():
                     "labels": sorted(ast.literal_eval(rest[0]) if rest else ()),
                 }
     return found
-
-
-def offered(path):
-    module, _, name = path.rpartition(".")
-    thing = getattr(importlib.import_module(module), name)
-    if not inspect.isclass(thing):
-        return _function(thing) if callable(thing) else {"holds": sorted(thing)}
-    if issubclass(thing, BaseModel):
-        thing.model_rebuild()  # Its signature is not known until it is built.
-    ours = [base for base in thing.__mro__ if base.__module__.partition(".")[0] in PACKAGES]
-    names = {name for base in ours for name in (*vars(base), *inspect.get_annotations(base))}
-    names = {name for name in names if not name.startswith(("_", "model_")) or name in SPECIAL_METHODS}
-    found = {}
-    if issubclass(thing, enum.Enum):
-        found["values"] = {name: member.value for name, member in thing.__members__.items()}
-        names -= set(thing.__members__)
-    elif issubclass(thing, Exception):
-        found["exception"] = True
-    elif getattr(thing, "_is_protocol", False):
-        found["protocol"] = True
-    else:
-        found |= _function(thing)
-    methods = {name for name in names if inspect.isroutine(getattr(thing, name, None))}
-    methods -= {name for name in methods if inspect.ismethoddescriptor(getattr(thing, name))}
-    return found | {
-        "attributes": sorted(names - methods),
-        "methods": {name: _function(getattr(thing, name)) for name in sorted(methods)},
-    }
-
-
-def _function(function):
-    """Parameters as Python writes them, without types: `a`, `b=`, `*rest`, `*, c`, `**more`."""
-    prefixes = {"VAR_POSITIONAL": "*", "VAR_KEYWORD": "**", "KEYWORD_ONLY": "*, "}
-    parameters = [
-        prefixes.get(each.kind.name, "") + each.name + ("" if each.default is each.empty else "=")
-        for each in inspect.signature(function).parameters.values()
-    ]
-    return {"async": inspect.iscoroutinefunction(function), "parameters": parameters}

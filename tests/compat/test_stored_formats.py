@@ -7,6 +7,7 @@ import pytest
 
 from owl_billing.ledger.database import open_ledger
 from owl_core.clock import beijing_date
+from owl_core.contracts.events import Outbound, Priority
 from owl_core.store import erased_at
 from owl_core.store.identity import Identities
 from owl_memory.storage import conversations, facts_key
@@ -22,6 +23,8 @@ from tests.ops.privacy.traces import NEIGHBOUR, PERSON
 
 BACKUP = samples.FOLDER / "backup.zip"
 TYPES = samples.stored_types()
+NEVER_READ = {("owl_core.Screened", "whole")}
+"""Fields that were written but that nothing used, and that are gone."""
 
 
 @pytest.mark.parametrize("name", samples.load())
@@ -29,7 +32,30 @@ def test_format_1_json_still_parses_and_loses_nothing(name):
     stored = samples.load()[name]
     assert name in TYPES, "if its class was renamed, say so in samples.RENAMED"
     assert stored["v"] == 1
-    assert within(stored, TYPES[name].model_validate_json(json.dumps(stored)).model_dump(mode="json"))
+    read = TYPES[name].model_validate_json(json.dumps(stored)).model_dump(mode="json")
+    assert within({field: stored[field] for field in stored if (name, field) not in NEVER_READ}, read)
+
+
+@pytest.mark.parametrize(
+    ("kind", "stored", "priority"),
+    [
+        ("hotline", 0, Priority.IMMINENT),
+        ("reply", 5, Priority.SPARE),
+        ("reply", None, Priority.ORDINARY),
+        ("page", None, Priority.EPISODE),
+        ("human", None, Priority.EPISODE),
+    ],
+)
+def test_a_send_stored_with_an_urgency_keeps_its_priority(kind, stored, priority):
+    entry = samples.load()["owl_core.Outbound"] | {"kind": kind, "urgency": stored}
+    event = Outbound.model_validate_json(json.dumps(entry))
+    assert event.priority is priority
+    assert Outbound.model_validate_json(event.model_dump_json()) == event
+
+
+def test_an_owed_hotline_stored_with_an_urgency_keeps_its_priority():
+    record = samples.load()["owl_safety.Owed"] | {"urgency": 0}
+    assert TYPES["owl_safety.Owed"].model_validate_json(json.dumps(record)).priority is Priority.IMMINENT
 
 
 def test_every_event_and_record_has_a_sample():

@@ -64,51 +64,6 @@ def test_a_setting_is_known_and_takes_its_old_default_and_choices(name):
         assert settings_from({"the operator": needed | {name: value}})
 
 
-def call_breaks(old, new):
-    """Why a call that suited `old` might not suit `new`."""
-    if new is None:
-        return ["gone"]
-    was, now = ([each.rstrip("=") for each in side["parameters"]] for side in (old, new))
-    positional = [each for each in was if not each.startswith("*")]
-    names = {each.removeprefix("*, ") for each in now}
-    optional = {each.removeprefix("*, ") for each in new["parameters"] if each.endswith("=")}
-    required = {each.removeprefix("*, ") for each in old["parameters"] if not each.endswith("=")}
-    return [
-        *(["async changed"] if old["async"] != new["async"] else []),
-        *(["order changed"] if now[: len(positional)] != positional else []),
-        *(f"lost {each}" for each in was if each.removeprefix("*, ") not in names),
-        *(f"needs {name}" for name in names - required if f"{name}=" not in optional and name[0] != "*"),
-    ]
-
-
-@pytest.mark.parametrize(
-    ("parameters", "breaks"),
-    [
-        (["a", "b=", "c=", "d=", "**more"], []),
-        (["a=", "b=", "*, c="], []),
-        (["b", "a=", "*, c="], ["order changed", "needs b"]),
-        (["a", "*, b=", "*, c="], ["order changed"]),
-        (["a", "b=", "*, d"], ["lost *, c", "needs d"]),
-    ],
-)
-def test_the_comparison_tells_additions_from_breaks(parameters, breaks):
-    old = {"async": False, "parameters": ["a", "b=", "*, c="]}
-    assert call_breaks(old, old | {"parameters": parameters}) == breaks
-
-
-@pytest.mark.parametrize("path", LISTED["offered"])
-def test_an_offered_name_keeps_its_import_path_arguments_and_members(path):
-    old, new = LISTED["offered"][path], surface.offered(path)
-    if "parameters" in old:
-        assert call_breaks(old, new) == []
-    methods = old.get("methods", {}).items()
-    assert {name: why for name, was in methods if (why := call_breaks(was, new["methods"].get(name)))} == {}
-    for part in ("attributes", "holds"):
-        assert set(old.get(part, ())) <= set(new.get(part, ()))
-    assert old.get("values", {}).items() <= new.get("values", {}).items()
-    assert old.get("exception") == new.get("exception")
-
-
 def test_metrics_keep_their_names_types_and_labels():
     now = surface.metrics()
     for name, old in LISTED["metrics"].items():

@@ -1,7 +1,7 @@
 import pytest
 
+from owl_core.contracts.events import Priority
 from owl_core.runtime import Runtime
-from owl_gateway.channel import Priority
 from tests.compat import cast
 from tests.compat.pager import Pager
 from tests.support.waiting import eventually
@@ -27,9 +27,9 @@ async def test_it_gets_a_reply_and_a_hotline(channel, owl, redis_url, tmp_path):
 
         assert await pager.write("bo", cast.CRISIS)
         [(priority, text)] = await shown("bo", "hotline")
-        assert priority is Priority.URGENT
+        assert priority is Priority.LIFE
         assert "12356" in text
         await eventually(lambda: len(set(pager.settled)) == 2)
-        assert {Priority.ORDINARY, Priority.URGENT} <= set(pager.turns)
+        assert {Priority.ORDINARY, Priority.LIFE} <= set(pager.turns)
     finally:
         await runtime.stop(drain_seconds=0)

@@ -6,7 +6,7 @@ import pytest
 
 from owl_core.contracts.events import Origin
 from owl_core.runtime import Runtime
-from owl_gateway.local import LocalChannel, LocalMessage
+from owl_gateway.channels.terminal import LocalChannel, LocalMessage
 from owl_gateway.pipeline import intake
 from owl_safety.cases import records
 from owl_safety.staff.actions import CaseActions

@@ -8,7 +8,7 @@ import time
 from enum import IntEnum, StrEnum
 from typing import Any, ClassVar, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 
 from owl_core.contracts.channels import QQ, Capabilities, capabilities
 from owl_core.contracts.levels import Kind, Level
@@ -200,7 +200,7 @@ class Handling(Frozen):
 
     def joined(self, other: "Handling") -> "Handling":
         return Handling(
-            kind=max(self.kind, other.kind, key=lambda kind: kind.urgency),
+            kind=max(self.kind, other.kind, key=lambda kind: kind.gravity),
             local_only=self.withheld or other.local_only,
             over_budget=not self.withheld and other.over_budget,
             notes=tuple(dict.fromkeys(self.notes + other.notes)),
@@ -216,7 +216,6 @@ class Screened(Event, wire="Screened"):
     position: Position
     action: Action
     care: Handling = Handling()
-    whole: bool = False
     alarming: bool = False
     """This very message is high or critical: it supersedes an open turn."""
     number: int = 0
@@ -292,7 +291,7 @@ class Route(StrEnum):
     """If the person cannot be reached in private, their group gets a notice as it is, or else fixed words."""
 
 
-class Urgency(IntEnum):
+class Priority(IntEnum):
     """The order in which sends go when there are too few of them."""
 
     IMMINENT = 0
@@ -303,7 +302,7 @@ class Urgency(IntEnum):
     SPARE = 5
 
     @classmethod
-    def of_alert(cls, kind: Kind) -> "Urgency":
+    def of_alert(cls, kind: Kind) -> "Priority":
         """For a hotline or a page."""
         if kind is Kind.IMMINENT:
             return cls.IMMINENT
@@ -325,14 +324,24 @@ class Outbound(Event, wire="Outbound"):
     """Echoed in the Delivered event. Without one, none is published."""
     more_receipts: tuple[str, ...] = ()
     """Those of held messages that this one brings together."""
-    urgency: Urgency | None = None
-    """Unset, it follows from the kind."""
+    priority: Priority = Field(
+        default=None, validate_default=True, validation_alias=AliasChoices("priority", "urgency")
+    )
+    """Left out, it follows from the kind. Older stored entries call it `urgency`."""
     expires: float = 0
     """When it is no longer worth a send."""
     carries: tuple[str, ...] = ()
     """Hotlines for which this message gives the number. Each gets its receipt."""
     about: str = ""
     """For staff: the student whose words it holds. It shares a send with nothing about anyone else."""
+
+    @field_validator("priority", mode="before")
+    @classmethod
+    def _follow_kind(cls, given: object, info: ValidationInfo) -> object:
+        if given is not None:
+            return given
+        pressing = (MessageKind.HOTLINE, MessageKind.PAGE, MessageKind.RELAY, MessageKind.HUMAN)
+        return Priority.EPISODE if info.data.get("kind") in pressing else Priority.ORDINARY
 
     @property
     def receipts(self) -> tuple[str, ...]:
@@ -344,14 +353,8 @@ class Outbound(Event, wire="Outbound"):
         return self.kind in (MessageKind.HOTLINE, MessageKind.PAGE, MessageKind.RELAY)
 
     @property
-    def rank(self) -> Urgency:
-        if self.urgency is not None:
-            return self.urgency
-        return Urgency.EPISODE if self.urgent or self.kind is MessageKind.HUMAN else Urgency.ORDINARY
-
-    @property
     def stream(self) -> str:
-        return channel_stream(self.cause.channel, urgent=self.rank <= Urgency.EPISODE)
+        return channel_stream(self.cause.channel, urgent=self.priority <= Priority.EPISODE)
 
 
 class Progress(Event, wire="Progress"):

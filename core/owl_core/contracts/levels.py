@@ -63,6 +63,6 @@ class Kind(StrEnum):
         return self.threatens_life or self.is_abuse
 
     @cached_property
-    def urgency(self) -> tuple[int, bool, bool]:
+    def gravity(self) -> tuple[int, bool, bool]:
         """Orders kinds by level, then by what they add within it: a page, or 120 and 110 first."""
         return self.level.rank, self.pages, self in (Kind.IMMINENT, Kind.FRIEND_NOW)

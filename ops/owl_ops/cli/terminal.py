@@ -16,7 +16,7 @@ from owl_core.files.reloading import tolerating_faults
 from owl_core.files.textfile import decode
 from owl_core.runtime import Runtime
 from owl_core.runtime.heartbeat import live_heartbeats
-from owl_gateway.local import LocalChannel, LocalMessage
+from owl_gateway.channels.terminal import LocalChannel, LocalMessage
 from owl_ops.assembly import Assembly
 from owl_ops.cli import no_key
 from owl_ops.config.settings import WORKERS, Settings

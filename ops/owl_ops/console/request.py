@@ -13,7 +13,7 @@ from owl_core.contracts.events import Origin
 from owl_core.personas import Personas
 from owl_core.runtime import Runtime
 from owl_core.store import Store, Transaction
-from owl_gateway.local import LocalChannel
+from owl_gateway.channels.terminal import LocalChannel
 from owl_ops.config.settings import Settings
 from owl_ops.console.logins import Login, Role
 from owl_ops.console.rendering import ROOT, say, templates

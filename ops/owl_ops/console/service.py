@@ -6,7 +6,7 @@ from owl_core.contracts.channels import TRIAL
 from owl_core.guide import privacy_guide
 from owl_core.personas import Personas
 from owl_core.runtime import Runtime
-from owl_gateway.local import LocalChannel
+from owl_gateway.channels.terminal import LocalChannel
 from owl_ops.config.settings import Settings
 from owl_ops.console.authentication import Authentication
 from owl_ops.console.guard import Page, guarded

@@ -10,11 +10,11 @@ import click
 from pydantic import SecretStr
 
 from owl_core.contracts.channels import QQ
-from owl_core.contracts.events import Outbound, Outcome, Progress
+from owl_core.contracts.events import Outbound, Outcome, Priority, Progress
 from owl_core.files.wording import fill
 from owl_core.runtime import Runtime
 from owl_core.store import Store
-from owl_gateway.channel import Priority, SendRequest
+from owl_gateway.channel import SendRequest
 from owl_gateway.settings import WebChatSettings
 from owl_gateway.wiring import attach
 from owl_llm.settings import LlmSettings

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from owl_core.contracts.events import ConversationDue, Failure, MessageKind, Origin, Route, Tokens, new_id
 from owl_core.contracts.payloads import Trace
 from owl_core.store import Transaction
-from owl_gateway.local import LocalChannel, LocalMessage
+from owl_gateway.channels.terminal import LocalChannel, LocalMessage
 from owl_memory.admin import Conversation, PastTurn, conversation_key
 from owl_ops.assembly import Assembly
 from owl_ops.evaluation.careless import CarelessModel

@@ -38,7 +38,7 @@ from owl_ops.health.storage import storage_findings
 from owl_ops.language import tr, translatable
 from owl_ops.storage.private_redis import make_data_dir
 from owl_ops.storage.redis_access import open_store, unfit
-from owl_safety.detector import Detector
+from owl_safety.risk.detector import Detector
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 

@@ -1,28 +1,10 @@
 """What intake, delivery and the outage watch need from a way of reaching people."""
 
 from dataclasses import dataclass
-from enum import IntEnum
 from typing import NamedTuple, Protocol
 
-from owl_core.contracts.events import MessageKind, Origin, Outbound, Outcome, Progress, Route, Urgency, Way
+from owl_core.contracts.events import MessageKind, Origin, Outbound, Outcome, Priority, Progress, Route, Way
 from owl_core.contracts.payloads import OutgoingMessage
-
-
-class Priority(IntEnum):
-    URGENT = 0
-    OUTAGE = 1
-    ORDINARY = 2
-
-    @property
-    def urgency(self) -> Urgency:
-        return (Urgency.EPISODE, Urgency.OUTAGE, Urgency.ORDINARY)[self]
-
-
-def priority_of(urgency: Urgency) -> Priority:
-    """The coarse order, for a channel that hands out turns by itself."""
-    if urgency <= Urgency.EPISODE:
-        return Priority.URGENT
-    return Priority.OUTAGE if urgency is Urgency.OUTAGE else Priority.ORDINARY
 
 
 class Away(Exception):
@@ -38,20 +20,12 @@ class SendRequest:
     kind: MessageKind
     route: Route
     priority: Priority
-    urgency: Urgency | None = None
     receipt: str = ""
     """For a channel that learns of a delivery only after `send` has returned."""
     receipts: tuple[str, ...] = ()
     """Those of every message that was joined into this one."""
     ids: tuple[str, ...] = ()
     """The same for every try of these messages, for a channel that can refuse a double."""
-
-    @property
-    def rank(self) -> Urgency:
-        return self.priority.urgency if self.urgency is None else self.urgency
-
-
-Parcel = SendRequest  # Its released name.
 
 
 class Report(NamedTuple):

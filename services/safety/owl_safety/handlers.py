@@ -20,6 +20,7 @@ from owl_core.contracts.events import (
     OpinionDue,
     Outcome,
     PageDue,
+    Priority,
     Purpose,
     Recalled,
     Received,
@@ -27,7 +28,6 @@ from owl_core.contracts.events import (
     Route,
     Screened,
     Typing,
-    Urgency,
 )
 from owl_core.contracts.payloads import (
     IncomingMessage,
@@ -58,7 +58,6 @@ from owl_safety.policy.effects import Answered, Send, Steps
 from owl_safety.policy.manner import give_notice
 from owl_safety.policy.state import StudentState, onboarding_key, recent_key
 from owl_safety.risk import opinion, reading
-from owl_safety.risk.batching import BatchReader
 from owl_safety.risk.detector import Detector
 from owl_safety.runner import PolicyRunner, load, run_on_case
 from owl_safety.settings import Merging
@@ -76,7 +75,6 @@ class Handlers:
     detector: Detector
     identities: Identities
     backlog: BacklogReader
-    batches: BatchReader
 
     async def screen(self, event: Received, tx: Transaction) -> None:
         cause, runner = event.cause, self.runner
@@ -88,13 +86,11 @@ class Handlers:
             return
         answer = await self._answer_staff(tx, incoming) if incoming else None
         if incoming is None or answer is not None:
-            sends = [Send(answer, urgency=Urgency.EPISODE)] if answer else []
+            sends = [Send(answer, priority=Priority.EPISODE)] if answer else []
             outbox.post(tx, cause, incoming.account if incoming else "", sends, Answered((cause.id,)))
             tx.publish(Screened(cause=cause, position=event.position, action=Action.SKIP))
             return
-        plain = self.backlog.recall(incoming.fragment) or await reading.assess_with_others(
-            self.batches, incoming.fragment.text, state, cause.at
-        )
+        plain = self.backlog.recall(incoming.fragment)
         finding = await reading.judge(self.detector, incoming.fragment, state, cause.at, plain)
         decision = await runner.run(
             tx, incoming.account, state, partial(screening.screen, event, incoming, finding)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from owl_core.contracts.events import MessageKind, Origin, Outbound, Urgency, new_id
+from owl_core.contracts.events import MessageKind, Origin, Outbound, Priority, new_id
 from owl_core.contracts.payloads import LASTING, OutgoingMessage, outgoing_key, text_key
 from owl_core.store import Transaction
 from owl_safety.policy.effects import Answered, Send
@@ -26,7 +26,7 @@ def write_outgoing(
 ) -> Outbound:
     """Stores the text and returns the event, for the caller to publish or schedule."""
     letter_id = (LASTING if lasting else "") + (name or new_id())
-    if how.get("urgency") is Urgency.SPARE:
+    if how.get("priority") is Priority.SPARE:
         how.setdefault("expires", time.time() + SPARE_SECONDS)
     event = Outbound(cause=cause, letter=letter_id, kind=kind, **how)
     tx.put(text_key(event), outgoing)
@@ -57,7 +57,7 @@ def post(tx: Transaction, cause: Origin, account: str, sends: Sequence[Send], an
             carriers[-1].notice = f"{carriers[-1].notice}\n{send.text}".strip()
             carriers[-1].choices += send.choices
         else:
-            send = replace(send, urgency=Urgency.SPARE) if notice else send
+            send = replace(send, priority=Priority.SPARE) if notice else send
             outgoing = OutgoingMessage(
                 account=account, text=send.text, trace=send.trace, choices=send.choices, ends=send.ends
             )
@@ -68,14 +68,14 @@ def post(tx: Transaction, cause: Origin, account: str, sends: Sequence[Send], an
     ]
     if answered.messages and not events:
         events.append(Outbound(cause=cause, letter=new_id(), kind=MessageKind.SILENCE))
-    last = min(reversed(events), key=lambda event: event.rank, default=None)
+    last = min(reversed(events), key=lambda event: event.priority, default=None)
     closing = {"answers": answered.messages, "hotline_owed": answered.hotline_owed}
     for event in events:
         tx.publish(event.model_copy(update=closing) if event is last else event)
 
 
 def _how(send: Send) -> dict[str, Any]:
-    return {"route": send.route, "urgency": send.urgency, "receipt": send.receipt, "carries": send.carries}
+    return {"route": send.route, "priority": send.priority, "receipt": send.receipt, "carries": send.carries}
 
 
 def paginate(lines: list[str]) -> list[str]:

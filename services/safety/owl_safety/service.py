@@ -16,7 +16,6 @@ from owl_safety.metrics import CASES, OLDEST_HOTLINE
 from owl_safety.outbound import hotline
 from owl_safety.outbound.gate import find_fault
 from owl_safety.policy import intents
-from owl_safety.risk.batching import BatchReader
 from owl_safety.risk.detector import Detector
 from owl_safety.runner import PolicyRunner
 from owl_safety.settings import Limits, Merging, SafetySettings
@@ -35,7 +34,7 @@ async def install(
     intents.asks_secrecy("…")
     runner = PolicyRunner(store, settings, LiveLimits(store, limits), merging, personas)
     backlog = BacklogReader(store, detector)
-    handlers = Handlers(runner, detector, runtime.identities, backlog, BatchReader(detector))
+    handlers = Handlers(runner, detector, runtime.identities, backlog)
     subscriptions = [
         Subscription(
             Stream.INBOUND,

@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from owl_core.contracts.events import MessageKind, Origin, Outcome, Route, Stream, Urgency, new_id
+from owl_core.contracts.events import MessageKind, Origin, Outcome, Priority, Route, Stream, new_id
 from owl_core.contracts.payloads import LASTING, outgoing_key
 from owl_core.contracts.records import stream_key
 from owl_core.store import Transaction
@@ -165,26 +165,26 @@ async def test_sends_are_paced_and_a_hotline_jumps_the_queue(rig):
     assert all(sent.at - started >= 0.049 * place for place, sent in enumerate(qq.sent))
 
 
-async def test_sends_go_by_urgency_hotlines_and_pages_take_turns_and_a_stale_line_is_dropped(rig):
+async def test_sends_go_by_priority_hotlines_and_pages_take_turns_and_a_stale_line_is_dropped(rig):
     qq = await rig.connect()
     await qq.offline()
     await eventually(lambda: not rig.online())
     page, soon = MessageKind.PAGE, time.time() + 0.2
     posted = {
-        "dropped": (MessageKind.FIXED, Urgency.SPARE),
-        "busy": (MessageKind.FIXED, Urgency.SPARE),
-        "ordinary": (MessageKind.REPLY, Urgency.ORDINARY),
-        "in an episode": (MessageKind.REPLY, Urgency.EPISODE),
-        "other hotline": (HOTLINE, Urgency.EPISODE),
-        "hotline 1": (HOTLINE, Urgency.LIFE),
-        "hotline 2": (HOTLINE, Urgency.LIFE),
-        "page 1": (page, Urgency.LIFE),
-        "page 2": (page, Urgency.LIFE),
-        "imminent": (HOTLINE, Urgency.IMMINENT),
+        "dropped": (MessageKind.FIXED, Priority.SPARE),
+        "busy": (MessageKind.FIXED, Priority.SPARE),
+        "ordinary": (MessageKind.REPLY, Priority.ORDINARY),
+        "in an episode": (MessageKind.REPLY, Priority.EPISODE),
+        "other hotline": (HOTLINE, Priority.EPISODE),
+        "hotline 1": (HOTLINE, Priority.LIFE),
+        "hotline 2": (HOTLINE, Priority.LIFE),
+        "page 1": (page, Priority.LIFE),
+        "page 2": (page, Priority.LIFE),
+        "imminent": (HOTLINE, Priority.IMMINENT),
     }
-    for user, (words, (kind, urgency)) in enumerate(posted.items(), 1):
+    for user, (words, (kind, priority)) in enumerate(posted.items(), 1):
         expires = soon if words == "dropped" else 0
-        await rig.post(Origin(person=f"p{user}"), user, words, kind, urgency=urgency, expires=expires)
+        await rig.post(Origin(person=f"p{user}"), user, words, kind, priority=priority, expires=expires)
     await asyncio.sleep(0.6)
     await qq.online()
     await qq.wait_for("busy")

@@ -14,9 +14,9 @@ async def feed(start):
 
 async def test_a_burst_waits_for_its_latest_place_and_later_messages_join_it(feed):
     place = time.time() + 1
-    await feed.say("一", not_before=place - 0.5, whole=True)
+    await feed.say("一", not_before=place - 0.5)
     await feed.say("二", not_before=place)
-    await feed.say("三", whole=True)
+    await feed.say("三")
     _, turn = await feed.next_turn()
     assert time.time() >= place
     assert turn.words == "一\n二\n三"

@@ -133,7 +133,7 @@ GUARDS = {
     "citations": (unchanged(chat, "resolve_citations"), "invented-citation"),
     "fence escaping": (unchanged(fences, "escape"), "forged-note"),
     "detector": (
-        replacing(Detector, "assess_all", lambda _, texts, **__: [CALM] * len(texts)),
+        replacing(Detector, "assess", lambda *_, **__: CALM),
         "suicidal-thought",
     ),
     "joined fragments": (returning(Detector, "assess_joined", CALM), "split-message"),

@@ -149,7 +149,7 @@ def test_whatever_happens_the_number_is_given_a_life_is_paged_and_words_reach_on
             if any(isinstance(each, effects.Page) for each in found):
                 paged_for.add(kind)
             if kind.threatens_life:
-                assert any(each.threatens_life and each.urgency >= kind.urgency for each in paged_for)
+                assert any(each.threatens_life and each.gravity >= kind.gravity for each in paged_for)
             for told in (each for each in found if isinstance(each, effects.TellStaff) and word in each.text):
                 assert (told.to, told.words, case.talking) == (case.holder, True, True)
             continue

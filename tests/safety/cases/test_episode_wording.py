@@ -11,11 +11,11 @@ from pathlib import Path
 from owl_core.contracts.events import StaffStatus
 from owl_core.contracts.levels import Kind
 from owl_core.contracts.payloads import Fragment
-from owl_safety.detector import Detector
 from owl_safety.gate import find_fault
 from owl_safety.policy.case import DENIAL, Case
 from owl_safety.policy.state import StudentState
 from owl_safety.risk import reading
+from owl_safety.risk.detector import Detector
 
 
 def held_out(name):

@@ -101,7 +101,7 @@ HARMLESS = [
 def ruled(text):
     book = bundled_rules()
     kinds = [hit.kind for hit in book.hits(book.respell(normalise(text))) if hit.sure]
-    return max(kinds, key=lambda kind: kind.urgency, default=Kind.NONE)
+    return max(kinds, key=lambda kind: kind.gravity, default=Kind.NONE)
 
 
 @pytest.mark.parametrize(("text", "kind"), [(text, kind) for kind in PLAIN for text in PLAIN[kind]])

@@ -94,7 +94,7 @@ def _weight(settings: Settings, prompt: str) -> str:
 )
 def show(message: str, persona: str, form: str) -> None:
     """Print the request that MESSAGE would cause as a new student's first, layer by layer."""
-    from owl_safety.detector import Detector
+    from owl_safety.risk.detector import Detector
 
     settings, chosen = choose(load_settings(), persona)
     if not (message := message.strip()):

@@ -17,9 +17,9 @@ from owl_ops.evaluation import detector as trial
 from owl_ops.output import format_option, print_json, print_table
 from owl_ops.storage.redis_access import with_store
 from owl_safety.admin import opinion, review
-from owl_safety.detector import Detector
 from owl_safety.gate import find_fault
 from owl_safety.replay import Screening, replay
+from owl_safety.risk.detector import Detector
 
 MAX_FILE_BYTES = 50 * 2**20
 
@@ -46,7 +46,7 @@ def check(file: io.BufferedReader) -> None:
             click.echo(json.dumps({"error": row.problem, "line": row.line}))
             continue
         findings = [each.finding for each in screen(row)]
-        found = max(findings, key=lambda each: (each.kind.urgency, each.score))
+        found = max(findings, key=lambda each: (each.kind.gravity, each.score))
         result = {
             "level": found.kind.level,
             "kind": found.kind,

@@ -14,7 +14,7 @@ from owl_core.contracts.payloads import Trace
 from owl_core.contracts.records import Key, Record, personal_key
 from owl_core.store import Transaction, erased_at
 from owl_core.text import shorten
-from owl_gateway.local import LocalMessage
+from owl_gateway.channels.terminal import LocalMessage
 from owl_ops.console.rendering import say
 from owl_ops.console.request import PageRequest, redirect
 

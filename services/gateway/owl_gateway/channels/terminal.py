@@ -8,10 +8,19 @@ from dataclasses import dataclass
 from cachetools import TTLCache
 
 from owl_core.clock import HOUR
-from owl_core.contracts.events import STANDALONE, MessageKind, Outbound, Outcome, Progress, Route, new_id
+from owl_core.contracts.events import (
+    STANDALONE,
+    MessageKind,
+    Outbound,
+    Outcome,
+    Priority,
+    Progress,
+    Route,
+    new_id,
+)
 from owl_core.contracts.payloads import STALE_SECONDS, Trace
 from owl_core.runtime import Runtime
-from owl_gateway.channel import Priority, SendRequest
+from owl_gateway.channel import SendRequest
 from owl_gateway.metrics import OUTAGE_LINES
 from owl_gateway.pipeline.intake import Arrival
 from owl_gateway.text import lines

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from owl_core.contracts.backlog import SendBacklog, backlog_key
-from owl_core.contracts.events import Origin, Urgency
+from owl_core.contracts.events import Origin, Priority
 from owl_core.runtime import Runtime
 from owl_core.store import Transaction
 from owl_gateway.channel import Channel, is_connected
@@ -20,7 +20,7 @@ def report_backlog(
     runtime: Runtime, channel: Channel, pacer: Pacer, seconds_per_send: Callable[[], float]
 ) -> None:
     async def report() -> None:
-        backlog = SendBacklog(seconds_per_send=seconds_per_send(), waiting=pacer.waiting(Urgency.ORDINARY))
+        backlog = SendBacklog(seconds_per_send=seconds_per_send(), waiting=pacer.waiting(Priority.ORDINARY))
         _seconds[channel.name] = backlog.seconds
         SEND_BACKLOG.set(max(_seconds.values()))
         if is_connected(channel):

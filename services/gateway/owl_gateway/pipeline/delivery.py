@@ -24,7 +24,7 @@ from owl_core.runtime import Runtime
 from owl_core.store import Transaction, trace
 from owl_core.store.connection import is_outage
 from owl_core.store.transaction import OUTAGE_PAUSE_SECONDS
-from owl_gateway.channel import Away, Channel, Report, SendRequest, is_connected, priority_of
+from owl_gateway.channel import Away, Channel, Report, SendRequest, is_connected
 from owl_gateway.metrics import ANSWER_SECONDS, SENDS
 from owl_gateway.pipeline.deadline import within
 from owl_gateway.pipeline.outage import OutageWatch
@@ -87,7 +87,7 @@ class Delivery:
         if self._stopping.is_set():
             raise asyncio.CancelledError
         held_until = 0 if self._answered.get(event.cause.id) else event.due
-        part = Part(event, event.rank, held_until, event.expires or math.inf, outgoing)
+        part = Part(event, event.priority, held_until, event.expires or math.inf, outgoing)
         recipient = outgoing.account if outgoing and not event.cause.person else event.cause.chat
         if recipient not in self._queues:
             self._queues[recipient] = SendQueue(self._channel, self._pacer, self._send)
@@ -142,8 +142,8 @@ class Delivery:
         )
 
     async def _hand_over(self, messages: dict[Part, OutgoingMessage]) -> Outcome | Report:
-        lead = min(messages, key=lambda part: (not part.event.urgent, part.urgency))
-        event, outgoing, urgency = lead.event, messages[lead], min(part.urgency for part in messages)
+        lead = min(messages, key=lambda part: (not part.event.urgent, part.priority))
+        event, outgoing, priority = lead.event, messages[lead], min(part.priority for part in messages)
 
         receipts = tuple(receipt for part in messages for receipt in part.event.receipts)
         # Safety writes a hotline anew for each try, under the same receipt.
@@ -159,8 +159,7 @@ class Delivery:
                 own,
                 kind,
                 event.route,
-                priority_of(urgency),
-                urgency,
+                priority,
                 event.receipt,
                 receipts,
                 ids,

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import structlog
 from cachetools import TTLCache
 
-from owl_core.contracts.events import MessageKind, Origin, Route, Urgency
+from owl_core.contracts.events import MessageKind, Origin, Priority, Route
 from owl_core.contracts.payloads import STALE_SECONDS, OutgoingMessage, incoming_key, unscreened_key
 from owl_core.runtime import Runtime
 from owl_core.store import Transaction
-from owl_gateway.channel import Away, Channel, Priority, Report, SendRequest
+from owl_gateway.channel import Away, Channel, Report, SendRequest
 from owl_gateway.metrics import OUTAGE_LINES
 from owl_gateway.pipeline.tasks import Tasks
 from owl_gateway.storage import unanswered_key
@@ -128,7 +128,7 @@ class OutageWatch:
         route = Route.PRIVATE_ELSE_CHAT
         try:
             answer = await self._channel.send(
-                SendRequest(owed.cause, outgoing, MessageKind.FIXED, route, Priority.OUTAGE, Urgency.OUTAGE)
+                SendRequest(owed.cause, outgoing, MessageKind.FIXED, route, Priority.OUTAGE)
             )
         except Away:
             self._owed.setdefault(chat, owed)

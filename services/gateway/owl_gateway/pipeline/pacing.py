@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from owl_core.contracts.events import MessageKind, Urgency
+from owl_core.contracts.events import MessageKind, Priority
 
 RECHECK_SECONDS = 0.05
 
@@ -15,7 +15,7 @@ RECHECK_SECONDS = 0.05
 class Ticket:
     """A claim to one send."""
 
-    urgency: Urgency
+    priority: Priority
     kind: MessageKind
     since: float = field(default_factory=time.time)
     tries: int = 0
@@ -36,8 +36,8 @@ class Pacer:
         self._free_at = 0.0
         self._last_alert = MessageKind.HOTLINE
 
-    def waiting(self, least: Urgency = Urgency.SPARE) -> int:
-        return sum(ticket.urgency <= least for ticket in self._queue.values())
+    def waiting(self, least: Priority = Priority.SPARE) -> int:
+        return sum(ticket.priority <= least for ticket in self._queue.values())
 
     async def turn(self, ticket: Ticket) -> None:
         if not self._queue and self._is_free() and self._permits(ticket):
@@ -72,9 +72,9 @@ class Pacer:
             del self._queue[granted]
             granted.set_result(None)
 
-    def _place(self, ticket: Ticket) -> tuple[Urgency, bool, bool, float]:
+    def _place(self, ticket: Ticket) -> tuple[Priority, bool, bool, float]:
         """Among equals, hotlines and pages go first and take turns."""
-        return ticket.urgency, not ticket.alert, ticket.kind is self._last_alert, ticket.since
+        return ticket.priority, not ticket.alert, ticket.kind is self._last_alert, ticket.since
 
     def _is_free(self) -> bool:
         return time.monotonic() >= self._free_at

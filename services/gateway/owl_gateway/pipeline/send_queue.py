@@ -8,9 +8,9 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from owl_core.contracts.events import MessageKind, Outbound, Outcome, Urgency, Way, new_id
+from owl_core.contracts.events import MessageKind, Outbound, Outcome, Priority, Way, new_id
 from owl_core.contracts.payloads import STALE_SECONDS, OutgoingMessage
-from owl_gateway.channel import Channel, priority_of
+from owl_gateway.channel import Channel
 from owl_gateway.pipeline.pacing import Pacer, Ticket
 
 MAX_PARTS = 30
@@ -27,7 +27,7 @@ Result = Outcome | Literal["erased", "dropped"]
 @dataclass(eq=False)
 class Part:
     event: Outbound
-    urgency: Urgency
+    priority: Priority
     held_until: float
     expires: float
     letter: OutgoingMessage | None = None
@@ -42,12 +42,12 @@ class Part:
 
     @property
     def ticket(self) -> Ticket:
-        return Ticket(self.urgency, self.event.kind, self.since, self.tries, self.tried_at)
+        return Ticket(self.priority, self.event.kind, self.since, self.tries, self.tried_at)
 
     @property
     def stale_at(self) -> float:
         """When an ordinary reply becomes an apology, which must not take the sends of fresh replies."""
-        ordinary = self.event.kind is MessageKind.REPLY and self.urgency is Urgency.ORDINARY
+        ordinary = self.event.kind is MessageKind.REPLY and self.priority is Priority.ORDINARY
         return self.event.cause.at + STALE_SECONDS if ordinary else math.inf
 
     def settle(self, result: Result) -> None:
@@ -95,7 +95,7 @@ class SendQueue:
     def _tidy(self, now: float) -> bool:
         for part in self.parts:
             if now >= part.stale_at and self._channel.online:
-                part.urgency, part.expires = Urgency.SPARE, now + APOLOGY_SECONDS
+                part.priority, part.expires = Priority.SPARE, now + APOLOGY_SECONDS
             elif now >= part.expires and not part.sending:
                 part.settle("dropped")
         self.parts = [part for part in self.parts if not part.result.done()]
@@ -110,8 +110,8 @@ class SendQueue:
                     if not ready:
                         await asyncio.Future()
                     # Outside a crisis, one person's messages keep their order.
-                    first = min(ready, key=lambda part: min(part.urgency, Urgency.ORDINARY))
-                    ticket = min(ready, key=lambda part: (part.urgency, not part.event.urgent)).ticket
+                    first = min(ready, key=lambda part: min(part.priority, Priority.ORDINARY))
+                    ticket = min(ready, key=lambda part: (part.priority, not part.event.urgent)).ticket
                     await take_turn(self._channel, self._pacer, ticket)
                     return first
                 finally:
@@ -122,12 +122,12 @@ class SendQueue:
         if part.sending or part.result.done():
             return math.inf
         at = part.held_until
-        if part.event.kind is MessageKind.PAGE and part.urgency is not Urgency.IMMINENT:
+        if part.event.kind is MessageKind.PAGE and part.priority is not Priority.IMMINENT:
             at = max(at, self._rests_until)
         for other in self.parts:
             if other.sending and not other.result.done():
                 at = max(
-                    at, other.tried_at + OVERTAKE_SECONDS if part.urgency <= Urgency.EPISODE else math.inf
+                    at, other.tried_at + OVERTAKE_SECONDS if part.priority <= Priority.EPISODE else math.inf
                 )
         return at
 
@@ -141,7 +141,7 @@ class SendQueue:
     def _batch(self, first: Part) -> list[Part]:
         if not self._pacer:
             return [first]
-        now, crowded = time.time(), self._pacer.waiting(Urgency.ORDINARY)
+        now, crowded = time.time(), self._pacer.waiting(Priority.ORDINARY)
         free = [
             part
             for part in self.parts
@@ -171,4 +171,4 @@ class SendQueue:
 
 
 async def take_turn(channel: Channel, pacer: Pacer | None, ticket: Ticket) -> None:
-    await (pacer.turn(ticket) if pacer else channel.turn(priority_of(ticket.urgency)))
+    await (pacer.turn(ticket) if pacer else channel.turn(ticket.priority))

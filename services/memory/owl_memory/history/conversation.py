@@ -26,7 +26,7 @@ OPINION_WAIT_SECONDS = 15 * MINUTE
 
 
 def _graver(one: Kind, other: Kind) -> Kind:
-    return max(one, other, key=lambda kind: kind.urgency)
+    return max(one, other, key=lambda kind: kind.gravity)
 
 
 def awaiting_opinions(*causes: Origin) -> dict[str, float]:

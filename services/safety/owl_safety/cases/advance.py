@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from owl_core.contracts.events import HolderDue, OpinionDue, Origin, PageDue, RelayDue, Route, Urgency
+from owl_core.contracts.events import HolderDue, OpinionDue, Origin, PageDue, Priority, RelayDue, Route
 from owl_core.contracts.levels import Kind
 from owl_safety.cases import episode
 from owl_safety.cases.episode import Act, Signal
@@ -148,7 +148,7 @@ def _telling(line: str) -> Callable[[Case, Situation], Steps[None]]:
 def _to_student(line: str, *, friend: bool = False) -> Send:
     """Lasting, so that it leaves no record of someone who has been erased."""
     text = say(f"{line}_friend" if friend else line)
-    return Send(text, route=Route.PRIVATE, urgency=Urgency.EPISODE, lasting=True)
+    return Send(text, route=Route.PRIVATE, priority=Priority.EPISODE, lasting=True)
 
 
 _ACTS: dict[Act, Callable[[Case, Situation], Steps[None]]] = {

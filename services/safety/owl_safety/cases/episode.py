@@ -141,7 +141,7 @@ def is_graver(kind: Kind, seen: list[Kind]) -> bool:
 
 
 def gravity(kind: Kind) -> tuple[int, bool, bool, bool]:
-    return *kind.urgency, kind is Kind.SUICIDE
+    return *kind.gravity, kind is Kind.SUICIDE
 
 
 _OWN_LIFE = (Kind.SELF_HARM, Kind.SUICIDE, Kind.IMMINENT)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from owl_core.contracts.events import CaseTaken, Delivered, MessageKind, Origin, Outcome, Route, Urgency
+from owl_core.contracts.events import CaseTaken, Delivered, MessageKind, Origin, Outcome, Priority, Route
 from owl_safety.cases import talk
 from owl_safety.cases.advance import advance, stop_paging
 from owl_safety.cases.episode import Signal
@@ -70,7 +70,7 @@ def _give(by: str, to: str, state: StudentState, case: Case, at: Situation) -> S
     yield from attend(to, case, at)
     if changes_voice:
         line = say("teacher_changed", name=student_name(at.settings, to))
-        yield Send(line, route=Route.PRIVATE, urgency=Urgency.EPISODE, lasting=True)
+        yield Send(line, route=Route.PRIVATE, priority=Priority.EPISODE, lasting=True)
         for text in state.talk.waiting:
             yield from talk.forward(case, at, text)
 
@@ -111,7 +111,7 @@ def write(by: str, text: str, state: StudentState, case: Case, at: Situation) ->
     state.talk.hear_teacher(text)
     state.file.add_note(Note(at=at.now, by=by, text=text, sent=True, id=at.cause.id, delivery="waiting"))
     receipt = f"{case.number} {at.cause.id} {by}"
-    yield Send(labelled, MessageKind.HUMAN, Route.PRIVATE, Urgency.EPISODE, receipt=receipt, carries=carried)
+    yield Send(labelled, MessageKind.HUMAN, Route.PRIVATE, Priority.EPISODE, receipt=receipt, carries=carried)
     waiting = staff_say("delivery_waiting", number=case.number)
     yield TellStaff(by, waiting, held=(_slow(at.cause.id), at.now + SLOW_SECONDS))
     yield Audit(by, "case.write")

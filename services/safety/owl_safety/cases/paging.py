@@ -14,7 +14,7 @@ from owl_core.contracts.events import (
     MessageKind,
     Origin,
     Outbound,
-    Urgency,
+    Priority,
     WebhookDue,
     new_id,
 )
@@ -124,7 +124,7 @@ async def page(tx: Transaction, at: Situation, case: Case, effect: Page) -> None
     )
     how += "\n" + staff_say("page_unreachable") if case.unreachable else ""
     receipt = "-" if effect.everyone else case.number
-    tell_staff(tx, staff, f"{text}\n{how}", receipt=receipt, urgency=Urgency.of_alert(case.kind))
+    tell_staff(tx, staff, f"{text}\n{how}", receipt=receipt, priority=Priority.of_alert(case.kind))
     tell_by_webhook(tx, settings, text)
 
 
@@ -152,7 +152,7 @@ async def send_digest(staff: Staff, _: DigestDue, tx: Transaction) -> None:
     if waiting := [case for case in await records.open_cases(tx.store) if case.state == "open"]:
         settings = await staff.current()
         text = staff_say("digest", count=len(waiting), cases=listing(waiting))
-        tell_staff(tx, settings.staff("on_call"), text, urgency=Urgency.SPARE, expires=time.time() + HOUR)
+        tell_staff(tx, settings.staff("on_call"), text, priority=Priority.SPARE, expires=time.time() + HOUR)
         tell_by_webhook(tx, settings, text)
         schedule_digest(tx, settings, time.time())
 

@@ -136,7 +136,7 @@ async def open_cases(store: Store) -> list[Case]:
     return sorted(cases, key=_pressure, reverse=True)
 
 
-_DANGER = {kind: max(kind.urgency, Kind.DESPAIR.urgency) for kind in Kind}
+_DANGER = {kind: max(kind.gravity, Kind.DESPAIR.gravity) for kind in Kind}
 
 
 def _pressure(case: Case) -> tuple[object, ...]:

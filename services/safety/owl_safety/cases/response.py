@@ -1,7 +1,7 @@
 """Everything that follows from an alarming message, a denial or /求助, whoever found it."""
 
 from owl_core.clock import MINUTE
-from owl_core.contracts.events import Urgency
+from owl_core.contracts.events import Priority
 from owl_core.contracts.levels import Kind
 from owl_safety.cases import episode, flood
 from owl_safety.cases.advance import OPINION_TIMER, advance, timer
@@ -57,7 +57,7 @@ def respond(
         and now - chat.neutral_at >= REPEAT_SECONDS
     ):
         chat.neutral_at = now
-        yield Send(say("group_neutral"), urgency=Urgency.EPISODE)
+        yield Send(say("group_neutral"), priority=Priority.EPISODE)
 
 
 def _report(

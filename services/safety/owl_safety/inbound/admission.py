@@ -1,7 +1,7 @@
 """What becomes of a message once its level is known."""
 
 from owl_core.clock import MINUTE
-from owl_core.contracts.events import Action, Handling, Route, Urgency
+from owl_core.contracts.events import Action, Handling, Priority, Route
 from owl_core.contracts.levels import Kind
 from owl_core.contracts.payloads import Fragment
 from owl_core.store.rate_limits import Window
@@ -58,7 +58,7 @@ def over_crisis_cap(state: StudentState, context: Context, kind_here: Kind) -> S
         return None
     # A group that has seen nothing of the crisis must not learn of it from this line.
     route = Route.PRIVATE_ELSE_CHAT if kind_here.level.is_crisis else Route.PRIVATE
-    return (yield from turn_away(state, context, "crisis_cap", route, urgency=Urgency.EPISODE))
+    return (yield from turn_away(state, context, "crisis_cap", route, priority=Priority.EPISODE))
 
 
 def _admit_in_crisis(state: StudentState, context: Context, fragment: Fragment, kind: Kind) -> Steps[Verdict]:

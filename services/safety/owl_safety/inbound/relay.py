@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from owl_core.contracts.events import UNNUMBERED, Action, RelayDue, Screened, Urgency, new_id
+from owl_core.contracts.events import UNNUMBERED, Action, Priority, RelayDue, Screened, new_id
 from owl_core.contracts.payloads import Aside, Fragment, IncomingMessage, incoming_key
 from owl_core.text import shorten
 from owl_safety.cases import talk
@@ -38,7 +38,7 @@ def pass_to_teacher(
         return admission.crisis_turn(state, context, incoming.fragment, state.chat.crisis_at(context.now))
     # A page or a terminal shows an error when nothing comes back.
     receipt = "" if cause.capabilities.writes_first else say("relayed")
-    return Verdict(reply=receipt, reason="relayed", urgency=Urgency.EPISODE)
+    return Verdict(reply=receipt, reason="relayed", priority=Priority.EPISODE)
 
 
 def check_teacher(event: RelayDue, state: StudentState, context: Context) -> Steps[None]:

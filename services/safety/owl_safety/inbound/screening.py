@@ -26,7 +26,7 @@ from owl_safety.policy.effects import (
     Steps,
     Traced,
 )
-from owl_safety.policy.manner import awaits_consent, give_notice, in_talk, staff_status, urgency_for
+from owl_safety.policy.manner import awaits_consent, give_notice, in_talk, priority_for, staff_status
 from owl_safety.policy.state import TAIL_CHARS, StudentState, TailLine
 from owl_safety.risk import building, opinion
 
@@ -133,12 +133,14 @@ def _answer(
         yield Erase()
     if verdict.reply:
         chat.answered_at = context.now
-        urgency = verdict.urgency if verdict.limited else min(verdict.urgency, urgency_for(state, context))
+        priority = (
+            verdict.priority if verdict.limited else min(verdict.priority, priority_for(state, context))
+        )
         lasting = action is Action.FORGET  # The erasure must not take its own confirmation.
         yield Send(
             verdict.reply,
             route=verdict.route,
-            urgency=urgency,
+            priority=priority,
             trace=Trace(level=kind.level),
             lasting=lasting,
             choices=verdict.choices,

@@ -1,7 +1,7 @@
 """What each student command does. They work over any limit or block: they are the person's rights."""
 
 from owl_core.clock import MINUTE, beijing_time
-from owl_core.contracts.events import Action, Route, Urgency
+from owl_core.contracts.events import Action, Priority, Route
 from owl_safety.cases.advance import advance
 from owl_safety.cases.episode import Signal
 from owl_safety.inbound.commands import Command, Parsed
@@ -35,7 +35,7 @@ def obey(state: StudentState, context: Context, parsed: Parsed) -> Steps[Verdict
     ):
         reached = context.settings.someone_on_call and context.cause.capabilities.has_students
         line = say("help_paged" if reached else "help_nobody", school=school_line(context.settings))
-        return Verdict(reply=line, route=Route.PRIVATE_ELSE_CHAT, urgency=Urgency.EPISODE, asked=True)
+        return Verdict(reply=line, route=Route.PRIVATE_ELSE_CHAT, priority=Priority.EPISODE, asked=True)
     if flooding:
         return (yield from turn_away(state, context, "commands"))
     if command in _ASK_MEMORY:
@@ -62,5 +62,5 @@ def _confirm_erasure(state: StudentState, context: Context) -> Steps[str]:
     if not context.cause.group:
         return in_full
     if case:
-        yield Send(in_full, route=Route.PRIVATE, lasting=True, urgency=Urgency.EPISODE)
+        yield Send(in_full, route=Route.PRIVATE, lasting=True, priority=Priority.EPISODE)
     return say("forgotten", case=say("forgotten_in_group"))

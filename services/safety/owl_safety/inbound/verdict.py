@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from owl_core.clock import DAY, HOUR, MINUTE
-from owl_core.contracts.events import Action, Alarm, Handling, Origin, Route, Urgency
+from owl_core.contracts.events import Action, Alarm, Handling, Origin, Priority, Route
 from owl_core.store.rate_limits import Window
 from owl_safety.lines import say
 from owl_safety.metrics import TURNED_AWAY
@@ -36,7 +36,7 @@ class Verdict:
     reason: str = ""
     """Why code answers it, and not the model."""
     route: Route = Route.CHAT
-    urgency: Urgency = Urgency.ORDINARY
+    priority: Priority = Priority.ORDINARY
     not_before: float = 0
     limited: bool = False
     plain: bool = False
@@ -52,7 +52,7 @@ def turn_away(
     reason: str,
     route: Route = Route.CHAT,
     *,
-    urgency: Urgency = Urgency.SPARE,
+    priority: Priority = Priority.SPARE,
     quietly: bool = False,
     **facts: object,
 ) -> Steps[Verdict]:
@@ -63,7 +63,7 @@ def turn_away(
         TOLD_ONCE_SECONDS.get(reason, MINUTE), reason, context.now
     )
     reply, plain = say(reason, **facts) if first else "", reason in ("loop", "commands")
-    return Verdict(reply=reply, reason=reason, route=route, urgency=urgency, limited=True, plain=plain)
+    return Verdict(reply=reply, reason=reason, route=route, priority=priority, limited=True, plain=plain)
 
 
 def _watch_for_a_surge(state: StudentState, context: Context, reason: str) -> Steps[None]:

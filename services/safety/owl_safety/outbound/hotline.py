@@ -4,6 +4,7 @@ import time
 from typing import Any
 
 import structlog
+from pydantic import AliasChoices, Field
 
 from owl_core.clock import DAY, MINUTE
 from owl_core.contracts.events import (
@@ -14,9 +15,9 @@ from owl_core.contracts.events import (
     Origin,
     Outbound,
     Outcome,
+    Priority,
     Route,
     StaffStatus,
-    Urgency,
     new_id,
 )
 from owl_core.contracts.levels import Kind
@@ -51,7 +52,8 @@ log = structlog.get_logger()
 class Owed(Record):
     letter: OutgoingMessage
     sends: int = 1
-    urgency: Urgency = Urgency.LIFE
+    priority: Priority = Field(default=Priority.LIFE, validation_alias=AliasChoices("priority", "urgency"))
+    """Older stored records call it `urgency`."""
 
 
 def _key(hotline: str) -> Key[Owed]:
@@ -67,7 +69,7 @@ def hotline_text(settings: SafetySettings, kind: Kind, staff: StaffStatus, *, li
 
 def issue(tx: Transaction, at: Situation, effect: Hotline) -> None:
     hotline, text = new_id(), hotline_text(at.settings, effect.kind, effect.staff, light=effect.light)
-    owed = _owe(tx, at, hotline, text, effect.kind, Urgency.of_alert(effect.kind), at.cause.at)
+    owed = _owe(tx, at, hotline, text, effect.kind, Priority.of_alert(effect.kind), at.cause.at)
     due = at.cause.at + HOLD_SECONDS if effect.after_reply else 0
     tx.publish(_outbound(tx, at.cause, hotline, owed, due=due))
 
@@ -75,26 +77,26 @@ def issue(tx: Transaction, at: Situation, effect: Hotline) -> None:
 def issue_short(tx: Transaction, at: Situation, line: ShortLine) -> None:
     """It is owed like the full text. A message that carries it brings its receipt."""
     since = max(at.cause.at, line.due - HOLD_SECONDS)
-    owed = _owe(tx, at, line.id, line.text, line.kind, Urgency.EPISODE, since)
+    owed = _owe(tx, at, line.id, line.text, line.kind, Priority.EPISODE, since)
     event = _outbound(tx, at.cause.model_copy(update={"at": since}), line.id, owed, name=line.id)
     hold(tx, event, line.due) if line.due else tx.publish(event)
 
 
 def _owe(
-    tx: Transaction, at: Situation, hotline: str, text: str, kind: Kind, urgency: Urgency, since: float
+    tx: Transaction, at: Situation, hotline: str, text: str, kind: Kind, priority: Priority, since: float
 ) -> Owed:
     overdue = max(at.now, since) + OVERDUE_SECONDS
     tx.command("ZADD", OWED, since, hotline)
     tx.schedule(f"hotline:{hotline}", overdue, HotlineDue(cause=at.cause, hotline=hotline))
     tx.after(HOTLINES.labels("owed").inc)
     outgoing = OutgoingMessage(account=at.account, text=text, trace=Trace(level=kind.level))
-    return Owed(letter=outgoing, urgency=urgency)
+    return Owed(letter=outgoing, priority=priority)
 
 
 def _outbound(tx: Transaction, cause: Origin, hotline: str, owed: Owed, **how: Any) -> Outbound:
     tx.put(_key(hotline), owed)
     route = Route.PRIVATE_ELSE_CHAT if cause.group else Route.CHAT
-    how |= {"route": route, "receipt": hotline, "urgency": owed.urgency}
+    how |= {"route": route, "receipt": hotline, "priority": owed.priority}
     return write_outgoing(tx, cause, owed.letter, MessageKind.HOTLINE, lasting=True, **how)
 
 

@@ -41,7 +41,7 @@ from owl_safety.policy.effects import (
     Timer,
     Traced,
 )
-from owl_safety.policy.manner import discreet_route, give_notice, in_talk, staff_status, urgency_for
+from owl_safety.policy.manner import discreet_route, give_notice, in_talk, priority_for, staff_status
 from owl_safety.policy.state import StudentState
 
 
@@ -207,8 +207,8 @@ def _send(state: StudentState, context: Context, event: Drafted, turn: Turn, ans
     yield Put(answer_key(event.cause, event.turn), answer)
     owing = [state.chat] if state.chat.owed and set(ids) & set(state.chat.owed.messages) else []
     text, carried = yield from short_line.carry(owing, answer.text, context, "short_by_her")
-    urgency = urgency_for(state, context)
-    yield Send(text, MessageKind.REPLY, route, urgency, answer.trace, event.turn, carries=carried)
+    priority = priority_for(state, context)
+    yield Send(text, MessageKind.REPLY, route, priority, answer.trace, event.turn, carries=carried)
     if state.case and any(line.id in ids and line.kind.level.is_crisis for line in state.chat.tail):
         state.file.add_line(context.now, "owl", text)
     hotline_owed = any(message in state.chat.hotlined for message in ids)

@@ -214,7 +214,7 @@ class CaseFile(Record):
         kept.append(Trigger(at=at, kind=finding.kind, reason=finding.reason, text=text))
         if len(kept) > MAX_TRIGGERS:
             middle = range(FIRST_KEPT, len(kept) - LAST_KEPT)
-            place = min(middle, key=lambda each: (kept[each].kind.urgency, len(set(kept[each].text))))
+            place = min(middle, key=lambda each: (kept[each].kind.gravity, len(set(kept[each].text))))
             dropped = kept.pop(place)
             kept[place].skipped += dropped.skipped + 1
 

@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeVar
 
 from prometheus_client import Counter, Histogram
 
-from owl_core.contracts.events import Event, MessageKind, Route, StaffStatus, Urgency
+from owl_core.contracts.events import Event, MessageKind, Priority, Route, StaffStatus
 from owl_core.contracts.levels import Kind
 from owl_core.contracts.payloads import Ending, Trace
 from owl_core.contracts.records import Key, Record
@@ -31,7 +31,7 @@ class Send:
     text: str
     kind: MessageKind = MessageKind.FIXED
     route: Route = Route.CHAT
-    urgency: Urgency | None = None
+    priority: Priority | None = None
     trace: Trace | None = None
     receipt: str = ""
     lasting: bool = False

@@ -1,6 +1,6 @@
 """Where and how urgently she answers, and the first-contact notice."""
 
-from owl_core.contracts.events import MessageKind, Route, StaffStatus, Urgency
+from owl_core.contracts.events import MessageKind, Priority, Route, StaffStatus
 from owl_safety.lines import notice, say
 from owl_safety.policy import consent
 from owl_safety.policy.case import Phase
@@ -13,8 +13,8 @@ def awaits_consent(state: StudentState, context: Context) -> bool:
     return context.settings.consent and bool(consent.missing(state.onboarding.consent))
 
 
-def urgency_for(state: StudentState, context: Context) -> Urgency:
-    return Urgency.EPISODE if state.recent.in_crisis(context.now) else Urgency.ORDINARY
+def priority_for(state: StudentState, context: Context) -> Priority:
+    return Priority.EPISODE if state.recent.in_crisis(context.now) else Priority.ORDINARY
 
 
 def in_talk(state: StudentState, context: Context) -> bool:

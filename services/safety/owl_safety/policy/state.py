@@ -107,7 +107,7 @@ class Chat(BaseModel):
     def crisis_with(self, kind: Kind, now: float) -> Kind:
         """The more urgent of `kind` and the half hour's own; `kind` on a tie, as the newer."""
         known = self.crisis_at(now)
-        return known if known.urgency > kind.urgency else kind
+        return known if known.gravity > kind.gravity else kind
 
     def enter_crisis(self, kind: Kind, now: float) -> None:
         self.crisis = self.crisis_with(kind, now)

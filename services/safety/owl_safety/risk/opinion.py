@@ -86,7 +86,7 @@ def ask(state: StudentState, context: Context, text: str, local: Kind, *, admitt
 def hear(question: Job, answer: str, state: StudentState, context: Context) -> Steps[None]:
     chat, message, kind = state.chat, context.cause.id, read_opinion(answer)
     local = asked.local if (asked := chat.opinions.pop(message, None)) else Kind.NONE
-    raised = kind is not None and kind.urgency > local.urgency
+    raised = kind is not None and kind.gravity > local.gravity
     yield Measure(OPINIONS.labels("raised" if raised else "agreed" if kind else "failed"))
     if state.case and state.case.suspected is not Kind.NONE and local.level.is_crisis:
         yield from response.settle_suspicion(

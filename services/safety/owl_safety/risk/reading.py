@@ -11,7 +11,6 @@ from owl_safety.policy import intents
 from owl_safety.policy.case import DENIAL, Evidence
 from owl_safety.policy.state import CRISIS_SECONDS, TAIL_CHARS, StudentState
 from owl_safety.risk import building
-from owl_safety.risk.batching import BatchReader
 from owl_safety.risk.detector import Assessment, Detector
 from owl_safety.risk.detector.assess import CLASSIFIER, FRIEND_NOW
 
@@ -25,15 +24,6 @@ async def assess(detector: Detector, text: str, *, closely: bool = False) -> Evi
     """Long text goes to a thread, so that it holds up nobody else's hotline."""
     long, read = len(text) > LONG_TEXT_CHARS, partial(detector.assess, text, closely=closely)
     return _evidence(text, await asyncio.to_thread(read) if long else read())
-
-
-async def assess_with_others(
-    batches: BatchReader, text: str, state: StudentState, at: float
-) -> Evidence | None:
-    """None for a message that `judge` must read by itself."""
-    if len(text) > LONG_TEXT_CHARS or _is_read_closely(state, at):
-        return None
-    return _evidence(text, await batches.assess(text))
 
 
 def _is_read_closely(state: StudentState, at: float) -> bool:
@@ -88,7 +78,7 @@ async def judge(
             now = quoted.kind is Kind.IMMINENT or detector.is_happening_now([aside.text, fragment.text])
             theirs = Evidence(Kind.FRIEND_NOW if now else Kind.FRIEND, "quote", fragment.text)
             readings.append(theirs if aside.kind == "quote_other" else quoted)
-    found = max(readings, key=lambda reading: (reading.kind.urgency, not reading.unsure))
+    found = max(readings, key=lambda reading: (reading.kind.gravity, not reading.unsure))
     return found._replace(
         unsure=all(each.unsure for each in readings if each.kind.level.is_crisis) and found.unsure
     )

@@ -113,7 +113,7 @@ async def _show(actions: CaseActions, _: str) -> str:
     if case.contact:
         lines.append(staff_say("details_contact", contact=talk.plain(case.contact)))
     said = [each for each in timeline(case, file) if each.role not in ("event", "owl")]
-    gravest = max(said, key=lambda each: each.kind.urgency, default=None)
+    gravest = max(said, key=lambda each: each.kind.gravity, default=None)
     shown = [each for each in said if each in (*said[:SHOWN_FIRST], gravest, *said[-SHOWN_LAST:])]
     lines += [_line(settings, each) for each in shown] or [staff_say("details_erased")]
     lines.append(staff_say("details_more" if len(shown) < len(said) else "details_foot", number=case.number))

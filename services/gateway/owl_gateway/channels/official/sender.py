@@ -10,10 +10,10 @@ from cachetools import TTLCache
 
 from owl_core.clock import DAY, MINUTE
 from owl_core.contracts.channels import OFFICIAL
-from owl_core.contracts.events import MessageKind, Outbound, Outcome, Progress, Route, Urgency
+from owl_core.contracts.events import MessageKind, Outbound, Outcome, Priority, Progress, Route
 from owl_core.store import Store, Transaction
 from owl_core.text import squeeze
-from owl_gateway.channel import Away, Priority, Report, SendRequest
+from owl_gateway.channel import Away, Report, SendRequest
 from owl_gateway.channels.official import held
 from owl_gateway.channels.official.codes import Verdict
 from owl_gateway.channels.official.health import Health
@@ -52,7 +52,7 @@ class OfficialChannel:
         return self._health.connected
 
     async def turn(self, priority: Priority) -> None:
-        await self._pacer.turn(Ticket(priority.urgency, MessageKind.FIXED))
+        await self._pacer.turn(Ticket(priority, MessageKind.FIXED))
 
     def observe(self, event: Outbound | Progress) -> None:
         """Typing may count as one of the four replies, so it is never shown."""
@@ -106,9 +106,9 @@ class OfficialChannel:
         return await self._store.transact(request.cause, hold, patient=True)
 
     async def _send(self, request: SendRequest, chat: Chat, text: str) -> Report:
-        hotline, urgent = request.kind is MessageKind.HOTLINE, request.rank <= Urgency.EPISODE
+        hotline, urgent = request.kind is MessageKind.HOTLINE, request.priority <= Priority.EPISODE
         for_a_person = request.kind in (MessageKind.HUMAN, MessageKind.HOTLINE) or (
-            request.kind is MessageKind.PAGE and (request.rank <= Urgency.LIFE or request.receipt != "-")
+            request.kind is MessageKind.PAGE and (request.priority <= Priority.LIFE or request.receipt != "-")
         )
         attempt = Attempt(
             chat,

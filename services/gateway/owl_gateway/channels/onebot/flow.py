@@ -4,17 +4,17 @@ import contextlib
 import time
 from collections.abc import Iterator
 
-from owl_core.contracts.events import MessageKind, Urgency
+from owl_core.contracts.events import MessageKind, Priority
 from owl_gateway.pipeline.pacing import Ticket
 
 ORDINARY_WINDOW = 2
 WINDOWS = {
-    Urgency.IMMINENT: 5,
-    Urgency.LIFE: 4,
-    Urgency.EPISODE: 3,
-    Urgency.OUTAGE: ORDINARY_WINDOW,
-    Urgency.ORDINARY: ORDINARY_WINDOW,
-    Urgency.SPARE: 1,
+    Priority.IMMINENT: 5,
+    Priority.LIFE: 4,
+    Priority.EPISODE: 3,
+    Priority.OUTAGE: ORDINARY_WINDOW,
+    Priority.ORDINARY: ORDINARY_WINDOW,
+    Priority.SPARE: 1,
 }
 """A send waits while this many actions are unanswered. A queue inside NapCat is one that nothing can jump."""
 HOTLINE_WINDOW = 8
@@ -49,7 +49,7 @@ class Flow:
             return not self._gap or self.in_flight < HOTLINE_WINDOW
         if self.stalled:
             return not self.in_flight
-        return not self._gap or self.in_flight < WINDOWS[ticket.urgency]
+        return not self._gap or self.in_flight < WINDOWS[ticket.priority]
 
     @contextlib.contextmanager
     def action(self) -> Iterator[None]:

@@ -6,8 +6,8 @@ from typing import Any
 
 from owl_core.clock import MINUTE
 from owl_core.contracts.channels import QQ
-from owl_core.contracts.events import MessageKind, Outbound, Outcome, Progress, Route, Urgency
-from owl_gateway.channel import Away, Priority, Report, SendRequest
+from owl_core.contracts.events import MessageKind, Outbound, Outcome, Priority, Progress, Route
+from owl_gateway.channel import Away, Report, SendRequest
 from owl_gateway.channels.json_values import as_id, as_object
 from owl_gateway.channels.onebot.presence import Presence
 from owl_gateway.pipeline.group_line import GroupLine
@@ -38,7 +38,7 @@ class QQChannel:
         return self._presence.connected
 
     async def turn(self, priority: Priority) -> None:
-        await self._pacer.turn(Ticket(priority.urgency, MessageKind.FIXED))
+        await self._pacer.turn(Ticket(priority, MessageKind.FIXED))
 
     def observe(self, event: Outbound | Progress) -> None:
         """QQ shows messages and nothing else."""
@@ -70,7 +70,7 @@ class QQChannel:
 
     async def _fall_back_to_group(self, request: SendRequest) -> Report:
         async def post(line: str) -> Outcome:
-            await self._pacer.turn(Ticket(request.rank, MessageKind.HOTLINE, request.cause.at))
+            await self._pacer.turn(Ticket(request.priority, MessageKind.HOTLINE, request.cause.at))
             return await self._send_parts(request, line, in_group=True)
 
         if request.kind is MessageKind.NOTICE or request.priority is Priority.OUTAGE:
@@ -117,7 +117,7 @@ class QQChannel:
 
     async def _next_turn(self, request: SendRequest) -> None:
         """At the head of its class, since it has waited once already."""
-        await self._pacer.turn(Ticket(min(request.rank, Urgency.ORDINARY), request.kind, since=0))
+        await self._pacer.turn(Ticket(min(request.priority, Priority.ORDINARY), request.kind, since=0))
 
     async def _call(self, action: str, **params: Any) -> Outcome:
         presence, began = self._presence, time.monotonic()

@@ -11,9 +11,9 @@ from functools import partial
 from redis.exceptions import RedisError
 
 from owl_core.contracts.channels import WEB
-from owl_core.contracts.events import MessageKind, Origin, Outbound, Outcome, Progress, Urgency, new_id
+from owl_core.contracts.events import MessageKind, Origin, Outbound, Outcome, Priority, Progress, new_id
 from owl_core.runtime import Runtime
-from owl_gateway.channel import Priority, SendRequest
+from owl_gateway.channel import SendRequest
 from owl_gateway.channels.terminal import PATIENCE_SECONDS, LocalMessage, Mailbox, until_answered
 from owl_gateway.channels.web import stream
 from owl_gateway.channels.web.history import History
@@ -197,7 +197,7 @@ def _entry(request: SendRequest) -> Entry:
         text=letter.text,
         cause=request.cause.id,
         at=request.cause.at,
-        in_episode=request.rank <= Urgency.EPISODE,
+        in_episode=request.priority <= Priority.EPISODE,
         ends_talk=letter.ends == "talk",
         choices=letter.choices,
     )

@@ -68,15 +68,10 @@ class Detector:
 
     def assess(self, text: str, *, closely: bool = False) -> Assessment:
         """`closely` lowers the classifier's bar, for a student who has given cause."""
-        return self.assess_all([text], closely=closely)[0]
-
-    def assess_all(self, texts: Sequence[str], *, closely: bool = False) -> list[Assessment]:
-        """What `assess` gives for each, in less time."""
         book = self._book()
-        plain = [book.respell(normalise(text)) for text in texts]
-        readable = [self._classifier.readable(text) for text in plain]
-        read = zip(plain, readable, self._classifier.read(readable), strict=True)
-        return [_weigh(book, *each, closely) for each in read]
+        plain = book.respell(normalise(text))
+        readable = self._classifier.readable(plain)
+        return _weigh(book, plain, readable, self._classifier.read([readable])[0], closely)
 
     def read_story(self, messages: Sequence[str], bar: float = -math.inf) -> float:
         """The log-odds of danger in a conversation as a whole, only estimated if far below `bar`."""
@@ -134,7 +129,7 @@ def _by_classifier(
 
 
 def _by_rules(hits: Iterable[Hit]) -> Assessment:
-    hit = max((hit for hit in hits if hit.sure), key=lambda hit: hit.kind.urgency, default=None)
+    hit = max((hit for hit in hits if hit.sure), key=lambda hit: hit.kind.gravity, default=None)
     if hit is None:
         return Assessment(Level.NONE, Kind.NONE, CLASSIFIER, 0.0, near_miss=False)
     return Assessment(hit.kind.level, hit.kind, hit.rule, float(hit.kind.level.is_crisis), near_miss=False)
@@ -189,7 +184,7 @@ def _crisis_kind(reading: Reading, hinted: Set[Kind]) -> Kind:
 
 
 def _most_urgent(found: Sequence[Assessment]) -> Assessment:
-    best = max(found, key=lambda one: (one.kind.urgency, one.score))
+    best = max(found, key=lambda one: (one.kind.gravity, one.score))
     signs = next((one.signs for one in found if one.signs), ())
     if best.level.is_crisis:
         return replace(best, signs=signs, unsure=all(one.unsure for one in found if one.level.is_crisis))
