@@ -221,6 +221,7 @@ The quiet after which facts are extracted: 安静多久之后整理要记下的�
 The quiet that ends a burst; 0 answers at once: 停顿多久算是说完了；0 表示马上回答
 The school's own contact, added to the hotline: 学校自己的联系方式，会附在热线后面
 The search key; unset = the chat key, if it is for the same address: 搜索用的密钥；地址和聊天相同时可以不填
+The services that this container runs, whose secrets it holds; compose sets it: 这个容器运行哪些服务、持有它们的密钥；由 compose 设置
 'The teacher''s QQ would show:': 值班老师的 QQ 会收到：
 The token that OWL and NapCat share; generated when unset: OWL 和 NapCat 共用的令牌；不填会自动生成
 'The webhook in {name} failed: {why}.': '{name}没有发成功：{why}。'
@@ -252,6 +253,7 @@ What happens to friend requests; manual leaves them to you, in QQ: 怎么处理�
 What would go to a teacher's QQ appears below. Ctrl-C stops the demo and deletes its data.: 老师的 QQ 会收到什么，会显示在下面。按 Ctrl-C 结束演示，数据随之删除。
 Where /healthz, /metrics, the console and web chat listen: /healthz、/metrics、控制台和网页聊天监听的地址
 Where NapCat connects, at /onebot/v11/ws: 等待 NapCat 连接的地址，路径是 /onebot/v11/ws
+Where `owl privacy verify` finds Redis's files; unset, it asks Redis: '`owl privacy verify` 到哪里找 Redis 的文件；不填就问 Redis'
 Where added documents are kept; unset = owl-uploads in that folder or the data folder: 上传的文件放在哪里；不填就放在资料文件夹或数据目录下的 owl-uploads 里
 Which stands?: 以哪一条为准？
 Without one she answers from local lines; any word will do for a keyless server: API 密钥；不填她就只用内置的话回答，不需要密钥的服务随便填一个词

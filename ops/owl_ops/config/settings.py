@@ -71,6 +71,12 @@ class Settings(BaseSettings):
     redis_url: Annotated[SecretStr, AfterValidator(_redis_url)] | None = Field(
         None, description="Your own Redis; unset, OWL starts a private one"
     )
+    redis_files_dir: Path | None = Field(
+        None, description="Where `owl privacy verify` finds Redis's files; unset, it asks Redis"
+    )
+    container_services: tuple[str, ...] = Field(
+        (), description="The services that this container runs, whose secrets it holds; compose sets it"
+    )
     log_level: Annotated[
         Literal["debug", "info", "warning", "error"], BeforeValidator(lambda v: str(v).lower())
     ] = Field("info", description="The least that is logged")
