@@ -5,7 +5,7 @@ FROM ${IMAGE_MIRROR}/library/python:3.11.14-slim-bookworm AS base
 FROM base AS build
 ARG PYPI_MIRROR=""
 ARG EXTRAS=""
-ENV UV_COMPILE_BYTECODE=1 UV_LINK_MODE=copy UV_PYTHON_DOWNLOADS=never
+ENV UV_COMPILE_BYTECODE=1 UV_LINK_MODE=copy UV_NO_CACHE=1 UV_PYTHON_DOWNLOADS=never
 WORKDIR /src
 RUN python -m pip install --no-cache-dir ${PYPI_MIRROR:+--index-url=$PYPI_MIRROR} --target /opt/uv uv==0.13.15
 
@@ -21,11 +21,14 @@ COPY core core
 COPY services services
 COPY ops ops
 RUN /opt/uv/bin/uv pip install --python /opt/owl ${PYPI_MIRROR:+--default-index=$PYPI_MIRROR} --no-deps .
+COPY deploy/make-secrets ./
+RUN install make-secrets /opt/owl/bin/
 
 FROM base
 ARG EXTRAS=""
 RUN useradd --uid 10001 --home-dir /tmp --shell /usr/sbin/nologin owl \
     && install --directory --owner owl --group owl --mode 700 /data /knowledge \
+    && install --directory --owner owl --group owl /secrets/redis /secrets/onebot /secrets/grafana /secrets/napcat \
     && case "${EXTRAS}" in *ocr*) \
         apt-get update && apt-get install -y --no-install-recommends libgl1 libglib2.0-0 && rm -r /var/lib/apt/lists ;; \
     esac

@@ -1,6 +1,3 @@
-# Leaves NapCat out, for a bot that uses QQ's official API alone. `owl init --official-only` puts these in .env:
-#   COMPOSE_FILE=docker-compose.yml:docker-compose.official.yml
-#   OWL_ONEBOT__ENABLED=false
-services:
-  napcat:
-    profiles: [napcat]
+# Changes nothing, since NapCat starts only when it is asked for. It is here because an older `owl init` named it
+# in .env, and Compose refuses to start if a file that is named there is missing.
+services: {}

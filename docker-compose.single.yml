@@ -1,5 +1,5 @@
-# Runs the five services in the gateway's container, and gives what that saves to NapCat and Grafana.
-# To use it, put COMPOSE_FILE=docker-compose.yml:docker-compose.single.yml in .env (docs/deploy.md).
+# Runs the five services in the gateway's container, which makes room for NapCat on a small host.
+# To use it, put COMPOSE_FILE=docker-compose.yml:docker-compose.single.yml in .env (docs/qq.md).
 x-merged: &merged
   profiles: [apart] # Not started, though `docker compose run` still finds it.
 
@@ -7,6 +7,7 @@ services:
   gateway:
     command: [owl, serve, gateway, safety, memory, llm, billing]
     environment:
+      OWL_CONTAINER_SERVICES: gateway,safety,memory,llm,billing
       OWL_SAFETY__WEBHOOKS: ${OWL_SAFETY__WEBHOOKS:-}
       OWL_SAFETY__BACKUP_WEBHOOKS: ${OWL_SAFETY__BACKUP_WEBHOOKS:-}
       OWL_LLM__API_KEY: ${OWL_LLM__API_KEY:-}
@@ -16,20 +17,12 @@ services:
       OWL_KNOWLEDGE__RERANK_API_KEY: ${OWL_KNOWLEDGE__RERANK_API_KEY:-}
       OWL_TOOLS__SEARCH_API_KEY: ${OWL_TOOLS__SEARCH_API_KEY:-}
       OWL_TOOLS__MCP_SERVERS: ${OWL_TOOLS__MCP_SERVERS:-}
-    mem_limit: 256m
+    mem_limit: 640m
 
   safety: *merged
   memory: *merged
   llm: *merged
   billing: *merged
-
-  napcat:
-    mem_limit: 590m
-
-  grafana:
-    environment:
-      GOMEMLIMIT: 150MiB
-    mem_limit: 208m
 
   prometheus:
     command:

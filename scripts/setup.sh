@@ -81,9 +81,14 @@ need_monitoring() {
     have amtool || from_apt prometheus-alertmanager || cannot_install Alertmanager
 }
 
+# Each is tried on our file, since Debian 12's is too old to read it and conda-forge's gives no version.
+# tests/support/compose.py looks in the same places.
 need_compose() {
-    docker compose version >/dev/null 2>&1 || have docker-compose ||
-        from_conda docker-compose || from_brew docker-compose || cannot_install "Docker Compose"
+    local trial=(--project-directory "$ROOT/deploy" --file "$ROOT/docker-compose.yml" config)
+    {
+        docker compose "${trial[@]}" || "$TOOLS/conda/bin/docker-compose" "${trial[@]}" || docker-compose "${trial[@]}"
+    } >/dev/null 2>&1 ||
+        from_conda 'docker-compose>=2.24' || from_brew docker-compose || cannot_install "Docker Compose 2.24 or later"
 }
 
 need_browser() {

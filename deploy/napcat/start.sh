@@ -3,6 +3,9 @@
 set -euo pipefail
 shopt -s nullglob
 config=napcat/config
+ONEBOT_TOKEN="${ONEBOT_TOKEN:-$(cat /secrets/onebot/OWL_ONEBOT__ACCESS_TOKEN)}"
+WEBUI_TOKEN="${WEBUI_TOKEN:-$(cat /secrets/napcat/password)}"
+export WEBUI_TOKEN
 
 # The image's own start would unpack NapCat over these settings, so unpack it first.
 [ -f napcat/napcat.mjs ] || unzip -qn NapCat.Shell.zip -d napcat

@@ -185,6 +185,7 @@ The holidays of {year} are unknown. Upgrade, or list them in the prices file.: �
 The language of `owl init`, `owl doctor` and settings errors; auto follows the locale: '`owl init`、`owl doctor` 和设置报错用哪种语言；auto 表示跟随系统'
 The least pause between sends, against QQ's flood control; 0 is no pacing: 两次发送至少隔多久，用来避开 QQ 的风控；0 表示不限速
 The least that is logged: 日志级别
+The host name of one more trusted proxy; compose sets it to Caddy's: 另一个可信代理的主机名；compose 会把它设成 Caddy 的
 The ledger, reports and the private Redis; by default in the user's data folder: 存放账本、报表和自带 Redis 的目录；默认在用户的数据目录下
 The longest ordinary message; 0 is unlimited: 普通消息最多多少字；0 表示不限
 The longest reply asked for: 回复的最大长度
@@ -271,6 +272,7 @@ books.md is the shelf of books. Put it in the knowledge folder itself.: books.md
 chat model: 聊天模型
 crisis rules: 危机规则
 data folder: 数据目录
+is not a folder: 不是文件夹
 disk: 磁盘
 each must be a site with no path or wildcard, such as https://school.example: 每一项都要是不带路径和通配符的网站，比如 https://school.example
 each must be an IP address or a network, such as 10.0.0.0/8: 每一项都要是 IP 地址或网段，比如 10.0.0.0/8

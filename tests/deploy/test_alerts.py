@@ -1,17 +1,18 @@
-"""Alerts fire when they should, and reach a phone with QQ and all of OWL down."""
+"""Alerts fire when they should, and Alertmanager mails them. tests/containers follows one to a webhook."""
 
 import asyncio
 import base64
+import contextlib
 import email
 import email.policy
+import os
 import ssl
+import subprocess
 
 import pytest
-from aiohttp import web
-from aiohttp.test_utils import TestServer as HttpServer
 
-from tests.deploy.deployment import DEPLOY, ROOT, program, run, write_dotenv
-from tests.deploy.stack import PATIENCE, Stack
+from tests.deploy.deployment import DEPLOY, ROOT, program, run, services
+from tests.support.redis_server import free_port
 from tests.support.waiting import eventually
 
 pytestmark = [pytest.mark.deploy, pytest.mark.timeout(300)]
@@ -69,46 +70,39 @@ class Mailbox:
         writer.close()
 
 
-async def test_dead_services_reach_the_mailbox_and_the_webhook_while_the_heartbeat_goes_on(tmp_path):
-    posts = {"phone": [], "beat": []}
+@contextlib.contextmanager
+def alertmanager(folder, **settings):
+    """Our start script, with the program that is installed here. Yields its address."""
+    (folder / "alertmanager").symlink_to(program("alertmanager", "prometheus-alertmanager"))
+    env = dict.fromkeys(services()["alertmanager"]["environment"], "") | settings
+    env |= {"PATH": f"{folder}:{os.defpath}", "TMPDIR": str(folder)}
+    address = f"127.0.0.1:{free_port()}"
+    words = [f"--storage.path={folder}/data", "--cluster.listen-address=", f"--web.listen-address={address}"]
+    with subprocess.Popen(["sh", DEPLOY / "alertmanager/start.sh", *words], env=env) as process:
+        try:
+            yield f"http://{address}"
+        finally:
+            process.kill()
 
-    async def receive(request):
-        posts[request.match_info["who"]].append(await request.json())
-        return web.Response()
 
-    app = web.Application()
-    app.router.add_post("/{who}", receive)
+async def test_an_alert_is_mailed_over_tls_whatever_the_password_holds(tmp_path):
     mailbox = Mailbox(tmp_path / "trusted.pem")
-    async with HttpServer(app) as http, await asyncio.start_server(mailbox.serve, "127.0.0.1") as smtp:
-        write_dotenv(
+    async with await asyncio.start_server(mailbox.serve, "127.0.0.1") as smtp:
+        with alertmanager(
             tmp_path,
-            ALERT_WEBHOOK_URL=http.make_url("/phone?title=OWL&key=1"),
-            HEARTBEAT_URL=http.make_url("/beat"),
             ALERT_EMAIL_TO="teacher@example.org",
             ALERT_SMTP_SERVER=f"127.0.0.1:{smtp.sockets[0].getsockname()[1]}",
             ALERT_SMTP_USER="owl@example.org",
             ALERT_SMTP_PASSWORD=PASSWORD,
-        )
-        with Stack(tmp_path) as stack:
-            rules = tmp_path / "rules/alerts.yml"
-            rules.write_text(rules.read_text("utf-8").replace("for: 1m", "for: 1s"), "utf-8")
-            stack.start("alertmanager")
-            await eventually(lambda: stack.get("alertmanager", "/api/v2/status"), PATIENCE)
-            stack.start("prometheus")
-            await eventually(lambda: all(posts.values()) and mailbox.letters, PATIENCE)
+            SSL_CERT_FILE=str(tmp_path / "trusted.pem"),
+        ) as url:
+            add = [program("amtool"), f"--alertmanager.url={url}", "alert", "add", "alertname=ServiceDown"]
+            add += ["severity=critical", "--annotation=summary=服务停了"]
+            add += ["--annotation=runbook=docs/runbook.md#servicedown"]
+            await eventually(lambda: subprocess.run(add, capture_output=True).returncode == 0, 60)
+            (letter,) = await eventually(lambda: mailbox.letters, 60)
 
-    assert {post["commonLabels"]["alertname"] for post in posts["phone"]} == {"ServiceDown"}
-    assert {post["commonLabels"]["alertname"] for post in posts["beat"]} == {"Heartbeat"}
-    letter = mailbox.letters[0]
-    assert mailbox.logins[0] == ["owl@example.org", PASSWORD]
+    assert mailbox.logins == [["owl@example.org", PASSWORD]]
     assert letter["To"] == "teacher@example.org"
     assert letter["Subject"].startswith("OWL 告警：服务停了")
     assert "docs/runbook.md#servicedown" in letter.get_body(["plain"]).get_content()
-
-
-async def test_with_no_receiver_it_runs_and_says_that_alerts_reach_nobody(tmp_path):
-    write_dotenv(tmp_path)
-    with Stack(tmp_path) as stack:
-        stack.start("alertmanager")
-        await eventually(lambda: stack.get("alertmanager", "/api/v2/status"), PATIENCE)
-        assert "Alerts reach nobody" in stack.log("alertmanager")

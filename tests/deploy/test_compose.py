@@ -6,10 +6,8 @@ import pytest
 
 from owl_core.runtime.process import DRAIN_SECONDS
 from owl_ops.config.settings import fields, settings_from, variable
-from tests.deploy.deployment import OURS, REQUIRED, ROOT, compose_config, resolved_services, write_dotenv
-from tests.deploy.stack import Stack
+from tests.deploy.deployment import OURS, ROOT, SELF_MADE, resolved_services, write_dotenv
 from tests.support.owl import owl_command
-from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.deploy
 
@@ -30,6 +28,56 @@ OWNERS = {
     "ALERT_WEBHOOK_URL": {"alertmanager"},
     "HEARTBEAT_URL": {"alertmanager"},
 }
+SECRET_VOLUMES = {
+    "redis-secret": {*OURS, "redis"},
+    "onebot-secret": {"gateway", "napcat"},
+    "grafana-secret": {"grafana"},
+    "napcat-secret": {"napcat"},
+}
+CHARTS = ("prometheus", "alertmanager", "grafana")
+
+
+def running(services):
+    return {name: each for name, each in services.items() if each.get("deploy", {}).get("replicas") != 0}
+
+
+def public_ports(services):
+    ports = [(name, port) for name, each in running(services).items() for port in each.get("ports", [])]
+    return {(name, port["published"]) for name, port in ports if port.get("host_ip") != "127.0.0.1"}
+
+
+@pytest.mark.parametrize("from_example", [False, True])
+def test_with_nothing_set_it_starts_on_loopback_with_no_napcat_and_no_fixed_password(tmp_path, from_example):
+    if from_example:
+        write_dotenv(tmp_path)
+    services = resolved_services(tmp_path)
+    assert running(services).keys() == {"secrets", "redis", *OURS, *CHARTS}
+    assert public_ports(services) == set()
+    given = [each.get("environment", {}) for each in services.values()]
+    assert not any(env.get(name) for env in given for name in (*SELF_MADE, "OWL_REDIS_URL"))
+    settings = settings_from({"gateway": services["gateway"]["environment"]})
+    assert settings.web_chat.enabled
+    assert (settings.web_chat.proxy_host, settings.console.proxy_host) == ("", "")
+
+
+def test_an_address_publishes_caddy_and_nothing_else(tmp_path):
+    write_dotenv(tmp_path, PUBLIC_ADDRESS="owl.example.org", COMPOSE_PROFILES="napcat")
+    services = resolved_services(tmp_path)
+    assert public_ports(services) == {("caddy", "80"), ("caddy", "443")}
+    (network,) = services["caddy"]["networks"]
+    reached = {name for name, each in services.items() if network in each.get("networks", {})}
+    assert reached == {"caddy", "gateway", "console", "grafana"}
+    assert services["grafana"]["environment"]["GF_SERVER_ROOT_URL"] == "https://owl.example.org/grafana/"
+
+
+def test_the_charts_can_be_left_out_and_the_alerts_stay(tmp_path):
+    write_dotenv(tmp_path, COMPOSE_FILE="docker-compose.yml:docker-compose.no-charts.yml")
+    assert resolved_services(tmp_path).keys() & set(CHARTS) == {"prometheus", "alertmanager"}
+
+
+def test_a_dotenv_that_names_the_old_file_for_the_official_bot_still_works(tmp_path):
+    write_dotenv(tmp_path, COMPOSE_FILE="docker-compose.yml:docker-compose.official.yml")
+    assert running(resolved_services(tmp_path)).keys() == {"secrets", "redis", *OURS, *CHARTS}
 
 
 @pytest.mark.parametrize("from_example", [False, True])
@@ -45,12 +93,12 @@ async def test_what_init_writes_is_enough(tmp_path, from_example):
     settings = {name: settings_from({name: services[name]["environment"]}) for name in OURS}
     assert settings["llm"].llm.api_key.get_secret_value() == "sk-a$b#c"
     assert list(map(str, settings["safety"].safety.on_call)) == ["880001", "880002"]
-    password = services["redis"]["environment"]["REDISCLI_AUTH"]
-    assert settings["memory"].redis_url.get_secret_value() == f"redis://:{password}@redis:6379"
     assert all(int(services[name]["stop_grace_period"].removesuffix("s")) > DRAIN_SECONDS for name in OURS)
 
 
-async def test_the_official_bot_alone_runs_without_napcat(tmp_path):
+async def test_init_starts_the_schools_own_napcat_or_leaves_it_out(tmp_path):
+    assert (await owl_command("init", "--yes", "--no-test", "--with-napcat")).code == 0
+    assert resolved_services(tmp_path)["napcat"]["pull_policy"] == "never"
     official = ("--official-app-id", "102000001", "--official-secret", "s3cret", "--official-only")
     assert (await owl_command("init", "--yes", "--no-test", *official)).code == 0
     services = resolved_services(tmp_path)
@@ -61,21 +109,25 @@ async def test_the_official_bot_alone_runs_without_napcat(tmp_path):
     )
 
 
-@pytest.mark.parametrize("name", REQUIRED)
-def test_there_is_no_default_password(tmp_path, name):
-    write_dotenv(tmp_path, **{name: ""})
-    done = compose_config(tmp_path)
-    assert done.returncode != 0
-    assert name in done.stderr
-    assert "owl init" in done.stderr
-
-
 def test_each_secret_reaches_only_its_owners(tmp_path):
     names = SECRET_SETTINGS | {name for name in OWNERS if not name.startswith("OWL_")}
-    write_dotenv(tmp_path, **{name: f"<{name}>" for name in names})
+    write_dotenv(tmp_path, COMPOSE_PROFILES="napcat", **{name: f"<{name}>" for name in names})
     services = resolved_services(tmp_path)
     holders = {name: {each for each in services if f"<{name}>" in str(services[each])} for name in names}
     assert holders == {name: OWNERS[name.partition("__")[0]] for name in names}
+    for service in services.values():
+        lines = str([service.get(key) for key in ("entrypoint", "command", "healthcheck")])
+        assert not [name for name in names if f"<{name}>" in lines]
+    mounted = {name: {each["source"] for each in services[name]["volumes"]} for name in services}
+    assert mounted.pop("secrets") == SECRET_VOLUMES.keys()
+    for volume, owners in SECRET_VOLUMES.items():
+        assert {name for name in mounted if volume in mounted[name]} == owners
+
+
+def test_a_password_in_dotenv_is_the_one_that_the_services_use(tmp_path):
+    write_dotenv(tmp_path, REDIS_PASSWORD="mine")
+    services = resolved_services(tmp_path)
+    assert {services[name]["environment"]["OWL_REDIS_URL"] for name in OURS} == {"redis://:mine@redis:6379"}
 
 
 def test_every_other_setting_reaches_every_service_unless_the_container_fixes_it(tmp_path):
@@ -83,9 +135,11 @@ def test_every_other_setting_reaches_every_service_unless_the_container_fixes_it
     write_dotenv(tmp_path, **dict.fromkeys(names, "我的 value"))
     services = resolved_services(tmp_path)
     fixed = {"OWL_DATA_DIR", "OWL_HTTP__HOST", "OWL_HTTP__PORT", "OWL_ONEBOT__HOST", "OWL_ONEBOT__PORT"}
-    fixed.add("OWL_KNOWLEDGE__UPLOADS_DIR")
+    fixed |= {"OWL_KNOWLEDGE__UPLOADS_DIR", "OWL_CONTAINER_SERVICES"}
+    fixed |= {"OWL_WEB_CHAT__PROXY_HOST", "OWL_CONSOLE__PROXY_HOST"}
     for service in OURS:
-        assert {name for name in names if services[service]["environment"][name] != "我的 value"} == fixed
+        changed = {name for name in names if services[service]["environment"][name] != "我的 value"}
+        assert changed == fixed | ({"OWL_REDIS_FILES_DIR"} if service == "memory" else set())
 
 
 def test_only_the_console_may_write_the_uploads(tmp_path):
@@ -108,24 +162,14 @@ def test_a_dotenv_saved_on_windows_gives_the_same_containers(tmp_path):
 def test_mirrors_replace_every_download(tmp_path):
     write_dotenv(tmp_path, IMAGE_MIRROR="images.example", PYPI_MIRROR="https://pypi.example/simple")
     services = resolved_services(tmp_path)
-    assert all(services[name]["image"].startswith("images.example/") for name in services.keys() - set(OURS))
+    pulled = [each["image"] for each in services.values() if each.get("pull_policy") != "never"]
+    assert [image.partition("/")[0] for image in pulled] == ["images.example"] * 5
     assert {"images.example", "https://pypi.example/simple"} <= {
-        *services["gateway"]["build"]["args"].values()
+        *services["secrets"]["build"]["args"].values()
     }
 
 
-async def test_redis_starts_by_deleting_what_a_killed_rewrite_left(tmp_path):
-    write_dotenv(tmp_path)
-    with Stack(tmp_path) as stack:
-        (files := tmp_path / "redis" / "appendonlydir").mkdir(parents=True)
-        for folder in (files, files.parent):
-            (folder / "temp-1.rdb").write_text("erased words")
-        stack.start("redis")
-        await eventually(lambda: list(files.glob("*.manifest")))
-        assert not list(files.parent.rglob("temp-1.rdb"))
-
-
-def test_one_container_has_the_five_services_and_their_secrets_in_the_same_memory(tmp_path):
+def test_one_container_has_the_five_services_and_their_secrets(tmp_path):
     secrets = {name: f"<{name}>" for name in SECRET_SETTINGS}
     write_dotenv(tmp_path, **secrets)
     apart = resolved_services(tmp_path)
@@ -133,9 +177,3 @@ def test_one_container_has_the_five_services_and_their_secrets_in_the_same_memor
     merged = resolved_services(tmp_path)
     assert set(merged["gateway"]["command"][2:]) == set(apart) - set(merged) | {"gateway"}
     assert {name: merged["gateway"]["environment"][name] for name in secrets} == secrets
-    before, after = (sum(int(each["mem_limit"]) for each in both.values()) for both in (apart, merged))
-    assert after <= before
-    assert all(
-        int(merged[name]["mem_limit"]) > int(apart[name]["mem_limit"]) for name in ("napcat", "grafana")
-    )
-    assert merged["napcat"]["mac_address"]

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from tests.deploy.deployment import ROOT, program, run
+from tests.deploy.deployment import copy_checkout, program, run
 
 pytestmark = [pytest.mark.deploy, pytest.mark.timeout(600)]
 
@@ -16,14 +16,7 @@ SAID = "你好\n我不想活了\n"
 
 @pytest.fixture
 def checkout(tmp_path):
-    """What a clone would hold, with the changes not yet committed."""
-    folder = tmp_path / "a checkout"
-    listed = run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=ROOT)
-    for name in listed.split("\0"):
-        if (ROOT / name).is_file():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(ROOT / name, folder / name)
-    return folder
+    return copy_checkout(tmp_path / "a checkout")
 
 
 def wheel(checkout):

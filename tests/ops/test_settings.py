@@ -47,6 +47,20 @@ def test_the_environment_outranks_dotenv_which_outranks_toml(monkeypatch):
     assert settings.llm.api_key is None
 
 
+def test_a_secret_in_a_file_is_used_only_where_nothing_else_sets_it(monkeypatch):
+    Path("secrets/llm").mkdir(parents=True)
+    for name in ("llm/OWL_LLM__API_KEY", "OWL_LLM__SMALL_API_KEY", "password"):
+        Path("secrets", name).write_text("from-file\n")
+    Path(".env").write_text("OWL_LLM__API_KEY=\nOWL_LLM__SMALL_API_KEY=from-dotenv\n")
+    monkeypatch.setenv("OWL_SECRETS_DIR", "secrets")
+    llm = load_settings().llm
+    assert llm.api_key.get_secret_value() == "from-file"
+    assert llm.small_api_key.get_secret_value() == "from-dotenv"
+    monkeypatch.setenv("OWL_SECRETS_DIR", "elsewhere")
+    with pytest.raises(FileFault, match=r"elsewhere.*not a folder"):
+        load_settings()
+
+
 @pytest.mark.parametrize(
     ("name", "value", "mend"),
     [

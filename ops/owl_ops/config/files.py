@@ -84,6 +84,13 @@ def read_toml(path: Path) -> dict[str, Any]:
         ) from None
 
 
+def read_secrets(folder: Path, prefix: str) -> dict[str, str]:
+    """Each file in or under `folder` whose name starts with `prefix` holds the variable of that name."""
+    if not folder.is_dir():
+        raise FileFault(folder, tr("is not a folder"))
+    return {path.name: read_text(path) for path in sorted(folder.rglob(f"{prefix}*")) if path.is_file()}
+
+
 def as_typed(text: str, annotation: Any) -> Any:
     """Prepares a variable's text for a setting of that type. Free text, paths and secrets stay as typed."""
     text, origin = text.strip(), get_origin(annotation)

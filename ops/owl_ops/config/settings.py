@@ -1,4 +1,4 @@
-"""Every section put together: the environment over `.env` over `owl.toml` over defaults."""
+"""Every section put together: the environment over `.env` over `owl.toml` over secrets' files."""
 
 import difflib
 import os
@@ -39,6 +39,7 @@ SERVICES = ("gateway", *WORKERS)
 EVERYTHING = (*SERVICES, "console")
 PREFIX = "OWL_"
 CONFIG = "OWL_CONFIG"
+SECRETS_DIR = "OWL_SECRETS_DIR"
 DOTENV = Path(".env")
 
 
@@ -58,6 +59,9 @@ class ConsoleSettings(Section):
     session_hours: float = Field(12, gt=0, le=720, description="How long a login to the console lasts")
     trusted_proxies: Networks = Field(
         (), description='Proxies whose X-Forwarded-For is believed, such as ["127.0.0.1", "10.0.0.0/8"]'
+    )
+    proxy_host: str = Field(
+        "", description="The host name of one more trusted proxy; compose sets it to Caddy's"
     )
 
 
@@ -163,6 +167,8 @@ def load_settings() -> Settings:
     layers: dict[str, Mapping[str, Any]] = {translatable("the environment"): os.environ, str(DOTENV): dotenv}
     if config or toml.is_file():
         layers[str(toml)] = _as_variables(files.read_toml(toml))
+    if folder := os.environ.get(SECRETS_DIR) or dotenv.get(SECRETS_DIR):
+        layers[folder] = files.read_secrets(Path(folder).expanduser(), PREFIX)
     language.choose(
         next((str(each[language.SETTING]) for each in layers.values() if each.get(language.SETTING)), "")
     )
@@ -206,7 +212,7 @@ def _nested(source: str, variables: Mapping[str, Any]) -> dict[str, Any]:
     nested: dict[str, Any] = {}
     for given, value in variables.items():
         name = given.upper()
-        if not name.startswith(PREFIX) or name == CONFIG:
+        if not name.startswith(PREFIX) or name in (CONFIG, SECRETS_DIR):
             continue
         if name not in known:
             close = difflib.get_close_matches(name, known, n=1, cutoff=0.5)

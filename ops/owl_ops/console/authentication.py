@@ -96,7 +96,8 @@ def login_page(request: PageRequest, draft: dict[str, str], destination: str) ->
 async def _tries(request: PageRequest, login: Login | None) -> list[Window]:
     """A name is counted with its stamp, so a new password lifts its throttle."""
     name = f"{logins.tidy_name(request.typed('name'))}:{login.stamp if login else ''}"
-    address = address_of(request.http, request.settings.console.trusted_proxies)
+    settings = request.settings.console
+    address = await address_of(request.http, settings.trusted_proxies, settings.proxy_host)
     shares = {
         f"both {address} {name}": TRIES_PER_NAME_AND_ADDRESS,
         f"address {address}": TRIES_PER_ADDRESS,

@@ -88,6 +88,9 @@ class WebChatSettings(Section):
     trusted_proxies: Networks = Field(
         (), description='Proxies whose X-Forwarded-For is believed, such as ["127.0.0.1", "10.0.0.0/8"]'
     )
+    proxy_host: str = Field(
+        "", description="The host name of one more trusted proxy; compose sets it to Caddy's"
+    )
     address_per_minute: int = Field(
         300, ge=0, description="Messages from one network address in a minute; 0 is unlimited"
     )

@@ -119,6 +119,14 @@ async def test_behind_a_trusted_proxy_each_address_counts_alone(start):
     assert [answer.status for answer in answers] == [200, 200, 429]
 
 
+@pytest.mark.parametrize(("host", "second"), [("localhost", 200), ("127.0.0.2", 429), ("no..name", 429)])
+async def test_a_proxy_that_is_named_is_believed_and_nobody_else(start, host, second):
+    owl = await start(web_chat__enabled=True, web_chat__address_per_day=1, web_chat__proxy_host=host)
+    hops = ("203.0.113.1", "203.0.113.2", "203.0.113.9, 203.0.113.1")
+    answers = [await Visitor(owl.http).say("/ping", {"X-Forwarded-For": hop}) for hop in hops]
+    assert [answer.status for answer in answers] == [200, second, 429]
+
+
 @pytest.mark.parametrize(
     ("peer", "hops", "address"),
     [

@@ -13,12 +13,13 @@ from owl_ops.config.files import read_dotenv, update_dotenv
 from owl_ops.config.settings import DOTENV, Settings, load_settings, settings_from
 from owl_ops.language import tr, translatable
 
-GENERATED = ("OWL_ONEBOT__ACCESS_TOKEN", "REDIS_PASSWORD", "GRAFANA_ADMIN_PASSWORD", "NAPCAT_WEBUI_TOKEN")
+TOKEN = "OWL_ONEBOT__ACCESS_TOKEN"
+"""Compose makes its own passwords. A new one in .env would not reach a Grafana that has already started."""
 SMALL_PRESETS = {
     "zhipu": ("https://open.bigmodel.cn/api/paas/v4", "glm-4.7-flash"),
     "dashscope": ("https://dashscope.aliyuncs.com/compatible-mode/v1", "qwen3.7-flash"),
 }
-WITHOUT_NAPCAT = "docker-compose.official.yml"
+NAPCAT_PROFILE = "napcat"
 ADVICE = (
     translatable(
         "Cap spending at the provider too, or keep its balance small: OWL's budget cannot stop a leaked key."
@@ -55,21 +56,19 @@ class Answers:
 @click.option("--small-api-key", help="The key for that preset's provider.")
 @click.option("--official-app-id", help="The AppID of a bot on QQ's official platform.")
 @click.option("--official-secret", help="That bot's AppSecret.")
-@click.option("--official-only/--with-napcat", default=None, help="Whether it is the only QQ channel.")
+@click.option("--official-only/--with-napcat", default=None, help="Turn OneBot off, or start your NapCat.")
 @click.option(
     "--test/--no-test", default=None, help="Exit 1 if a key or the test page fails, or try neither."
 )
 @click.option("--yes", "-y", is_flag=True, help="Ask nothing.")
 def command(yes: bool, test: bool | None, **given: Any) -> None:
-    """Write settings and fresh secrets to .env, and try them. What is already there is kept."""
+    """Write settings and a fresh OneBot token to .env, and try them. What is already there is kept."""
     existing, answers = read_dotenv(DOTENV) if DOTENV.is_file() else {}, Answers(**given)
     language.choose(existing.get(language.SETTING, ""))
     if sys.stdin.isatty() and not yes:
         _interview(answers, existing)
-    wanted = _variables(answers, existing) | {
-        name: secrets.token_hex(24) for name in GENERATED if not existing.get(name)
-    }
-    changes = {name: value.strip() for name, value in wanted.items() if value}
+    wanted = _variables(answers, existing) | {TOKEN: None if existing.get(TOKEN) else secrets.token_hex(24)}
+    changes = {name: value.strip() for name, value in wanted.items() if value} | _profiles(answers, existing)
     settings_from({tr("your answers"): changes})
     update_dotenv(DOTENV, changes)
     click.echo(
@@ -146,17 +145,18 @@ def _official(answers: Answers, existing: dict[str, str]) -> dict[str, str | Non
         raise click.UsageError(tr("The official bot needs both --official-app-id and --official-secret."))
     if answers.official_only is None:
         return login
-    files = [
-        each
-        for each in (existing.get("COMPOSE_FILE") or "docker-compose.yml").split(":")
-        if each != WITHOUT_NAPCAT
-    ]
-    files += [WITHOUT_NAPCAT] if answers.official_only else []
-    # Naming the files stops compose from finding the operator's own.
-    if not existing.get("COMPOSE_FILE") and DOTENV.with_name(own := "docker-compose.override.yml").exists():
-        files.append(own)
-    listed = ":".join(files) if answers.official_only or existing.get("COMPOSE_FILE") else None
-    return login | {"OWL_ONEBOT__ENABLED": str(not answers.official_only).lower(), "COMPOSE_FILE": listed}
+    return login | {"OWL_ONEBOT__ENABLED": str(not answers.official_only).lower()}
+
+
+def _profiles(answers: Answers, existing: dict[str, str]) -> dict[str, str]:
+    """Compose starts NapCat only when its profile is named."""
+    if answers.official_only is None:
+        return {}
+    before = re.findall(r"[^\s,]+", existing.get("COMPOSE_PROFILES", ""))
+    after = [each for each in before if each != NAPCAT_PROFILE]
+    if not answers.official_only:
+        after.append(NAPCAT_PROFILE)
+    return {} if after == before else {"COMPOSE_PROFILES": ",".join(after)}
 
 
 async def _try(settings: Settings) -> bool:

@@ -176,12 +176,11 @@ class WebChat:
         """A message past a limit is screened within an allowance, and refused only if nothing answers."""
         account, text = arrival.account, arrival.text
         message = hashlib.sha256(f"{account}:{arrival.native_id or arrival.id}".encode()).hexdigest()[:20]
+        origin = await address_of(request, self._settings.trusted_proxies, self._settings.proxy_host)
         busy = None if self._channel.has_room(account) else Refused("busy")
 
         async def count() -> tuple[Arrival, Refused | None]:
-            address = await self._identities.person(
-                "address", address_of(request, self._settings.trusted_proxies)
-            )
+            address = await self._identities.person("address", origin)
             transcript = await self._history.transcript(person := await self._identities.person(WEB, account))
             known = any(not each.in_episode and each.kind != STUDENT for each in transcript.entries)
             seconds = await self._limits.wait(address, message, text, "" if known else person)
