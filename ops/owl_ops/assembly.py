@@ -6,9 +6,9 @@ import secrets
 import signal
 from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import SecretStr
 
@@ -17,8 +17,14 @@ from owl_core.files.textfile import replacing
 from owl_core.personas import Personas
 from owl_core.runtime import Runtime
 from owl_ops.config.settings import Settings
+from owl_ops.health.asking import LISTEN_SECONDS, answer_requests
+from owl_ops.health.missing import missing_from_settings
+from owl_ops.health.own_checks import HOLD_SECRETS, OwnChecks
 from owl_ops.storage.private_redis import PrivateRedis, make_data_dir
 from owl_ops.storage.redis_access import refuse_unfit
+
+if TYPE_CHECKING:
+    from owl_llm.admin import Writer
 
 REDIS_CHECK_SECONDS = 2
 YOUNG_OBJECTS = 10_000
@@ -35,6 +41,7 @@ class Assembly:
     onebot_port: int = 0
     tolerant: bool = True
     """Starts without an optional part that is broken."""
+    writer: "Writer | None" = None
 
     @cached_property
     def personas(self) -> Personas:
@@ -47,6 +54,7 @@ class Assembly:
             for name in names:
                 await getattr(self, f"_{name}")()
                 self.runtime.services.append(name)
+                self._report_on(name)
 
     async def serve(self, names: Sequence[str], announce: Callable[["Assembly", int], None]) -> None:
         """Runs until SIGTERM or SIGINT, then drains."""
@@ -74,6 +82,15 @@ class Assembly:
 
         if self.runtime.store.url == private.url:
             self.runtime.every(REDIS_CHECK_SECONDS, "private redis", restart_if_dead)
+
+    def _report_on(self, service: str) -> None:
+        """Tells `owl status` and `owl doctor` what only the holder of the service's secrets can know."""
+        runtime = self.runtime
+        if lack := missing_from_settings(service, self.settings):
+            runtime.flags[lack] = lambda: True
+        if service in HOLD_SECRETS:
+            checks = OwnChecks(self.settings, runtime.store, self.writer)
+            runtime.every(LISTEN_SECONDS, "doctor", partial(answer_requests, runtime.store, service, checks))
 
     async def _gateway(self) -> None:
         from owl_gateway.service import install
@@ -104,7 +121,7 @@ class Assembly:
         from owl_llm.service import install
 
         settings = self.settings
-        await install(
+        self.writer = await install(
             self.runtime,
             settings.llm,
             settings.knowledge,

@@ -1,7 +1,10 @@
 """Setting up in the operator's language. The English is in the code, and is the key to the Chinese."""
 
+import contextlib
 import functools
 import os
+from collections.abc import Iterator
+from contextvars import ContextVar
 from pathlib import Path
 
 from owl_core.files.wording import fill
@@ -11,6 +14,7 @@ CHINESE = Path(__file__).with_name("zh.yaml")
 SETTING = "OWL_LANGUAGE"
 
 _chosen = ""
+_spoken = ContextVar("spoken", default="")
 
 
 def choose(setting: str) -> None:
@@ -19,8 +23,19 @@ def choose(setting: str) -> None:
     _chosen = setting.strip().lower()
 
 
+@contextlib.contextmanager
+def speaking(language: str) -> Iterator[None]:
+    """For one task of a service, which answers a command in that command's language."""
+    token = _spoken.set(language)
+    try:
+        yield
+    finally:
+        _spoken.reset(token)
+
+
 def is_chinese() -> bool:
-    given = (_chosen, *(os.environ.get(name, "") for name in (SETTING, "LC_ALL", "LC_MESSAGES", "LANG")))
+    variables = (os.environ.get(name, "") for name in (SETTING, "LC_ALL", "LC_MESSAGES", "LANG"))
+    given = (_spoken.get(), _chosen, *variables)
     return next((each for each in given if each not in ("", "auto")), "").lower().startswith("zh")
 
 

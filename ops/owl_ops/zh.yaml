@@ -67,6 +67,7 @@ How long one tool may take: 一个工具最多运行多久
 How the provider spells thinking; auto goes by the address: 服务商用什么写法开关思考；auto 表示按地址判断
 If the public can reach her, turn on consent mode (`owl init --consent`); docs/safety.md says why.: 如果校外的人也能找到她，请打开同意模式（`owl init --consent`），原因见 docs/safety.md。
 Is this a public service, which needs consent mode?: 这是面向公众的服务吗？是的话需要打开同意模式
+It cannot be asked, so its secrets were not checked. `docker compose run --rm {name} owl doctor` checks them.: 现在问不到它，所以没有检查它的密钥。可以运行 `docker compose run --rm {name} owl doctor` 来检查。
 It cannot be reached. Check that it is running, and the address in OWL_REDIS_URL.: 连不上。请确认它在运行，并核对 OWL_REDIS_URL 里的地址。
 It did not answer in {seconds} s. The provider may be overloaded.: '{seconds} 秒内没有回应，服务商可能太忙了。'
 It gives no usable JSON, so second opinions are lost. Choose another model.: 它给不出能用的 JSON，第二意见会全部丢失。请换一个模型。
@@ -82,10 +83,14 @@ It is damaged, or is not what its name says. Open it, and save it again.: 文件
 It is in an older format, such as .doc or .wps. Open it in Word or WPS, and save it as .docx.: 这是 .doc、.wps 之类的旧格式。请用 Word 或 WPS 打开，另存为 .docx。
 It is larger than {megabytes} MB. Remove its pictures, or split it.: 文件超过了 {megabytes} MB。请删掉图片，或者拆开。
 It is locked with a password. Open it, and save a copy without one.: 文件有密码。请打开后另存一份不带密码的。
+It is not running. Run `docker compose up -d`. If it stops again, `docker compose logs {name}` says why.: 没有在运行。请运行 `docker compose up -d`；如果又停了，用 `docker compose logs {name}` 查看原因。
+It is not running. Start it with `owl serve {name}`.: 没有在运行，请用 `owl serve {name}` 启动。
+'It is running, but fails a check: {checks}. See its log.': 在运行，但有检查没通过：{checks}。请查看它的日志。
 It is still loading its data. Try again in a minute.: 它还在加载数据，请过一分钟再试。
 It may evict owed hotlines. Set `maxmemory-policy noeviction`.: 它可能会清掉还没发出的热线。请设置 `maxmemory-policy noeviction`。
 It refuses tools, so she answers without them. Set OWL_TOOLS__ENABLED=false.: 它不支持工具，所以她回答时不用工具。请设置 OWL_TOOLS__ENABLED=false。
 It rejects the user or password in OWL_REDIS_URL, or forbids a command that OWL needs.: OWL_REDIS_URL 里的用户名或密码不对，或者 OWL 需要的命令被禁用了。
+It stopped, or did not finish its own checks. Its log may say why.: 它停了，或者没有做完自检。请查看它的日志。
 Its AppSecret: 它的 AppSecret
 Its answer is no chat completion. Check the base URL, which usually ends in /v1.: 返回的不是聊天结果。请核对接口地址，通常以 /v1 结尾。
 Its last day is before the day it was issued, {day}.: 截止日期早于发布日期（{day}）。
@@ -101,18 +106,19 @@ MCP servers by name, each with `allow` and a `command` or `url`; needs the mcp e
 Messages from one network address in 24 hours; 0 is unlimited: 同一网络地址 24 小时内的消息数；0 表示不限
 Messages from one network address in a minute; 0 is unlimited: 同一网络地址每分钟的消息数；0 表示不限
 Minutes of chat for one person a day; 0 is unlimited: 每人每天可以聊多少分钟；0 表示不限
-NapCat is not connected or not logged in. See docs/qq.md.: NapCat 没有连上，或者没有登录。见 docs/qq.md。
 NapCat's WebSocket server, if OWL should dial it rather than wait to be dialled: NapCat 的 WebSocket 服务地址，需要 OWL 主动去连它时才填
 New visitors from one network address in an hour; 0 is unlimited: 同一网络地址每小时的新访客数；0 表示不限
 'Next: `owl up` or `docker compose up -d`, then `owl doctor`.': 下一步：运行 `owl up` 或 `docker compose up -d`，然后运行 `owl doctor`。
+No API key is set, so she answers from local lines. Set OWL_LLM__API_KEY.: 还没有填写 API 密钥，她只会用预设的话回复。请设置 OWL_LLM__API_KEY。
 No API key, so it is not used. Run `owl init`, or set {name}.: 没有 API 密钥，所以没有启用。请运行 `owl init`，或者设置 {name}。
 No date of issue was found. Add it again with one, so that the newer notice wins.: 没有找到发布日期。请填上日期再添加一次，这样才分得清通知的新旧。
 No documents yet. `owl kb add FILE` takes one in.: 还没有文件。可以用 `owl kb add 文件名` 添加。
 ? No model answered. Drafting needs a working key, which `owl doctor` checks. The documents are searched as they are meanwhile.
 : 模型没有回应。整理需要可用的 API 密钥，可以运行 `owl doctor` 检查。文件原文照常可以查到。
 Nobody backs up an unanswered page. Set OWL_SAFETY__BACKUP.: 呼叫没人接手时，没有后备人员。请设置 OWL_SAFETY__BACKUP。
-? Nobody is on call, so no person is told of a student in danger. Set OWL_SAFETY__ON_CALL or run `owl staff invite`, then run `owl doctor --test-page`.
-: 还没有人值班，学生遇到危险时不会通知任何人。请设置 OWL_SAFETY__ON_CALL 或运行 `owl staff invite`，再运行 `owl doctor --test-page`。
+? Nobody is on call, so no person is told of a student in danger. Set OWL_SAFETY__WEBHOOKS or OWL_SAFETY__ON_CALL, or run `owl staff invite`. Then run `owl doctor --test-page`.
+: 还没有人值班，学生遇到危险时不会通知任何人。请设置 OWL_SAFETY__WEBHOOKS 或 OWL_SAFETY__ON_CALL，或者运行 `owl staff invite`，再运行 `owl doctor --test-page`。
+None was sent by QQ. Mend Redis first.: 没有通过 QQ 发送。请先修好 Redis。
 Not tried, since a call must go on the ledger. Mend Redis first.: 没有测试，因为每次调用都要记账。请先修好 Redis。
 Nothing has been approved.: 还没有批准过任何内容。
 OWL_HTTP__HOST is not loopback. Keep its port off the internet.: OWL_HTTP__HOST 不是本机地址，请不要把这个端口暴露到公网。
@@ -154,11 +160,13 @@ SearXNG's address; for DeepSeek, unset = its own: SearXNG 的地址；用 DeepSe
 Send a student's words over QQ to the teacher who asks for them or holds the case: 通过 QQ 把学生的原话发给查看或负责个案的老师
 Serve QQ through NapCat; turn it off to use the official API alone: 通过 NapCat 接入 QQ；只用官方机器人时关掉
 Serve the page at /chat/ and POST /api/chat: 开启 /chat/ 页面和 POST /api/chat
-Set OWL_QQ_OFFICIAL__SECRET. Under compose, run this in the gateway.: 请设置 OWL_QQ_OFFICIAL__SECRET。用 compose 的话，请在 gateway 容器里运行本命令。
+Set OWL_QQ_OFFICIAL__SECRET.: 请设置 OWL_QQ_OFFICIAL__SECRET。
 Share of a question's topic that a keyword match must contain: 关键词至少要覆盖问题主题的多大比例
 She holds {most} documents at most. Remove some first.: 最多只能放 {most} 份文件，请先删掉一些。
 Similarity that a match by meaning needs; depends on the model: 按语义匹配所需的相似度；因模型而异
 Someone else is drafting right now. Wait for that draft.: 有人正在整理，请等那份草稿出来。
+? Students have no way in yet. Set OWL_WEB_CHAT__ENABLED=true, set up the official bot (docs/qq-official.md), or connect a OneBot end (docs/qq.md).
+: 学生现在还找不到她。请设置 OWL_WEB_CHAT__ENABLED=true，或者接入官方机器人（docs/qq-official.md），或者连上一个 OneBot 协议端（docs/qq.md）。
 Students see none of this until you run `owl kb approve`, or approve it in the console.: 运行 `owl kb approve` 或在控制台批准之后，学生才会看到这些内容。
 That address is no API. Check the base URL, which usually ends in /v1.: 这个地址不是接口。请核对接口地址，通常以 /v1 结尾。
 That address serves a web page and no API. Check the base URL, which usually ends in /v1.: 这个地址是网页，不是接口。请核对接口地址，通常以 /v1 结尾。
@@ -170,6 +178,7 @@ That provider's model; unset = the chat model's name: 那家服务商的模型�
 That would make {count} passages, and the limit is {most}. Remove old documents, or raise OWL_KNOWLEDGE__MAX_PASSAGES.: 这样会有 {count} 段资料，超过了 {most} 段的上限。请删掉旧文件，或者调大 OWL_KNOWLEDGE__MAX_PASSAGES。
 The AppID of a bot on QQ's official platform; setting it turns that channel on: QQ 官方机器人的 AppID，填了就启用这个渠道
 The OWL demo is running, on a made-up week of cases and costs. It pages nobody.: OWL 演示已经启动，里面有虚构的一周个案和费用，不会呼叫任何人。
+The OneBot end is not connected or not logged in. See docs/qq.md. If you no longer use one, set OWL_ONEBOT__ENABLED=false.: OneBot 协议端没有连上，或者没有登录，见 docs/qq.md。如果已经不用它了，请设置 OWL_ONEBOT__ENABLED=false。
 The approval of {time} is a draft again.: '{time} 批准的内容已经变回草稿。'
 The back end of web_search: 联网搜索用哪个后端
 The budget is used up. Raise it, or draft the rest later.: 预算用完了。请调高预算，或者以后再整理剩下的。
@@ -267,8 +276,8 @@ a QQ number is digits only: QQ 号只能是数字
 a QQ number is digits only, and an openid is 16 to 64 letters and digits: QQ 号只能是数字，openid 是 16 到 64 位字母和数字
 a key has no spaces or Chinese characters; copy it again: 密钥里不会有空格或汉字，请重新复制
 added as {id}.: 已添加，编号 {id}。
-all running, and QQ is online: 都在运行，QQ 在线
 books.md is the shelf of books. Put it in the knowledge folder itself.: books.md 是书架，请直接放进资料文件夹。
+channels: 聊天渠道
 chat model: 聊天模型
 crisis rules: 危机规则
 data folder: 数据目录
@@ -311,6 +320,7 @@ online: 在线
 personas: 人设
 pictures: 图片
 prices: 价格
+running: 在运行
 secrets: 密钥
 services: 服务
 settings: 设置
@@ -321,15 +331,18 @@ the environment: 环境变量
 the platform takes its credentials: 平台接受了这组凭据
 the webhook in {name} took it: '{name}已经收下'
 tools and skills: 工具和技能
+turned on: 已开启
 until {day}: 有效至 {day}
 usable: 可以用
 version {version}: 版本 {version}
 warn: 注意
+web chat: 网页聊天
 web chat presets: 网页聊天的预设问题
 write each line as NAME=value: 每一行都要写成 名称=值
 write it as JSON, such as {example}: 请写成 JSON，比如 {example}
 write it as redis://:password@host:6379, or with rediss, unix or redis+sentinel: 请写成 redis://:密码@主机:6379，也可以用 rediss、unix 或 redis+sentinel
 your answers: 你的回答
+'{account} cannot be paged until a OneBot end connects.': OneBot 协议端连上之前，呼叫不到 {account}。
 '{account} cannot be paged: its QQ channel is turned off.': 呼叫不到 {account}：它所在的 QQ 渠道没有启用。
 '{count} dead letters. See `owl dead-letters`.': 有 {count} 条消息处理失败，见 `owl dead-letters`。
 '{fault}': 加载不了，请按后面的提示修改：{fault}
@@ -341,7 +354,6 @@ your answers: 你的回答
 : 不知道 {model} 的价格，暂时按最贵的算。请把每百万 token 多少元写进 OWL_BILLING__PRICES_FILE，比如 `{example}`。
 '{name} (in {source})': '{name}（来自 {source}）'
 '{name} API key': '{name} 的 API 密钥'
-'{name} is not running. Start it with `owl serve {name}`.': '{name} 没有在运行，请用 `owl serve {name}` 启动。'
 '{path} is read-only. Mend that, or set OWL_DATA_DIR.': '{path} 是只读的。请修改权限，或者设置 OWL_DATA_DIR。'
 '{qq} by QQ, {hooks} by webhook': QQ {qq} 人，webhook {hooks} 个
 '{question} (Enter skips)': '{question}（直接回车跳过）'

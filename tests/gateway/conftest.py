@@ -8,10 +8,12 @@ from prometheus_client import REGISTRY
 from owl_core.contracts.events import EVENT_TYPES, MessageKind, Outbound, Stream, new_id
 from owl_core.contracts.payloads import OutgoingMessage, incoming_key, outgoing_key
 from owl_core.contracts.records import stream_key
+from owl_core.personas import Personas
 from owl_core.runtime import Runtime
+from owl_core.settings import PersonaSettings
 from owl_core.store import Store, Transaction
-from owl_gateway.service import install_qq
-from owl_gateway.settings import REVERSE_PATH, OneBotSettings
+from owl_gateway.service import install
+from owl_gateway.settings import REVERSE_PATH, OneBotSettings, WebChatSettings
 from tests.support.napcat import NapCat
 from tests.support.owl import SCALE, scaled
 from tests.support.redis_server import free_port
@@ -36,7 +38,7 @@ class Rig:
         gap = scaled(scale)["onebot__send_gap_seconds"]
         usual = {"port": self.port, "access_token": TOKEN, "send_gap_seconds": gap}
         self.settings = OneBotSettings(**usual | changes)
-        await install_qq(self.runtime, self.settings)
+        await install(self.runtime, self.settings, WebChatSettings(), Personas(PersonaSettings()))
         await self.runtime.start()
         await self.runtime.bus.ready.wait()
 

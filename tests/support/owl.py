@@ -124,7 +124,8 @@ class Owl:
 
 
 @contextlib.asynccontextmanager
-async def running(env, services=SERVICES):
+async def running(env, services=SERVICES, *, connect=True):
+    """`connect` has a simulated NapCat dial the gateway."""
     settings = settings_from({"the test": env})
     assembly = Assembly(Runtime(env["OWL_REDIS_URL"], settings.data_dir), settings)
     try:
@@ -132,7 +133,7 @@ async def running(env, services=SERVICES):
         port = await assembly.runtime.start(settings.http)
         await assembly.runtime.bus.ready.wait()
         url = f"ws://127.0.0.1:{assembly.onebot_port}{REVERSE_PATH}"
-        async with NapCat(url, TOKEN) if assembly.onebot_port else contextlib.nullcontext() as qq:
+        async with NapCat(url, TOKEN) if connect and assembly.onebot_port else contextlib.nullcontext() as qq:
             yield Owl(qq, assembly, env, f"http://127.0.0.1:{port}")
     finally:
         await assembly.runtime.stop(drain_seconds=0)

@@ -20,20 +20,16 @@ from owl_billing.admin import load_prices
 from owl_core.clock import beijing_time
 from owl_core.contracts.events import Tokens
 from owl_core.errors import FileFault, StartupError
-from owl_core.files.reloading import describe
 from owl_core.personas import Personas
 from owl_core.store import Store
 from owl_gateway.admin import watch_presets
-from owl_llm.admin import PictureReader, Toolbox
+from owl_llm.admin import PictureReader
 from owl_llm.knowledge.library import Library
 from owl_memory.admin import disk_space
 from owl_ops.config.files import repeated_names
 from owl_ops.config.settings import DOTENV, Settings
-from owl_ops.config.staff import with_bound_staff
-from owl_ops.health.finding import Finding
-from owl_ops.health.models import examine_models
-from owl_ops.health.overview import CHANNEL_NAMES, overview
-from owl_ops.health.people import OFFLINE, examine_official, examine_people
+from owl_ops.health.finding import Finding, try_loading
+from owl_ops.health.services import examine_services
 from owl_ops.health.storage import storage_findings
 from owl_ops.language import tr, translatable
 from owl_ops.storage.private_redis import make_data_dir
@@ -43,25 +39,25 @@ from owl_safety.risk.detector import Detector
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
-async def examine(settings: Settings) -> AsyncIterator[Finding]:
+async def examine(settings: Settings, *, test_page: bool = False) -> AsyncIterator[Finding]:
     for finding in (*_files(settings), *_money(settings)):
         yield finding
     async with contextlib.AsyncExitStack() as stack:
-        store = None
         try:
-            opened = await stack.enter_async_context(open_store(settings))
-            for finding in await _redis(opened):
+            store = await stack.enter_async_context(open_store(settings))
+            for finding in await _redis(store):
                 yield finding
-            await opened.redis.delete("owl:nothing")  # A write, which a full disk or a replica refuses.
-            store, settings = opened, await with_bound_staff(settings, opened)
-            for finding in await _running(settings, store):
-                yield finding
+            await store.redis.delete("owl:nothing")  # A write, which a full disk or a replica refuses.
         except (StartupError, RedisError, OSError) as error:
             yield Finding("fail", "Redis", _why_redis_fails(error, settings))
-        for finding in (*examine_people(settings), *await examine_official(settings, store)):
-            yield finding
-        async for finding in examine_models(settings, store):
-            yield finding
+            usable = None
+        else:
+            usable = store
+        try:
+            async for finding in examine_services(settings, usable, test_page=test_page):
+                yield finding
+        except RedisError as error:
+            yield Finding("fail", "Redis", _why_redis_fails(error, settings))
 
 
 def _why_redis_fails(error: Exception, settings: Settings) -> str:
@@ -88,17 +84,12 @@ def _files(settings: Settings) -> Iterator[Finding]:
         translatable("crisis rules"): lambda: Detector(settings.safety.rules_file),
         translatable("knowledge"): lambda: Library(settings.knowledge, settings.data_dir / "cache"),
         translatable("prices"): lambda: load_prices(settings.billing.prices_file),
-        translatable("tools and skills"): lambda: Toolbox(settings.tools, settings.llm),
         translatable("pictures"): lambda: PictureReader(settings.pictures),
     }
     if settings.web_chat.enabled:
         loaders[translatable("web chat presets")] = lambda: watch_presets(settings.web_chat.presets_file)
     for subject, load in loaders.items():
-        try:
-            load()
-            yield Finding("ok", subject, tr("usable"))
-        except Exception as error:
-            yield Finding("fail", subject, tr("{fault}", fault=describe(subject, error)))
+        yield try_loading(subject, load)
     if settings.data_dir.is_dir() and not os.access(settings.data_dir, os.W_OK):
         yield Finding(
             "fail",
@@ -114,7 +105,8 @@ def _files(settings: Settings) -> Iterator[Finding]:
             name=name,
         )
         yield Finding("warn", "settings", text)
-    if settings.http.host not in LOOPBACK:
+    # A container listens on its own network, and compose decides what the host publishes.
+    if settings.http.host not in LOOPBACK and not settings.container_services:
         yield Finding(
             "warn", "listener", tr("OWL_HTTP__HOST is not loopback. Keep its port off the internet.")
         )
@@ -180,28 +172,3 @@ async def _permits(store: Store, command: str) -> bool:
     except ResponseError as error:
         return any(words in str(error) for words in ("in progress", "child process", "syntax"))
     return True
-
-
-async def _running(settings: Settings, store: Store) -> list[Finding]:
-    state = await overview(settings, store)
-    down = [name for name, service in state.services.items() if not service.replicas]
-    if len(down) == len(state.services):
-        return [Finding("ok", "services", tr("not running; `owl up` starts them"))]
-    findings = [
-        Finding("fail", "services", tr("{name} is not running. Start it with `owl serve {name}`.", name=name))
-        for name in down
-    ]
-    findings += [
-        Finding("warn", CHANNEL_NAMES[name], tr(OFFLINE[name]))
-        for name, on in state.channels.items()
-        if not on
-    ]
-    if state.dead_letters:
-        findings.append(
-            Finding(
-                "warn",
-                "streams",
-                tr("{count} dead letters. See `owl dead-letters`.", count=state.dead_letters),
-            )
-        )
-    return findings or [Finding("ok", "services", tr("all running, and QQ is online"))]

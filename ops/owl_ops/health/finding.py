@@ -1,9 +1,11 @@
 """One line of `owl doctor`."""
 
+from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 import click
 
+from owl_core.files.reloading import describe, tolerating_faults
 from owl_ops.language import tr, translatable
 
 _STATUSES = {
@@ -24,3 +26,12 @@ class Finding(NamedTuple):
         line = tr("{subject}: {text}", subject=tr(self.subject), text=self.text)
         click.echo(f"{click.style(tr(word), fg=colour)}  {line}")
         return self
+
+
+def try_loading(subject: str, load: Callable[[], object]) -> Finding:
+    try:
+        with tolerating_faults(False):
+            load()
+    except Exception as error:
+        return Finding("fail", subject, tr("{fault}", fault=describe(subject, error)))
+    return Finding("ok", subject, tr("usable"))

@@ -9,10 +9,11 @@ from owl_core.errors import StartupError
 from owl_core.store import Store
 from owl_ops.config.settings import Settings
 from owl_ops.config.staff import with_bound_staff
+from owl_ops.health.channels import examine_official
 from owl_ops.health.finding import Finding
 from owl_ops.health.models import examine_models
 from owl_ops.health.overview import overview
-from owl_ops.health.people import examine_official, page_by_qq, page_webhooks
+from owl_ops.health.people import page_by_qq, page_webhooks
 from owl_ops.language import tr
 from owl_ops.storage.redis_access import open_store, redis_in_memory
 
@@ -29,7 +30,7 @@ async def first_checks(settings: Settings) -> AsyncIterator[Finding]:
             store = await stack.enter_async_context(Store(stack.enter_context(redis_in_memory())))
         async for finding in examine_models(settings, store):
             yield finding
-        for finding in (*await examine_official(settings, store), *await page_webhooks(settings.safety)):
+        for finding in (*await examine_official(settings), *await page_webhooks(settings.safety)):
             yield finding
         if not settings.safety.staff("on_call", "backup"):
             return

@@ -14,6 +14,8 @@ from owl_llm.admin import (
     ModelFailure,
     ModelRoute,
     Provider,
+    Toolbox,
+    Writer,
     chat_route,
     fallback_route,
     jobs,
@@ -21,7 +23,7 @@ from owl_llm.admin import (
     small_route,
 )
 from owl_ops.config.settings import Settings
-from owl_ops.health.finding import Finding
+from owl_ops.health.finding import Finding, try_loading
 from owl_ops.language import tr, translatable
 from owl_safety.admin import opinion
 
@@ -65,8 +67,14 @@ _WITHOUT = {
 }
 
 
-async def examine_models(settings: Settings, store: Store | None) -> AsyncIterator[Finding]:
-    """With no `store`, nothing is paid for."""
+def examine_tools(settings: Settings) -> Finding:
+    return try_loading(translatable("tools and skills"), lambda: Toolbox(settings.tools, settings.llm))
+
+
+async def examine_models(
+    settings: Settings, store: Store | None, writer: Writer | None = None
+) -> AsyncIterator[Finding]:
+    """With no `store`, nothing is paid for. A running llm lends its `writer`, with its index."""
     llm = settings.llm
     routes = {
         translatable("chat model"): chat_route(llm),
@@ -81,7 +89,7 @@ async def examine_models(settings: Settings, store: Store | None) -> AsyncIterat
                 "warn", subject, tr("Not tried, since a call must go on the ledger. Mend Redis first.")
             )
         elif route and store:
-            for finding in await _try(subject, route, settings, Meter(store, Origin())):
+            for finding in await _try(subject, route, settings, Meter(store, Origin()), writer):
                 yield finding
 
 
@@ -99,7 +107,9 @@ def _unusable(subject: str, route: ModelRoute) -> Finding | None:
     return None
 
 
-async def _try(subject: str, route: ModelRoute, settings: Settings, meter: Meter) -> list[Finding]:
+async def _try(
+    subject: str, route: ModelRoute, settings: Settings, meter: Meter, writer: Writer | None
+) -> list[Finding]:
     provider, job = Provider(route), opinion.triage_job((), GREETING)
 
     async def ask(body: dict[str, Any]) -> str:
@@ -107,7 +117,7 @@ async def _try(subject: str, route: ModelRoute, settings: Settings, meter: Meter
             return (await provider.complete(body, meter, Purpose.EVAL)).text
 
     try:
-        if subject != "small model" and not (await ask(await _chat_request(settings, route))).strip():
+        if subject != "small model" and not (await ask(await _chat_request(settings, route, writer))).strip():
             raise ModelFailure("empty")
         if subject != "chat model":
             answer = jobs.answer_in(await ask(jobs.request(route, job)), job, Purpose.TRIAGE)
@@ -125,11 +135,13 @@ async def _try(subject: str, route: ModelRoute, settings: Settings, meter: Meter
     return lacks or [Finding("ok", subject, tr("{model} answers a real request", model=route.model))]
 
 
-async def _chat_request(settings: Settings, route: ModelRoute) -> dict[str, Any]:
+async def _chat_request(settings: Settings, route: ModelRoute, writer: Writer | None) -> dict[str, Any]:
+    if writer:
+        _, body = await writer.preview(GREETING, Handling(), writer.personas.serving(Origin()))
+        return route.adopt(body, writer.provider.route)
     with tolerating_faults():  # They have been reported.
         personas = Personas(settings.persona)
         async with open_writer(
             settings.llm, settings.knowledge, settings.tools, settings.pictures, personas, settings.data_dir
-        ) as writer:
-            _, body = await writer.preview(GREETING, Handling(), personas.serving(Origin()))
-    return route.adopt(body, writer.provider.route)
+        ) as opened:
+            return await _chat_request(settings, route, opened)

@@ -10,7 +10,6 @@ from redis.exceptions import ResponseError
 from owl_core.bus.consumer import entry_age
 from owl_core.bus.dead_letters import DEAD_LETTERS
 from owl_core.clock import beijing_date
-from owl_core.contracts.channels import OFFICIAL, QQ
 from owl_core.contracts.events import Stream, channel_stream
 from owl_core.contracts.records import stream_key
 from owl_core.contracts.spend import Spend, spend_key
@@ -18,10 +17,11 @@ from owl_core.runtime.heartbeat import live_heartbeats
 from owl_core.store import Store
 from owl_core.store.overrides import EVERYONE
 from owl_ops.config.settings import SERVICES, Settings
+from owl_ops.config.staff import with_bound_staff
+from owl_ops.health import missing
+from owl_ops.health.channels import qq_channels_in_use
 from owl_ops.health.storage import StorageHealth, storage_health
 from owl_safety.admin import Case, LiveLimits, oldest_owed_seconds, records
-
-CHANNEL_NAMES = {QQ: "QQ", OFFICIAL: "official QQ bot"}
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,11 @@ class StreamState:
 class Overview:
     services: dict[str, ServiceState]
     qq_online: bool
-    """Every QQ channel that is turned on."""
+    """Every QQ channel that is in use. False if none is."""
     channels: dict[str, bool]
+    """The QQ channels in use, and whether each is online."""
+    missing: list[str]
+    """What has yet to be set up, by its name in `missing.ADVICE`."""
     streams: dict[str, StreamState]
     dead_letters: int
     broken_files: list[str]
@@ -74,10 +77,12 @@ async def overview(settings: Settings, store: Store, cases: list[Case] | None = 
             len(own), sorted({fault for heartbeat in own for fault in heartbeat.faults})
         )
     streams = {}
-    channels = {
-        name: any(heartbeat.flags.get(f"{name}_online") for heartbeat in heartbeats)
-        for name in settings.qq_channels
-    }
+    channels = await qq_channels_in_use(settings, store, heartbeats)
+    lacking = {name for heartbeat in heartbeats for name in missing.ADVICE if heartbeat.flags.get(name)}
+    if channels:
+        lacking.discard(missing.CHANNEL)
+    if missing.ON_CALL in lacking and (await with_bound_staff(settings, store)).safety.someone_on_call:
+        lacking.remove(missing.ON_CALL)
     for stream in (
         *Stream,
         *(channel_stream(name, urgent=each) for name in channels for each in (False, True)),
@@ -91,6 +96,7 @@ async def overview(settings: Settings, store: Store, cases: list[Case] | None = 
         services=services,
         qq_online=bool(channels) and all(channels.values()),
         channels=channels,
+        missing=sorted(lacking),
         streams=streams,
         dead_letters=await store.redis.xlen(DEAD_LETTERS),
         broken_files=sorted({fault for heartbeat in heartbeats for fault in heartbeat.broken_files}),

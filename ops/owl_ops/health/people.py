@@ -1,60 +1,45 @@
-"""Whether a page can reach anyone: the QQ channels, who is on call, and the test page."""
+"""Whether a page can reach anyone: who is on call, and the test page."""
 
 import asyncio
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import AsyncIterator
 
 from pydantic import SecretStr
 
-from owl_core.contracts.channels import OFFICIAL, QQ
+from owl_core.contracts.channels import OFFICIAL
 from owl_core.contracts.events import Origin
 from owl_core.contracts.payloads import outgoing_key
+from owl_core.runtime.heartbeat import live_heartbeats
 from owl_core.store import Store, Transaction
-from owl_gateway.admin import probe_official
 from owl_ops.config.settings import Settings
-from owl_ops.config.staff import with_bound_staff
+from owl_ops.health import missing
+from owl_ops.health.channels import qq_channels_in_use
 from owl_ops.health.finding import Finding
-from owl_ops.health.overview import overview
 from owl_ops.language import tr, translatable
-from owl_ops.storage.redis_access import open_store
 from owl_safety.admin import paging, staff_say, webhooks
 from owl_safety.settings import SafetySettings
 
 PAGE_SECONDS = 15
-OFFLINE = {
-    QQ: translatable("NapCat is not connected or not logged in. See docs/qq.md."),
-    OFFICIAL: translatable("The official bot is not online. The gateway's log says why."),
-}
-_TROUBLES = {
-    "credentials": translatable("The platform rejects OWL_QQ_OFFICIAL__APP_ID or __SECRET. Copy them again."),
-    "whitelist": translatable(
-        "This host's address is not on the bot's IP whitelist. Add it on the platform."
-    ),
-    "banned": translatable("The platform has banned this bot."),
-    "offline": translatable(
-        "The platform cannot be reached. Check the network and OWL_QQ_OFFICIAL__BASE_URL."
-    ),
-}
 
 
-def examine_people(settings: Settings) -> Iterator[Finding]:
+async def examine_people(settings: Settings, store: Store | None) -> AsyncIterator[Finding]:
     safety, subject = settings.safety, translatable("on call")
     if not safety.someone_on_call:
-        text = tr(
-            "Nobody is on call, so no person is told of a student in danger. "
-            "Set OWL_SAFETY__ON_CALL or run `owl staff invite`, then run `owl doctor --test-page`."
-        )
-        yield Finding("warn", subject, text)
+        yield Finding("warn", subject, tr(missing.ADVICE[missing.ON_CALL]))
         return
     on_call = safety.staff("on_call")
     yield Finding(
         "ok", subject, tr("{qq} by QQ, {hooks} by webhook", qq=len(on_call), hooks=len(safety.webhooks))
     )
+    in_use = await _channels(settings, store) if store else settings.qq_channels
     for each in safety.staff("on_call", "backup", "admins"):
         if each.channel not in settings.qq_channels:
             text = tr("{account} cannot be paged: its QQ channel is turned off.", account=each.account)
             yield Finding("fail", subject, text)
+        elif each.channel not in in_use:
+            text = tr("{account} cannot be paged until a OneBot end connects.", account=each.account)
+            yield Finding("warn", subject, text)
     if not safety.webhooks and {each.channel for each in on_call} == {OFFICIAL}:
         text = tr(
             "Pages go only by the official bot, whose unprompted messages can be switched off, "
@@ -69,30 +54,12 @@ def examine_people(settings: Settings) -> Iterator[Finding]:
         yield Finding("warn", subject, tr("Nobody backs up an unanswered page. Set OWL_SAFETY__BACKUP."))
 
 
-async def examine_official(settings: Settings, store: Store | None) -> list[Finding]:
-    official, subject = settings.qq_official, translatable("official QQ bot")
-    if not official.app_id:
-        text = tr("OWL_QQ_OFFICIAL__APP_ID is not set, so the secret is not used.")
-        return [Finding("warn", subject, text)] if official.secret else []
-    if not official.secret:  # Under compose, only the gateway is given it.
-        if store and (await overview(settings, store)).channels[OFFICIAL]:
-            return [Finding("ok", subject, tr("online"))]
-        return [
-            Finding(
-                "fail", subject, tr("Set OWL_QQ_OFFICIAL__SECRET. Under compose, run this in the gateway.")
-            )
-        ]
-    if trouble := await probe_official(official):
-        return [Finding("fail", subject, tr(_TROUBLES[trouble]))]
-    return [Finding("ok", subject, tr("the platform takes its credentials"))]
-
-
-async def send_test_page(settings: Settings) -> list[Finding]:
+async def send_test_page(settings: Settings, store: Store | None) -> list[Finding]:
     findings = await page_webhooks(settings.safety)
-    async with open_store(settings) as store:
-        settings = await with_bound_staff(settings, store)
-        if settings.safety.staff("on_call", "backup"):
-            findings.append(await page_by_qq(settings, store))
+    if store is None:
+        findings.append(Finding("fail", "test page", tr("None was sent by QQ. Mend Redis first.")))
+    elif settings.safety.staff("on_call", "backup"):
+        findings.append(await page_by_qq(settings, store))
     return findings or [Finding("fail", "test page", tr("There is nobody to page. Set OWL_SAFETY__ON_CALL."))]
 
 
@@ -117,7 +84,7 @@ async def page_webhooks(safety: SafetySettings) -> list[Finding]:
 
 
 async def page_by_qq(settings: Settings, store: Store) -> Finding:
-    channels, staff = (await overview(settings, store)).channels, settings.safety.staff("on_call", "backup")
+    channels, staff = await _channels(settings, store), settings.safety.staff("on_call", "backup")
     if not all(channels.get(each.channel) for each in staff):
         return Finding(
             "fail", "test page", tr("QQ is not online. Start OWL, connect it to QQ and try again.")
@@ -131,3 +98,7 @@ async def page_by_qq(settings: Settings, store: Store) -> Finding:
             return Finding("fail", "test page", tr("The gateway has not sent it. See `owl status`."))
         await asyncio.sleep(0.1)
     return Finding("ok", "test page", tr("handed to QQ; ask each person whether it arrived"))
+
+
+async def _channels(settings: Settings, store: Store) -> dict[str, bool]:
+    return await qq_channels_in_use(settings, store, await live_heartbeats(store))

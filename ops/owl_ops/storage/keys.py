@@ -5,6 +5,7 @@ from owl_core.store.keys import KeySet
 from owl_gateway import admin as gateway
 from owl_llm import admin as llm
 from owl_memory import admin as memory
+from owl_ops.storage import doctor_keys
 from owl_safety import admin as safety
 
 USERS, SESSIONS, TRIES = "owl:console:user:", "owl:console:session:", "owl:console:tries:"
@@ -14,6 +15,6 @@ KEY_SETS = (
     safety.KEYS,
     memory.KEYS,
     llm.KEYS,
-    KeySet((f"{SESSIONS}*", f"{TRIES}*")),
+    KeySet((f"{SESSIONS}*", f"{TRIES}*", f"{doctor_keys.PREFIX}*")),
 )
 LISTINGS = tuple(name for keys in KEY_SETS for name in keys.listings)

@@ -16,7 +16,9 @@ ANSWER_SECONDS = Histogram(
     ["kind"],
     buckets=(0.025, 0.1, 0.25, 0.5, 1, 2, 3, 5, 6, 10, 20, 45, 90, 180),
 )
-QQ_ONLINE = Gauge("owl_qq_online", "1 while each QQ channel in use is connected and taking sends")
+QQ_ONLINE = Gauge(
+    "owl_qq_online", "1 while each QQ channel in use is connected and taking sends; NaN if none is in use"
+)
 SEND_BACKLOG = Gauge("owl_qq_send_backlog_seconds", "How long an ordinary reply would wait for its send")
 
 _KINDS = [kind for kind in MessageKind if kind is not MessageKind.SILENCE]

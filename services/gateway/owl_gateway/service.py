@@ -1,5 +1,8 @@
 """The gateway service: channels on one side, the streams on the other."""
 
+import math
+from collections.abc import Callable, Mapping
+
 from owl_core.clock import MINUTE
 from owl_core.contracts.channels import OFFICIAL, QQ
 from owl_core.errors import StartupError
@@ -20,6 +23,7 @@ from owl_gateway.settings import OfficialSettings, OneBotSettings, WebChatSettin
 from owl_gateway.wiring import attach
 
 POLL_SECONDS = 0.25
+IN_USE_SECONDS = 10
 
 
 async def install(
@@ -36,13 +40,18 @@ async def install(
         from owl_gateway.channels.official.service import install as install_official
 
         install_official(runtime, official)
-        flags = [runtime.flags.get(f"{channel}_online") for channel in (QQ, OFFICIAL)]
-        QQ_ONLINE.set_function(lambda: all(flag() for flag in flags if flag))
     if web_chat.enabled:
         from owl_gateway.channels.web.service import install as install_web_chat
 
         await install_web_chat(runtime, web_chat, personas, history_hours)
+    QQ_ONLINE.set_function(lambda: _qq_online(runtime.flags))
     return port
+
+
+def _qq_online(flags: Mapping[str, Callable[[], bool]]) -> float:
+    """NaN while no QQ channel is in use. It is neither 0 nor 1, so no alert takes it for an outage."""
+    in_use = [name for name in (QQ, OFFICIAL) if (flag := flags.get(f"{name}_in_use")) and flag()]
+    return all(flags[f"{name}_online"]() for name in in_use) if in_use else math.nan
 
 
 async def install_qq(runtime: Runtime, onebot: OneBotSettings) -> int:
@@ -60,14 +69,15 @@ async def install_qq(runtime: Runtime, onebot: OneBotSettings) -> int:
         catch_up.begin()
 
     presence.on_return = resume
+    runtime.flags["qq_in_use"] = lambda: presence.in_use or bool(onebot.forward_url)
     runtime.flags["qq_online"] = lambda: presence.online
     runtime.checks["qq"] = lambda: not (presence.logged_out or presence.stalled)
-    QQ_ONLINE.set_function(lambda: presence.online)
     runtime.background("pacing", pacer.run)
     runtime.background("catch-up", catch_up.run)
     runtime.every(POLL_SECONDS, "catch-up after Redis", catch_up.follow_redis)
     runtime.every(POLL_SECONDS, "mutes", mutes.keep)
     runtime.every(POLL_SECONDS, "qq probe", presence.probe)
+    runtime.every(IN_USE_SECONDS, "qq in use", presence.check_in_use)
     runtime.every(POLL_SECONDS, "qq alarm", presence.alarm_if_away)
     if gap:
         report_backlog(runtime, channel, pacer, lambda: presence.flow.seconds_per_send)

@@ -9,7 +9,7 @@ from owl_core.clock import DAY, HOUR, MINUTE
 from owl_core.contracts.events import Origin
 from owl_core.contracts.payloads import PAYLOAD_TTL
 from owl_core.contracts.records import Key, Record, personal_key
-from owl_core.store import Transaction
+from owl_core.store import Store, Transaction
 
 SEEN_TTL = DAY
 """Longer than the longest catch-up, and as long as a recalled message could stay in history."""
@@ -77,6 +77,11 @@ class Heard(Record):
 
 
 HEARD = Key("owl:gateway:heard", Heard, 90 * DAY)
+
+
+async def onebot_has_connected(store: Store) -> bool:
+    """Within the life of HEARD, which is longer than any school holiday."""
+    return await store.read(HEARD) is not None
 
 
 def reference(cause: Origin, native_id: str) -> str:

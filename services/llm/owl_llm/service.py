@@ -8,7 +8,7 @@ from owl_core.contracts.events import JobReady, Origin, Stream, TurnReady
 from owl_core.personas import Personas
 from owl_core.runtime import Runtime
 from owl_llm import jobs
-from owl_llm.chat import open_writer
+from owl_llm.chat import Writer, open_writer
 from owl_llm.provider import balance
 from owl_llm.provider.client import Provider
 from owl_llm.provider.health import Health
@@ -30,7 +30,7 @@ async def install(
     pictures: PictureSettings,
     *,
     quick_start: bool = False,
-) -> None:
+) -> Writer:
     """`quick_start` leaves the SDK to the first call, and does not watch the provider's balance."""
     writer = await runtime.resources.enter_async_context(
         open_writer(settings, knowledge, tools, pictures, personas, runtime.data_dir)
@@ -57,6 +57,7 @@ async def install(
                 "balance",
                 partial(balance.watch, chat, runtime.store, settings.low_balance_cny),
             )
+    return writer
 
 
 def _watch_health(runtime: Runtime, chat: Provider, small: Provider) -> Health:

@@ -4,19 +4,16 @@ import click
 
 from owl_ops.config.settings import Settings, load_settings
 from owl_ops.health.checkup import examine
-from owl_ops.health.people import send_test_page
 
 
 @click.command()
 @click.option("--test-page", is_flag=True, help="Also send a test page to everyone on call and the backup.")
 def command(test_page: bool) -> None:
-    """Check the set-up, and say how to mend it."""
+    """Check the set-up and every service, and say how to mend what is wrong."""
     if not asyncio.run(_report(load_settings(), test_page)):
         raise SystemExit(1)
 
 
 async def _report(settings: Settings, test_page: bool) -> bool:
-    findings = [finding.show() async for finding in examine(settings)]
-    if test_page:
-        findings += [finding.show() for finding in await send_test_page(settings)]
+    findings = [finding.show() async for finding in examine(settings, test_page=test_page)]
     return all(finding.status != "fail" for finding in findings)

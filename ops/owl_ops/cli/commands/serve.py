@@ -4,6 +4,7 @@ import structlog
 from owl_core.logs import configure_logs
 from owl_ops import assembly
 from owl_ops.config.settings import EVERYTHING, load_settings
+from owl_ops.health.missing import AT_START, missing_from_settings
 from owl_ops.storage.redis_access import redis_url
 
 
@@ -19,6 +20,8 @@ def command(service: str, others: tuple[str, ...]) -> None:
         structlog.get_logger().info(
             "serving", service=" ".join(names), http_port=port, onebot_port=running.onebot_port
         )
+        for lack in filter(None, (missing_from_settings(name, settings) for name in names)):
+            structlog.get_logger().warning(lack, advice=AT_START[lack])
 
     with redis_url(settings) as url:
         assembly.run(assembly.serve(settings, url, names, announce))

@@ -3,7 +3,9 @@ from collections.abc import Sequence
 
 import click
 
-from owl_ops.health.overview import CHANNEL_NAMES, Overview, overview
+from owl_ops.health.channels import CHANNEL_NAMES
+from owl_ops.health.missing import ADVICE
+from owl_ops.health.overview import Overview, overview
 from owl_ops.output import format_option, print_json, print_table
 from owl_ops.storage.redis_access import with_store
 
@@ -29,6 +31,7 @@ def _rows(state: Overview) -> list[Sequence[object]]:
     return [
         *rows,
         *([CHANNEL_NAMES[name], "online" if on else "OFFLINE"] for name, on in state.channels.items()),
+        *(["not set up", ADVICE[name]] for name in state.missing),
         *([subject, text] for _, subject, text in state.storage.findings()),
         ["spent today", f"CNY {state.spent_today_cny:.4f} of {state.daily_budget_cny or 'unlimited'}"],
         [

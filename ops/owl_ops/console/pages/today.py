@@ -34,9 +34,6 @@ async def show(request: PageRequest) -> web.Response:
     except StartupError as fault:
         turns = {}
         found.append(Concern(say("file_fault", fault=fault)))
-    # Webhooks are secrets, so a console that runs apart from safety may not have been given them.
-    if "safety" in request.console.runtime.services and not request.settings.safety.someone_on_call:
-        found.append(Concern(say("nobody_on_call")))
     rota, safety = await duty.read(request.store), request.settings.safety
     return request.page(
         "today",
@@ -75,6 +72,7 @@ def concerns(state: Overview, *, counsellor: bool) -> list[Concern]:
         if budget and spent >= budget * WARNING_SHARE:
             line = "budget_spent" if spent >= budget else "budget_low"
             found.append(Concern(say(line, period=label("period", period)), urgent=spent >= budget))
+    found += [Concern(say(name)) for name in state.missing]
     if state.dead_letters:
         found.append(Concern(say("dead_letters", count=state.dead_letters)))
     return found + [Concern(say("file_broken", fault=fault)) for fault in state.broken_files]

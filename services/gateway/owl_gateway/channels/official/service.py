@@ -29,6 +29,7 @@ def install(runtime: Runtime, settings: OfficialSettings) -> None:
     session = Session(
         runtime, api, health, Receiver(runtime, attach(runtime, channel, pacer), slots, channel.has_said)
     )
+    runtime.flags[f"{OFFICIAL}_in_use"] = lambda: True
     runtime.flags[f"{OFFICIAL}_online"] = lambda: channel.online
     runtime.checks[OFFICIAL] = lambda: not (health.trouble and health.trouble.needs_a_person)
     runtime.background("official pacing", pacer.run)

@@ -17,7 +17,7 @@ from owl_gateway.channels.onebot.flow import Flow
 from owl_gateway.channels.onebot.frames import Response
 from owl_gateway.channels.onebot.link import Link
 from owl_gateway.pipeline.pacing import Ticket
-from owl_gateway.storage import HEARD
+from owl_gateway.storage import onebot_has_connected
 
 ALARM_SECONDS = 60.0
 STATUS_SECONDS = 5.0
@@ -35,6 +35,8 @@ class Presence:
         """Oldest first. A socket that died unnoticed stays here beside its successor for a while."""
         self.flow = flow
         self.logged_out = False
+        self.in_use = False
+        """Whether an end has connected. The listener is always on, and many schools never use it."""
         self.on_return: Callable[[], None] = lambda: None
         self._store = store
         self._started, self._left = time.monotonic(), -math.inf
@@ -69,6 +71,7 @@ class Presence:
     def join(self, link: Link) -> None:
         log.info("qq_connected")
         self.links.append(link)
+        self.in_use = True
         if self.answering:
             self._returned()
 
@@ -101,6 +104,10 @@ class Presence:
         if unresponsive and self.answering:
             self._returned()
 
+    async def check_in_use(self) -> None:
+        """Redis remembers an end that connected before this process started, or to another replica."""
+        self.in_use = self.in_use or await onebot_has_connected(self._store)
+
     async def alarm_if_away(self) -> None:
         """Once per outage. An installation that QQ has never reached is not having one."""
         if self.online:
@@ -115,7 +122,7 @@ class Presence:
         if time.monotonic() - max(self._started, self._left) < ALARM_SECONDS:
             return False
         elsewhere = any(heartbeat.flags.get("qq_online") for heartbeat in await live_heartbeats(self._store))
-        return not elsewhere and await self._store.read(HEARD) is not None
+        return not elsewhere and await onebot_has_connected(self._store)
 
     def _newest(self) -> Link | None:
         return next((link for link in reversed(self.links) if link.open), None)
