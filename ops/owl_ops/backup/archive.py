@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any, Literal
+from typing import IO, Any, BinaryIO, Literal
 
 from pydantic import BaseModel, FiniteFloat, TypeAdapter, ValidationError, model_validator
 
@@ -94,22 +94,28 @@ class Backup:
 
 
 @contextlib.contextmanager
-def opened(path: Path, scratch: Path) -> Iterator[Backup]:
+def opened(source: Path | BinaryIO, scratch: Path) -> Iterator[Backup]:
     """Reads the whole file before it yields, so that a damaged one changes nothing.
 
     The ledger is unpacked under `scratch`, because a container's /tmp may be too small for it.
     """
     with contextlib.ExitStack() as stack:
+        file: Path | IO[bytes] = source
+        if not isinstance(source, Path):
+            # A zip is read from its end, which a pipe does not allow. This copy has no name, so that
+            # not even a kill leaves students' words behind.
+            file = stack.enter_context(tempfile.TemporaryFile(dir=scratch))
+            shutil.copyfileobj(source, file)
         try:
-            archive = stack.enter_context(zipfile.ZipFile(path))
+            archive = stack.enter_context(zipfile.ZipFile(file))
             manifest = _manifest(archive)
             if (count := sum(1 for _ in _entries(archive))) != manifest.keys:
                 raise ValueError(f"it has {count} of its {manifest.keys} keys")
             ledger = None
             if not manifest.erasures_only:
                 ledger = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=scratch)), LEDGER_FILE)
-                with archive.open(LEDGER_FILE) as source, ledger.open("wb") as target:
-                    shutil.copyfileobj(source, target)
+                with archive.open(LEDGER_FILE) as packed, ledger.open("wb") as target:
+                    shutil.copyfileobj(packed, target)
                 stack.enter_context(open_backup(ledger))
         except (
             zipfile.BadZipFile,
@@ -121,7 +127,8 @@ def opened(path: Path, scratch: Path) -> Iterator[Backup]:
             StartupError,
         ) as error:
             reason = str(error.args[0] if error.args else "it is cut short").rstrip(".")
-            raise StartupError(f"{path} cannot be restored: {reason}. Nothing was changed.") from None
+            name = source if isinstance(source, Path) else "Standard input"
+            raise StartupError(f"{name} cannot be restored: {reason}. Nothing was changed.") from None
         yield Backup(manifest, ledger, archive)
 
 

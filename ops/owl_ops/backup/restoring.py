@@ -6,6 +6,7 @@ from collections import Counter
 from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
+from typing import BinaryIO
 
 from owl_billing.admin import restore_ledger
 from owl_core.contracts.events import Erased, Origin
@@ -36,10 +37,10 @@ OTHER_SALT = (
 )
 
 
-async def restore_backup(settings: Settings, store: Store, path: Path, by: str) -> Counter[str]:
+async def restore_backup(settings: Settings, store: Store, source: Path | BinaryIO, by: str) -> Counter[str]:
     """Returns how many things met each outcome."""
     make_data_dir(settings.data_dir)
-    with opened(path, settings.data_dir) as backup:
+    with opened(source, settings.data_dir) as backup:
         restore = _Restore(settings, store, backup)
         await restore.run(by)
         return +restore.outcomes

@@ -1,13 +1,15 @@
 """Taking a backup."""
 
 import asyncio
+import contextlib
 import os
 import tempfile
 import time
 import zipfile
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import BinaryIO
 
 from owl_billing.admin import LEDGER_FILE, backup_ledger
 from owl_core.contracts.events import Origin
@@ -19,38 +21,47 @@ from owl_core.store.identity import SALT_KEY
 from owl_memory.admin import CONVERSATIONS, Conversation
 from owl_ops.backup.archive import KEYS, MANIFEST, TOMBSTONES, Entry, Manifest, is_durable, owner
 from owl_ops.privacy import keyspace
+from owl_ops.storage.private_redis import make_data_dir
 from owl_safety.admin import audit
 
 
 async def take_backup(
-    data_dir: Path, store: Store, target: Path, by: str, *, erasures_only: bool = False
+    data_dir: Path, store: Store, target: Path | BinaryIO, by: str, *, erasures_only: bool = False
 ) -> Manifest:
     """An erasures-only file holds no words: the salt, the tombstones and the audit trail."""
-    _check_target(target)
     manifest = Manifest(taken=time.time(), erasures_only=erasures_only, keys=0)
-    with replacing(target) as draft, draft.open("wb") as file:
+    with _writing(target) if isinstance(target, Path) else contextlib.nullcontext(target) as file:
         with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
             with archive.open(KEYS, "w") as lines:
                 async for entry in _entries(store, erasures_only=erasures_only):
                     lines.write(entry.model_dump_json(exclude_defaults=True).encode() + b"\n")
                     manifest.keys += 1
             if not erasures_only:
-                await asyncio.to_thread(_add_ledger, archive, data_dir, target.parent)
+                scratch = target.parent if isinstance(target, Path) else data_dir
+                await asyncio.to_thread(_add_ledger, archive, data_dir, scratch)
             archive.writestr(MANIFEST, manifest.model_dump_json())
         file.flush()
-        os.fsync(file.fileno())
     if not erasures_only:  # Those are taken so often that they would push everything else off the trail.
         tx = Transaction(store, Origin())
-        audit.record(tx, by, "backup.take", target.name)
+        audit.record(tx, by, "backup.take", target.name if isinstance(target, Path) else "-")
         await tx.commit()
     return manifest
 
 
-def _check_target(target: Path) -> None:
+@contextlib.contextmanager
+def _writing(target: Path) -> Iterator[BinaryIO]:
     if not target.parent.is_dir():
         raise StartupError(f"There is no folder {target.parent}.")
     if target.exists() and not _is_backup(target):
         raise StartupError(f"{target} exists and is not an OWL backup. Choose another name.")
+    if not os.access(target.parent, os.W_OK):
+        raise StartupError(
+            f"{target.parent.absolute()} cannot be written. Name a file elsewhere, "
+            "or give - for standard output, as docs/backup.md shows for compose."
+        )
+    with replacing(target) as draft, draft.open("wb") as file:
+        yield file
+        os.fsync(file.fileno())
 
 
 def _is_backup(path: Path) -> bool:
@@ -61,6 +72,7 @@ def _is_backup(path: Path) -> bool:
 
 
 def _add_ledger(archive: zipfile.ZipFile, data_dir: Path, scratch: Path) -> None:
+    make_data_dir(scratch)
     with tempfile.TemporaryDirectory(dir=scratch) as folder:
         backup_ledger(data_dir, copy := Path(folder, LEDGER_FILE))
         archive.write(copy, LEDGER_FILE)

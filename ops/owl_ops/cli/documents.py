@@ -10,6 +10,7 @@ import click
 
 from owl_core.store import Store
 from owl_llm.admin import Answer, Pair, Source, Wiki
+from owl_ops.cli.streams import DASH, piped_input
 from owl_ops.config.settings import Settings, load_settings
 from owl_ops.knowledge import review
 from owl_ops.knowledge.compiling import compile_uploads
@@ -29,19 +30,28 @@ def _day(_: click.Context, __: click.Parameter, text: str | None) -> date | None
 
 @click.command()
 @click.argument(
-    "files", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False, path_type=Path)
+    "files",
+    nargs=-1,
+    required=True,
+    type=click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path),
 )
+@click.option("--name", help="The file name of a document that is given as -, on standard input.")
 @click.option("--date", "issued", callback=_day, help="The day of issue, if the signature does not give it.")
 @click.option("--until", callback=_day, help="The last day on which she uses it.")
 @click.option("--allow-names", is_flag=True, help="Accept a file that looks like a list of students.")
-def add(files: tuple[Path, ...], issued: date | None, until: date | None, allow_names: bool) -> None:
+def add(
+    files: tuple[Path, ...], name: str | None, issued: date | None, until: date | None, allow_names: bool
+) -> None:
     """Take in .docx, PDF, .txt or .md FILES. They are searched at once. Exits 2 if one is refused."""
+    if files.count(DASH) != bool(name):
+        raise click.UsageError("Give - once, with --name, as in `owl kb add - --name 手册.docx < 手册.docx`.")
     keeper, refused = _keeper(), False
-    for file in files:
+    for given in files:
+        file = Path(name) if name and given == DASH else given
         try:
-            with file.open("rb") as opened:
+            with contextlib.nullcontext(piped_input()) if given == DASH else given.open("rb") as opened:
                 upload = Upload.read(file.name, opened.read(MAX_BYTES + 1))
-            if upload.lists_people and not allow_names and not _accepts_names(file):
+            if upload.lists_people and not allow_names and (given == DASH or not _accepts_names(file)):
                 raise Refusal(f"{tr(LISTS_PEOPLE)} {tr('Pass --allow-names to add it all the same.')}")
             source, remarks = keeper.add(upload, issued, until)
         except Refusal as refusal:

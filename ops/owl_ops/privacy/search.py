@@ -1,12 +1,17 @@
-"""Looks for a person in every key, value and file."""
+"""Looks for a person in every key, value and file.
+
+A Redis snapshot may pack text and numbers so that no search of its bytes finds them. Finding nothing in one
+therefore proves nothing, until Redis has replaced it with a copy of the keys that were just searched.
+"""
 
 import asyncio
+import contextlib
 import json
 import os
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
@@ -15,14 +20,24 @@ from redis.exceptions import ResponseError
 
 from owl_core.contracts.records import personal_prefix
 from owl_core.store import Store
-from owl_ops.privacy import keyspace, lzf
+from owl_memory.admin import scrub
+from owl_ops.privacy import keyspace
 from owl_ops.privacy.survivors import HOLD_THE_ACCOUNT, survivor_of
 
-CHUNK_BYTES = 8 << 20
+CHUNK_BYTES = 4 << 20
+OVERLAP_BYTES = 1 << 20
+"""More than any text that a command line can hold."""
+SNAPSHOT = re.compile(rb"REDIS\d{4}|VALKEY\d{3}")
 REDIS_FILES = ("*.rdb", "*.aof", "*.log")
 ACCOUNT, RECORDS, TEXT, HASHED_ID = "the QQ number", "their records", "the text", "their hashed id"
 
+_A_SNAPSHOT = "a snapshot"
 _ANYONES = personal_prefix("").removesuffix(":")
+
+NO_FOLDER = (
+    "Redis's own folder, which cannot be read from here. Name it in OWL_REDIS_FILES_DIR, "
+    "or under compose run `docker compose run --rm memory owl privacy verify`"
+)
 
 Needles = dict[str, re.Pattern[bytes]]
 
@@ -35,6 +50,8 @@ class SearchResult:
     mentions: int = 0
     """Other people's records that hold the number. Those are theirs."""
     unsearched: list[str] = field(default_factory=list)
+    snapshots: set[Path] = field(default_factory=set)
+    """Files that are, or hold, a Redis snapshot."""
     keys: int = 0
     files: int = 0
 
@@ -57,8 +74,14 @@ async def search_keys(store: Store, account: str, person: str, texts: Sequence[s
 
 
 async def search(
-    data_dir: Path, store: Store, account: str, person: str, texts: Sequence[str] = ()
+    data_dir: Path,
+    store: Store,
+    account: str,
+    person: str,
+    texts: Sequence[str] = (),
+    redis_files_dir: Path | None = None,
 ) -> SearchResult:
+    """If it finds nothing, it has Redis rewrite its files. `redis_files_dir` is where they lie from here."""
     found = await search_keys(store, account, person, texts)
     needles = _needles(account, person, texts)
     del needles[HASHED_ID]  # The tombstone keeps it on disk.
@@ -70,17 +93,63 @@ async def search(
             found.remains["Redis's slow log"] = sorted(held)
     except ResponseError:
         found.unsearched.append("Redis's slow log, which it does not show")
-    try:
-        config = await store.redis.config_get("dir", "appenddirname", "appendonly")
-    except ResponseError:
-        config = {}
+    folder = await RedisFolder.find(store, redis_files_dir)
+    if folder is None:
+        found.unsearched.append(NO_FOLDER)
+    paths = _files_under(data_dir, found) | (folder.files(found) if folder else set())
+    before = _versions(paths)
 
     def search_files() -> None:
-        for path in sorted(_files_under(data_dir, found) | _redis_files(config, found)):
+        for path in sorted(paths):
             _search_file(path, in_redis_files if path.suffix in (".rdb", ".aof") else needles, found)
 
     await asyncio.to_thread(search_files)
+    if found.remains:  # The evidence is left as it is.
+        return found
+    if await scrub(store.redis, data_dir) == "done" and folder:
+        state = await store.redis.info("persistence")
+        rewritten = _versions(folder.files(found)).items() - before.items()
+        if not rewritten and (state.get("aof_enabled") or state.get("rdb_saves")):
+            found.unsearched.append(f"Redis's own folder, since it does not write to {folder.path}")
+    found.unsearched += [
+        f"{path}, a snapshot that may be compressed, and that Redis did not replace when asked"
+        for path, version in sorted(_versions(found.snapshots).items())
+        if version == before.get(path)
+    ]
     return found
+
+
+@dataclass(frozen=True)
+class RedisFolder:
+    path: Path
+    log_folder: Path
+
+    @classmethod
+    async def find(cls, store: Store, given: Path | None) -> "RedisFolder | None":
+        try:
+            config = await store.redis.config_get("dir", "appenddirname", "appendonly")
+        except ResponseError:
+            config = {}
+        if not (given or config.get("dir")):
+            return None
+        path = given or Path(str(config["dir"]))
+        log_folder = path / str(config.get("appenddirname", "appendonlydir"))
+        # In another container the same path may be a different folder.
+        wanted = log_folder if config.get("appendonly") == "yes" else path
+        return cls(path, log_folder) if os.access(wanted, os.R_OK | os.X_OK) else None
+
+    def files(self, found: SearchResult) -> set[Path]:
+        loose = {path.resolve() for shape in REDIS_FILES for path in self.path.glob(shape)}
+        return loose | _files_under(self.log_folder, found)
+
+
+def _versions(paths: Iterable[Path]) -> dict[Path, int]:
+    """Of those that still exist."""
+    versions = {}
+    for path in paths:
+        with contextlib.suppress(FileNotFoundError):
+            versions[path] = path.stat().st_mtime_ns
+    return versions
 
 
 def _needles(account: str, person: str, texts: Sequence[str]) -> Needles:
@@ -121,18 +190,6 @@ def _files_under(folder: Path, found: SearchResult) -> set[Path]:
     return {path.resolve() for path in paths if path.is_file()}
 
 
-def _redis_files(config: dict[Any, Any], found: SearchResult) -> set[Path]:
-    folder = Path(config.get("dir", ""))
-    log_folder = folder / config.get("appenddirname", "appendonlydir")
-    # In another container the same path may be a different folder.
-    wanted = log_folder if config.get("appendonly") == "yes" else folder
-    if "dir" not in config or not os.access(wanted, os.R_OK | os.X_OK):
-        found.unsearched.append("Redis's own folder, which cannot be read from here")
-        return set()
-    loose = {path.resolve() for shape in REDIS_FILES for path in folder.glob(shape)}
-    return loose | _files_under(log_folder, found)
-
-
 def _search_file(path: Path, needles: Needles, found: SearchResult) -> None:
     try:
         with path.open("rb") as file:
@@ -145,6 +202,9 @@ def _search_file(path: Path, needles: Needles, found: SearchResult) -> None:
         found.unsearched.append(f"{path} ({getattr(error, 'strerror', None) or error})")
         return
     found.files += 1
+    if _A_SNAPSHOT in held:
+        held.remove(_A_SNAPSHOT)
+        found.snapshots.add(path)
     if held:
         found.remains[str(path)] = sorted(held)
 
@@ -159,12 +219,9 @@ def _held_in_archive(file: IO[bytes], needles: Needles) -> set[str]:
 
 
 def _held_in_stream(file: IO[bytes], needles: Needles) -> set[str]:
-    held: set[str] = set()
-    data, snapshot = b"", False
+    data = file.read(CHUNK_BYTES)
+    held = _held(data, needles) | ({_A_SNAPSHOT} if SNAPSHOT.match(data) else set())
     while chunk := file.read(CHUNK_BYTES):
-        snapshot = snapshot or (not data and chunk.startswith((b"REDIS", b"VALKEY")))
-        data = data[-lzf.MAX_STRING_BYTES :] + chunk
+        data = data[-OVERLAP_BYTES:] + chunk
         held |= _held(data, needles)
-        for text in lzf.unpacked_strings(data) if snapshot else ():
-            held |= _held(text, needles)
     return held

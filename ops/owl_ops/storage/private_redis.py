@@ -24,6 +24,7 @@ OPTIONS = {
     "unixsocketperm": "700",
     "appendonly": "yes",
     "save": "",
+    "rdbcompression": "no",  # So that `owl privacy verify` can find words in a snapshot.
     "maxmemory": "256mb",
     "maxmemory-policy": "noeviction",
     "slowlog-log-slower-than": "-1",

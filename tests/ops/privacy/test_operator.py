@@ -1,6 +1,6 @@
 import asyncio
 import json
-import os
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -13,13 +13,14 @@ from owl_core.contracts.records import personal_prefix
 from owl_core.store import Store
 from owl_ops.cli.commands.privacy import command
 from owl_ops.config.settings import load_settings
-from owl_ops.privacy import BadAccount, erase_person, export_person, lzf, search
+from owl_ops.privacy import BadAccount, erase_person, export_person, search
 from owl_ops.privacy.rights import identify
 from owl_safety import audit
 from owl_safety.risk import near_misses
 from tests.memory.recollection import QUICK_REST, rested, whole
-from tests.ops.privacy.traces import NEIGHBOUR, PERSON, marker, traces, verify
+from tests.ops.privacy.traces import NEIGHBOUR, PERSON, marker, traces, uncompressed, verify
 from tests.support.owl import GROUP, Finished
+from tests.support.redis_server import LocalRedis
 
 
 async def test_the_export_holds_every_service_s_records_of_that_person_alone(start, model):
@@ -112,14 +113,14 @@ async def test_similar_numbers_and_other_people_s_mentions_are_not_hits(own_redi
     assert (found.remains, found.mentions) == ({}, 1)
 
 
-async def test_verify_reads_files_compressed_snapshots_and_archives(own_redis, tmp_path, monkeypatch):
+async def test_verify_reads_files_snapshots_and_archives(own_redis, tmp_path, monkeypatch):
     monkeypatch.setattr(search, "CHUNK_BYTES", 64)
     words, elsewhere = '我说"哈哈哈哈哈哈哈哈哈哈哈哈"', tmp_path / "elsewhere"
+    uncompressed(own_redis.url)
     async with Store(own_redis.url) as store:
         await store.redis.set("words", json.dumps({"text": words}, ensure_ascii=False))
         await store.redis.save()
         await store.redis.delete("words")
-        assert "哈哈哈哈哈哈".encode() not in (own_redis.folder / "dump.rdb").read_bytes()
         (elsewhere / "deep").mkdir(parents=True)
         (elsewhere / "deep" / "owl.log").write_text("x" * 60 + json.dumps(words))
         (elsewhere / "ledger.sqlite3-wal").write_bytes(b"\0\xff%d\0" % PERSON)
@@ -130,14 +131,55 @@ async def test_verify_reads_files_compressed_snapshots_and_archives(own_redis, t
     assert names >= {"dump.rdb", "appendonly.aof.1.incr.aof", "owl.log", "ledger.sqlite3-wal", "copy.zip"}
 
 
-async def test_compressed_strings_come_back_whole(own_redis):
-    values = ["a" * 70_000, "今天下雨了，" * 40, "".join(marker() * (n % 5) for n in range(900))]
-    async with Store(own_redis.url) as store:
-        await store.redis.mset(dict(enumerate(values)))
-        await store.redis.save()
-    unpacked = set(lzf.unpacked_strings((own_redis.folder / "dump.rdb").read_bytes()))
-    assert unpacked >= {value.encode() for value in values}
-    assert all(isinstance(text, bytes) for text in lzf.unpacked_strings(os.urandom(100_000) + b"\xc3"))
+async def hide_in_a_snapshot(store, folder):
+    """Returns words that only a compressed snapshot holds, and that snapshot's bytes."""
+    words = "哈" * 40
+    await store.redis.set("words", words)
+    await store.redis.save()
+    await store.redis.delete("words")
+    snapshot = (folder / "dump.rdb").read_bytes()
+    assert words.encode() not in snapshot
+    return words, snapshot
+
+
+async def test_verify_passes_on_a_compressed_snapshot_only_once_redis_has_replaced_it(data):
+    with LocalRedis(data / "redis") as server:
+        async with Store(server.url) as store:
+            words, snapshot = await hide_in_a_snapshot(store, server.folder)
+            found = await verify(store, data, words)
+    assert (found.remains, found.unsearched) == ({}, [])
+    assert b"words" in snapshot
+    assert b"words" not in (server.folder / "dump.rdb").read_bytes()
+
+
+async def test_verify_does_not_pass_on_a_snapshot_that_stays(data):
+    with LocalRedis(data / "redis", "--rename-command", "BGSAVE", "") as server:
+        async with Store(server.url) as store:
+            words, snapshot = await hide_in_a_snapshot(store, server.folder)
+            (data / "old copy").write_bytes(snapshot)
+            with zipfile.ZipFile(data / "copy.zip", "w") as archive:
+                archive.writestr("inside", snapshot)
+            found = await verify(store, data, words)
+    names = [place.partition(",")[0].rpartition("/")[2] for place in found.unsearched]
+    assert names == ["copy.zip", "old copy", "dump.rdb"]
+
+
+async def test_verify_reads_the_folder_that_it_is_given_if_redis_writes_there(tmp_path, data):
+    with LocalRedis(tmp_path / "volume", "--appendonly", "yes", "--aof-use-rdb-preamble", "no") as server:
+        async with Store(server.url) as store:
+
+            async def look(folder):
+                account, person = await identify(store, str(PERSON))
+                return await search.search(data, store, account, person, ["一句话"], folder)
+
+            stale = shutil.copytree(server.folder, tmp_path / "stale")
+            await store.redis.set("words", "一句话")
+            await store.redis.delete("words")
+            assert [place.endswith(".aof") for place in (await look(server.folder)).remains] == [True]
+            assert ["does not write to" in place for place in (await look(stale)).unsearched] == [True]
+            assert (await look(tmp_path / "nowhere")).unsearched == [search.NO_FOLDER]
+            clean = await look(server.folder)
+    assert (clean.remains, clean.unsearched) == ({}, [])
 
 
 async def test_verify_says_what_it_could_not_search(own_redis, data):

@@ -69,7 +69,8 @@ def verify(qq_number: str, texts: tuple[str, ...]) -> None:
         raise click.UsageError("--text is empty, which would match everything.")
 
     async def look(settings: Settings, store: Store) -> SearchResult:
-        return await search(settings.data_dir, store, *await identify(store, qq_number), texts)
+        account, person = await identify(store, qq_number)
+        return await search(settings.data_dir, store, account, person, texts, settings.redis_files_dir)
 
     found = _run(look)
     for place, held in found.remains.items():
