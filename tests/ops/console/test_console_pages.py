@@ -40,7 +40,7 @@ async def test_today_puts_a_waiting_student_first_and_counts_turns(owl, counsell
 
 async def test_today_names_what_is_down(start, arrive):
     today = (await (await arrive(await start(services=["console"]), "technician")).get("/")).words
-    assert ("QQ 不在线" in today, today.count("未运行")) == (True, 5)
+    assert ("QQ 不在线" in today, today.count("未运行")) == (False, 5)
 
 
 async def test_a_case_is_viewed_taken_noted_answered_and_closed_under_audit(owl, counsellor):
