@@ -5,6 +5,7 @@ import contextlib
 import time
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import structlog
@@ -20,6 +21,7 @@ from owl_core.contracts.events import STANDALONE, Alarm, Origin, Stream
 from owl_core.errors import StartupError
 from owl_core.files import reloading
 from owl_core.runtime.heartbeat import HEARTBEATS, Heartbeat, live_heartbeats, send_heartbeat
+from owl_core.runtime.listener import Listener
 from owl_core.settings import HttpSettings
 from owl_core.store import Store
 from owl_core.store.connection import is_outage
@@ -100,16 +102,17 @@ class Runtime:
 
     async def listen(self, app: web.Application, host: str, port: int, setting: str) -> int:
         """Serves `app` until the process stops, and returns the port. `setting` names the port's setting."""
-        runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
-        await runner.setup()
-        self.resources.push_async_callback(runner.cleanup)
+        listener = Listener(app)
+        self.resources.push_async_callback(listener.close)
         try:
-            await web.TCPSite(runner, host, port).start()
+            port = await listener.bind(host, port)
         except OSError as error:
             raise StartupError(
                 f"Cannot listen on {host}:{port} ({error.strerror}). Free that port, or change {setting}."
             ) from None
-        return int(runner.addresses[0][1])
+        for bound in listener.sockets:
+            self.background("listener", partial(listener.accept, bound))
+        return port
 
     async def start(self, http: HttpSettings | None = None) -> int:
         """Does not wait for Redis: the gateway must be able to say that it is down. Returns the HTTP port."""

@@ -16,7 +16,6 @@ from owl_llm.knowledge.uploads import Uploads
 SHELF_FILE = "books.md"
 MAX_ENTRIES = 2_000
 MAX_CHUNKS = 5_000
-DEFAULT_CONTAINER_CHUNKS = 1_000
 MAX_SOURCE_CHARS = 16
 
 _TOO_MANY = f"takes the folder past its limit of {MAX_CHUNKS:,} passages"
@@ -33,9 +32,6 @@ def read_folder(folder: Path, uploads: Path | None = None) -> tuple[list[Chunk],
             findings.faults.append(fault)
         if len(chunks) > MAX_CHUNKS and not findings.faults:
             findings.faults.append(FileFault(uploads, _TOO_MANY))
-    if len(chunks) > DEFAULT_CONTAINER_CHUNKS:
-        problem = f"has over {DEFAULT_CONTAINER_CHUNKS:,} passages, so llm's container needs more memory"
-        findings.notices.append(FileFault(folder, f"{problem}; see docs/deploy.md"))
     files = {chunk.file for chunk in chunks}
     findings.notices += [
         FileFault(folder / chunk.file, f"links to {target}, which is not in the folder", chunk.line)

@@ -106,7 +106,7 @@ class Library:
         try:
             async with asyncio.TaskGroup() as tasks:
                 while True:
-                    self._kept = await asyncio.to_thread(self._files.get)
+                    self._kept = await asyncio.to_thread(self._ready_index)
                     if self._wants_vectors(self._kept) and (building is None or building.done()):
                         building = tasks.create_task(self._try_building(meter))
                     await asyncio.sleep(CHECK_SECONDS)
@@ -121,6 +121,11 @@ class Library:
 
     def _index(self) -> Index:
         return self._kept or self._files.get()
+
+    def _ready_index(self) -> Index:
+        index = self._files.get()
+        index.on(today())  # Otherwise the first turn after an edit, or after midnight, would work it out.
+        return index
 
     def _wants_vectors(self, index: Index) -> bool:
         return bool(

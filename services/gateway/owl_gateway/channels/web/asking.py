@@ -68,13 +68,21 @@ def origin_allowed(request: web.Request, origins: Sequence[str]) -> bool:
     )
 
 
-async def read_question(request: web.Request, presets: Mapping[str, Preset]) -> Question:
+async def read_body(request: web.Request) -> bytes:
+    """Through a clone, since a request keeps what it has read for as long as its stream is open."""
     try:
         async with asyncio.timeout(BODY_SECONDS):
-            body = _Body.model_validate(json.loads(await request.read()))
+            return await request.clone().read()
     except web.HTTPRequestEntityTooLarge:
         raise Refused("too_large") from None
-    except (ValidationError, ValueError, RecursionError, OSError, web.RequestPayloadError):
+    except (OSError, web.RequestPayloadError):
+        raise Refused("bad_request") from None
+
+
+def read_question(raw: bytes, presets: Mapping[str, Preset]) -> Question:
+    try:
+        body = _Body.model_validate(json.loads(raw))
+    except (ValidationError, ValueError, RecursionError):
         raise Refused("bad_request") from None
     text, own_id = storable(body.text, MAX_MESSAGE_CHARS), body.id or ""
     if not _MESSAGE_ID.fullmatch(own_id):

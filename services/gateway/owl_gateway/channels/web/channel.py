@@ -35,8 +35,12 @@ RECHECK_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
-class _Ask:
+class Ask:
+    """One open stream."""
+
     account: str
+    own_id: str
+    """The browser's id for the message, or else the gateway's."""
     events: EventStream
     unrecorded: tuple[Entry, ...] = ()
     """A message past a limit joins the transcript only if it is answered."""
@@ -50,7 +54,7 @@ class WebChannel:
 
     def __init__(self, runtime: Runtime, history: History) -> None:
         self._store, self._identities, self._history = runtime.store, runtime.identities, history
-        self._asks: dict[str, _Ask] = {}
+        self._asks: dict[str, Ask] = {}
         self._readers = Readers()
         self._shown: dict[str, asyncio.Event] = {}
         self._intake = attach(runtime, self)
@@ -59,51 +63,58 @@ class WebChannel:
         own = sum(ask.account == account for ask in self._asks.values())
         return len(self._asks) < MAX_STREAMS and own < MAX_STREAMS_PER_CLIENT
 
-    async def converse(self, arrival: Arrival, events: EventStream) -> bool:
-        """Streams all that answers one message. False if that was the outage line."""
-        text, own_id = storable(arrival.text, MAX_SHOWN_CHARS), arrival.native_id or arrival.id
-        said = (Entry(id=own_id, kind=STUDENT, text=text, cause=arrival.id, at=arrival.at),)
-        ask = self._asks[arrival.id] = _Ask(arrival.account, events, said if arrival.hindrance else ())
-        try:
-            if arrival.native_id and await self._repeat(arrival.account, own_id, events):
-                return True
-            if arrival.hindrance:  # The same id must still be new once the limit has passed.
-                arrival = dataclasses.replace(arrival, native_id=f"limited {own_id}")
-            else:
-                arrival = dataclasses.replace(arrival, also=partial(self._history.add, said))
-                await events.write()
-            if await self._intake.offer(arrival) == "duplicate":
-                await self._repeat(arrival.account, own_id, events)
-                return True
-            async for item in until_answered(ask.post):
-                if isinstance(item, Progress):
-                    await events.write(stream.status(item.stage))
-                elif item.outage:
-                    await events.write(stream.result("outage", item.text))
-                    return False
-            return True
-        finally:
-            del self._asks[arrival.id]
+    def open(self, arrival: Arrival, events: EventStream, until: contextlib.ExitStack) -> Ask:
+        """Until that stack closes, whatever answers the message goes down `events`."""
+        unrecorded = _said(arrival) if arrival.hindrance else ()
+        ask = Ask(arrival.account, arrival.native_id or arrival.id, events, unrecorded)
+        self._asks[arrival.id] = ask
+        until.callback(self._asks.pop, arrival.id)
+        return ask
 
-    async def _repeat(self, account: str, own_id: str, events: EventStream) -> bool:
-        """If the message came before, streams its answers, and waits for those that are still coming."""
+    async def hand_in(self, ask: Ask, arrival: Arrival) -> bool:
+        """False if the message came before."""
+        if arrival.native_id and await self._first(ask):
+            return False
+        if arrival.hindrance:  # The same id must still be new once the limit has passed.
+            arrival = dataclasses.replace(arrival, native_id=f"limited {ask.own_id}")
+        else:
+            arrival = dataclasses.replace(arrival, also=partial(self._history.add, _said(arrival)))
+            await ask.events.write()
+        return await self._intake.offer(arrival) != "duplicate"
 
-        async def entries() -> tuple[Entry, ...]:
-            return (await self._history.transcript(await self._identities.person(WEB, account))).entries
+    async def stream_answers(self, ask: Ask) -> bool:
+        """Streams all that answers a new message. False if that was the outage line."""
+        async for item in until_answered(ask.post):
+            if isinstance(item, Progress):
+                await ask.events.write(stream.status(item.stage))
+            elif item.outage:
+                await ask.events.write(stream.result("outage", item.text))
+                return False
+        return True
 
-        first, deadline = None, time.monotonic() + PATIENCE_SECONDS
-        with contextlib.suppress(RedisError, TimeoutError):
-            said = (each for each in await within(REDIS_SECONDS, entries) if each.kind == STUDENT)
-            first = next((each for each in said if each.id == own_id), None)
-            while first and await events.write() and time.monotonic() < deadline:
-                waiting = await self._store.read(unanswered_key(first.cause))
-                for each in await entries():
-                    if each.cause == first.cause and each.kind != STUDENT:
-                        await events.write(stream.result(each.kind, each.text, each.id, each.choices))
+    async def repeat_answers(self, ask: Ask) -> None:
+        """For a message that came before: streams its answers, and waits for those that are still coming."""
+        first, deadline = await self._first(ask), time.monotonic() + PATIENCE_SECONDS
+        with contextlib.suppress(RedisError):
+            while first and await ask.events.write() and time.monotonic() < deadline:
+                waiting = await self._store.read(unanswered_key(first))
+                for each in await self._entries(ask):
+                    if each.cause == first and each.kind != STUDENT:
+                        await ask.events.write(stream.result(each.kind, each.text, each.id, each.choices))
                 if not waiting:
                     break
                 await asyncio.sleep(RECHECK_SECONDS)
-        return first is not None
+
+    async def _first(self, ask: Ask) -> str:
+        """The gateway's id for the message when it first came, or ""."""
+        with contextlib.suppress(RedisError, TimeoutError):
+            for each in await within(REDIS_SECONDS, partial(self._entries, ask)):
+                if each.kind == STUDENT and each.id == ask.own_id:
+                    return each.cause
+        return ""
+
+    async def _entries(self, ask: Ask) -> tuple[Entry, ...]:
+        return (await self._history.transcript(await self._identities.person(WEB, ask.account))).entries
 
     async def read(
         self, account: str, after: str, seconds: float, is_open: Callable[[], bool]
@@ -187,6 +198,11 @@ class WebChannel:
         for item in items:
             if shown := self._shown.get(item.id):
                 shown.set()
+
+
+def _said(arrival: Arrival) -> tuple[Entry, ...]:
+    text, own_id = storable(arrival.text, MAX_SHOWN_CHARS), arrival.native_id or arrival.id
+    return (Entry(id=own_id, kind=STUDENT, text=text, cause=arrival.id, at=arrival.at),)
 
 
 def _entry(request: SendRequest) -> Entry:

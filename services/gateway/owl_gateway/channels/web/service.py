@@ -22,9 +22,10 @@ from owl_core.runtime import Runtime
 from owl_gateway.channels.web import stream
 from owl_gateway.channels.web.addresses import address_of
 from owl_gateway.channels.web.asking import REFUSALS, Refused, account_of, origin_allowed, read_question
-from owl_gateway.channels.web.channel import REDIS_SECONDS, WebChannel
+from owl_gateway.channels.web.channel import REDIS_SECONDS, Ask, WebChannel
 from owl_gateway.channels.web.history import History
 from owl_gateway.channels.web.limits import AddressLimits
+from owl_gateway.channels.web.long_messages import LongMessages
 from owl_gateway.channels.web.presets import lines, watch_presets
 from owl_gateway.channels.web.transcript import STUDENT, Entry, is_talking
 from owl_gateway.pipeline.deadline import within
@@ -81,6 +82,7 @@ class WebChat:
             WebChannel(runtime, self._history),
             AddressLimits(runtime.store, settings),
         )
+        self._long_messages = LongMessages()
         self._presets = watch_presets(settings.presets_file)
         self._page = fill((HERE / "page.html").read_text("utf-8"), banner=html.escape(runtime.banner))
 
@@ -91,6 +93,8 @@ class WebChat:
                     raise Refused("origin_not_allowed")
                 return await handler(request)
             except Refused as refused:
+                # Its frames hold the message, and refer back to it, so they would wait for a collection.
+                refused.__traceback__ = None
                 return _refusal(refused)
 
         return handle
@@ -107,18 +111,16 @@ class WebChat:
             response.headers.update({"X-Content-Type-Options": "nosniff", "Cache-Control": "no-cache"})
 
     async def ask(self, request: web.Request) -> web.StreamResponse:
-        account = account_of(request)
-        question = await read_question(request, self._presets.get())
-        events = stream.EventStream(request)
-        if question.local_reply:
-            REQUESTS.labels("preset_reply").inc()
-            await events.write(stream.result(MessageKind.FIXED, question.local_reply))
-            return events.response
-        arrival = Arrival(account, question.text, native_id=question.id, asides=question.asides, whole=True)
-        arrival, refusal = await self._admit(request, arrival)
-        if not await self._channel.converse(arrival, events):
-            await events.write(stream.error("unavailable", "OWL cannot answer at the moment."))
-            return events.response
+        account, events = account_of(request), stream.EventStream(request)
+        with contextlib.ExitStack() as answered:
+            if (taken := await self._take_in(request, events, answered)) is None:
+                return events.response
+            ask, is_new, refusal = taken
+            if not is_new:
+                await self._channel.repeat_answers(ask)
+            elif not await self._channel.stream_answers(ask):
+                await events.write(stream.error("unavailable", "OWL cannot answer at the moment."))
+                return events.response
         if refusal and not events.response.prepared:
             raise refusal
         REQUESTS.labels("accepted").inc()
@@ -171,6 +173,23 @@ class WebChat:
             return await self._channel.fetch(account, polling=polling)
         except RedisError:
             return []
+
+    async def _take_in(
+        self, request: web.Request, events: stream.EventStream, answered: contextlib.ExitStack
+    ) -> tuple[Ask, bool, Refused | None] | None:
+        """None if a preset has answered. The text is let go on return, long before the answer comes."""
+        async with self._long_messages.body_in_turn(request) as body:
+            question = read_question(body, self._presets.get())
+            if question.local_reply:
+                REQUESTS.labels("preset_reply").inc()
+                await events.write(stream.result(MessageKind.FIXED, question.local_reply))
+                return None
+            arrival = Arrival(
+                account_of(request), question.text, native_id=question.id, asides=question.asides, whole=True
+            )
+            arrival, refusal = await self._admit(request, arrival)
+            ask = self._channel.open(arrival, events, until=answered)
+            return ask, await self._channel.hand_in(ask, arrival), refusal
 
     async def _admit(self, request: web.Request, arrival: Arrival) -> tuple[Arrival, Refused | None]:
         """A message past a limit is screened within an allowance, and refused only if nothing answers."""
