@@ -18,14 +18,3 @@ def test_integer_products_give_what_floats_would_on_this_processor(length, monke
         found = encoder.Encoder(weights).logits(rows, "message")
         monkeypatch.setattr(encoder, "_Dense", exact_dense)
         assert found == pytest.approx(encoder.Encoder(weights).logits(rows, "message"), abs=0.1)
-
-
-def test_a_text_is_read_the_same_whatever_shares_its_pass():
-    chance = np.random.default_rng(0)
-    with np.load(WEIGHTS) as weights:
-        model, pieces = encoder.Encoder(weights), len(weights["costs"])
-    texts = [[STORY, *chance.integers(pieces, size=length)] for length in chance.integers(65, size=30)]
-    together = model.logits_of_all(texts, "message")
-    assert np.array(together) == pytest.approx(
-        np.array([model.logits(rows, "message") for rows in texts]), abs=1e-4
-    )

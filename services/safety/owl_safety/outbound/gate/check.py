@@ -70,8 +70,8 @@ def _read(
 ) -> Verdict:
     """The rules for the faults in `ruled`, then the classifier."""
     passages = [FoldedText.of(reading) for reading in readings(text)]
-    for rule, phrase in rulebook().phrases.candidates("".join(each.text for each in passages)):
-        if rule.fault in ruled and any(rule.is_broken_by(phrase, each, said, crisis) for each in passages):
+    for rule in rulebook().rules:
+        if rule.fault in ruled and any(rule.is_broken_by(each, said, crisis) for each in passages):
             return Verdict(rule.fault)
     if misstates_a_number(passages[0], said, known_numbers):
         return Verdict(Fault.WRONG_HOTLINE)

@@ -3,13 +3,12 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from owl_core.contracts import admissions
 from owl_core.files.patterns import Source, compile_pattern, read_bundled
-from owl_core.files.sieve import Sieve
 from owl_safety.outbound.gate.fault import Fault
 from owl_safety.policy.folding import FoldedText
 
@@ -68,12 +67,11 @@ class GateRule:
     unless: re.Pattern[str] | None
     unless_reply: re.Pattern[str] | None
 
-    def is_broken_by(self, phrase: re.Pattern[str], passage: FoldedText, said: str, crisis: bool) -> bool:
-        """`phrase` is one of its own."""
+    def is_broken_by(self, passage: FoldedText, said: str, crisis: bool) -> bool:
+        matches = (found for phrase in self.phrases for found in phrase.finditer(passage.text))
         return (
-            bool(phrase.search(passage.text))
-            and self._applies(passage.text, said, crisis)
-            and not all(self._is_excused(passage, found) for found in phrase.finditer(passage.text))
+            self._applies(passage.text, said, crisis)
+            and not all(self._is_excused(passage, found) for found in matches)
             and not (self.unless_reply and self.unless_reply.search(passage.text))
         )
 
@@ -97,10 +95,6 @@ class GateRule:
 class GateRules:
     rules: tuple[GateRule, ...]
     cues: Mapping[str, re.Pattern[str]]
-
-    @cached_property
-    def phrases(self) -> Sieve[tuple[GateRule, re.Pattern[str]]]:
-        return Sieve((phrase, (rule, phrase)) for rule in self.rules for phrase in rule.phrases)
 
 
 @cache

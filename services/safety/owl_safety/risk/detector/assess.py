@@ -71,7 +71,7 @@ class Detector:
         book = self._book()
         plain = book.respell(normalise(text))
         readable = self._classifier.readable(plain)
-        return _weigh(book, plain, readable, self._classifier.read([readable])[0], closely)
+        return _weigh(book, plain, readable, self._classifier.read(readable), closely)
 
     def read_story(self, messages: Sequence[str], bar: float = -math.inf) -> float:
         """The log-odds of danger in a conversation as a whole, only estimated if far below `bar`."""

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -59,20 +58,14 @@ class Classifier:
     def readable(self, text: str) -> str:
         return self._vocabulary.readable(text)
 
-    def read(self, texts: Sequence[str]) -> list[list[Reading]]:
-        """For each `readable` text, readings of its most worrying passages. A short text is one passage."""
-        passages = [list(self._passages(text)) if text else [] for text in texts]
-        rows = [
-            self._vocabulary.message(text, PASSAGE_CHARS)
-            for text, _, worrying in chain(*passages)
-            if worrying
-        ]
-        rereads = iter(self._encoder.logits_of_all(rows, "message"))
-        readings: list[list[Reading]] = [[] for _ in texts]
-        for own, found in zip(passages, readings, strict=True):
-            for passage, logits, worrying in own:
-                blend = ENCODER_SHARE * next(rereads) + (1 - ENCODER_SHARE) * logits if worrying else logits
-                found.append(_reading(passage, blend))
+    def read(self, text: str) -> list[Reading]:
+        """Reads the most worrying passages of a `readable` text. A short text is one passage."""
+        readings = []
+        for passage, logits, worrying in self._passages(text) if text else ():
+            if worrying:
+                reread = self._encoder.logits(self._vocabulary.message(passage, PASSAGE_CHARS), "message")
+                logits = ENCODER_SHARE * reread + (1 - ENCODER_SHARE) * logits
+            readings.append(_reading(passage, logits))
         return readings
 
     def _passages(self, text: str) -> Iterator[tuple[str, Array, bool]]:

@@ -1,7 +1,6 @@
 """A small BERT encoder's forward pass. It reads students' messages, and her replies for the gate."""
 
 from collections.abc import Mapping, Sequence
-from itertools import accumulate, pairwise
 from typing import Any, Literal, TypeAlias
 
 import numkong
@@ -13,8 +12,6 @@ Array: TypeAlias = NDArray[Any]
 LAYERS = 4
 HEADS = 12
 MAX_TOKENS = 112
-PASS_TOKENS = 128
-"""Texts share a pass up to here. More would save little, and take memory."""
 
 Head = Literal["message", "story", "reply"]
 
@@ -56,15 +53,10 @@ class _Layer:
         )
         self._norm1, self._norm2 = _Norm(weights, f"{name}.norm1"), _Norm(weights, f"{name}.norm2")
 
-    def __call__(self, x: Array, texts: Sequence[slice]) -> Array:
-        """Only attention looks beyond a token's own row, so only it must keep the texts apart."""
+    def __call__(self, x: Array) -> Array:
         queries, keys, values = self._qkv(x).reshape(len(x), 3, HEADS, -1).transpose(1, 2, 0, 3)
-        mixed = np.empty((len(x), HEADS, queries.shape[-1]), np.float32)
-        for text in texts:
-            attention = softmax(
-                queries[:, text] @ keys[:, text].transpose(0, 2, 1) * queries.shape[-1] ** -0.5
-            )
-            mixed[text] = (attention @ values[:, text]).transpose(1, 0, 2)
+        attention = softmax(queries @ keys.transpose(0, 2, 1) * queries.shape[-1] ** -0.5)
+        mixed = (attention @ values).transpose(1, 0, 2)
         x = self._norm1(x + self._merge(mixed.reshape(x.shape)))
         return self._norm2(x + self._down(_gelu(self._up(x))))
 
@@ -79,25 +71,12 @@ class Encoder:
         self._heads = {name: _head(weights, f"head.{name}") for name in ("message", "story", "reply")}
 
     def logits(self, rows: Sequence[int], head: Head) -> Array:
-        return self._pass([rows], head)[0]
-
-    def logits_of_all(self, texts: Sequence[Sequence[int]], head: Head) -> list[Array]:
-        """Exactly what `logits` gives for each, whatever the others are."""
-        groups: list[list[Sequence[int]]] = []
-        for rows in texts:
-            if not groups or sum(map(len, groups[-1])) + len(rows) > PASS_TOKENS:
-                groups.append([])
-            groups[-1].append(rows)
-        return [logits for group in groups for logits in self._pass(group, head)]
-
-    def _pass(self, texts: Sequence[Sequence[int]], head: Head) -> list[Array]:
-        spans = [slice(*bounds) for bounds in pairwise(accumulate(map(len, texts), initial=0))]
-        rows, places = np.array([(row, place) for text in texts for place, row in enumerate(text)]).T
-        x = self._norm(self._tokens[rows] * self._token_scales[rows] + self._positions[places])
+        x = self._norm(self._tokens[rows] * self._token_scales[rows] + self._positions[: len(rows)])
         for layer in self._layers:
-            x = layer(x, spans)
+            x = layer(x)
         matrix, bias = self._heads[head]
-        return [pool(x[span]) @ matrix + bias for span in spans]
+        logits: Array = pool(x) @ matrix + bias
+        return logits
 
     def meanings(self, rows: Sequence[int]) -> Array:
         """Each token by itself, before any layer has read them together."""

@@ -3,11 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import chain
 
 from owl_core.contracts.levels import Kind, Level
-from owl_core.files.sieve import Sieve
 from owl_safety.risk.detector.text import BREAK
 
 GUARD_REACH = 24
@@ -83,44 +81,31 @@ class RuleBook:
     rules: Sequence[CrisisRule]
     friend: FriendCues
 
-    @cached_property
-    def _spelling_sieve(self) -> Sieve[re.Pattern[str]]:
-        return Sieve((pattern, pattern) for pattern, _ in self.spellings)
-
-    @cached_property
-    def _rule_sieve(self) -> Sieve[CrisisRule]:
-        return Sieve((rule.pattern, rule) for rule in self.rules)
-
     def respell(self, text: str) -> str:
         """Replaces pinyin, homophones and coded spellings with the plain word."""
-        if any(pattern.search(text) for pattern in self._spelling_sieve.candidates(text)):
-            # Then all are tried, since one may make way for the next.
-            for pattern, word in self.spellings:
-                text = pattern.sub(word, text)
+        for pattern, word in self.spellings:
+            text = pattern.sub(word, text)
         return text
 
     def hits(self, text: str) -> list[Hit]:
-        rules = self._rule_sieve.candidates(text)
         return [
             hit
-            for rule, start, end in chain(
-                self._matches(rules, text), self._matches_across_breaks(rules, text)
-            )
+            for rule, start, end in chain(self._matches(text), self._matches_across_breaks(text))
             if (hit := self._judge(rule, text, start, end))
         ]
 
-    def _matches(self, rules: list[CrisisRule], text: str) -> Iterator[Match]:
-        for rule in rules:
+    def _matches(self, text: str) -> Iterator[Match]:
+        for rule in self.rules:
             for match in rule.pattern.finditer(text):
                 yield rule, match.start(), match.end()
 
-    def _matches_across_breaks(self, rules: list[CrisisRule], text: str) -> Iterator[Match]:
+    def _matches_across_breaks(self, text: str) -> Iterator[Match]:
         """Phrases cut by a break (不想，活了). One that runs on (不想，活着多好) is an accident."""
-        if BREAK not in text or not rules:
+        if BREAK not in text:
             return
         joined = text.replace(BREAK, "")
         places = [at for at, char in enumerate(text) if char != BREAK]
-        for rule in rules:
+        for rule in self.rules:
             for match in rule.pattern.finditer(joined) if rule.joins else ():
                 start, end = places[match.start()], places[match.end() - 1] + 1
                 if end - start > len(match[0]) and self.guards.ending.match(text, end):
