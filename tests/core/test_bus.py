@@ -234,6 +234,18 @@ async def test_a_subscriber_whose_group_is_deleted_is_unhealthy_until_revived(ru
     await eventually(lambda: runtime.faults() == [])
 
 
+async def test_a_process_that_starts_on_a_full_redis_drains_it(own_redis, tmp_path):
+    runtime = Runtime(own_redis.url, tmp_path)
+    await runtime.store.redis.xgroup_create(KEY, "g", "0", mkstream=True)
+    await runtime.store.publish(alarm("waiting"))
+    await runtime.store.redis.config_set("maxmemory", 1)
+    listen(runtime)
+    await runtime.start()
+    assert await handled(runtime.store, 1) == ["waiting"]
+    assert runtime.faults() == []
+    await runtime.stop()
+
+
 async def test_a_pressing_entry_takes_the_next_slot_behind_its_persons_earlier_one(runtime, store):
     started, permits = [], asyncio.Semaphore(0)
 

@@ -8,9 +8,7 @@ import pytest
 from owl_core.clock import HOUR
 from owl_core.contracts.events import Origin
 from owl_core.contracts.records import Key, Record
-from owl_core.runtime import Runtime
 from owl_core.store import Store
-from tests.core.test_bus import alarm, handled, listen
 
 
 class Tally(Record):
@@ -60,19 +58,3 @@ async def test_its_writes_and_effects_apply_once(lossy, reads, lost):
     assert await store.redis.llen("owl:test:list") == 1
     assert effects == ["done"]
     assert await store.read(TALLY) == (Tally(count=1) if reads else None)
-
-
-@pytest.mark.parametrize("later", ["own", "from another process", "none"])
-async def test_the_entry_that_it_took_is_served_soon_and_in_its_place(lossy, store, tmp_path, later):
-    runtime, losses = Runtime(lossy[0].url, tmp_path), lossy[1]
-    listen(runtime)
-    await runtime.start()
-    await runtime.bus.ready.wait()
-    losses[0] = 1
-    await runtime.store.publish(alarm("first", "p"))
-    expected = ["first"] if later == "none" else ["first", "second"]
-    for name in expected[1:]:
-        await (runtime.store if later == "own" else store).publish(alarm(name, "p"))
-    assert await asyncio.wait_for(handled(store, len(expected)), 5) == expected
-    assert losses == [0]
-    await runtime.stop()

@@ -5,21 +5,22 @@ import time
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import structlog
 from prometheus_client import Counter, Gauge, Histogram
-from pydantic import ValidationError
+from pydantic import TypeAdapter
 from redis.exceptions import ResponseError
 
 from owl_core.bus.dead_letters import set_aside
-from owl_core.bus.look_ahead import LookAhead, Pressing, person_in
+from owl_core.bus.entries import Entry, EventEntry, entries_of
+from owl_core.bus.look_ahead import LookAhead, Pressing
 from owl_core.bus.slots import Slots
 from owl_core.concurrency import KeyedLocks
-from owl_core.contracts.events import EVENT_TYPES, Event, Origin
+from owl_core.contracts.events import Event, Origin
 from owl_core.contracts.records import stream_key
 from owl_core.store import Store, Transaction, through_outages
-from owl_core.store.shortcut import Entry, Shortcut, entries_in
 from owl_core.store.transaction import PASSING_CHANNEL_TTL
 
 ABANDONED_MS = 8000
@@ -71,13 +72,8 @@ class Consumer:
         self._store, self._lanes = store, lanes
         self._label = ":".join(subscription.stream.split(":")[:2])
         self.slots = Slots(subscription.concurrency, self._serve)
-        self.reader_name = f"{name}:reader"
-        self.shortcut = Shortcut(
-            self.key, self.group, name, self.reader_name, self.slots.room, self.slots.accept
-        )
-        if not subscription.gather_seconds:
-            store.shortcuts[self.key] = self.shortcut
-        self._ahead = subscription.pressing and LookAhead(store, self.key, subscription.pressing)
+        self.entries_type = entries_of(subscription.handlers)
+        self._ahead = subscription.pressing and LookAhead(store, self.key, subscription.pressing, self._parse)
         self._looking = False
         self._handled = HANDLED.labels(self._label)
         for counter in (ERRORS, DEAD, RECLAIMED):
@@ -85,10 +81,11 @@ class Consumer:
 
     @property
     def passing(self) -> bool:
+        """Whether the stream belongs to a channel that ends with its process, such as a terminal."""
         return self._label != self.subscription.stream
 
     async def create_group(self) -> None:
-        """At 0, so that entries published before the first start are read."""
+        """The group starts at 0, so that entries published before the first start are read."""
         redis = self._store.redis
         if await redis.exists(self.key) and self.group in {
             g["name"] for g in await redis.xinfo_groups(self.key)
@@ -99,23 +96,6 @@ class Consumer:
         except ResponseError as error:
             if "BUSYGROUP" not in str(error):
                 raise
-
-    async def take_read(self, entries: list[Entry]) -> None:
-        if self.shortcut.awaited:  # A commit may be bringing earlier ones.
-            await through_outages(lambda: self._store.after_commits("PING"))
-        await through_outages(self.recover)
-        self.shortcut.note_read(entries[-1][0])
-        await self.slots.take(entries)
-
-    async def recover(self) -> None:
-        """Fetches what commits took for this consumer and did not bring, before anything later starts."""
-        shortcut, held, ask = self.shortcut, self.slots.held, self._store.after_commits
-        while shortcut.in_doubt:
-            misses, most = shortcut.misses, len(held) + self.subscription.concurrency * 4
-            pending = await ask("XPENDING", self.key, self.group, "-", "+", most, self.name)
-            if ids := [entry_id for entry_id, *_ in pending if entry_id not in held]:
-                self.slots.accept(entries_in(await ask("XCLAIM", self.key, self.group, self.name, 0, *ids)))
-            shortcut.recovered = max(shortcut.recovered, misses)
 
     async def keep_claims(self) -> None:
         await self._set_idle(list(self.slots.held), 0)
@@ -130,9 +110,7 @@ class Consumer:
     async def offer_unfinished(self) -> None:
         """Makes what this consumer took and gave up look abandoned, so that another takes it at once."""
         most = self.subscription.concurrency * 4
-        pending: list[Any] = []
-        for name in (self.name, self.reader_name):
-            pending += await self._store.redis.xpending_range(self.key, self.group, "-", "+", most, name)
+        pending: Any = await self._store.redis.xpending_range(self.key, self.group, "-", "+", most, self.name)
         given_up = [
             item["message_id"]
             for item in pending
@@ -142,6 +120,7 @@ class Consumer:
         await self._set_idle(given_up, ABANDONED_MS, deliveries=1)
 
     async def reclaim(self) -> None:
+        """Takes over the entries of consumers that have died or given them up."""
         redis = self._store.redis
         # A backlog alone keeps up to twice the concurrency held, and must not starve what is older.
         room = self.subscription.concurrency * 3 - len(self.slots.held)
@@ -151,13 +130,13 @@ class Consumer:
         if not pending:
             return
         deliveries = {item["message_id"]: item["times_delivered"] for item in pending}
-        claimed: Any = await redis.xclaim(self.key, self.group, self.name, ABANDONED_MS, list(deliveries))
+        claimed = await redis.xclaim(self.key, self.group, self.name, ABANDONED_MS, list(deliveries))
         alive = []
-        for entry_id, fields in claimed:
-            if entry_id is not None and deliveries[entry_id] >= MAX_DELIVERIES:
-                await self._bury(entry_id, fields, "delivered too often")
-            elif entry_id is not None:
-                alive.append((entry_id, fields))
+        for entry in self._parse(claimed):
+            if deliveries[entry.id] >= MAX_DELIVERIES:
+                await self._bury(entry, "delivered too often")
+            else:
+                alive.append(entry)
         RECLAIMED.labels(self._label).inc(len(alive))
         self.slots.accept(alive)
 
@@ -173,31 +152,36 @@ class Consumer:
                 claimed: Any = ids and await self._store.redis.xclaim(
                     self.key, self.group, self.name, 0, list(ids), force=True
                 )
-                entries = [entry for entry in claimed if entry[0] is not None]
-                people = {person_in(fields) for _, fields in entries}
-                earlier = [
-                    each for each in self.slots.waiting.items() if people and person_in(each[1]) in people
-                ]
+                entries = self._parse(claimed)
+                people = {entry.person for entry in entries}
+                earlier = [entry for entry in self.slots.waiting.values() if entry.person in people]
                 await self.slots.take([*earlier, *entries], first=True)
         except Exception:
             log.exception("look_ahead_failed", stream=self._label)
         finally:
             self._looking = False
 
-    async def measure(self) -> None:
-        async with self._store.redis.pipeline(transaction=False) as pipe:
-            pipe.xlen(self.key)
-            pipe.xrange(self.key, count=1)
-            pipe.xinfo_consumers(self.key, self.group)
-            if self.passing:
-                pipe.expire(self.key, int(PASSING_CHANNEL_TTL))
-            length, oldest, consumers, *_ = await pipe.execute()
-        BACKLOG.labels(self._label).set(length)
-        LAG.labels(self._label).set(entry_age(oldest[0][0]) if oldest else 0)
-        for other in consumers:
-            own = other["name"] in (self.name, self.reader_name)
-            if not (own or other["pending"]) and other["idle"] > GONE_CONSUMER_MS:
-                await self._store.redis.xgroup_delconsumer(self.key, self.group, other["name"])
+    async def measure(self, oldest: str | None) -> None:
+        """`oldest` is the id of the stream's first entry, if it has any."""
+        BACKLOG.labels(self._label).set(await self._store.redis.xlen(self.key) if oldest else 0)
+        LAG.labels(self._label).set(entry_age(oldest) if oldest else 0)
+
+    async def tidy(self) -> None:
+        """Forgets consumers that are long gone, and keeps a passing stream from expiring while it is read."""
+        redis = self._store.redis
+        if self.passing:
+            await redis.expire(self.key, int(PASSING_CHANNEL_TTL))
+        for other in await redis.xinfo_consumers(self.key, self.group):
+            if other["name"] != self.name and not other["pending"] and other["idle"] > GONE_CONSUMER_MS:
+                await redis.xgroup_delconsumer(self.key, self.group, other["name"])
+
+    @cached_property
+    def _validator(self) -> TypeAdapter[list[Entry]]:
+        return TypeAdapter(self.entries_type)
+
+    def _parse(self, reply: Any) -> list[Entry]:
+        """Types the entries that were claimed or looked ahead at, which do not pass through FastStream."""
+        return self._validator.validate_python([fields | {"id": id_} for id_, fields in reply if id_])
 
     async def _set_idle(self, ids: list[Any], idle_ms: int, deliveries: int | None = None) -> None:
         if ids:
@@ -205,25 +189,22 @@ class Consumer:
                 self.key, self.group, self.name, 0, ids, idle=idle_ms, retrycount=deliveries, justid=True
             )
 
-    async def _serve(self, entry_id: str, fields: dict[str, str]) -> None:
+    async def _serve(self, entry: Entry) -> None:
         started = time.perf_counter()
-        if reason := await self._handle(entry_id, fields):
-            await self._bury(entry_id, fields, reason)
+        if reason := await self._handle(entry):
+            await self._bury(entry, reason)
         self._handled.observe(time.perf_counter() - started)
 
-    async def _handle(self, entry_id: str, fields: dict[str, str]) -> str:
+    async def _handle(self, entry: Entry) -> str:
         """Returns why the entry must be set aside, or "" once it is committed."""
-        shape = EVENT_TYPES.get(fields.get("type", ""))
-        if shape is None or shape not in self.subscription.handlers:
-            return "unknown event"
-        try:
-            event = shape.model_validate_json(fields.get("event", ""))
-        except ValidationError:
-            return "malformed event"
+        handlers = self.subscription.handlers
+        if not isinstance(entry, EventEntry):
+            return "malformed event" if entry.type in {shape.wire for shape in handlers} else "unknown event"
+        event = entry.event
         structlog.contextvars.bind_contextvars(message_id=event.cause.id, stream=self._label)
         lane = self.subscription.lane(event) if self.subscription.lane else ""
         async with self._lanes.hold(f"{self.group}:{lane}") if lane else nullcontext():
-            return await self._attempt(event, self.subscription.handlers[shape], entry_id)
+            return await self._attempt(event, handlers[type(event)], entry.id)
 
     async def _attempt(self, event: Event, handler: Handler, entry_id: str) -> str:
         def run() -> Awaitable[None]:
@@ -244,11 +225,12 @@ class Consumer:
                 return ""
         return reason
 
-    async def _bury(self, entry_id: str, fields: dict[str, str], reason: str) -> None:
-        tx = Transaction(self._store, Origin(), (self.key, self.group, entry_id))
-        set_aside(tx, self.subscription.stream, fields, reason)
+    async def _bury(self, entry: Entry, reason: str) -> None:
+        stored: Any = await through_outages(lambda: self._store.redis.xrange(self.key, entry.id, entry.id))
+        tx = Transaction(self._store, Origin(), (self.key, self.group, entry.id))
+        set_aside(tx, self.subscription.stream, stored[0][1] if stored else {}, reason)
         tx.after(DEAD.labels(self._label).inc)
-        tx.after(lambda: log.error("dead_letter", entry=entry_id, stream=self._label, reason=reason))
+        tx.after(lambda: log.error("dead_letter", entry=entry.id, stream=self._label, reason=reason))
         await through_outages(tx.commit)
 
 

@@ -3,9 +3,8 @@
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from typing import Any
 
-from pydantic import ValidationError
-
-from owl_core.contracts.events import EVENT_TYPES, Event
+from owl_core.bus.entries import Entry, EventEntry
+from owl_core.contracts.events import Event
 from owl_core.store import Store
 
 PAGE = 100
@@ -15,8 +14,10 @@ Pressing = Callable[[Sequence[Event]], Awaitable[set[str]]]
 
 
 class LookAhead:
-    def __init__(self, store: Store, key: str, pressing: Pressing) -> None:
-        self._redis, self._key, self._pressing = store.redis, key, pressing
+    def __init__(
+        self, store: Store, key: str, pressing: Pressing, parse: Callable[[Any], list[Entry]]
+    ) -> None:
+        self._redis, self._key, self._pressing, self._parse = store.redis, key, pressing, parse
         self._looked = "0-0"
 
     async def pressing_entries(self) -> AsyncIterator[list[str]]:
@@ -26,35 +27,22 @@ class LookAhead:
         (group,) = await self._redis.xinfo_groups(self._key)
         delivered = group["last-delivered-id"]
         async for page in self._pages(max(delivered, self._looked, key=_place), "+"):
-            if people := await self._pressing([event for _, event in page if event]):
+            if people := await self._pressing([each.event for each in page if isinstance(each, EventEntry)]):
                 yield [
-                    entry_id
-                    async for earlier in self._pages(delivered, page[-1][0])
-                    for entry_id, event in earlier
-                    if event and event.cause.person in people
+                    entry.id
+                    async for earlier in self._pages(delivered, page[-1].id)
+                    for entry in earlier
+                    if entry.person in people
                 ]
-            self._looked = page[-1][0]
+            self._looked = page[-1].id
 
-    async def _pages(self, after: str, until: str) -> AsyncIterator[list[tuple[str, Event | None]]]:
+    async def _pages(self, after: str, until: str) -> AsyncIterator[list[Entry]]:
         while True:
-            entries: Any = await self._redis.xrange(self._key, f"({after}", until, PAGE)
-            if entries:
-                yield [(entry_id, _event(fields)) for entry_id, fields in entries]
-            if len(entries) < PAGE:
+            if page := self._parse(await self._redis.xrange(self._key, f"({after}", until, PAGE)):
+                yield page
+            if len(page) < PAGE:
                 return
-            after = entries[-1][0]
-
-
-def person_in(fields: dict[str, str]) -> str | None:
-    return event.cause.person if (event := _event(fields)) else None
-
-
-def _event(fields: dict[str, str]) -> Event | None:
-    """None for a poison entry, which is set aside when its turn comes."""
-    try:
-        return EVENT_TYPES[fields["type"]].model_validate_json(fields["event"])
-    except (KeyError, ValidationError):
-        return None
+            after = page[-1].id
 
 
 def _place(entry_id: str) -> list[int]:

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import time
+from functools import cached_property
 from typing import Any
 
 import structlog
@@ -15,20 +16,21 @@ from owl_core.store import Store
 
 TICK_SECONDS = 0.5
 TICKS_PER_ROUND = 4
+TICKS_PER_TIDYING = 1200
 
 log = structlog.get_logger()
 
 
 class Bus:
     def __init__(self, store: Store) -> None:
-        from owl_core.bus import faststream_adapter  # Heavy, and most commands read no stream.
+        from owl_core.bus import broker  # Heavy, and most commands read no stream.
 
         self.instance = new_id()
         self.ready = asyncio.Event()
         """Set while Redis answers and every subscriber is reading."""
         self._store = store
-        self._adapter = faststream_adapter
-        self._broker = faststream_adapter.make_broker(store.url)
+        self._faststream = broker
+        self._broker = broker.make_broker(store.url)
         self._lanes = KeyedLocks()
         self._readers: dict[Consumer, Any] = {}
         self._paused: set[Consumer] = set()
@@ -38,7 +40,7 @@ class Bus:
 
     def subscribe(self, subscription: Subscription) -> None:
         consumer = Consumer(self._store, subscription, self.instance, self._lanes)
-        self._readers[consumer] = self._adapter.subscribe(self._broker, consumer)
+        self._readers[consumer] = self._faststream.subscribe(self._broker, consumer)
 
     @property
     def healthy(self) -> bool:
@@ -46,17 +48,25 @@ class Bus:
             reader.running or consumer in self._paused for consumer, reader in self._readers.items()
         )
 
+    @cached_property
+    def description(self) -> Any:
+        """The AsyncAPI document for the streams that this process reads."""
+        return self._faststream.describe(self._broker)
+
     def wake(self) -> None:
         """For when a subscription has become active."""
         self._woken.set()
 
     async def run(self) -> None:
-        """faststream leaves a subscriber dead when its group is gone, and spins on a read-only server."""
-        await self._adapter.connect(self._broker)
+        """Watches over the subscribers.
+
+        Left alone, one would stay dead once its group is gone, and would spin on a read-only server.
+        """
+        await self._broker.connect()
         tick = 0
         while True:
             try:
-                await self._tend(whole_round=tick % TICKS_PER_ROUND == 0)
+                await self._tend(tick)
             except RedisError as error:
                 if not self.unreachable:
                     log.error("redis_unavailable", error=type(error).__name__)
@@ -100,28 +110,35 @@ class Bus:
     def _tasks(self) -> set[asyncio.Task[None]]:
         return {task for consumer in self._readers for task in consumer.slots.tasks}
 
-    async def _tend(self, *, whole_round: bool) -> None:
+    async def _tend(self, tick: int) -> None:
         await self._store.redis.delete("owl:nothing")  # A write, so that a full disk or a replica shows.
         for consumer, reader in list(self._readers.items()):
-            reading = not self._draining and await self._keep_reading(consumer, reader)
-            if reading:
+            if not self._draining and await self._keep_reading(consumer, reader):
                 consumer.look_ahead()
-            if whole_round:
-                await consumer.keep_claims()
-                await consumer.measure()
-            if whole_round and reading and not self._draining:
-                await consumer.reclaim()
+            if tick % TICKS_PER_TIDYING == 0:
+                await consumer.tidy()
+        if self._readers and tick % TICKS_PER_ROUND == 0:
+            await self._look_after_entries()
         self.unreachable = False
         if not self.ready.is_set() and not self._draining:
             log.info("bus_ready")
             self.ready.set()
+
+    async def _look_after_entries(self) -> None:
+        """One command finds the streams that hold anything. An empty one needs no more."""
+        firsts: Any = await self._store.redis.xread({consumer.key: 0 for consumer in self._readers}, count=1)
+        oldest = {key: entries[0][0] for key, entries in firsts}
+        for consumer in list(self._readers):
+            await consumer.keep_claims()
+            await consumer.measure(oldest.get(consumer.key))
+            if consumer.key in oldest and consumer not in self._paused and not self._draining:
+                await consumer.reclaim()
 
     async def _keep_reading(self, consumer: Consumer, reader: Any) -> bool:
         if not reader.running:
             await consumer.create_group()
         if not consumer.subscription.active():
             self._paused.add(consumer)
-            consumer.shortcut.open = False
             if reader.running:
                 await reader.stop()
             await consumer.offer_unfinished()
@@ -131,15 +148,12 @@ class Bus:
             if consumer in self._paused:
                 await consumer.offer_unfinished()
             await consumer.reclaim()
+            await consumer.tidy()
             await _start(reader)
-        await consumer.recover()
         self._paused.discard(consumer)
-        consumer.shortcut.open = not self._draining
         return True
 
     async def _stop_reading(self) -> None:
-        for consumer in self._readers:
-            consumer.shortcut.open = False
         await asyncio.gather(*(reader.stop() for reader in self._readers.values() if reader.running))
 
 

@@ -5,32 +5,29 @@ from collections.abc import Callable, Coroutine, Iterable
 from contextvars import Context
 from typing import Any
 
-from owl_core.store.shortcut import Entry
+from owl_core.bus.entries import Entry
 
 
 class Slots:
-    def __init__(self, size: int, serve: Callable[[str, dict[str, str]], Coroutine[Any, Any, None]]) -> None:
+    def __init__(self, size: int, serve: Callable[[Entry], Coroutine[Any, Any, None]]) -> None:
         self.held: set[str] = set()
-        self.waiting: dict[str, dict[str, str]] = {}
+        self.waiting: dict[str, Entry] = {}
         """Those of the held entries that have no slot yet."""
         self.tasks: set[asyncio.Task[None]] = set()
         self._size, self._serve = size, serve
         self._moved = asyncio.Event()
 
-    def room(self) -> int:
-        return self._size - len(self.held)
-
     def accept(self, entries: Iterable[Entry]) -> None:
-        for entry_id, fields in entries:
-            if entry_id not in self.held:
-                self.held.add(entry_id)
-                self.waiting[entry_id] = fields
+        for entry in entries:
+            if entry.id not in self.held:
+                self.held.add(entry.id)
+                self.waiting[entry.id] = entry
         self._fill()
 
     async def take(self, entries: list[Entry], *, first: bool = False) -> None:
-        """Returns once they have all started, which is what bounds prefetch."""
+        """Returns once they have all started, so that the reader never gets far ahead of the handlers."""
         self.accept(entries)
-        ids = [entry_id for entry_id, _ in entries]
+        ids = [entry.id for entry in entries]
         if first:
             self.waiting = {each: self.waiting[each] for each in ids if each in self.waiting} | self.waiting
         try:
@@ -55,13 +52,12 @@ class Slots:
 
     def _fill(self) -> None:
         while self.waiting and len(self.held) - len(self.waiting) < self._size:
-            entry_id = next(iter(self.waiting))
-            self.start(self._run(entry_id, self.waiting.pop(entry_id)))
+            self.start(self._run(self.waiting.pop(next(iter(self.waiting)))))
             self._moved.set()
 
-    async def _run(self, entry_id: str, fields: dict[str, str]) -> None:
+    async def _run(self, entry: Entry) -> None:
         try:
-            await self._serve(entry_id, fields)
+            await self._serve(entry)
         finally:
-            self.held.discard(entry_id)
+            self.held.discard(entry.id)
             self._fill()

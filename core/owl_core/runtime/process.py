@@ -67,6 +67,7 @@ class Runtime:
         self._upkeep = True
         self.web.router.add_get("/healthz", self._healthz)
         self.web.router.add_get("/metrics", self._metrics)
+        self.web.router.add_get("/asyncapi.json", self._asyncapi)
 
     def background(self, name: str, work: Callable[[], Awaitable[None]]) -> None:
         """Runs `work` until it returns or the process stops, starting it again if it raises."""
@@ -122,6 +123,7 @@ class Runtime:
         if not self.trial:
             self.background("old heartbeats", self._forget_dead_processes)
             self.every(1, "heartbeat", self._beat)
+            self.every(5, "dead letters", self._count_dead_letters)
         self.every(1, "edited files", reloading.refresh_all)
         for service in self.services:
             HEALTHY.labels(service).set_function(lambda: not self.faults())
@@ -143,6 +145,9 @@ class Runtime:
     async def _forget_dead_processes(self) -> None:
         await live_heartbeats(self.store)
 
+    async def _count_dead_letters(self) -> None:
+        DEAD_WAITING.set(await self.store.redis.xlen(DEAD_LETTERS))
+
     async def _beat(self) -> None:
         broken = reloading.broken_files()
         heartbeat = Heartbeat(
@@ -153,7 +158,6 @@ class Runtime:
             broken_files=broken,
         )
         await send_heartbeat(self.store, self.bus.instance, heartbeat)
-        DEAD_WAITING.set(await self.store.redis.xlen(DEAD_LETTERS))
         for fault in set(broken) - self._alarmed_files:
             await self.store.publish(Alarm(cause=Origin(), name="file_broken", facts={"fault": fault}))
         self._alarmed_files = set(broken)
@@ -162,6 +166,9 @@ class Runtime:
         faults = self.faults()
         body = {"healthy": not faults, "services": self.services, "faults": faults}
         return web.json_response(body, status=503 if faults else 200)
+
+    async def _asyncapi(self, _: web.Request) -> web.Response:
+        return web.json_response(self.bus.description)
 
     async def _metrics(self, _: web.Request) -> web.Response:
         return web.Response(body=generate_latest(), headers={"Content-Type": CONTENT_TYPE_LATEST})

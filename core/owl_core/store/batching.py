@@ -23,8 +23,6 @@ class Batcher:
         self._connection: AbstractConnection | None = None
         self._waiting: list[_Request] = []
         self._sender: asyncio.Task[None] | None = None
-        self.breaks = 0
-        """How many exchanges have broken off, each perhaps after Redis had acted."""
 
     def ask(self, *command: Any) -> asyncio.Future[Any]:
         answer: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
@@ -65,7 +63,6 @@ class Batcher:
                 await connection.send_packed_command(packed, check_health=False)
                 return [await _reply(connection) for _ in commands]
         except BaseException as error:
-            self.breaks += 1
             await connection.disconnect(nowait=True)  # Replies still to come would answer the wrong requests.
             if isinstance(error, TimeoutError):
                 raise exceptions.TimeoutError from None

@@ -5,7 +5,7 @@ import functools
 import hashlib
 import random
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from enum import StrEnum
 from importlib.resources import files
 from typing import Any, TypeVar
@@ -19,7 +19,7 @@ from owl_core.contracts.events import Erased, Event, Origin, new_id
 from owl_core.contracts.records import REVISION_CHARS, Key, R, index_key, stream_key, tombstone_key
 from owl_core.store.batching import Batcher
 from owl_core.store.connection import connect, is_outage
-from owl_core.store.shortcut import Shortcut
+from owl_core.store.steps import is_well_formed
 from owl_core.store.timers import TIMER_EVENTS, TIMERS, TimerPump
 
 TOMBSTONE_TTL = 400 * DAY
@@ -55,8 +55,6 @@ class Store:
         self.url = url
         self.redis: Redis = connect(url)
         self.timers = TimerPump(self.redis)
-        self.shortcuts: dict[str, Shortcut] = {}
-        """By stream key."""
         self._batcher = Batcher(self.redis)
 
     async def __aenter__(self) -> "Store":
@@ -83,8 +81,13 @@ class Store:
         """
         for conflicts in range(MAX_CONFLICTS):
             tx = Transaction(self, cause, entry)
-            value = await work(tx)
-            result = await (through_outages(tx.commit) if patient else tx.commit())
+            result = None
+            try:
+                value = await work(tx)
+                result = await (through_outages(tx.commit) if patient else tx.commit())
+            finally:
+                if result is not Result.DONE and tx.otherwise:
+                    await tx.otherwise()
             if result is not Result.CONFLICT:
                 return value
             await asyncio.sleep(random.uniform(0, 0.002 * conflicts))
@@ -97,26 +100,6 @@ class Store:
 
     async def get_many(self, names: list[str]) -> list[Any]:
         return list(await self._batcher.ask("MGET", *names)) if names else []
-
-    async def run_plan(self, plan: dict[str, Any], published: Mapping[str, int]) -> Result:
-        """`published` counts the plan's new entries by stream key."""
-        asked, plan["shortcuts"] = [], []
-        for key, count in published.items():
-            if (shortcut := self.shortcuts.get(key)) and (terms := shortcut.ask(count)):
-                asked.append((shortcut, count))
-                plan["shortcuts"].append(terms)
-        answer, breaks = [], self._batcher.breaks
-        try:
-            answer = await self.run_script(_COMMIT, 0, to_json(plan))
-            return Result(answer[0])
-        finally:
-            sure = bool(answer) and self._batcher.breaks == breaks
-            for place, (shortcut, count) in enumerate(asked, 1):
-                shortcut.receive(count, answer[place] if place < len(answer) else [], sure=sure)
-
-    async def after_commits(self, *command: Any) -> Any:
-        """Runs a command behind every commit that has begun, and returns after they have."""
-        return await self._batcher.ask(*command)
 
     async def run_script(self, script: str, *arguments: Any) -> Any:
         """The script must be safe to repeat, since a lost reply is asked for again."""
@@ -148,10 +131,11 @@ class Transaction:
         self.store, self.cause, self.entry = store, cause, entry
         self.refusable = False
         """Set for new work, which a full Redis may turn away."""
+        self.otherwise: Callable[[], Awaitable[None]] | None = None
+        """`Store.transact` runs this if the work fails or its commit does not take effect."""
         self._values: dict[str, str | None] = {}
         self._guards: dict[str, str] = {}
         self._steps: list[list[str]] = []
-        self._published: dict[str, int] = {}
         self._effects: list[Callable[[], object]] = []
         self._holds_words = False
         self._id = ""
@@ -197,7 +181,6 @@ class Transaction:
     def publish(self, event: Event) -> None:
         key = stream_key(event.destination)
         self.command("XADD", key, "*", "type", event.wire, "event", event.model_dump_json())
-        self._published[key] = self._published.get(key, 0) + 1
         if ":" in event.cause.channel and event.stream.endswith(event.cause.channel):
             self.expire(key, PASSING_CHANNEL_TTL)
 
@@ -221,32 +204,34 @@ class Transaction:
         self.command("PEXPIRE", name, _milliseconds(seconds))
 
     def command(self, *words: str | float) -> None:
-        """Any Redis write, on a key that holds nobody's words."""
-        self._steps.append(list(map(str, words)))
+        """Plans a write to a key that holds nobody's words. steps.py lists the forms that it may take."""
+        step = list(map(str, words))
+        if not is_well_formed(step):
+            raise ValueError(f"A commit cannot hold this {step[0]}: see store/steps.py for what it can.")
+        self._steps.append(step)
 
     def after(self, effect: Callable[[], object]) -> None:
         """Runs only if the commit takes effect, so that a retry or a twin counts and logs nothing."""
         self._effects.append(effect)
 
     async def commit(self) -> Result:
+        """Applies all that was planned, or none of it. If Redis refuses a step, this raises its error."""
         if not self._steps and not self.entry:
             return Result.DONE
         if not (self.entry or self._id):  # Kept until the reply comes, so that a retry is known for one.
             self._id = new_id()
         once = self._id and (RECENT_COMMITS, self._id, time.time(), MAX_RECENT_COMMITS, _milliseconds(DAY))
-        result = await self.store.run_plan(
-            {
-                "guards": list(self._guards.items()),
-                "revision_end": str(REVISION_CHARS - 1),
-                "entry": self.entry or False,
-                "once": list(map(str, once)) or False,
-                "refusable": self.refusable,
-                "tombstone": self._holds_words and tombstone_key(self.cause.person),
-                "at": str(self.cause.at),
-                "steps": self._steps,
-            },
-            self._published,
-        )
+        plan = {
+            "guards": list(self._guards.items()),
+            "revision_end": str(REVISION_CHARS - 1),
+            "entry": self.entry or False,
+            "once": list(map(str, once)) or False,
+            "refusable": self.refusable,
+            "tombstone": self._holds_words and tombstone_key(self.cause.person),
+            "at": str(self.cause.at),
+            "steps": self._steps,
+        }
+        result = Result(await self.store.run_script(_COMMIT, 0, to_json(plan)))
         # Effects refer back to the transaction, which would keep all that it read until a collection.
         effects, self._effects = self._effects, []
         self._id = ""
