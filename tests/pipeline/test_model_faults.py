@@ -1,3 +1,5 @@
+import asyncio
+import contextlib
 import json
 import time
 
@@ -5,7 +7,7 @@ import pytest
 from aiohttp import web
 
 from owl_core.bus.consumer import Subscription
-from owl_core.contracts.events import Stream, Tokens, Usage
+from owl_core.contracts.events import Origin, Purpose, Stream, Tokens, Usage
 from owl_llm.provider import client, metering
 from owl_llm.provider.routes import chat_route, small_route
 from owl_llm.provider.usage import read_usage
@@ -61,6 +63,39 @@ async def test_a_retry_that_works_is_charged_once(start_unbilled, model, usages)
     owl = await start_unbilled()
     model.chat = in_turn(error(503), "好了。")
     assert await owl.ask("今天下雨了") == ["好了。"]
+    assert await eventually(lambda: usages) == [KNOWN]
+
+
+async def test_an_answer_whose_turn_was_erased_meanwhile_is_still_billed(start_unbilled, model, usages):
+    owl, erased = await start_unbilled(), asyncio.Event()
+
+    async def late(_):
+        await erased.wait()
+        return "来晚了。"
+
+    model.chat = late
+    await owl.tell("今天下雨了")
+    await eventually(model.calls)
+    await owl.tell("/忘记")
+    erased.set()
+    await owl.idle()
+    assert await eventually(lambda: usages) == [KNOWN]
+
+
+@pytest.mark.parametrize("fault", [None, ValueError, asyncio.CancelledError])
+async def test_a_handlers_last_call_is_billed_once_however_the_handler_ends(store, usages, fault):
+    async def work(tx):
+        with metering.Meter.in_handler(tx) as meter:
+            async with meter.call(Purpose.CHAT, "model") as call:
+                call.used(KNOWN)
+                call.last = True
+        if fault:
+            raise fault
+
+    with pytest.raises(fault) if fault else contextlib.nullcontext():
+        await store.transact(Origin(), work)
+    assert await store.redis.zcard("owl:timers") == 0
+    assert (await store.redis.xinfo_stream("owl:stream:usage"))["entries-added"] == 1
     assert await eventually(lambda: usages) == [KNOWN]
 
 

@@ -17,7 +17,7 @@ from owl_ops.health.own_checks import OwnChecks
 from owl_ops.language import tr, translatable
 from owl_ops.storage.doctor_keys import answer_key, requests_key
 
-LISTEN_SECONDS = 1.0
+LISTEN_SECONDS = 2.0
 POLL_SECONDS = 0.1
 ANSWER_SECONDS = 2 * MINUTE
 """Longer than the slowest check, in which four model calls each run out of time."""

@@ -29,6 +29,8 @@ SERVICE = "billing"
 CONCURRENCY = 64
 READ_PAUSE_SECONDS = 0.1
 PUBLISH_SECONDS = 0.5
+QUIET_ROUNDS = 3
+"""While no call is recorded, the spend is published once and then left alone for this many rounds."""
 GAUGE_SECONDS = 2.0
 REPORT_SECONDS = 600.0
 
@@ -42,11 +44,13 @@ class Billing:
         self._overrides = Overrides(runtime.store)
         self._prices = watch_prices(settings.prices_file)
         self._shown: object = None
+        self._rounds_to_skip = 0
         self.books = Bookkeeper(runtime.data_dir, runtime.stopping)
 
     async def on_usage(self, usage: Usage, tx: Transaction) -> None:
         call = call_of(usage, self._prices.get())
         added = await self.books.record(call, _entry_id(tx))
+        self._rounds_to_skip = 0
         keys = [spend_key(scope) for scope in _scopes(usage.cause)]
         if added and keys:
             await tx.fetch(*keys)
@@ -54,6 +58,10 @@ class Billing:
                 tx.put(key, with_call(tx.get(key), call.date, from_units(added)))
 
     async def publish_spend(self) -> None:
+        if self._rounds_to_skip:
+            self._rounds_to_skip -= 1
+            return
+        self._rounds_to_skip = QUIET_ROUNDS
         limits = in_force(self._settings, self._rates, await self._overrides.current())
         gauges.show_budgets(limits)
         await self._store.transact(Origin(), lambda tx: self._publish(tx, limits))

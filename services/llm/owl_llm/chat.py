@@ -75,11 +75,15 @@ class Writer:
     pictures: PictureReader = field(default_factory=lambda: PictureReader(PictureSettings()))
 
     async def answer(self, event: TurnReady, tx: Transaction) -> None:
+        with Meter.in_handler(tx) as meter:
+            await self._answer(event, tx, meter)
+
+    async def _answer(self, event: TurnReady, tx: Transaction, meter: Meter) -> None:
         cause = event.cause
         await tx.fetch(turn_key(cause, event.turn), peek=(backlog_key(cause.channel),))
         if (turn := tx.get(turn_key(cause, event.turn))) is None:
             return  # Superseded, reset or erased while it waited.
-        persona, meter = self.personas.serving(cause), Meter(tx.store, cause)
+        persona = self.personas.serving(cause)
         await _announce(event, tx, "thinking")
         backlog = None if event.care.level.is_crisis else tx.get(backlog_key(cause.channel))
         if time.time() - cause.at + (backlog or SendBacklog()).seconds > STALE_SECONDS:

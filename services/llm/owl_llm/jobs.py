@@ -59,7 +59,8 @@ async def work(
     if (job := await tx.load(job_key(cause, event.job))) is None:
         return
     if time.time() < event.expires:
-        text = await run(provider, job, Meter(tx.store, cause), event.purpose, timeout)
+        with Meter.in_handler(tx) as meter:
+            text = await run(provider, job, meter, event.purpose, timeout)
     if text is not None:
         tx.put(result_key(cause, event.job), JobResult(text=text))
     if event.purpose is Purpose.TRIAGE and provider.route.api_key:

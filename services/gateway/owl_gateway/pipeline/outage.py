@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import structlog
 from cachetools import TTLCache
@@ -45,6 +45,7 @@ class OutageWatch:
         self._sending: set[str] = set()
         self._sends = Tasks(MAX_CHATS)
         self._redis_seen = time.monotonic()
+        self._next_sweep = 0.0
         runtime.resources.push_async_callback(self._sends.close)
         runtime.background("outage lines", self._send_owed)
         runtime.every(POLL_SECONDS, "unscreened messages", self._sweep)
@@ -85,10 +86,13 @@ class OutageWatch:
 
     async def _sweep(self) -> None:
         """An id leaves the set only after its line has gone, so a restart in between loses nothing."""
-        if not self._channel.online:
+        if not self._channel.online or time.monotonic() < self._next_sweep:
             return
         key, cutoff = unscreened_key(self._channel.name), time.time() - UNSCREENED_SECONDS
-        overdue = [str(id_) for id_ in await self._store.redis.zrangebyscore(key, 0, cutoff, 0, SWEEP_SIZE)]
+        oldest: Any = await self._store.redis.zrange(key, 0, SWEEP_SIZE - 1, withscores=True)
+        if not oldest:  # No message can be overdue until one has arrived and waited.
+            self._next_sweep = time.monotonic() + UNSCREENED_SECONDS / 4
+        overdue = [message for message, since in oldest if since <= cutoff]
         self._owed = {
             chat: owed
             for chat, owed in self._owed.items()

@@ -167,6 +167,7 @@ async def _retried(
         try:
             async with meter.call(purpose, body["model"]) as call:
                 completion = _read(await _post(client, body, call), body, call)
+                call.last = purpose is not Purpose.VISION and not completion.message.get("tool_calls")
             outcome = "ok"
             return completion
         except ModelFailure as failure:

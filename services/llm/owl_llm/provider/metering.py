@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass
 
 from owl_core.contracts.events import Origin, Purpose, Tokens, Usage, new_id
@@ -19,6 +19,8 @@ class MeteredCall:
 
     tokens: Tokens | None = None
     charged: bool = True
+    last: bool = False
+    """Its answer ends the work, so a handler's commit follows at once."""
 
     def used(self, tokens: Tokens) -> None:
         self.tokens = tokens
@@ -36,6 +38,18 @@ class Meter:
         self.total = Tokens()
         self.chat_model = ""
         """The last that was asked for a reply."""
+        self._in_handler = False
+        self._unrecorded: list[tuple[Usage, bool]] = []
+        """Finished calls, each with whether it was charged."""
+
+    @classmethod
+    @contextlib.contextmanager
+    def in_handler(cls, tx: Transaction) -> Iterator["Meter"]:
+        """Records the last call in the handler's own commit, or by itself if that does not take effect."""
+        meter = cls(tx.store, tx.cause)
+        meter._in_handler, tx.otherwise = True, meter._record
+        yield meter
+        _plan_records(tx, meter._unrecorded)
 
     @contextlib.asynccontextmanager
     async def call(self, purpose: Purpose, model: str) -> AsyncIterator[MeteredCall]:
@@ -43,9 +57,9 @@ class Meter:
         usage = Usage(
             cause=self.cause, attempt=new_id(), at=time.time(), model=model, purpose=purpose, tokens=None
         )
-        timer = f"usage:{usage.attempt}"
+        await self._record()
         before = Transaction(self._store, self.cause)
-        before.schedule(timer, usage.at + CUT_OFF_AFTER_SECONDS, usage)
+        before.schedule(f"usage:{usage.attempt}", usage.at + CUT_OFF_AFTER_SECONDS, usage)
         await through_outages(before.commit)
         call = MeteredCall()
         self.chat_model = model if purpose is Purpose.CHAT else self.chat_model
@@ -53,16 +67,23 @@ class Meter:
             yield call
         finally:
             self.total += call.tokens or Tokens()
-            after = Transaction(self._store, self.cause)
-            after.cancel(timer)
-            if call.charged or call.tokens:
-                after.publish(usage.model_copy(update={"tokens": call.tokens}))
-            await _record(after)
+            charged = call.charged or call.tokens is not None
+            self._unrecorded.append((usage.model_copy(update={"tokens": call.tokens}), charged))
+            if not (call.last and self._in_handler):
+                await self._record()
+
+    async def _record(self) -> None:
+        """A cancelled caller waits only briefly for Redis; the timer still stands if this fails."""
+        tx, task = Transaction(self._store, self.cause), asyncio.current_task()
+        _plan_records(tx, self._unrecorded)
+        self._unrecorded = []
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(LAST_WORD_SECONDS if task and task.cancelling() else None):
+                await through_outages(tx.commit)
 
 
-async def _record(tx: Transaction) -> None:
-    """A cancelled caller waits only briefly for Redis; the timer still stands if this fails."""
-    task = asyncio.current_task()
-    with contextlib.suppress(TimeoutError):
-        async with asyncio.timeout(LAST_WORD_SECONDS if task and task.cancelling() else None):
-            await through_outages(tx.commit)
+def _plan_records(tx: Transaction, calls: list[tuple[Usage, bool]]) -> None:
+    for usage, charged in calls:
+        tx.cancel(f"usage:{usage.attempt}")
+        if charged:
+            tx.publish(usage)
