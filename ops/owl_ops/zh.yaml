@@ -110,7 +110,7 @@ NapCat's WebSocket server, if OWL should dial it rather than wait to be dialled:
 New visitors from one network address in an hour; 0 is unlimited: 同一网络地址每小时的新访客数；0 表示不限
 'Next: `owl up` or `docker compose up -d`, then `owl doctor`.': 下一步：运行 `owl up` 或 `docker compose up -d`，然后运行 `owl doctor`。
 No API key is set, so she answers from local lines. Set OWL_LLM__API_KEY.: 还没有填写 API 密钥，她只会用预设的话回复。请设置 OWL_LLM__API_KEY。
-No API key, so it is not used. Run `owl init`, or set {name}.: 没有 API 密钥，所以没有启用。请运行 `owl init`，或者设置 {name}。
+No API key, so it is not used. Set {name}.: 没有 API 密钥，所以没有启用。请设置 {name}。
 No date of issue was found. Add it again with one, so that the newer notice wins.: 没有找到发布日期。请填上日期再添加一次，这样才分得清通知的新旧。
 No documents yet. `owl kb add FILE` takes one in.: 还没有文件。可以用 `owl kb add 文件名` 添加。
 ? No model answered. Drafting needs a working key, which `owl doctor` checks. The documents are searched as they are meanwhile.

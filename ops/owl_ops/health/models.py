@@ -96,9 +96,7 @@ async def examine_models(
 def _unusable(subject: str, route: ModelRoute) -> Finding | None:
     if not route.api_key:
         other = {"small model": "API_KEY / OWL_LLM__SMALL_", "fallback": "FALLBACK_"}.get(subject, "")
-        text = tr(
-            "No API key, so it is not used. Run `owl init`, or set {name}.", name=f"OWL_LLM__{other}API_KEY"
-        )
+        text = tr("No API key, so it is not used. Set {name}.", name=f"OWL_LLM__{other}API_KEY")
         return Finding("warn", subject, text)
     if route.model in RETIRED_MODELS and route.profile.balance:
         return Finding(

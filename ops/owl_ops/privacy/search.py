@@ -29,7 +29,7 @@ OVERLAP_BYTES = 1 << 20
 """More than any text that a command line can hold."""
 SNAPSHOT = re.compile(rb"REDIS\d{4}|VALKEY\d{3}")
 REDIS_FILES = ("*.rdb", "*.aof", "*.log")
-ACCOUNT, RECORDS, TEXT, HASHED_ID = "the QQ number", "their records", "the text", "their hashed id"
+ACCOUNT, RECORDS, TEXT, HASHED_ID = "the account", "their records", "the text", "their hashed id"
 
 _A_SNAPSHOT = "a snapshot"
 _ANYONES = personal_prefix("").removesuffix(":")

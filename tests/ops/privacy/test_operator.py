@@ -1,4 +1,5 @@
 import asyncio
+import hashlib
 import json
 import shutil
 import subprocess
@@ -17,8 +18,10 @@ from owl_ops.privacy import BadAccount, erase_person, export_person, search
 from owl_ops.privacy.rights import identify
 from owl_safety import audit
 from owl_safety.risk import near_misses
+from tests.gateway.web.visitor import Visitor
 from tests.memory.recollection import QUICK_REST, rested, whole
 from tests.ops.privacy.traces import NEIGHBOUR, PERSON, marker, traces, uncompressed, verify
+from tests.support.official import Platform, openid
 from tests.support.owl import GROUP, Finished
 from tests.support.redis_server import LocalRedis
 
@@ -80,6 +83,26 @@ async def test_the_commands_say_what_they_found_by_their_exit_status(persistent)
     assert (erased.code, "kept: counts" in erased.out) == (0, True)
     assert (await privacy("verify", PERSON, "--text", word)).code == 0
     assert (await privacy("erase", "*")).code == 2
+
+
+@pytest.mark.parametrize("channel", ["web", "official"])
+@pytest.mark.parametrize("opening", ["我喜欢", "我不想活了"])
+async def test_an_erasure_can_be_proved_on_the_other_channels_too(persistent, data, channel, opening):
+    async with Platform() as platform:
+        owl, word = await persistent(web_chat__enabled=True, **platform.settings), marker()
+        if channel == "web":
+            await (visitor := Visitor(owl.http)).say(opening + word)
+            account = "web-" + hashlib.sha256(visitor.client.encode()).hexdigest()[:32]
+        else:
+            await platform.connected()
+            await platform.say(PERSON, opening + word)
+            await platform.wait_for("听到了", PERSON)
+            account = openid(PERSON)
+        await owl.idle()
+        assert (await verify(owl.store, data, word, account=account)).remains
+        await erase_person(owl.assembly.settings, owl.store, account, "teacher")
+        found = await verify(owl.store, data, word, account=account)
+    assert (found.remains, found.unsearched) == ({}, [])
 
 
 @pytest.mark.parametrize("account", ["", "*", "12a45", "73100 0001", "-731000001"])

@@ -8,6 +8,7 @@ from owl_core.store import Store
 from owl_core.store.rate_limits import RateLimiter, Window
 from owl_gateway.settings import WebChatSettings
 
+COUNTS = "owl:gateway:web:"
 MAX_COMMAND_CHARS = 8
 SCREENED_PER_MINUTE, SCREENED_PER_DAY, ALL_SCREENED_PER_MINUTE = 120, 2000, 600
 """Of the messages that are past a limit."""
@@ -17,7 +18,7 @@ class AddressLimits:
     """`address` is a keyed hash. Commands are counted apart, so that chat cannot use up /求助 and /忘记."""
 
     def __init__(self, store: Store, settings: WebChatSettings) -> None:
-        self._limiter, self._settings = RateLimiter(store, "owl:gateway:web:"), settings
+        self._limiter, self._settings = RateLimiter(store, COUNTS), settings
 
     async def wait(self, address: str, message: str, text: str, newcomer: str) -> int:
         """The seconds until there is room for a message, or 0. `newcomer` is its sender, if they are one."""
