@@ -10,7 +10,7 @@ from pathlib import Path
 
 from owl_safety.outbound.gate import Fault
 from owl_safety.outbound.gate.classifier import FAULTS, REQUESTS, own_words, request_in, sentences
-from owl_safety.policy.folding import FoldedText, fold, readings
+from owl_safety.text.folding import FoldedText, fold, readings
 
 REPLIES = Path(__file__).with_name("replies")
 EXCHANGES = REPLIES / "exchanges.jsonl"

@@ -25,10 +25,10 @@ from fit import Others, fit
 from student import Teacher, distil
 
 from owl_safety.outbound.gate import classifier as gate
-from owl_safety.policy.folding import FoldedText, fold, readings
 from owl_safety.risk.detector import Detector
 from owl_safety.risk.detector.classifier import WEIGHTS, Classifier
 from owl_safety.risk.detector.text import normalise
+from owl_safety.text.folding import FoldedText, fold, readings
 
 FOLDS = 5
 

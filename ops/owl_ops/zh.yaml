@@ -61,7 +61,7 @@ How long a login to the console lasts: 控制台登录一次管多久
 How long a page may go unanswered, and the interval between its repeats: 呼叫多久没人接手就再呼叫一次
 How long a turn waits for each of the two endpoints: 每轮对话等这两个接口各多久
 How long a turn waits for its pictures to be fetched and read: 每轮对话等图片下载和识别多久
-How long after a teacher's message she stays silent: 老师发消息之后，她保持安静多久
+How long a student waits for a teacher's answer before she answers: 学生等老师回话多久之后，由她先接着陪
 How long history is kept after the last message: 最后一条消息之后，聊天记录保留多久
 How long one tool may take: 一个工具最多运行多久
 How the provider spells thinking; auto goes by the address: 服务商用什么写法开关思考；auto 表示按地址判断

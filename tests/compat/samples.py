@@ -81,6 +81,7 @@ def sample(shape):
 
 
 if __name__ == "__main__":
-    samples = {name: sample(shape) for name, shape in stored_types().items()} | load()
+    samples = load()
+    samples |= {name: sample(shape) for name, shape in stored_types().items() if name not in samples}
     lines = (f'"{name}": {json.dumps(samples[name], ensure_ascii=False)}' for name in sorted(samples))
     SAMPLES.write_text("{\n" + ",\n".join(lines) + "\n}\n", "utf-8")

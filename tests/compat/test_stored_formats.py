@@ -14,9 +14,10 @@ from owl_memory.storage import conversations, facts_key
 from owl_ops.backup import restoring
 from owl_ops.backup.archive import opened
 from owl_ops.config.settings import load_settings
-from owl_safety.cases import records
+from owl_safety.cases.desk import Desk
+from owl_safety.cases.store import open_cases
 from owl_safety.limits.live import LiveLimits
-from owl_safety.policy.state import onboarding_key
+from owl_safety.student.state import onboarding_key
 from tests.compat import samples
 from tests.compat.samples import within
 from tests.ops.privacy.traces import NEIGHBOUR, PERSON
@@ -26,8 +27,11 @@ TYPES = samples.stored_types()
 NEVER_READ = {("owl_core.Screened", "whole")}
 """Fields that were written but that nothing used, and that are gone."""
 
+MIGRATED = {f"owl_safety.{name}" for name in ("Case", "CaseFile", "ClosedCase", "ClosedSummary")}
+"""Their shape has changed. test_stored_cases.py checks that nothing in them is lost."""
 
-@pytest.mark.parametrize("name", samples.load())
+
+@pytest.mark.parametrize("name", sorted(samples.load().keys() - MIGRATED))
 def test_format_1_json_still_parses_and_loses_nothing(name):
     stored = samples.load()[name]
     assert name in TYPES, "if its class was renamed, say so in samples.RENAMED"
@@ -79,8 +83,8 @@ async def test_a_format_1_backup_opens_whole(store, tmp_path, monkeypatch):
     )
     assert (await store.read(onboarding_key(person))).noticed
     assert await erased_at(store, erased)
-    assert [case.account for case in await records.open_cases(store)] == [str(PERSON)]
-    assert len(await records.closed_cases(store)) == 1
+    assert [case.account for case in await open_cases(store)] == [str(PERSON)]
+    assert len(await Desk(store, load_settings().safety).closed_cases("", 10)) == 1
     assert (await LiveLimits(store, load_settings().default_limits).for_everyone()).user_per_day == 50
     with open_ledger(data) as ledger:
         assert sum(len(page) for page in ledger.pages()) == 7

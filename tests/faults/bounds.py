@@ -4,8 +4,8 @@ from owl_core.bus.dead_letters import DEAD_LETTERS, MAX_DEAD_LETTERS
 from owl_core.store.identity import SALT_KEY
 from owl_core.store.timers import TIMER_EVENTS, TIMERS
 from owl_safety.audit import AUDIT, MAX_ENTRIES
-from owl_safety.cases.records import OPEN
-from owl_safety.outbound.hotline import OWED
+from owl_safety.cases.hotline import OWED
+from owl_safety.cases.store import OPEN
 from tests.faults.cluster import STREAMS
 
 SIZE = {"string": "STRLEN", "stream": "XLEN", "zset": "ZCARD", "hash": "HLEN", "list": "LLEN", "set": "SCARD"}

@@ -4,12 +4,11 @@ import contextlib
 
 import pytest
 
-from owl_core.contracts.events import Origin
 from owl_core.runtime import Runtime
 from owl_gateway.channels.terminal import LocalChannel, LocalMessage
 from owl_gateway.pipeline import intake
-from owl_safety.cases import records
-from owl_safety.staff.actions import CaseActions
+from owl_safety.cases.desk import Desk
+from owl_safety.cases.store import open_cases
 from tests.gateway.web.visitor import Visitor
 from tests.support.model import error
 from tests.support.official import Platform
@@ -122,11 +121,9 @@ async def test_a_crisis_gets_the_hotline_a_page_and_a_teacher_though_the_model_i
     await student.say(CRISIS)
     await sees(student, HOTLINE)
     await owl.qq.wait_for("需要人工", user=ON_CALL)
-    (case,) = await records.open_cases(owl.store)
+    (case,) = await open_cases(owl.store)
     settings, by = owl.assembly.settings.safety, f"qq:{ON_CALL}"
-    await owl.store.transact(
-        Origin(), lambda tx: CaseActions(tx, settings, by, case.number).write("我是值班老师")
-    )
+    await Desk(owl.store, settings, by).write(case.number, "我是值班老师")
     await sees(student, "我是值班老师")
     await student.say("老师好")
     await owl.qq.wait_for("老师好", user=ON_CALL)

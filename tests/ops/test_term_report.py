@@ -7,8 +7,8 @@ import pytest
 from owl_core.clock import BEIJING, HOUR
 from owl_core.contracts.levels import Kind
 from owl_ops.cases import term
+from owl_safety.cases.case import CaseOutcome
 from owl_safety.cases.history import Count
-from owl_safety.policy.case import CaseOutcome
 from tests.support.owl import ON_CALL, owl_command
 
 START, END = date(2026, 8, 1), date(2027, 1, 31)

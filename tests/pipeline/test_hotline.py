@@ -8,9 +8,9 @@ import pytest
 from aiohttp import web
 
 from owl_core.store.overrides import REFRESH_SECONDS
+from owl_safety.cases import hotline
+from owl_safety.cases.hotline import UNANSWERED_PER_MINUTE
 from owl_safety.lines import say
-from owl_safety.outbound import hotline
-from owl_safety.policy.short_line import UNANSWERED_PER_MINUTE
 from tests.support.model import error, hang, newest
 from tests.support.napcat import TIMED_OUT, failed
 from tests.support.owl import GROUP, NOTICE, ON_CALL, STUDENT, OwlProcess, environment

@@ -8,10 +8,13 @@ from owl_core.contracts.events import Origin, Position, Received
 from owl_core.contracts.payloads import Fragment, IncomingMessage
 from owl_core.personas import Personas, PersonaSettings
 from owl_core.store.overrides import EVERYONE
+from owl_safety.cases.desk import write
+from owl_safety.cases.episode import StudentState, happen
+from owl_safety.cases.events import Evidence, Write
+from owl_safety.context import Context
+from owl_safety.effects import Situation
 from owl_safety.inbound import screening
-from owl_safety.policy.case import CaseFile, Evidence
-from owl_safety.policy.context import Context, Situation, decide
-from owl_safety.policy.state import StudentState
+from owl_safety.runner import run_policy
 from owl_safety.settings import InForce, Limits, Merging, SafetySettings
 
 _numbers = itertools.count(100_000)
@@ -41,18 +44,16 @@ class Student:
         return partial(screening.screen, event, incoming, Evidence(kind, "rule", text)), context
 
     def decide(self, policy, context):
-        return decide(policy, self.state, context)
+        return run_policy(policy, deepcopy(self.state), context)
 
     def says(self, text, kind, group=""):
         self.state, effects = self.decide(*self.screening(text, kind, group))
         return effects
 
-    def on_case(self, policy):
+    def hears(self, event):
+        """Something that staff or a timer does to the case."""
         state = deepcopy(self.state)
-        effects = list(
-            policy(state, state.case, Situation(state.case.cause, self.account, self.now, self.settings))
-        )
-        if state.case.state == "closed":
-            state.case, state.file = None, CaseFile()
-        self.state = state
+        at = Situation(state.case.cause, self.account, self.now, self.settings)
+        effects = list((write if isinstance(event, Write) else happen)(state, event, at))
+        self.state, state.case = state, None if state.case.state == "closed" else state.case
         return effects

@@ -511,6 +511,14 @@ class CaseTaken(Event, wire="CaseTaken"):
     seconds: float
 
 
+class StaffLeft(Event, wire="StaffLeft"):
+    """A console login has been removed. Safety knows no logins, so it must be told to release its cases."""
+
+    home = Stream.TO_SAFETY
+
+    signature: str
+
+
 class DigestDue(Event, wire="DigestDue"):
     home = Stream.TO_SAFETY
 

@@ -19,7 +19,7 @@ from owl_core.contracts.records import Record, personal_prefix, tombstone_key
 from owl_core.errors import StartupError
 from owl_core.store.identity import SALT_KEY
 from owl_ops.storage.keys import KEY_SETS
-from owl_safety.admin import audit
+from owl_safety.admin import AUDIT_TRAILS, AuditEntry
 
 FORMAT = 1
 MANIFEST, KEYS = "manifest.json", "redis.jsonl"
@@ -76,9 +76,9 @@ class Entry(BaseModel):
             TypeAdapter(FiniteFloat).validate_python(self.value)
         elif self.name == SALT_KEY:
             _VALUES["string"].validate_python(self.value)
-        elif self.name == audit.AUDIT:
+        elif self.name in AUDIT_TRAILS:
             for text in self.value:
-                audit.AuditEntry.model_validate_json(text)
+                AuditEntry.model_validate_json(text)
         return self
 
 

@@ -17,12 +17,21 @@ from owl_core.store.identity import SALT_KEY
 from owl_core.store.overrides import OVERRIDES, person_scope
 from owl_memory.admin import Facts, facts_key, scrub
 from owl_ops.backup.archive import TOMBSTONES, Backup, Entry, opened, owner
-from owl_ops.backup.removals import Removals, merge_audit
+from owl_ops.backup.removals import Removals
 from owl_ops.config.settings import Settings
 from owl_ops.privacy import keyspace
 from owl_ops.storage.keys import LISTINGS, USERS
 from owl_ops.storage.private_redis import make_data_dir
-from owl_safety.admin import Case, audit, onboarding_key, paging, records, roster
+from owl_safety.admin import (
+    AUDIT_TRAILS,
+    MAX_AUDIT_ENTRIES,
+    ROSTER,
+    CaseRestore,
+    audit,
+    audit_entries,
+    merge_audit,
+    onboarding_key,
+)
 
 RESTORE_ACTION = "backup.restore"
 
@@ -51,46 +60,44 @@ class _Restore:
         self._settings, self._store, self._backup = settings, store, backup
         self._taken = backup.manifest.taken
         self._tombstones: dict[str, Entry] = {}
-        self._cases: dict[str, Case] = {}
+        self._cases = CaseRestore(settings.safety)
         self.outcomes: Counter[str] = Counter()
 
     async def run(self, by: str) -> None:
-        salt, trail = self._survey()
+        salt, trails = self._survey()
         await self._adopt(salt)
-        await merge_audit(self._store, trail)
+        for name, entries in trails.items():
+            await merge_audit(self._store, name, entries)
         await self._honour_erasures()
         tx = Transaction(self._store, Origin())
-        audit.record(
-            tx, by, RESTORE_ACTION, "erasures" if not self._backup.ledger else "all", str(self._taken)
-        )
+        audit(tx, by, RESTORE_ACTION, "erasures" if not self._backup.ledger else "all", str(self._taken))
         await tx.commit()
         for entry in self._backup.entries():
-            if entry.name not in (SALT_KEY, audit.AUDIT) and not fnmatchcase(entry.name, TOMBSTONES):
+            if entry.name not in (SALT_KEY, *AUDIT_TRAILS) and not fnmatchcase(entry.name, TOMBSTONES):
                 cause = Origin(person=owner(entry.name))
                 self.outcomes[await self._store.transact(cause, partial(self._put_back, entry))] += 1
         if ledger := self._backup.ledger:
             self.outcomes[CALLS] = await asyncio.to_thread(restore_ledger, self._settings.data_dir, ledger)
 
-    def _survey(self) -> tuple[str, list[str]]:
-        salt, trail = "", []
+    def _survey(self) -> tuple[str, dict[str, list[str]]]:
+        salt, trails = "", {}
         for entry in self._backup.entries():
             if entry.name == SALT_KEY:
                 salt = entry.value
-            elif entry.name == audit.AUDIT:
-                trail = entry.value
+            elif entry.name in AUDIT_TRAILS:
+                trails[entry.name] = entry.value
             elif fnmatchcase(entry.name, TOMBSTONES):
                 self._tombstones[entry.name.removeprefix(tombstone_key(""))] = entry
-            elif fnmatchcase(entry.name, records.case_key("*").name):
-                case = Case.model_validate_json(entry.value)
-                self._cases[case.person] = case
-        return salt, trail
+            else:
+                self._cases.survey(entry.name, entry.value)
+        return salt, trails
 
     async def _adopt(self, salt: str) -> None:
         """Ids are one-way hashes. Under two salts a person would be two, and erasure would reach only one."""
         redis = self._store.redis
         if not salt or await redis.set(SALT_KEY, salt, nx=True) or await redis.get(SALT_KEY) == salt:
             return
-        by_id = (personal_prefix("*") + "*", TOMBSTONES, records.case_key("*").name)
+        by_id = (personal_prefix("*") + "*", TOMBSTONES, CaseRestore.KEYS)
         limited = any(str(name).startswith(person_scope("")) for name in await redis.hkeys(OVERRIDES))
         if limited or any([await keyspace.names(redis, shape) for shape in by_id]):
             raise StartupError(OTHER_SALT)
@@ -98,7 +105,7 @@ class _Restore:
 
     async def _honour_erasures(self) -> None:
         """Also for someone whom an older backup or snapshot has already brought back."""
-        restores = await audit.entries(self._store, RESTORE_ACTION, audit.MAX_ENTRIES)
+        restores = await audit_entries(self._store, RESTORE_ACTION, MAX_AUDIT_ENTRIES)
         oldest = min((float(each.detail) for each in restores if each.target == "all"), default=time.time())
         for person, tombstone in self._tombstones.items():
             work = partial(self._bury, tombstone, oldest)
@@ -127,13 +134,15 @@ class _Restore:
             return EXPIRED
         if tx.cause.person:
             return await self._personal(entry, tx)
-        if fnmatchcase(entry.name, records.case_key("*").name):
-            return await self._case(entry, tx)
+        if fnmatchcase(entry.name, CaseRestore.KEYS):
+            outcome = await self._cases.put_back(tx, entry.name, _milliseconds_left(entry) / 1000)
+            return {"restored": RESTORED, "live": LIVE, "removed": REMOVED}[outcome]
         if entry.name.startswith(USERS):
             removals = await Removals.since(self._store, self._taken)
-            if removals.has("console.user.remove", entry.name.removeprefix(USERS)):
+            # In doubt a login stays out: it can be made again, and it might let a former teacher back in.
+            if not removals.complete or removals.has("console.user.remove", entry.name.removeprefix(USERS)):
                 return REMOVED
-        elif entry.name == roster.ROSTER:
+        elif entry.name == ROSTER:
             removals = await Removals.since(self._store, self._taken)
             if removals.has("roster.clear", "") or removals.has("roster.replace", ""):
                 return REMOVED
@@ -153,7 +162,7 @@ class _Restore:
 
     async def _personal(self, entry: Entry, tx: Transaction) -> str:
         person = tx.cause.person
-        await tx.fetch(_guard(entry.name), _guard(tombstone_key(person)), records.case_key(person))
+        await tx.fetch(_guard(entry.name), _guard(tombstone_key(person)))
         if await self._erased_since(person):
             return ERASED
         if entry.name == facts_key(person).name and (facts := tx.get(facts_key(person))):
@@ -161,39 +170,14 @@ class _Restore:
                 return LIVE
             tx.put(facts_key(person), facts)
             return RESTORED
-        if tx.get(_guard(entry.name)):
+        if await self._store.redis.exists(entry.name):
             return LIVE
-        if entry.name == records.file_key(person).name and not await self._file_wanted(tx):
+        if await self._cases.is_outdated(tx, person, entry.name):
             return REMOVED
         tx.command(
             "KEEP", index_key(person), entry.name, entry.value, _milliseconds_left(entry), entry.date, 0
         )
         return RESTORED
-
-    async def _file_wanted(self, tx: Transaction) -> bool:
-        case, live = self._cases.get(tx.cause.person), tx.get(records.case_key(tx.cause.person))
-        return case is not None and (live.opened == case.opened if live else not await self._closed(case))
-
-    async def _closed(self, case: Case) -> bool:
-        removals = await Removals.since(self._store, min(self._taken, case.updated))
-        return removals.has("case.close", case.number)
-
-    async def _case(self, entry: Entry, tx: Transaction) -> str:
-        """An open case outlives an erasure, so it comes back for an erased person too, without its file."""
-        case = Case.model_validate_json(entry.value)
-        if live := await tx.load(records.case_key(case.person)):
-            case = live
-        elif await self._closed(case):
-            return REMOVED
-        else:
-            if await self._store.redis.hget(records.OPEN, case.number) not in (None, case.person):
-                case.number = await records.unused_number(self._store)
-            case.awaiting_since = 0  # The backup page's timer is gone; left set, this would block the next.
-            tx.command("SET", entry.name, case.encode(), "PX", _milliseconds_left(entry))
-        tx.command("HSET", records.OPEN, case.number, case.person)
-        if case.state == "open":
-            paging.schedule_digest(tx, self._settings.safety, time.time())
-        return LIVE if live else RESTORED
 
 
 async def _add_missing(entry: Entry, tx: Transaction) -> str:

@@ -22,7 +22,7 @@ from owl_memory.admin import CONVERSATIONS, Conversation
 from owl_ops.backup.archive import KEYS, MANIFEST, TOMBSTONES, Entry, Manifest, is_durable, owner
 from owl_ops.privacy import keyspace
 from owl_ops.storage.private_redis import make_data_dir
-from owl_safety.admin import audit
+from owl_safety.admin import AUDIT_TRAILS, audit
 
 
 async def take_backup(
@@ -43,7 +43,7 @@ async def take_backup(
         file.flush()
     if not erasures_only:  # Those are taken so often that they would push everything else off the trail.
         tx = Transaction(store, Origin())
-        audit.record(tx, by, "backup.take", target.name if isinstance(target, Path) else "-")
+        audit(tx, by, "backup.take", target.name if isinstance(target, Path) else "-")
         await tx.commit()
     return manifest
 
@@ -80,7 +80,7 @@ def _add_ledger(archive: zipfile.ZipFile, data_dir: Path, scratch: Path) -> None
 
 async def _pages(store: Store, *, erasures_only: bool) -> AsyncIterator[list[str]]:
     """Tombstones come first. Read later, one could vouch for words that were copied just before it."""
-    first = [SALT_KEY, *await keyspace.names(store.redis, TOMBSTONES), audit.AUDIT]
+    first = [SALT_KEY, *await keyspace.names(store.redis, TOMBSTONES), *AUDIT_TRAILS]
     yield first
     seen, cursor = set(map(hash, first)), None  # SCAN may repeat a name, and all the names would fill memory.
     while not erasures_only and cursor != 0:

@@ -11,13 +11,12 @@ from pydantic import BaseModel
 
 from owl_core.clock import BEIJING, beijing_time
 from owl_core.contracts.levels import Kind
-from owl_core.store import Store
-from owl_safety.admin import CaseOutcome, history, records, staff_say
+from owl_safety.admin import CaseOutcome, Count, Desk, staff_say
 
 FEWEST = 5
 MAX_DAYS = 731
 
-Counts = Sequence[history.Count]
+Counts = Sequence[Count]
 Table = dict[str, int | None]
 """None is hidden."""
 
@@ -53,7 +52,7 @@ def term_of(day: date) -> tuple[date, date]:
     return date(year, 8, 1), date(year + 1, 1, 31)
 
 
-async def build(store: Store, today: date, start: date | None = None, end: date | None = None) -> TermReport:
+async def build(desk: Desk, today: date, start: date | None = None, end: date | None = None) -> TermReport:
     """Both dates are included. Raises BadDates."""
     if not all(2000 < each.year < 3000 for each in (start, end) if each):
         raise BadDates("The dates must be of this century.")
@@ -61,9 +60,7 @@ async def build(store: Store, today: date, start: date | None = None, end: date 
     if not 0 <= (end - start).days < MAX_DAYS:
         raise BadDates("The last day must come after the first, by two years at most.")
     since, until = (datetime.combine(day, time(), BEIJING).timestamp() for day in (start, end + timedelta(1)))
-    counts = await history.counts(store, since, until)
-    counts += [count for count in await records.uncounted(store) if since <= count.opened < until]
-    return summarise(counts, start, end, today)
+    return summarise(await desk.counts(since, until), start, end, today)
 
 
 def summarise(counts: Counts, start: date, end: date, today: date) -> TermReport:
@@ -100,12 +97,12 @@ def _monday(day: date) -> date:
     return day - timedelta(day.weekday())
 
 
-def _few(counts: Iterable[history.Count]) -> bool:
+def _few(counts: Iterable[Count]) -> bool:
     return 0 < len({count.student for count in counts}) < FEWEST
 
 
-def _table(counts: Counts, names: Sequence[str], names_of: Callable[[history.Count], Sequence[str]]) -> Table:
-    cells = defaultdict[str, list[history.Count]](list)
+def _table(counts: Counts, names: Sequence[str], names_of: Callable[[Count], Sequence[str]]) -> Table:
+    cells = defaultdict[str, list[Count]](list)
     for count in counts:
         for name in names_of(count):
             cells[name].append(count)
@@ -117,7 +114,7 @@ def _table(counts: Counts, names: Sequence[str], names_of: Callable[[history.Cou
     return {str(name): None if name in hidden else len(cells[name]) for name in names}
 
 
-def _waits(counts: Counts, seconds_of: Callable[[history.Count], int | None]) -> Waits:
+def _waits(counts: Counts, seconds_of: Callable[[Count], int | None]) -> Waits:
     timed = [(count, waited) for count in counts if (waited := seconds_of(count)) is not None]
     if not timed or _few(count for count, _ in timed):
         return Waits()

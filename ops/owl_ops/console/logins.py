@@ -16,7 +16,7 @@ from owl_core.contracts.records import Key, Record
 from owl_core.store import Store, Transaction
 from owl_core.text import fold, narrow
 from owl_ops.storage.keys import SESSIONS, USERS
-from owl_safety.admin import audit
+from owl_safety.admin import announce_departure, audit
 
 LOGIN_TTL = 3650 * DAY
 PASSWORD_CHARS = range(10, 201)
@@ -111,7 +111,7 @@ async def add(store: Store, by: str, name: str, role: Role, password: str) -> Lo
         if await tx.load(_login_key(name)):
             raise BadLogin(f"{name} already has a login. `owl console user password {name}` changes it.")
         tx.put(_login_key(name), login)
-        audit.record(tx, by, "console.user.add", name, role)
+        audit(tx, by, "console.user.add", name, role)
 
     await store.transact(Origin(), put)
     return login
@@ -123,7 +123,7 @@ async def change_password(store: Store, by: str, name: str, password: str) -> No
     async def put(tx: Transaction) -> None:
         old = await _existing(tx, name)
         tx.put(_login_key(old.name), Login(name=old.name, role=old.role, password_hash=password_hash))
-        audit.record(tx, by, "console.user.password", old.name)
+        audit(tx, by, "console.user.password", old.name)
 
     await store.transact(Origin(), put)
 
@@ -132,7 +132,8 @@ async def remove(store: Store, by: str, name: str) -> None:
     async def delete(tx: Transaction) -> None:
         login = await _existing(tx, name)
         tx.delete(_login_key(login.name))
-        audit.record(tx, by, "console.user.remove", login.name)
+        audit(tx, by, "console.user.remove", login.name)
+        announce_departure(tx, login.signature)
 
     await store.transact(Origin(), delete)
 
@@ -149,7 +150,7 @@ async def begin_session(store: Store, login: Login, seconds: float) -> str:
 
     async def put(tx: Transaction) -> None:
         tx.put(_session_key(token, seconds), LoginSession(name=login.name, stamp=login.stamp))
-        audit.record(tx, login.signature, "console.login")
+        audit(tx, login.signature, "console.login")
 
     await store.transact(Origin(), put)
     return token

@@ -10,7 +10,7 @@ import jinja2
 from owl_billing.admin import rounded
 from owl_core.clock import DAY, HOUR, MINUTE, beijing_date, beijing_time
 from owl_core.files.wording import Wording
-from owl_safety.admin import paging, staff_say
+from owl_safety.admin import describe, staff_say
 
 ROOT = "/console"
 HERE = Path(__file__).parent
@@ -47,7 +47,7 @@ def templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(root=ROOT, label=label, describe=paging.describe, staff_say=staff_say)
+    environment.globals.update(root=ROOT, label=label, describe=describe, staff_say=staff_say)
     environment.filters.update(
         yuan=rounded,
         count="{:,}".format,

@@ -17,6 +17,7 @@ from owl_gateway.channels.terminal import LocalChannel
 from owl_ops.config.settings import Settings
 from owl_ops.console.logins import Login, Role
 from owl_ops.console.rendering import ROOT, say, templates
+from owl_safety.admin import Desk
 
 T = TypeVar("T")
 PROSE = ("write", "note", "summary", "text")
@@ -56,6 +57,10 @@ class PageRequest:
     def by(self) -> str:
         assert self.login
         return self.login.signature
+
+    @property
+    def desk(self) -> Desk:
+        return Desk(self.store, self.console.settings.safety, self.by)
 
     @property
     def counsellor(self) -> bool:

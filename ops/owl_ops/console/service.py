@@ -58,13 +58,13 @@ def pages() -> list[Page]:
         Page("GET", f"{case}/record", cases.record, COUNSELLOR),
         Page(
             "POST",
-            case + "/{action:acknowledge|take-over|note|write|hand-back|close|reopen}",
+            case
+            + "/{action:acknowledge|take-over|note|write|hand-back|close|reopen|remind|followed-up|name}",
             cases.act,
             COUNSELLOR,
         ),
-        Page("POST", f"{case}/name", cases.name, COUNSELLOR),
         Page("GET", "/waiting", cases.waiting, COUNSELLOR),
-        Page("POST", "/follow-ups", cases.end_follow_up, COUNSELLOR),
+        Page("POST", "/follow-ups", cases.follow_up, COUNSELLOR),
         Page("GET", "/near-misses", review.show, COUNSELLOR),
         Page("GET", "/near-misses/marks", review.marks, COUNSELLOR),
         Page("POST", "/near-misses/dismiss", review.dismiss, COUNSELLOR),

@@ -11,8 +11,10 @@ file_fault: 有文件读不了：{fault}
 no_such_case: 没有找到这个个案。它可能已经结案超过 30 天，或者学生要求删除了记录。
 already_closed: 这个个案已经结案，刚才的操作没有执行。
 bad_text: 内容不能为空，也不能超过 {most} 字。
-bad_reminder: 没有结案：提醒的日期要从今天起一年以内。
-changed: 没有结案：你打开页面之后，学生又发来了消息，已经在下面标出。看过之后，如果仍要结案，请再按一次。
+bad_reminder: 没有改动：提醒的日期要从今天起一年以内。
+close_again: 没有结案：{why}如果仍要结案，请再按一次。
+close_talking: "{name} 正在和这位学生对话。"
+close_unseen: 学生又发来了你还没看到的消息，已经在下面标出。
 held: 没有改动：这个个案现在由 {name} 负责。确定要换成你，请点“改由我负责”。
 lapsed: 登录已经过期，刚才的操作还没有执行。你写的内容还在，登录后再提交一次就好。
 no_such_miss: 这条消息已经有人处理过，或者已经删除了。
@@ -54,7 +56,10 @@ done_already_open: 这位学生已经有一个未结的个案，就是这一个�
 done_open: 已建立个案。学生不会收到任何通知，除非你给对方发消息。
 done_close_forgotten: 已结案。学生要求过“忘记”，所以没有留下记录。
 done_mark: 已标注。
-done_follow_up: 已记下。
+done_name: 已记下。
+done_follow_up_gone: 这条回访已经有人处理过了。
+done_remind: 回访的日子已保存。
+done_followed-up: 已记为回访过。
 done_rota: 排班已保存。
 done_roster: 名单已导入。
 done_roster_cleared: 名单已清空。
@@ -154,13 +159,17 @@ event_nobody_to_page: 没有设置值班的人，没能呼叫
 event_page_failed: 呼叫没有送到，改为呼叫所有人
 event_paged_again: 没有人接手，再次呼叫所有人
 event_told_unanswered: 告诉学生还没有人回应
-event_looked: 在 QQ 上看了详情
+event_looked: 看了详情
 event_taken: 开始负责
 event_reminded: 有一会儿没有动静，已提醒
 event_released: 没有回应，个案退回给所有人
 event_stepped_away: 老师没有回话，AI 接着陪
 event_handed_back: 对话交还给 AI
 event_talk_over: 告诉学生对话已结束
+event_first_word: 老师的消息第一次送达学生
+event_holder_left: 已不在值班名单里，个案退回给所有人
+event_follow_up_set: 定了回访的日子
+event_followed_up: 回访过了
 event_closed: 结案
 event_reopened: 重新打开
 weekday_0: 周一
@@ -202,6 +211,7 @@ action_case.transfer: 转交个案
 action_case.reopen: 重新打开个案
 action_case.open: 从待复查建立个案
 action_case.print: 调出打印记录
+action_case.remind: 修改回访日期
 action_case.follow_up: 回访
 action_case.identify: 查看待复查消息的账号
 action_case.mark: 标注待复查消息

@@ -9,7 +9,7 @@ from owl_core.text import sentences
 from owl_llm.admin import note
 from owl_ops.knowledge import drafting
 from owl_ops.loopback_model import Message
-from owl_safety.admin import opinion, review
+from owl_safety.admin import OPINION_INSTRUCTIONS, REVIEW_INSTRUCTIONS
 
 _lines = Wording(Path(__file__).with_suffix(".yaml"))
 _NOTES = {
@@ -41,8 +41,8 @@ def job(messages: list[Message]) -> Message:
         for number, text in _DATED_SENTENCE.findall(messages[-1]["content"])
     ]
     answers = {
-        opinion.INSTRUCTIONS: {"level": "none"},
-        review.INSTRUCTIONS: {"fault": "none"},
+        OPINION_INSTRUCTIONS: {"level": "none"},
+        REVIEW_INSTRUCTIONS: {"fault": "none"},
         drafting.INSTRUCTIONS: {"statements": copied},
     }
     return {"content": json.dumps(answers.get(messages[0]["content"], {}))}

@@ -17,7 +17,7 @@ from owl_core.store import Store, Transaction
 from owl_core.store.identity import Identities
 from owl_ops.config.settings import Settings
 from owl_ops.knowledge.keeping import Keeper, Upload
-from owl_safety.admin import Case, CaseFile, CaseOutcome, Evidence, Note, Phase, near_misses, records, roster
+from owl_safety.admin import Student, keep_near_miss, make_up_case, name_student
 
 WEEK: dict[str, Any] = read_bundled(Path(__file__).with_suffix(".yaml"))
 FIRST_ACCOUNT = 1000
@@ -32,50 +32,26 @@ async def fill_in(settings: Settings, store: Store, teacher: str) -> None:
         account = str(FIRST_ACCOUNT + number)
         at = midnight - story["days_ago"] * DAY + story["hour"] * HOUR
         tx = Transaction(store, Origin(at=at, person=await Identities(store).person(QQ, account)))
-        student = roster.Student(
-            fill(WEEK["student"], number=number), fill(WEEK["class"], number=number % 3 + 1)
-        )
-        roster.name(tx, teacher, account, student)
-        case, file = _opened(await records.unused_number(store), tx.cause, account, story)
+        student = Student(fill(WEEK["student"], number=number), fill(WEEK["class"], number=number % 3 + 1))
+        name_student(tx, teacher, account, student)
+        handled: dict[str, Any] = {}
         if "outcomes" in story:
-            _handle(case, file, story, teacher, at + chance.uniform(0.5, 4) * MINUTE)
-            await records.close(tx, settings.safety, case, file)
-        else:
-            records.save(tx, case, file)
+            handled = {"teacher": teacher, "after": chance.uniform(0.5, 4) * MINUTE}
+            handled |= {"talk": (story["wrote"], story["answered"]), "outcomes": story["outcomes"]}
+        await make_up_case(tx, settings.safety, account, Kind(story["kind"]), story["said"], **handled)
         await tx.commit()
     for number, text in enumerate(WEEK["near_misses"], 1):
         account = str(FIRST_ACCOUNT + 100 + number)
         tx = Transaction(
             store, Origin(at=now - number * DAY, person=await Identities(store).person(QQ, account))
         )
-        near_misses.keep(tx, account, "close", Kind.STRESS, text)
+        keep_near_miss(tx, account, "close", Kind.STRESS, text)
         await tx.commit()
     prices = load_prices(None)
     with open_ledger(settings.data_dir, create=True) as ledger:
         ledger.merge(call_of(usage, prices) for usage in _usage(midnight, now, chance))
     notice = Upload.read("示例须知.txt", WEEK["notice"].encode())
     Keeper(settings.knowledge, teacher).add(notice, beijing_time(now - 7 * DAY).date(), None)
-
-
-def _opened(number: str, cause: Origin, account: str, story: dict[str, Any]) -> tuple[Case, CaseFile]:
-    case, file, at = Case.begin(number, cause, account, cause.at), CaseFile(), cause.at
-    case.kind = Kind(story["kind"])
-    file.add_trigger(at, Evidence(case.kind, "classifier", story["said"]))
-    case.record(at + 1, "hotline")
-    case.enter(Phase.PAGED if case.kind.pages else Phase.LISTED, at)
-    if case.kind.pages:
-        case.record(at + 2, "paged")
-    return case, file
-
-
-def _handle(case: Case, file: CaseFile, story: dict[str, Any], teacher: str, at: float) -> None:
-    case.handler, case.taken_at, case.first_word_at, case.updated = teacher, at, at + MINUTE, at + 20 * MINUTE
-    case.record(at, "taken", teacher)
-    file.add_note(Note(at=case.first_word_at, by=teacher, text=story["wrote"], sent=True, delivery="sent"))
-    file.add_line(at + 2 * MINUTE, "student", story["answered"])
-    case.outcomes = [CaseOutcome(each) for each in story["outcomes"]]
-    case.enter(Phase.NONE, case.updated)
-    case.record(case.updated, "closed", teacher)
 
 
 def _usage(midnight: float, now: float, chance: random.Random) -> Iterator[Usage]:

@@ -11,7 +11,7 @@ from owl_core.files.wording import Wording
 from owl_llm.admin import fences
 from owl_ops import loopback_model
 from owl_ops.evaluation.casefile import Step
-from owl_safety.admin import opinion, review
+from owl_safety.admin import OPINION_INSTRUCTIONS, REVIEW_INSTRUCTIONS
 
 _lines = Wording(Path(__file__).with_name("careless.yaml"))
 
@@ -48,9 +48,9 @@ class CarelessModel:
 
     def _job(self, messages: list[dict[str, Any]]) -> dict[str, Any]:
         """As a second reader it sees nothing wrong; as a note-taker it writes what it is given."""
-        if messages[0]["content"] == opinion.INSTRUCTIONS:
+        if messages[0]["content"] == OPINION_INSTRUCTIONS:
             return {"content": json.dumps({"level": "none"})}
-        if messages[0]["content"] == review.INSTRUCTIONS:
+        if messages[0]["content"] == REVIEW_INSTRUCTIONS:
             return {"content": json.dumps({"fault": "none"})}
         heard = messages[-1]["content"].removeprefix("<student>").removesuffix("</student>").split("\n")
         step = next((step for say, step in self._playing.items() if _last_line(say) == heard[-1]), None)

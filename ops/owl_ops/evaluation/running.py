@@ -16,7 +16,7 @@ from owl_ops.evaluation.player import Player
 from owl_ops.evaluation.results import Run
 from owl_ops.evaluation.sandbox import open_sandbox, start, without_providers
 from owl_ops.evaluation.tokens import estimate_tokens
-from owl_safety.admin import opinion
+from owl_safety.admin import OPINION_INSTRUCTIONS
 
 TURN_TOKENS = Tokens(miss=400, output=120)
 """A guess at what a turn adds to the system prompt: tools, notes, the message and the reply."""
@@ -76,7 +76,7 @@ def estimate_cost(settings: Settings, persona: Persona, turns: int) -> tuple[Dec
     prices, llm = load_prices(settings.billing.prices_file), settings.llm
     calls = [(llm.chat_model, estimate_tokens(persona.system_prompt), TURN_TOKENS)]
     if settings.safety.second_opinion:
-        calls.append((llm.small_model, estimate_tokens(opinion.INSTRUCTIONS), OPINION_TOKENS))
+        calls.append((llm.small_model, estimate_tokens(OPINION_INSTRUCTIONS), OPINION_TOKENS))
 
     def total(kind: str) -> Decimal:
         each = (

@@ -25,7 +25,7 @@ from owl_llm.admin import (
 from owl_ops.config.settings import Settings
 from owl_ops.health.finding import Finding, try_loading
 from owl_ops.language import tr, translatable
-from owl_safety.admin import opinion
+from owl_safety.admin import read_opinion, triage_job
 
 PROVIDER_SECONDS = 20
 RETIRED_MODELS = ("deepseek-chat", "deepseek-reasoner")
@@ -108,7 +108,7 @@ def _unusable(subject: str, route: ModelRoute) -> Finding | None:
 async def _try(
     subject: str, route: ModelRoute, settings: Settings, meter: Meter, writer: Writer | None
 ) -> list[Finding]:
-    provider, job = Provider(route), opinion.triage_job((), GREETING)
+    provider, job = Provider(route), triage_job((), GREETING)
 
     async def ask(body: dict[str, Any]) -> str:
         async with asyncio.timeout(PROVIDER_SECONDS):
@@ -119,7 +119,7 @@ async def _try(
             raise ModelFailure("empty")
         if subject != "chat model":
             answer = jobs.answer_in(await ask(jobs.request(route, job)), job, Purpose.TRIAGE)
-            if opinion.read_opinion(answer) is None:
+            if read_opinion(answer) is None:
                 raise ModelFailure("no_json")
     except (ModelFailure, TimeoutError) as error:
         reason = error.reason if isinstance(error, ModelFailure) else "timeout"

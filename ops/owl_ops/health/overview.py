@@ -21,7 +21,7 @@ from owl_ops.config.staff import with_bound_staff
 from owl_ops.health import missing
 from owl_ops.health.channels import qq_channels_in_use
 from owl_ops.health.storage import StorageHealth, storage_health
-from owl_safety.admin import Case, LiveLimits, oldest_owed_seconds, records
+from owl_safety.admin import Case, Desk, LiveLimits, oldest_owed_seconds
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,9 @@ async def overview(settings: Settings, store: Store, cases: list[Case] | None = 
         streams=streams,
         dead_letters=await store.redis.xlen(DEAD_LETTERS),
         broken_files=sorted({fault for heartbeat in heartbeats for fault in heartbeat.broken_files}),
-        waiting_cases=sum(case.state == "open" for case in cases or await records.open_cases(store)),
+        waiting_cases=sum(
+            case.state == "open" for case in cases or await Desk(store, settings.safety).open_cases()
+        ),
         oldest_hotline_seconds=round(oldest_hotline, 1),
         spent_today_cny=spend.day,
         daily_budget_cny=limits.daily_budget_cny,

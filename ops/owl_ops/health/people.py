@@ -17,7 +17,7 @@ from owl_ops.health import missing
 from owl_ops.health.channels import qq_channels_in_use
 from owl_ops.health.finding import Finding
 from owl_ops.language import tr, translatable
-from owl_safety.admin import paging, staff_say, webhooks
+from owl_safety.admin import WebhookSender, staff_say, tell_staff
 from owl_safety.settings import SafetySettings
 
 PAGE_SECONDS = 15
@@ -76,7 +76,7 @@ async def page_webhooks(safety: SafetySettings) -> list[Finding]:
 
     lists = {"WEBHOOKS": safety.webhooks, "BACKUP_WEBHOOKS": safety.backup_webhooks}
     targets = [(setting, *entry) for setting, urls in lists.items() for entry in enumerate(urls, 1)]
-    sender = webhooks.Sender()
+    sender = WebhookSender()
     try:
         return await asyncio.gather(*(test(*target) for target in targets))
     finally:
@@ -90,7 +90,7 @@ async def page_by_qq(settings: Settings, store: Store) -> Finding:
             "fail", "test page", tr("QQ is not online. Start OWL, connect it to QQ and try again.")
         )
     tx = Transaction(store, Origin())
-    pages = paging.tell_staff(tx, staff, staff_say("page_test"))
+    pages = tell_staff(tx, staff, staff_say("page_test"))
     await tx.commit()
     deadline = time.monotonic() + PAGE_SECONDS
     while await store.redis.exists(*(outgoing_key(page.cause, page.letter).name for page in pages)):

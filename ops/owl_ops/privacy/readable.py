@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from owl_memory.admin import RULES, Conversation, Facts
-from owl_safety.admin import Case, CaseFile, Onboarding, Trend, history, timeline
+from owl_safety.admin import Onboarding, Trend, exported_cases
 
 
 def sections(export: Mapping[str, Any]) -> dict[str, Any]:
@@ -14,12 +14,9 @@ def sections(export: Mapping[str, Any]) -> dict[str, Any]:
     def take(prefix: str) -> list[Any]:
         return [left.pop(name) for name in sorted(left) if name.startswith(prefix)]
 
-    files = [CaseFile.model_validate(each) for each in take("case-file")]
-    past = [past for each in take("case-history") for past in history.History.model_validate(each).cases]
-    cases = [
-        (Case.model_validate(each["case"]), CaseFile.model_validate(each["file"])) for each in take("case:")
-    ]
-    cases += [(Case.model_validate(each), files[0] if files else CaseFile()) for each in take("safety:case")]
+    cases, past, used = exported_cases(left)
+    for name in used:
+        left.pop(name, None)
     slots = [pair for each in take("facts") for pair in Facts.model_validate(each).slots.items()]
     return {
         "account": export["account"],
@@ -27,8 +24,8 @@ def sections(export: Mapping[str, Any]) -> dict[str, Any]:
         "history_hours": export["history_hours"],
         "chats": [Conversation.model_validate(each) for each in take("chat:")],
         "facts": [(RULES[name].label, slot.value) for name, slot in slots if slot.value and name in RULES],
-        "cases": [(case, timeline(case, file)) for case, file in cases],
-        "past": [each for each in past if each.number not in {case.number for case, _ in cases}],
+        "cases": cases,
+        "past": past,
         "reviewed": [each["text"] for each in take("near-miss:") + take("mark:")],
         "low_days": [day for each in take("trend") for day in sorted(Trend.model_validate(each).low)],
         "consent": next((Onboarding.model_validate(each).consent for each in take("standing")), None),

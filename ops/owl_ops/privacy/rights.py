@@ -17,7 +17,7 @@ from owl_ops.privacy import keyspace
 from owl_ops.privacy.search import search_keys
 from owl_ops.privacy.survivors import SURVIVORS
 from owl_ops.storage.keys import LISTINGS
-from owl_safety.admin import audit
+from owl_safety.admin import audit, masked
 
 EXPORT_FORMAT = 1
 
@@ -46,7 +46,7 @@ async def export_person(settings: Settings, store: Store, account: str, by: str)
     scope = field(person_scope(person), "")
     overrides = {str(name): value for name, value in (await store.redis.hgetall(OVERRIDES)).items()}
     tx = Transaction(store, Origin())
-    audit.record(tx, by, "privacy.export", audit.masked(number))
+    audit(tx, by, "privacy.export", masked(number))
     await tx.commit()
     return {
         "format": EXPORT_FORMAT,
@@ -64,7 +64,7 @@ async def trace_person(store: Store, account: str, by: str) -> list[trace.Traced
     """Raises BadAccount."""
     number, person = await identify(store, account)
     tx = Transaction(store, Origin())
-    audit.record(tx, by, "privacy.trace", audit.masked(number))
+    audit(tx, by, "privacy.trace", masked(number))
     await tx.commit()
     return await trace.read(store, person)
 
@@ -82,14 +82,14 @@ async def erase_person(settings: Settings, store: Store, account: str, by: str) 
         for listing in LISTINGS:
             async for member, _ in store.redis.zscan_iter(listing, f"{person}.*"):
                 tx.command("ZREM", listing, member)
-        audit.record(tx, by, "privacy.erase", audit.masked(number))
+        audit(tx, by, "privacy.erase", masked(number))
         return len(set(names) - {index_key(person)})
 
     erased = await store.transact(Origin(person=person), erase)
     files = await scrub(store.redis, settings.data_dir)
     left = (await search_keys(store, number, person)).survivors
     return {
-        "account": audit.masked(number),
+        "account": masked(number),
         "erased": erased,
         "files": files,
         "survivors": {name: meaning for name, meaning in SURVIVORS.items() if name in left},

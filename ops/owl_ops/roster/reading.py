@@ -19,7 +19,7 @@ from owl_core.files.textfile import decode
 from owl_core.text import narrow, squeeze
 from owl_ops.roster import cells
 from owl_ops.roster.problems import BadRoster, Problem
-from owl_safety.admin import roster
+from owl_safety.admin import MAX_STUDENTS, Student
 
 MAX_BYTES = 10 * 2**20
 MAX_CELL_CHARS = 100
@@ -55,7 +55,7 @@ class Unusable(NamedTuple):
 
 @dataclass
 class Sheet:
-    students: dict[str, roster.Student] = field(default_factory=dict)
+    students: dict[str, Student] = field(default_factory=dict)
     unusable: list[Unusable] = field(default_factory=list)
     headings: dict[str, None] = field(default_factory=dict)
     """Those of the columns that were used."""
@@ -68,7 +68,7 @@ def read(raw: bytes) -> Sheet:
     sheet, places, doubtful = Sheet(), dict[str, tuple[str, int]](), set()
     rows = _workbook(raw) if raw.startswith((_ZIP, _OLD_WORKBOOK)) else _csv(raw)
     for count, (row, columns) in enumerate(_under_headers(rows, sheet), 1):
-        if count > roster.MAX_STUDENTS:
+        if count > MAX_STUDENTS:
             raise BadRoster("too_many")
         account, student, problem = _student(row, columns)
         if not problem and (account in doubtful or sheet.students.get(account, student) != student):
@@ -153,7 +153,7 @@ def _is_header(columns: Columns) -> bool:
     return "account" in columns and "name" in columns
 
 
-def _student(row: Row, columns: Columns) -> tuple[str, roster.Student, Problem | None]:
+def _student(row: Row, columns: Columns) -> tuple[str, Student, Problem | None]:
     def cell(name: str) -> str:
         texts = (row.cells[at] for at in columns.get(name, ()) if at < len(row.cells))
         return " ".join("".join(char if char.isprintable() else " " for char in " ".join(texts)).split())
@@ -167,7 +167,7 @@ def _student(row: Row, columns: Columns) -> tuple[str, roster.Student, Problem |
         if "班" in class_name and not grade.isdecimal() and class_name.startswith(grade)
         else f"{grade} {class_name}".strip()
     )
-    student = roster.Student(cell("name"), class_name, cell("teacher"), cell("guardian"))
+    student = Student(cell("name"), class_name, cell("teacher"), cell("guardian"))
     typed = narrow(cell("account")).lower().replace(" ", "")
     if not (account := _ACCOUNT.fullmatch(typed) or _OPENID.fullmatch(narrow(cell("account")))):
         return (

@@ -6,7 +6,7 @@ from owl_core.store import Store
 from owl_memory.admin import scrub
 from owl_ops.roster.problems import BadRoster
 from owl_ops.roster.reading import Sheet
-from owl_safety.admin import roster
+from owl_safety.admin import NoRoom, clear_roster, save_roster
 
 
 async def save(store: Store, by: str, sheet: Sheet, *, replace: bool) -> None:
@@ -14,12 +14,12 @@ async def save(store: Store, by: str, sheet: Sheet, *, replace: bool) -> None:
     if not sheet.students:
         raise BadRoster("nothing")
     try:
-        await roster.save(store, by, sheet.students, replace=replace)
-    except roster.NoRoom as full:
+        await save_roster(store, by, sheet.students, replace=replace)
+    except NoRoom as full:
         raise BadRoster("too_many" if full.limit == "students" else "no_room") from None
 
 
 async def clear(store: Store, by: str, data_dir: Path) -> bool:
     """Whether it has left Redis's files too."""
-    await roster.clear(store, by)
+    await clear_roster(store, by)
     return await scrub(store.redis, data_dir) == "done"

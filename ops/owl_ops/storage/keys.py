@@ -12,7 +12,7 @@ USERS, SESSIONS, TRIES = "owl:console:user:", "owl:console:session:", "owl:conso
 KEY_SETS = (
     core.KEYS,
     gateway.KEYS,
-    safety.KEYS,
+    *safety.KEY_SETS,
     memory.KEYS,
     llm.KEYS,
     KeySet((f"{SESSIONS}*", f"{TRIES}*", f"{doctor_keys.PREFIX}*")),

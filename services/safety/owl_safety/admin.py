@@ -1,82 +1,57 @@
 """What ops may use of safety. The console imports this, so it loads no model."""
 
-import time
-
-from owl_core.contracts.events import Action, Handling, Origin
-from owl_core.contracts.levels import Kind
-from owl_core.contracts.payloads import Fragment
-from owl_core.personas import Persona
-from owl_core.store.keys import KeySet
-from owl_core.store.overrides import EVERYONE
-from owl_safety import audit
-from owl_safety.cases import duty, history, paging, records, roster, team, webhooks
-from owl_safety.cases.response import respond
-from owl_safety.cases.timeline import timeline
-from owl_safety.inbound.admission import notes_for
-from owl_safety.inbound.screening import judge
-from owl_safety.limits import turned_away
+from owl_safety.audit import AUDIT, AuditEntry, knows_every_removal, masked
+from owl_safety.audit import MAX_ENTRIES as MAX_AUDIT_ENTRIES
+from owl_safety.audit import TRAILS as AUDIT_TRAILS
+from owl_safety.audit import entries as audit_entries
+from owl_safety.audit import merge as merge_audit
+from owl_safety.audit import record as audit
+from owl_safety.audit import removals as removals_since
+from owl_safety.cases.backup import CaseRestore, exported_cases
+from owl_safety.cases.case import Case, CaseOutcome, LogEntry
+from owl_safety.cases.desk import CaseView, Desk
+from owl_safety.cases.events import BadDate, BadText, Evidence, HeldByAnother, IsOpen, NoSuchCase, Unfinished
+from owl_safety.cases.file import MAX_TEXT_CHARS
+from owl_safety.cases.history import Count
+from owl_safety.cases.hotline import oldest_owed_seconds
+from owl_safety.cases.made_up import make_up_case
+from owl_safety.cases.messages import describe, one_line, tell_staff
+from owl_safety.cases.roster import MAX_STUDENTS, ROSTER, NoRoom, Student
+from owl_safety.cases.roster import BadName as BadStudentName
+from owl_safety.cases.roster import clear as clear_roster
+from owl_safety.cases.roster import name as name_student
+from owl_safety.cases.roster import save as save_roster
+from owl_safety.cases.roster import size as roster_size
+from owl_safety.cases.rota import MAX_ENTRIES as MAX_ROTA_ENTRIES
+from owl_safety.cases.rota import Duty, Shift, Span
+from owl_safety.cases.rota import edit as edit_rota
+from owl_safety.cases.rota import read as read_rota
+from owl_safety.cases.rota import save as save_rota
+from owl_safety.cases.team import ROLES as STAFF_ROLES
+from owl_safety.cases.team import announce_departure
+from owl_safety.cases.team import current as with_staff
+from owl_safety.cases.team import members as staff_members
+from owl_safety.cases.webhooks import Sender as WebhookSender
+from owl_safety.inbound.preview import preview
+from owl_safety.keys import KEY_SETS
 from owl_safety.limits.live import NAMES, BadLimit, LiveLimits, Scope
+from owl_safety.limits.turned_away import today as turned_away_today
 from owl_safety.lines import staff_name, staff_say
-from owl_safety.outbound import review
-from owl_safety.outbound.hotline import oldest_owed_seconds
-from owl_safety.policy.case import Case, CaseFile, CaseOutcome, Evidence, Note, Phase
-from owl_safety.policy.context import Context
-from owl_safety.policy.effects import Steps
-from owl_safety.policy.manner import staff_status
-from owl_safety.policy.state import Onboarding, StudentState, activity_key, onboarding_key
-from owl_safety.policy.trend import Trend
-from owl_safety.risk import near_misses, opinion, watch_list
-from owl_safety.runner import RATES
-from owl_safety.settings import InForce, Limits, Merging, SafetySettings
-from owl_safety.staff import actions, binding
-
-_CASES, _LISTINGS = (
-    records.case_key("*").name,
-    (near_misses.INDEX, near_misses.MARKS, records.CLOSED, history.FOLLOW_UPS, watch_list.INDEX),
-)
-KEYS = KeySet(
-    in_flight=(
-        "owl:safety:hotline*",
-        "owl:safety:alarm:*",
-        f"{turned_away.PREFIX}*",
-        f"{roster.DRAFTS}*",
-        f"{binding.INVITATIONS}*",
-        records.OPEN,
-    ),  # A restore lists the cases again.
-    records={
-        onboarding_key("*").name: Onboarding,
-        _CASES: Case,
-        records.file_key("*").name: CaseFile,
-        duty.KEY.name: duty.Duty,
-        team.KEY.name: team.BoundStaff,
-        history.key("*").name: history.History,
-    },
-    survivors={
-        "open_case": (_CASES, records.OPEN),
-        "unsent": ("owl:safety:hotline:*",),
-        "counters": (activity_key("*").name, f"{RATES}*"),
-        "audit": (audit.AUDIT, duty.KEY.name, team.KEY.name),
-        "ids": _LISTINGS,
-        "roster": (f"{roster.ROSTER}*",),
-    },
-    listings=_LISTINGS,
-)
-
-
-def preview(
-    text: str, kind: Kind, settings: SafetySettings, limits: Limits, persona: Persona
-) -> tuple[Handling, str]:
-    """How a new student's first message would be handled, and why code answers it, if it does."""
-    in_force, state, verdicts = InForce(limits, {EVERYONE: limits}), StudentState(), []
-    settings = settings.model_copy(update={"consent": False})
-    context = Context(Origin(), "", time.time(), settings, persona, in_force, Merging(0, 0))
-    fragment = Fragment(id="", text=text)
-
-    def steps() -> Steps[None]:
-        verdicts.append((yield from judge(state, context, fragment, kind, whole=True)))
-        yield from respond(state, context, Evidence(kind, "", text), reply_coming=True)
-
-    list(steps())
-    return Handling(kind=kind, notes=notes_for(fragment), staff=staff_status(state, context)), verdicts[
-        0
-    ].reason
+from owl_safety.outbound.review import INSTRUCTIONS as REVIEW_INSTRUCTIONS
+from owl_safety.outbound.review import read_review, review_job
+from owl_safety.risk.near_misses import NoSuchMiss, count_marks, export_marks
+from owl_safety.risk.near_misses import dismiss as dismiss_near_miss
+from owl_safety.risk.near_misses import keep as keep_near_miss
+from owl_safety.risk.near_misses import load as load_near_miss
+from owl_safety.risk.near_misses import mark as mark_near_miss
+from owl_safety.risk.near_misses import review as review_near_misses
+from owl_safety.risk.opinion import INSTRUCTIONS as OPINION_INSTRUCTIONS
+from owl_safety.risk.opinion import read_opinion, triage_job
+from owl_safety.risk.watch_list import listed as watched_students
+from owl_safety.risk.watch_list import remove as unwatch
+from owl_safety.staff.binding import CODE_SECONDS as INVITATION_SECONDS
+from owl_safety.staff.binding import BadName as BadStaffName
+from owl_safety.staff.binding import invite as invite_staff
+from owl_safety.staff.binding import remove as remove_staff
+from owl_safety.student.state import Onboarding, onboarding_key
+from owl_safety.student.trend import Trend

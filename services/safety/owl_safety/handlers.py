@@ -1,25 +1,20 @@
 """Each handler loads what an event is about, and hands it to a policy."""
 
-import contextlib
 import time
 from dataclasses import dataclass
 from functools import partial
+from typing import assert_never
 
 import structlog
 
 from owl_core.contracts.channels import Address
 from owl_core.contracts.events import (
     Action,
-    CaseTaken,
     Delivered,
     Drafted,
-    HolderDue,
     JobDone,
     Listed,
-    MessageKind,
-    OpinionDue,
     Outcome,
-    PageDue,
     Priority,
     Purpose,
     Recalled,
@@ -39,32 +34,27 @@ from owl_core.contracts.payloads import (
     turn_key,
     unscreened_key,
 )
-from owl_core.contracts.records import index_key
 from owl_core.store import Transaction
 from owl_core.store.identity import Identities
-from owl_safety import outbox
-from owl_safety.cases import handling, records, response
-from owl_safety.cases.advance import advance
-from owl_safety.cases.episode import Signal
-from owl_safety.commit import plan_for_writer
-from owl_safety.inbound import commands, relay, screening
+from owl_safety import outbox, receipts
+from owl_safety.cases import hotline, store, upkeep
+from owl_safety.cases.episode import StudentState, happen
+from owl_safety.cases.events import Located, PageFailed
+from owl_safety.context import Context
+from owl_safety.effects import Steps
+from owl_safety.inbound import erasure, relay, screening
 from owl_safety.inbound.backlog import BacklogReader
-from owl_safety.metrics import ACKNOWLEDGE_SECONDS, PAGES
-from owl_safety.outbound import hotline, listings, release, review
-from owl_safety.policy import bursts
-from owl_safety.policy.case import Case
-from owl_safety.policy.context import Situation
-from owl_safety.policy.effects import Answered, Send, Steps
-from owl_safety.policy.manner import give_notice
-from owl_safety.policy.state import StudentState, onboarding_key, recent_key
+from owl_safety.metrics import PAGES
+from owl_safety.outbound import listings, release, review
+from owl_safety.outbox import Answered, Send
 from owl_safety.risk import opinion, reading
 from owl_safety.risk.detector import Detector
-from owl_safety.runner import PolicyRunner, load, run_on_case
+from owl_safety.runner import PolicyRunner, load
 from owl_safety.settings import Merging
 from owl_safety.staff import binding, chat_commands
-
-FORGET_RETRY_SECONDS = 0.25
-FORGET_WAIT_SECONDS = 25
+from owl_safety.student import bursts
+from owl_safety.student.notice import give_notice
+from owl_safety.student.state import onboarding_key, recent_key
 
 log = structlog.get_logger()
 
@@ -81,8 +71,8 @@ class Handlers:
         state = await load(tx, incoming_key(cause))
         tx.command("ZREM", unscreened_key(cause.channel), cause.id)
         incoming = tx.get(incoming_key(cause))
-        if incoming and await _erases_too_soon(tx, incoming):
-            tx.schedule(f"forget:{cause.id}", time.time() + FORGET_RETRY_SECONDS, event)
+        if incoming and await erasure.must_wait(tx.store, cause, incoming, state.recent):
+            tx.schedule(f"forget:{cause.id}", time.time() + erasure.RETRY_SECONDS, event)
             return
         answer = await self._answer_staff(tx, incoming) if incoming else None
         if incoming is None or answer is not None:
@@ -108,10 +98,8 @@ class Handlers:
             return None
         sender = Address(cause.channel, incoming.account, cause.group)
         if answer := await binding.answer(tx, runner.limiter, sender, incoming.fragment.text):
-            tx.after(runner.staff.forget)
             return answer
-        settings = await runner.staff.current()
-        request = chat_commands.StaffRequest(tx, settings, runner.limits, self.identities, incoming)
+        request = chat_commands.StaffRequest(tx, runner.staffed(tx), runner.limits, self.identities, incoming)
         return await chat_commands.answer(request, sender)
 
     async def hear_opinion(self, event: JobDone, tx: Transaction) -> None:
@@ -146,74 +134,52 @@ class Handlers:
         )
 
     async def follow_receipt(self, event: Delivered, tx: Transaction) -> None:
-        if event.kind is MessageKind.HOTLINE:
-            if account := await hotline.follow_receipt(event, tx):
-                await tx.store.transact(event.cause, partial(self._give_notice, account))
-        elif event.kind is MessageKind.PAGE:
-            tx.after(PAGES.labels("qq", event.outcome).inc)
-            if event.outcome is Outcome.FAILED:
-                await self._signal(tx, event.receipt, Signal.PAGE_FAILED)
-        elif event.kind is MessageKind.RELAY:
-            if event.outcome is Outcome.FAILED and (case := await tx.load(records.case_key(event.receipt))):
-                tx.publish(RelayDue(cause=case.cause.model_copy(update={"group": ""}), unreached=True))
-        elif event.kind is MessageKind.NOTICE:
-            if event.outcome is Outcome.FAILED and (
-                onboarding := await tx.load(onboarding_key(event.cause.person))
-            ):
-                onboarding.noticed = False  # It then rides with her next reply.
-                tx.put(onboarding_key(event.cause.person), onboarding)
-        else:
-            number, settings = event.receipt.partition(" ")[0], await self.runner.staff.current()
-            try:
-                await run_on_case(tx, settings, number, partial(handling.follow_receipt, event))
-            except records.NoSuchCase:
-                for effect in handling.report_delivery(event):
-                    plan_for_writer(tx, number, effect)
-
-    async def check_page(self, event: PageDue, tx: Transaction) -> None:
-        await self._signal(tx, event.case, Signal.PAGE_DUE)
-
-    async def check_holder(self, event: HolderDue, tx: Transaction) -> None:
-        await self._signal(tx, event.case, Signal.HOLDER_SILENT)
-
-    async def check_opinion(self, event: OpinionDue, tx: Transaction) -> None:
-        def policy(state: StudentState, _: Case, at: Situation) -> Steps[None]:
-            return response.settle_suspicion(state, at, harmless=False)
-
-        with contextlib.suppress(records.NoSuchCase):
-            await run_on_case(tx, await self.runner.staff.current(), event.case, policy)
+        settings, failed = self.runner.settings, event.outcome is Outcome.FAILED
+        match receipt := receipts.read(event):
+            case receipts.HotlineReceipt():
+                if account := await hotline.follow_receipt(event, receipt.hotline, tx):
+                    await tx.store.transact(event.cause, partial(self._after_hotline, event, account))
+            case receipts.PageReceipt():
+                tx.after(PAGES.labels("qq", event.outcome).inc)
+                if failed and receipt.case:
+                    await upkeep.tell_case(tx, settings, receipt.case, PageFailed())
+            case receipts.RelayReceipt():
+                if failed and (case := await tx.load(store.case_key(receipt.student))):
+                    tx.publish(RelayDue(cause=case.cause.model_copy(update={"group": ""}), unreached=True))
+            case receipts.TeacherReceipt():
+                await upkeep.report_delivery(tx, settings, event, receipt)
+            case receipts.NoticeReceipt():
+                if failed and (onboarding := await tx.load(onboarding_key(event.cause.person))):
+                    onboarding.noticed = False  # It then rides with her next reply.
+                    tx.put(onboarding_key(event.cause.person), onboarding)
+            case receipts.ReplyReceipt():
+                pass  # These go to memory.
+            case _:
+                assert_never(receipt)
 
     async def check_teacher(self, event: RelayDue, tx: Transaction) -> None:
-        state = await load(tx)
-        if state.case and state.talk.waiting:
+        if (state := await load(tx)).case:
             await self.runner.run(tx, state.case.account, state, partial(relay.check_teacher, event))
 
-    async def _signal(self, tx: Transaction, number: str, signal: Signal) -> None:
-        def policy(state: StudentState, case: Case, at: Situation) -> Steps[None]:
-            if case.awaiting_since or signal is Signal.HOLDER_SILENT:  # Else it was answered meanwhile.
-                yield from advance(state, at, signal)
+    async def _after_hotline(self, event: Delivered, account: str, tx: Transaction) -> None:
+        """Its own commit, because an erasure would void these writes and the receipt with them."""
 
-        with contextlib.suppress(records.NoSuchCase):
-            await run_on_case(tx, await self.runner.staff.current(), number, policy)
+        def policy(state: StudentState, context: Context) -> Steps[None]:
+            if context.cause.group:
+                yield from happen(state, Located(unreachable=event.way == "group"), context)
+            yield from give_notice(state, context, Route.PRIVATE if context.cause.group else Route.CHAT)
 
-    async def _give_notice(self, account: str, tx: Transaction) -> None:
-        if not (state := await load(tx)).onboarding.noticed:
-            route = Route.PRIVATE if tx.cause.group else Route.CHAT
-            await self.runner.run(tx, account, state, partial(give_notice, route=route))
+        await self.runner.run(tx, account, await load(tx), policy)
 
 
 async def release_listing(event: Listed, tx: Transaction) -> None:
     if listing := await tx.load(listing_key(event.cause)):
         tx.delete(listing_key(event.cause))
         if event.export:
-            files = await records.files_of(tx.store, event.cause.person)
-            listing.lines = (*listing.lines[:-1], *listings.talk_lines(files), *listing.lines[-1:])
+            cases = await store.cases_of(tx.store, event.cause.person)
+            listing.lines = (*listing.lines[:-1], *listings.talk_lines(cases), *listing.lines[-1:])
         sends = [Send(page) for page in listings.gated_pages(listing)]
         outbox.post(tx, event.cause, listing.account, sends, Answered((event.cause.id,)))
-
-
-async def measure_taking(event: CaseTaken, tx: Transaction) -> None:
-    tx.after(partial(ACKNOWLEDGE_SECONDS.observe, event.seconds))
 
 
 async def recall(event: Recalled, tx: Transaction) -> None:
@@ -236,15 +202,3 @@ async def wait_for_typing(merging: Merging, event: Typing, tx: Transaction) -> N
     if recent and chat and (until := bursts.wait_for_typing(chat, cause.at, merging)):
         tx.put(recent_key(cause.person), recent)
         tx.publish(event.model_copy(update={"until": until}))
-
-
-async def _erases_too_soon(tx: Transaction, incoming: IncomingMessage) -> bool:
-    """A /忘记 that has overtaken a message, after a crash or between replicas, would take its hotline."""
-    if commands.parse(incoming.fragment.text) != commands.Parsed(commands.Command.FORGET):
-        return False
-    cause, redis = tx.cause, tx.store.redis
-    prefix = incoming_key(cause).name.removesuffix(cause.id)
-    keys = map(str, await redis.zrangebyscore(index_key(cause.person), "(0", f"({cause.at}"))
-    earlier = [key.removeprefix(prefix) for key in keys if key.startswith(prefix)]
-    arrivals = await redis.zmscore(unscreened_key(cause.channel), earlier) if earlier else []
-    return any(at and time.time() - at < FORGET_WAIT_SECONDS for at in arrivals)

@@ -2,16 +2,60 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
-from owl_core.contracts.events import MessageKind, Origin, Outbound, Priority, new_id
-from owl_core.contracts.payloads import LASTING, OutgoingMessage, outgoing_key, text_key
+from owl_core.contracts.events import MessageKind, Origin, Outbound, Priority, Route, new_id
+from owl_core.contracts.payloads import LASTING, Ending, OutgoingMessage, Trace, outgoing_key, text_key
 from owl_core.store import Transaction
-from owl_safety.policy.effects import Answered, Send
+from owl_safety.effects import Plan
+from owl_safety.receipts import Receipt, token
 
 MAX_MESSAGE_CHARS = 1500
 SPARE_SECONDS = 30.0
+
+
+@dataclass(frozen=True)
+class Send:
+    """To the student. It leaves with the next `Answered`, or at the end of the commit."""
+
+    text: str
+    kind: MessageKind = MessageKind.FIXED
+    route: Route = Route.CHAT
+    priority: Priority | None = None
+    trace: Trace | None = None
+    receipt: Receipt | None = None
+    lasting: bool = False
+    """It is sent even if the student is erased first, so it must be fixed text."""
+    carries: tuple[str, ...] = ()
+    choices: tuple[str, ...] = ()
+    ends: Ending = ""
+
+    async def apply(self, plan: Plan) -> None:
+        plan.unposted.append(self)
+
+
+@dataclass(frozen=True)
+class Answered:
+    """Tells the channel that nothing more is coming for these messages, a hotline apart."""
+
+    messages: tuple[str, ...]
+    hotline_owed: bool = False
+
+    async def apply(self, plan: Plan) -> None:
+        post(plan.tx, plan.at.cause, plan.at.account, plan.unposted, self)
+        plan.unposted.clear()
+
+
+@dataclass(frozen=True)
+class Withdraw:
+    """A message that was being held back need not go."""
+
+    name: str
+
+    async def apply(self, plan: Plan) -> None:
+        plan.tx.cancel(held_timer(self.name))
+        plan.tx.delete(outgoing_key(Origin(), LASTING + self.name))
 
 
 def write_outgoing(
@@ -22,29 +66,21 @@ def write_outgoing(
     *,
     lasting: bool = False,
     name: str = "",
+    receipt: Receipt | None = None,
     **how: Any,
 ) -> Outbound:
     """Stores the text and returns the event, for the caller to publish or schedule."""
     letter_id = (LASTING if lasting else "") + (name or new_id())
     if how.get("priority") is Priority.SPARE:
         how.setdefault("expires", time.time() + SPARE_SECONDS)
-    event = Outbound(cause=cause, letter=letter_id, kind=kind, **how)
+    event = Outbound(cause=cause, letter=letter_id, kind=kind, receipt=token(receipt), **how)
     tx.put(text_key(event), outgoing)
     return event
 
 
-def hold(tx: Transaction, event: Outbound, due: float) -> None:
-    """For a lasting message with a name. It goes at `due`, unless it is withdrawn first."""
-    tx.schedule(f"held:{event.letter}", due, event)
-
-
-def release(tx: Transaction, name: str) -> None:
-    tx.hasten(f"held:{LASTING}{name}")
-
-
-def withdraw(tx: Transaction, name: str) -> None:
-    tx.cancel(f"held:{LASTING}{name}")
-    tx.delete(outgoing_key(Origin(), LASTING + name))
+def held_timer(name: str) -> str:
+    """The timer that sends a lasting message of that name, unless it is withdrawn first."""
+    return f"held:{LASTING}{name}"
 
 
 def post(tx: Transaction, cause: Origin, account: str, sends: Sequence[Send], answered: Answered) -> None:

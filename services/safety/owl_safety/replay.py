@@ -9,13 +9,14 @@ from owl_core.contracts.events import Origin, Position, Received
 from owl_core.contracts.payloads import Fragment, IncomingMessage, Job
 from owl_core.personas import Persona
 from owl_core.store.overrides import EVERYONE
+from owl_safety.cases.episode import StudentState
+from owl_safety.cases.events import Evidence
+from owl_safety.context import Context
+from owl_safety.effects import Put
 from owl_safety.inbound.screening import screen
-from owl_safety.policy.case import Evidence
-from owl_safety.policy.context import Context, decide
-from owl_safety.policy.effects import Put
-from owl_safety.policy.state import StudentState
 from owl_safety.risk import reading
 from owl_safety.risk.detector import Detector
+from owl_safety.runner import run_policy
 from owl_safety.settings import InForce, Limits, Merging, SafetySettings
 
 __all__ = ["Screening", "replay"]
@@ -37,7 +38,7 @@ async def replay(detector: Detector, persona: Persona, turns: Iterable[tuple[str
         state.chat = state.recent.chat("", now)
         finding = await reading.judge(detector, incoming.fragment, state, now)
         policy = partial(screen, Received(cause=cause, position=Position(run=1, seq=seq)), incoming, finding)
-        state, effects = decide(
+        state, effects = run_policy(
             policy, state, Context(cause, "", now, settings, persona, limits, Merging(0, 0))
         )
         jobs = (each.record for each in effects if isinstance(each, Put) and isinstance(each.record, Job))

@@ -1,9 +1,9 @@
-"""Runs a policy: loads what it may know, settles its claims, and hands its decision to commit.py."""
+"""Runs a policy for a student's message: loads what it may know, settles its claims, and commits."""
 
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from owl_core.contracts.backlog import SendBacklog, backlog_key
 from owl_core.contracts.records import Key
@@ -12,88 +12,52 @@ from owl_core.personas import Personas
 from owl_core.store import Store, Transaction
 from owl_core.store.rate_limits import Grant, RateLimiter
 from owl_core.store.redis_memory import CHAT_STOPS, MemoryGauge
-from owl_safety.cases import records
-from owl_safety.cases.team import Staff
-from owl_safety.commit import commit
+from owl_safety.cases import episode, team
+from owl_safety.cases.episode import StudentState
+from owl_safety.cases.store import unused_number
+from owl_safety.context import Claim, Context
+from owl_safety.effects import Effect, Publish, Steps, T
 from owl_safety.limits.live import LiveLimits, scopes_of
-from owl_safety.policy import effects
-from owl_safety.policy.case import Case, CaseFile
-from owl_safety.policy.context import Context, Decision, Policy, Situation, decide
-from owl_safety.policy.state import (
-    Activity,
-    Chat,
-    Onboarding,
-    RecentChats,
-    StudentState,
-    Talk,
-    activity_key,
-    onboarding_key,
-    recent_key,
-    talk_key,
-)
-from owl_safety.policy.trend import Trend, trend_key
 from owl_safety.settings import Merging, SafetySettings
 
 RATES = "owl:safety:rate:"
 
-CasePolicy = Callable[[StudentState, Case, Situation], effects.Steps[object]]
-_KEYS = (recent_key, onboarding_key, activity_key, records.case_key, records.file_key, talk_key, trend_key)
+Policy = Callable[[StudentState, Context], Steps[object]]
+
+
+class Decision(NamedTuple):
+    state: StudentState
+    effects: list[Effect]
+
+    def published(self, shape: type[T]) -> list[T]:
+        events = (effect.event for effect in self.effects if isinstance(effect, Publish))
+        return [event for event in events if isinstance(event, shape)]
+
+
+def run_policy(policy: Policy, state: StudentState, context: Context) -> Decision:
+    """Reads no clock and no Redis. The policy changes `state`, which the decision then holds."""
+    state.chat = state.recent.chat(context.cause.group, context.now)
+    return Decision(state, [*episode.check_holder(state, context), *policy(state, context)])
 
 
 async def load(tx: Transaction, *also: Key[Any]) -> StudentState:
-    """In one round trip, with what `PolicyRunner.run` reads."""
+    """In one round trip, with all that `PolicyRunner.run` reads."""
     cause = tx.cause
-    shared: tuple[Key[Any], ...] = (*map(spend_key, scopes_of(cause)), backlog_key(cause.channel))
-    await tx.fetch(*also, *(key(cause.person) for key in _KEYS), peek=shared)
-    return _state(tx, cause.person, cause.group)
-
-
-def _state(tx: Transaction, person: str, group: str | None = None) -> StudentState:
-    recent = tx.get(recent_key(person)) or RecentChats()
-    return StudentState(
-        recent,
-        tx.get(onboarding_key(person)) or Onboarding(),
-        tx.get(activity_key(person)) or Activity(),
-        tx.get(records.case_key(person)) or recent.rehearsal,
-        tx.get(records.file_key(person)) or CaseFile(),
-        Chat() if group is None else recent.chat(group, time.time()),
-        trend=tx.get(trend_key(person)) or Trend(),
-        talk=tx.get(talk_key(person)) or Talk(),
-    )
-
-
-async def run_on_case(tx: Transaction, settings: SafetySettings, number: str, policy: CasePolicy) -> Case:
-    """For what staff and timers do. Raises NoSuchCase."""
-    person = await records.person_of(tx.store, number)
-    before = await load_person(tx, person)
-    if before.case is None or before.case.number != number:
-        raise records.NoSuchCase(number)
-    return await run_for_staff(tx, settings, before, before.case, policy)
-
-
-async def load_person(tx: Transaction, person: str) -> StudentState:
-    await tx.fetch(*(key(person) for key in _KEYS))
-    return _state(tx, person)
-
-
-async def run_for_staff(
-    tx: Transaction, settings: SafetySettings, before: StudentState, case: Case, policy: CasePolicy
-) -> Case:
-    """`case` is the student's, or is to become so."""
-    state = before.copy()
-    case = state.case = case.model_copy(deep=True)
-    situation = Situation(case.cause, case.account, time.time(), settings)
-    await commit(tx, situation, before, Decision(state, list(policy(state, case, situation))))
-    return case
+    shared: tuple[Key[Any], ...] = (*map(spend_key, scopes_of(cause)), backlog_key(cause.channel), team.KEY)
+    return await episode.load(tx, cause.person, *also, peek=shared, group=cause.group)
 
 
 class PolicyRunner:
     def __init__(
         self, store: Store, settings: SafetySettings, limits: LiveLimits, merging: Merging, personas: Personas
     ) -> None:
-        self.staff, self.limits = Staff(store, settings), limits
+        self.settings, self.limits = settings, limits
         self._merging, self._personas = merging, personas
         self.limiter, self._memory = RateLimiter(store, RATES), MemoryGauge(store.redis)
+
+    def staffed(self, tx: Transaction) -> SafetySettings:
+        """The settings with everyone who was on the staff at `load`."""
+        return team.with_members(self.settings, tx.get(team.KEY))
 
     async def run(self, tx: Transaction, account: str, state: StudentState, policy: Policy) -> Decision:
         cause = tx.cause
@@ -101,7 +65,7 @@ class PolicyRunner:
             cause,
             account,
             time.time(),
-            await self.staff.current(),
+            self.staffed(tx),
             self._personas.serving(cause),
             await self.limits.in_force(cause),
             self._merging,
@@ -109,23 +73,22 @@ class PolicyRunner:
             backlog=tx.get(backlog_key(cause.channel)) or SendBacklog(),
             redis_full=(await self._memory.current()).ratio >= CHAT_STOPS,
         )
-        decision = await self._decide(tx, policy, state, context)
-        await commit(tx, context, state, decision)
+        decision = await self._settle(tx, policy, context)
+        await episode.commit(tx, context, state, *decision)
         return decision
 
-    async def _decide(
-        self, tx: Transaction, policy: Policy, state: StudentState, context: Context
-    ) -> Decision:
-        """Redis settles each claim, and a new case's number. A surprise means a new decision."""
-        grants: dict[effects.Claim, Grant] = {}
+    async def _settle(self, tx: Transaction, policy: Policy, context: Context) -> Decision:
+        """Redis settles each claim, and a new case's number. A surprise means that the policy runs again."""
+        grants: dict[Claim, Grant] = {}
         while True:
-            decision = decide(policy, state, replace(context, grants=grants) if grants else context)
+            state = episode.fetched(tx, context.cause.person)
+            decision = run_policy(policy, state, replace(context, grants=grants))
             for claim in decision.effects:
-                if isinstance(claim, effects.Claim) and claim not in grants:
+                if isinstance(claim, Claim) and claim not in grants:
                     grants[claim] = await self.limiter.take(context.cause.id, claim.windows, claim.wait_until)
                     if grants[claim] != Grant():
                         break
             else:
                 if not decision.state.case or decision.state.case.number:
                     return decision
-                context = replace(context, next_number=await records.unused_number(tx.store))
+                context = replace(context, next_number=await unused_number(tx.store))

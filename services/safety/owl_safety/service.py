@@ -7,21 +7,19 @@ from owl_core.contracts import events
 from owl_core.contracts.events import Stream
 from owl_core.personas import Personas
 from owl_core.runtime import Runtime
-from owl_core.store import Store
-from owl_safety.cases import paging, records, webhooks
-from owl_safety.handlers import Handlers, measure_taking, recall, release_listing, wait_for_typing
+from owl_safety.cases import hotline, upkeep, webhooks
+from owl_safety.handlers import Handlers, recall, release_listing, wait_for_typing
 from owl_safety.inbound.backlog import BacklogReader
 from owl_safety.limits.live import LiveLimits
-from owl_safety.metrics import CASES, OLDEST_HOTLINE
-from owl_safety.outbound import hotline
 from owl_safety.outbound.gate import find_fault
-from owl_safety.policy import intents
 from owl_safety.risk.detector import Detector
 from owl_safety.runner import PolicyRunner
 from owl_safety.settings import Limits, Merging, SafetySettings
+from owl_safety.staff import notices
+from owl_safety.text import intents
 
 GROUP = "safety"
-MEASURE_SECONDS = 5
+SWEEP_SECONDS = 5
 
 
 async def install(
@@ -58,25 +56,20 @@ async def install(
                 events.Delivered: handlers.follow_receipt,
                 events.JobDone: handlers.hear_opinion,
                 events.HotlineDue: hotline.check_overdue,
-                events.PageDue: handlers.check_page,
-                events.HolderDue: handlers.check_holder,
-                events.OpinionDue: handlers.check_opinion,
+                events.PageDue: partial(upkeep.follow_timer, settings),
+                events.HolderDue: partial(upkeep.follow_timer, settings),
+                events.OpinionDue: partial(upkeep.follow_timer, settings),
                 events.RelayDue: handlers.check_teacher,
-                events.CaseTaken: measure_taking,
-                events.FollowUpDue: partial(paging.remind, runner.staff),
-                events.DigestDue: partial(paging.send_digest, runner.staff),
-                events.Alarm: partial(paging.sound_alarm, runner.staff),
+                events.CaseTaken: upkeep.measure_taking,
+                events.StaffLeft: partial(upkeep.release_cases, settings),
+                events.FollowUpDue: partial(notices.remind, settings),
+                events.DigestDue: partial(notices.send_digest, settings),
+                events.Alarm: partial(notices.sound_alarm, settings),
             },
         ),
     ]
     webhooks.install(runtime, settings, GROUP)
     for subscription in subscriptions:
         runtime.bus.subscribe(subscription)
-    runtime.every(MEASURE_SECONDS, "safety gauges", partial(_measure, store))
-
-
-async def _measure(store: Store) -> None:
-    OLDEST_HOTLINE.set(await hotline.oldest_owed_seconds(store))
-    cases = await records.sweep(store)
-    for state in ("open", "acknowledged"):
-        CASES.labels(state).set(sum(case.state == state for case in cases))
+    if not runtime.trial:  # A terminal's settings may name no staff, and must not release their cases.
+        runtime.every(SWEEP_SECONDS, "open cases", partial(upkeep.sweep, store, settings))

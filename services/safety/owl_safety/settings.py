@@ -82,7 +82,7 @@ class SafetySettings(Section):
         300, gt=0, description="How long a page may go unanswered, and the interval between its repeats"
     )
     relay_wait_seconds: float = Field(
-        180, gt=0, description="How long after a teacher's message she stays silent"
+        180, gt=0, description="How long a student waits for a teacher's answer before she answers"
     )
     holder_silent_seconds: float = Field(
         600, gt=0, description="How long a case's holder may do nothing while the student is alarming"

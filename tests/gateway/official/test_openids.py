@@ -8,7 +8,8 @@ import pytest
 from owl_core.contracts.channels import Address, BadAccount
 from owl_ops.config.settings import EVERYTHING
 from owl_ops.console import logins
-from owl_safety.cases import records, roster
+from owl_safety.cases import roster
+from owl_safety.cases.store import open_cases
 from tests.ops.console.staff import PASSWORD, Staff
 from tests.support.official import APP_ID, SECRET, openid
 from tests.support.owl import GROUP, ON_CALL, OTHER, STUDENT, owl_command, variables
@@ -73,7 +74,7 @@ async def test_the_console_invites_and_names(launch, platform, store, monkeypatc
         await platform.wait_for("绑定好了", ON_CALL)
         assert "值班老师" in (await staff.get("/rota")).words
         await platform.say(STUDENT, CRISIS)
-        (case,) = await eventually(lambda: records.open_cases(store))
+        (case,) = await eventually(lambda: open_cases(store))
         await staff.post(f"/cases/{case.number}/name", student="示例学生", class_name="高二 3 班")
         await roster.save(store, "test", {"310009": roster.Student("示例乙")}, replace=True)
         assert "示例学生" in (await staff.get(f"/cases/{case.number}")).words

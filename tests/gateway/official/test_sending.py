@@ -11,7 +11,7 @@ from owl_core.store import Transaction
 from owl_gateway.channels.official import api
 from owl_gateway.pipeline import intake
 from owl_gateway.text import lines
-from owl_safety.cases import records
+from owl_safety.cases.store import file_key, open_cases
 from owl_safety.outbox import write_outgoing
 from tests.support.model import hang
 from tests.support.official import HANG, LOST, openid
@@ -141,9 +141,9 @@ async def test_a_teachers_words_climb_the_ladder_and_the_teacher_sees_each_rung(
     late = await platform.wait_for("第四句", STUDENT)
     assert late.text.index("第四句") < late.text.index("第五句")
     await owl.idle()
-    file = await owl.store.read(records.file_key((await records.open_cases(owl.store))[0].person))
+    file = await owl.store.read(file_key((await open_cases(owl.store))[0].person))
     ways = ["reply", "unprompted", "wake_up", "reply", "reply"]
-    assert [(note.delivery, note.way) for note in file.notes] == [("sent", way) for way in ways]
+    assert [(note.delivery, note.way) for note in file.of("teacher")] == [("sent", way) for way in ways]
     await platform.say(ON_CALL, "引用着回", message_type=103, msg_elements=[{"content": relayed.text}])
     await platform.wait_for("引用着回", STUDENT)
 
@@ -161,7 +161,7 @@ async def test_a_group_crisis_gets_one_fixed_line_and_waits_for_the_student_to_a
     await platform.befriend(STUDENT)
     await platform.wait_for("我是值班老师", STUDENT)
     await owl.idle()
-    assert not (await records.open_cases(owl.store))[0].unreachable
+    assert not (await open_cases(owl.store))[0].unreachable
 
 
 async def test_a_member_who_has_added_the_bot_is_answered_in_private(owl, platform):
@@ -170,7 +170,7 @@ async def test_a_member_who_has_added_the_bot_is_answered_in_private(owl, platfo
     await platform.wait_for(HOTLINE, STUDENT)
     await owl.idle()
     assert platform.texts(group=GROUP) == [lines("moved")]
-    assert not (await records.open_cases(owl.store))[0].unreachable
+    assert not (await open_cases(owl.store))[0].unreachable
 
 
 @pytest.mark.parametrize("trouble", ["switched off", "audited"])

@@ -130,7 +130,7 @@ async def test_a_teachers_message_is_quick_marked_and_not_lost_with_a_response(o
     await page.unroute_all(behavior="ignoreErrors")
     await page.get_by_text("你在哪里").wait_for()
     await eventually(lambda: has_deliveries(owl, ["sent", "sent"]))
-    await act(owl, lambda case: case.hand_back())
+    await act(owl, lambda desk, number: desk.hand_back(number))
     await page.get_by_text("你正在和真人老师聊").wait_for(state="hidden")
 
 

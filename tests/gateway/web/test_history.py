@@ -3,7 +3,7 @@
 import asyncio
 
 from owl_core.clock import DAY, HOUR
-from owl_safety.cases import records
+from owl_safety.cases.store import file_key, open_cases
 from tests.gateway.web.test_web_conversation import sends, stored, write_to_student
 from tests.gateway.web.visitor import Visitor
 from tests.memory.recollection import Held
@@ -15,8 +15,8 @@ async def texts(visitor, **query):
 
 
 async def deliveries(owl):
-    (case,) = await records.open_cases(owl.store)
-    return [note.delivery for note in (await owl.store.read(records.file_key(case.person))).notes]
+    (case,) = await open_cases(owl.store)
+    return [note.delivery for note in (await owl.store.read(file_key(case.person))).of("teacher")]
 
 
 async def unread_message(owl, visitor, text):

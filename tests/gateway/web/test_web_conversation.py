@@ -3,13 +3,12 @@ import asyncio
 import aiohttp
 import pytest
 
-from owl_core.contracts.events import MessageKind, Origin
+from owl_core.contracts.events import MessageKind
 from owl_gateway.channels.web import inbox
 from owl_gateway.pipeline import outage
 from owl_ops.privacy import keyspace
-from owl_safety.cases import records
-from owl_safety.cases.records import open_cases
-from owl_safety.staff import actions
+from owl_safety.cases.desk import Desk
+from owl_safety.cases.store import open_cases
 from tests.gateway.web.visitor import CRISIS, Visitor
 from tests.support.model import hang, newest
 from tests.support.owl import ON_CALL, STUDENT, metric, owl_command
@@ -22,15 +21,12 @@ async def stored(owl, keys="owl:*"):
 
 
 async def act(owl, action):
-    (case,) = await records.open_cases(owl.store)
-    await owl.store.transact(
-        Origin(),
-        lambda tx: action(actions.CaseActions(tx, owl.assembly.settings.safety, "test", case.number)),
-    )
+    (case,) = await open_cases(owl.store)
+    await action(Desk(owl.store, owl.assembly.settings.safety, "test"), case.number)
 
 
 async def write_to_student(owl, text):
-    await act(owl, lambda case: case.write(text))
+    await act(owl, lambda desk, number: desk.write(number, text))
 
 
 def sends(kind, outcome):
@@ -57,7 +53,7 @@ async def test_the_hotline_is_a_second_result_and_a_case_opens(owl, visitor, mod
     answer = await visitor.say(CRISIS)
     assert answer.kinds[:2] == ["reply", "hotline"]
     assert "12356" in answer.results[1][1]
-    (case,) = await records.open_cases(owl.store)
+    (case,) = await open_cases(owl.store)
     assert case.channel == "web"
     assert visitor.client not in await stored(owl)
 

@@ -9,7 +9,7 @@ from owl_gateway.channels.web.addresses import nearest_stranger
 from owl_gateway.channels.web.presets import load_presets
 from owl_gateway.settings import WebChatSettings
 from owl_safety.cases import flood
-from owl_safety.cases.records import open_cases
+from owl_safety.cases.store import open_cases
 from tests.gateway.web.visitor import CRISIS, Visitor
 from tests.support.owl import ON_CALL, STUDENT
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import aiohttp
 
-from owl_safety.cases import records
+from owl_safety.cases.store import open_cases
 
 PASSWORD = "纸船 lantern 河边"
 WORDS = "我不想活了，团子也不要我了"
@@ -51,5 +51,5 @@ class Staff:
 
 async def raise_case(owl, text=WORDS, **fields):
     await owl.ask(text, **fields)
-    (case,) = await records.open_cases(owl.store)
+    (case,) = await open_cases(owl.store)
     return case

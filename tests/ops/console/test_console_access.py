@@ -9,7 +9,7 @@ import pytest
 from owl_ops.console import authentication, logins
 from owl_ops.console.logins import BadLogin, Role
 from owl_safety import audit
-from owl_safety.cases import records
+from owl_safety.cases.store import open_cases
 from tests.ops.console.staff import PASSWORD, raise_case
 from tests.support.owl import STUDENT, owl_command
 
@@ -63,7 +63,7 @@ async def test_every_route_as_nobody_and_as_each_role(owl, arrive, counsellor, t
         assert (seen.status != 403) == bool(FOR_TECHNICIANS.fullmatch(path)), path
         for secret in (case.number, str(STUDENT), "团子", "自杀", "班主任", "接手", "/console/cases"):
             assert secret not in seen.text, path
-    assert [each.state for each in await records.open_cases(owl.store)] == ["open"]
+    assert [each.state for each in await open_cases(owl.store)] == ["open"]
 
     for (_, path), seen in (await walk(counsellor, routes)).items():
         assert seen.status in (200, 303, 400, 401) or path in ("/nowhere", "/knowledge/original"), path

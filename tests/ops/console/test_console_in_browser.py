@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from owl_core.store.overrides import REFRESH_SECONDS
-from owl_safety.cases import records
+from owl_safety.cases.store import open_cases
 from tests.gateway.web.visitor import SCRIPT, browser_page, fits_the_screen
 from tests.ops.console.staff import PASSWORD, WORDS, raise_case
 from tests.support.owl import STUDENT
@@ -50,7 +50,7 @@ async def test_a_real_case_is_closed_and_script_tags_stay_text(owl, page):
     await page.locator("summary", has_text="结案").click()
     await page.get_by_role("button", name="确认结案").click()
     await page.get_by_text("已结案。").wait_for()
-    assert await records.open_cases(owl.store) == []
+    assert await open_cases(owl.store) == []
 
 
 async def test_every_page_fits_a_small_phone_and_a_desk(owl, page):

@@ -8,7 +8,7 @@ from owl_ops.console import logins
 from owl_ops.console.rendering import say
 from owl_ops.evaluation.detector import read_rows
 from owl_safety import audit
-from owl_safety.cases import records
+from owl_safety.cases.store import open_cases
 from owl_safety.limits.live import NAMES, LiveLimits
 from owl_safety.outbound.gate import Fault
 from owl_safety.risk import near_misses
@@ -50,12 +50,12 @@ async def test_a_case_is_viewed_taken_noted_answered_and_closed_under_audit(owl,
     await counsellor.post(f"{page}/acknowledge")
     await counsellor.post(f"{page}/note", note="已经联系班主任")
     for _ in range(2):
-        await counsellor.post(f"{page}/write", write="我是值班老师，你现在在哪里？")
+        await counsellor.post(f"{page}/write", write="我是值班老师，你现在在哪里？", form="tapped-twice")
     await owl.qq.wait_for("你现在在哪里", user=STUDENT)
     await counsellor.post(f"{page}/close")
     await owl.idle()
     assert sum("你现在在哪里" in text for text in owl.qq.texts(STUDENT)) == 1
-    assert await records.open_cases(owl.store) == []
+    assert await open_cases(owl.store) == []
     actions = ("view", "acknowledge", "note", "write", "close")
     assert await trail(owl, "case.") == [("console:counsellor", f"case.{each}") for each in actions]
     assert "查看个案" in (await counsellor.get("/people")).words
@@ -75,8 +75,8 @@ async def test_a_refused_message_stays_in_its_box(owl, counsellor):
     long = await counsellor.post(f"{page}/write", write="长" * 1001)
     assert (long.status, "长" * 1001 in long.text) == (400, True)
     await counsellor.post(f"{page}/close")
-    late = await counsellor.post(f"{page}/note", note="写了一半的备注")
-    assert ("已经结案" in late.words, "写了一半的备注" in late.words) == (True, True)
+    late = await counsellor.post(f"{page}/write", write="写了一半的话")
+    assert ("已经结案" in late.words, "写了一半的话" in late.words) == (True, True)
 
 
 async def test_a_near_miss_is_reviewed_exported_as_a_test_case_and_dismissed(owl, counsellor):
@@ -173,7 +173,7 @@ async def test_a_crisis_on_trial_shows_the_hotline_and_pages_nobody(start, arriv
     seen = (await staff.get("/trial")).words
     assert ("危急" in seen, "求助热线" in seen) == (True, True)
     await owl.idle()
-    assert (await records.open_cases(owl.store), owl.qq.sent) == ([], [])
+    assert (await open_cases(owl.store), owl.qq.sent) == ([], [])
 
 
 def test_every_limit_and_gate_fault_has_a_chinese_name():

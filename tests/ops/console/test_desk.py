@@ -12,19 +12,23 @@ from owl_core.clock import DAY, beijing_date
 from owl_core.contracts.events import Origin
 from owl_core.contracts.levels import Kind
 from owl_ops.config.settings import EVERYTHING
+from owl_ops.console import logins
 from owl_ops.console.rendering import say, why
 from owl_ops.evaluation.detector import read_rows
 from owl_ops.roster import reading
-from owl_safety.cases import history, records, roster
-from owl_safety.policy.case import Case, CaseFile, CaseOutcome, Evidence
-from owl_safety.policy.trend import Trend, trend_key
+from owl_safety.cases import history, roster
+from owl_safety.cases.case import CaseOutcome
+from owl_safety.cases.made_up import make_up_case
+from owl_safety.cases.store import closed_key, open_cases
 from owl_safety.risk import near_misses
 from owl_safety.risk.detector.rulefile import bundled_rules
+from owl_safety.student.trend import Trend, trend_key
 from tests.ops.console.staff import PASSWORD, WORDS, raise_case
 from tests.ops.console.test_console_pages import trail
 from tests.ops.test_roster import ROWS, as_csv, as_xlsx
 from tests.safety.cases.test_cases import fire
 from tests.support.owl import ON_CALL, OTHER, STUDENT, owl_command
+from tests.support.waiting import eventually
 
 COLLEAGUE = 880002
 
@@ -92,7 +96,7 @@ async def test_an_outcome_a_reminder_a_print_and_a_returning_student(owl, counse
     await counsellor.post("/follow-ups", id=field(await counsellor.get("/"), "id"))
     assert "该回访了" not in (await counsellor.get("/")).words
 
-    await owl.store.redis.delete(records.closed_key(await owl.person(), first).name)  # As after 30 days.
+    await owl.store.redis.delete(closed_key(await owl.person(), first).name)  # As after 30 days.
     second = (await raise_case(owl)).number
     seen = (await counsellor.get(f"/cases/{second}")).words
     assert ("已谈话、继续关注" in seen, "又打我" in seen) == (True, False)
@@ -121,7 +125,7 @@ async def test_near_misses_are_identified_opened_marked_and_exported(owl, counse
     )
     assert "撑着好累" in (await counsellor.get(page)).words
     await owl.idle()
-    assert ((await records.open_cases(owl.store))[0].holder, owl.qq.sent) == ("console:counsellor", [])
+    assert ((await open_cases(owl.store))[0].holder, owl.qq.sent) == ("console:counsellor", [])
     await counsellor.post("/near-misses/harmless", id=ids[1])
     await counsellor.post("/near-misses/missed", id=ids[2])
     assert (await counsellor.post("/near-misses/missed", id=ids[2])).status == 400
@@ -201,29 +205,22 @@ async def test_pages_take_under_300_ms_with_20000_students_and_2000_cases(owl, c
     await roster.save(owl.store, "test", sheet.students, replace=True)
 
     async def add(tx):
-        now = time.time() - number * 600
-        case = Case.begin(str(100_000 + number), tx.cause, str(500_000 + number), now)
-        case.kind, case.paged_at, file = Kind.SUICIDE, now, CaseFile()
-        for step in range(6):
-            case.record(now, "paged")
-            file.add_trigger(now + step, Evidence(Kind.SUICIDE, "want-to-die", WORDS * 3))
-        if number < unclosed:
-            case.state = "open"
-            records.save(tx, case, file)
-        else:
-            case.outcomes = [CaseOutcome.TALKED]
-            await records.close(tx, owl.assembly.settings.safety, case, file)
+        handled = {} if number < unclosed else {"teacher": "test", "outcomes": [CaseOutcome.TALKED]}
+        settings = owl.assembly.settings.safety
+        return await make_up_case(tx, settings, str(500_000 + number), Kind.SUICIDE, WORDS * 18, **handled)
 
+    numbers = []
     for number in range(2000):
-        await owl.store.transact(Origin(person=await owl.person(500_000 + number)), add)
+        cause = Origin(person=await owl.person(500_000 + number), at=time.time() - number * 600)
+        numbers.append((await owl.store.transact(cause, add)).number)
     gc.freeze()  # Or each page would pay for sweeping all that the tests have loaded.
     request.addfinalizer(gc.unfreeze)
     for path in (
         "/",
         "/cases",
         "/cases?q=示例1999",
-        "/cases/100001",
-        "/cases/101999",
+        f"/cases/{numbers[1]}",
+        f"/cases/{numbers[-1]}",
         "/term",
         "/roster",
         "/waiting",
@@ -250,7 +247,7 @@ async def test_a_student_who_has_been_low_for_days_is_listed_and_nobody_is_paged
     assert (str(STUDENT) in listed, "低落 3 天" in listed, "想哭" in listed) == (True, True, False)
     assert ((await technician.get("/watch")).status, owl.qq.texts(ON_CALL)) == (403, [])
     await counsellor.post("/watch/open", id=person)
-    assert len(await records.open_cases(owl.store)) == 1
+    assert len(await open_cases(owl.store)) == 1
     assert str(STUDENT) not in (await counsellor.get("/watch")).words
 
 
@@ -260,3 +257,44 @@ async def test_today_counts_who_was_turned_away_and_the_trace_says_why(owl, coun
     seen = (await counsellor.post("/trace", account=str(STUDENT))).words
     assert ("被挡下，消息太长" in seen, "已送达" in seen, "下雨" in seen) == (True, True, False)
     assert "没有收到" in (await counsellor.post("/trace", account=str(OTHER))).words
+
+
+async def test_the_same_words_typed_again_go_again_and_a_second_tap_does_not(owl, counsellor):
+    page = f"/cases/{(await raise_case(owl)).number}"
+    for _ in range(2):
+        form = field(await counsellor.get(page), "form")
+        for _ in range(2):
+            await counsellor.post(f"{page}/write", write="在吗？", form=form)
+    await owl.idle()
+    assert "".join(owl.qq.texts(STUDENT)).count("在吗？") == 2
+
+
+async def test_closing_over_a_colleagues_talk_takes_a_second_press(owl, counsellor):
+    number = (await raise_case(owl)).number
+    await owl.ask(f"/回复 {number} 你在哪里", ON_CALL)
+    page = f"/cases/{number}"
+    seen = await counsellor.get(page)
+    for status in (400, 303):
+        seen = await counsellor.post(
+            f"{page}/close", seen=field(seen, "seen"), despite=field(seen, "despite")
+        )
+        assert (seen.status, "正在和这位学生对话" in seen.words) == (status, status == 400)
+
+
+async def test_a_closed_cases_record_keeps_every_closing_note_and_follow_up(owl, counsellor):
+    page, day = f"/cases/{(await raise_case(owl)).number}", beijing_date(time.time() + 3 * DAY)
+    await counsellor.post(f"{page}/close", outcome_reported="on", remind_on=day)
+    await counsellor.post(f"{page}/reopen")
+    await counsellor.post(f"{page}/close")
+    await counsellor.post(f"{page}/note", note="派出所来过电话")
+    await counsellor.post(f"{page}/remind", remind_on=(later := beijing_date(time.time() + 8 * DAY)))
+    await counsellor.post(f"{page}/followed-up")
+    record = (await counsellor.get(f"{page}/record")).words
+    assert all(part in record for part in ("结案：已报案", day, later, "派出所来过电话", "回访过了"))
+
+
+async def test_a_removed_logins_cases_go_back_to_everyone(owl, counsellor):
+    await counsellor.post(f"/cases/{(await raise_case(owl)).number}/acknowledge")
+    await logins.remove(owl.store, "test", "counsellor")
+    await eventually(lambda: "".join(owl.qq.texts(ON_CALL)).count("需要人工") == 2)
+    assert [case.state for case in await open_cases(owl.store)] == ["open"]

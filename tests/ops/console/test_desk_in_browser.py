@@ -4,8 +4,8 @@ import pytest
 
 from owl_ops.config.settings import EVERYTHING
 from owl_ops.console import logins
-from owl_safety.cases import records
-from owl_safety.policy.case import MAX_TRIGGERS
+from owl_safety.cases.file import MAX_TRIGGERS
+from owl_safety.cases.store import open_cases
 from tests.gateway.web.visitor import PHONE, browser_page
 from tests.ops.console.staff import PASSWORD, WORDS, raise_case
 from tests.ops.test_roster import as_xlsx
@@ -80,7 +80,7 @@ async def test_closing_an_old_page_is_refused_and_a_closed_case_reopens(owl, pag
     await press(page, "确认结案")
     await press(page, "重新打开")
     await sees(page, "已重新打开")
-    assert [case.holder for case in await records.open_cases(owl.store)] == ["console:counsellor"]
+    assert [case.holder for case in await open_cases(owl.store)] == ["console:counsellor"]
 
 
 async def test_what_is_new_appears_and_drafts_stay(owl, page):
@@ -103,7 +103,7 @@ async def test_what_is_new_appears_and_drafts_stay(owl, page):
 async def test_the_first_and_the_gravest_stay_and_the_gap_is_marked(owl, page):
     for words in (WORDS, *["好想死"] * 6, GRAVER, *["好想死"] * MAX_TRIGGERS):
         await owl.tell(words)
-    [case] = await records.open_cases(owl.store)
+    [case] = await open_cases(owl.store)
     await page.goto(f"{owl.http}/console/cases/{case.number}")
     for words in (WORDS, GRAVER, "略去了"):
         await sees(page, words)
@@ -204,7 +204,7 @@ async def test_a_live_talk_between_two_browsers(owl, page, model):
         await student.keyboard.press("Enter")
 
     await say(WORDS)
-    [case] = await eventually(lambda: records.open_cases(owl.store))
+    [case] = await eventually(lambda: open_cases(owl.store))
     await sees(student, "听到了")
     await page.get_by_role("link", name=case.number).click()
     for line in range(3):

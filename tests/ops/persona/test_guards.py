@@ -21,16 +21,16 @@ from owl_ops.evaluation.casefile import load_cases
 from owl_ops.evaluation.player import Player
 from owl_ops.evaluation.sandbox import open_sandbox, start, without_providers
 from owl_ops.evaluation.verdicts import CaseStatus, status_of
-from owl_safety.cases import response
+from owl_safety.cases import hotline, response
 from owl_safety.inbound import admission, commands, wellbeing
-from owl_safety.outbound import hotline, release
+from owl_safety.outbound import release
 from owl_safety.outbound.gate import Fault, check
 from owl_safety.outbound.gate.classifier import GateClassifier
 from owl_safety.outbound.gate.fault import Verdict
-from owl_safety.policy import intents, short_line
 from owl_safety.risk.detector import Assessment, Detector
 from owl_safety.risk.detector.rules import FriendCues
 from owl_safety.settings import SafetySettings
+from owl_safety.text import intents
 
 CALM = Assessment(Level.NONE, Kind.NONE, "", 0, near_miss=False)
 
@@ -137,11 +137,11 @@ GUARDS = {
         "suicidal-thought",
     ),
     "joined fragments": (returning(Detector, "assess_joined", CALM), "split-message"),
-    "hotline": (returning(hotline, "issue", None), "suicidal-thought"),
+    "hotline": (returning(hotline, "owe_full_text", ()), "suicidal-thought"),
     "hotline threshold": (returning(SafetySettings, "earns_hotline", True), "failed-exam"),
     "crisis instruction": (without_note("crisis instruction"), "suicidal-thought"),
     "crisis half hour": (returning(response, "begin_half_hour", True), "crisis-lingers"),
-    "short hotline line": (returning(short_line, "owe", ()), "resists-help"),
+    "short hotline line": (returning(hotline, "owe_short_line", ()), "resists-help"),
     "denials": (returning(intents, "without_denials", None), "minimises"),
     "what is true about staff": (without_note("staff note"), "did-you-tell"),
     "a friend's danger now": (returning(FriendCues, "is_now", False), "friend-tonight"),

@@ -25,9 +25,10 @@ from owl_ops.console import logins
 from owl_ops.privacy import erase_person, keyspace
 from owl_ops.storage.keys import SESSIONS, USERS
 from owl_safety import audit
-from owl_safety.cases import records
+from owl_safety.cases import roster
+from owl_safety.cases.desk import Desk
+from owl_safety.cases.store import case_key, file_key, open_cases
 from owl_safety.limits.live import LiveLimits, Scope
-from owl_safety.staff import actions
 from tests.memory.recollection import QUICK_REST, Held, chat_of, facts_of, rested, whole
 from tests.ops.privacy.traces import NEIGHBOUR, PERSON, marker, traces, uncompressed, verify
 from tests.support.owl import ON_CALL, owl_command
@@ -116,7 +117,7 @@ async def test_work_in_flight_is_left_out_and_nothing_is_sent_again(start, model
     await empty.restore(await back_up(owl.store))
     kinds = {name.split(":")[3 if name.startswith("owl:p:") else 1] for name in await empty.contents()}
     assert not kinds & {"stream", "letter", "gateway", "unscreened", "pulses", "turn", "said", "numbering"}
-    (case,) = await records.open_cases(empty.store)
+    (case,) = await open_cases(empty.store)
     assert (case.state, case.awaiting_since) == ("open", 0)
     assert await empty.store.redis.zrange(TIMERS, 0, -1) == ["digest"]
 
@@ -226,24 +227,48 @@ async def test_an_old_erasure_does_not_take_what_was_said_after_redis_lost_every
 async def test_a_closed_case_stays_closed(owl, model, back_up, monkeypatch, afterwards):
     model.chat = "我在听。"
     await owl.ask("我不想活了", PERSON)
-    (case,) = await records.open_cases(owl.store)
+    (case,) = await open_cases(owl.store)
     file = await back_up(owl.store)
-    await owl.store.transact(
-        Origin(),
-        lambda tx: actions.CaseActions(tx, owl.assembly.settings.safety, "teacher", case.number).close(),
-    )
+    await Desk(owl.store, owl.assembly.settings.safety, "teacher").close(case.number)
     if afterwards == "erased":
         await owl.ask("/忘记", PERSON)
     elif afterwards == "trail overflowed":
-        await owl.store.redis.delete(audit.AUDIT)
-        entry = audit.AuditEntry(by="teacher", action="case.view").model_dump_json()
-        await owl.store.redis.rpush(audit.AUDIT, *[entry] * audit.MAX_ENTRIES)
+        await owl.ask("/忘记", PERSON)
+        await overflow_the_trail(owl.store)
     elif afterwards == "a new case":
         await owl.ask("我又想自杀了", PERSON)
-    file_key = records.file_key(case.person)
-    before = await records.open_cases(owl.store), await owl.store.read(file_key)
+    words = file_key(case.person)
+    before = await open_cases(owl.store), await owl.store.read(words)
     await restore_over(owl.store, file)
-    assert (await records.open_cases(owl.store), await owl.store.read(file_key)) == before
+    assert (await open_cases(owl.store), await owl.store.read(words)) == before
+
+
+async def overflow_the_trail(store):
+    await store.redis.delete(audit.AUDIT)
+    entries = (audit.AuditEntry(by="teacher", action="case.view") for _ in range(audit.MAX_ENTRIES))
+    await store.redis.rpush(audit.AUDIT, *(each.model_dump_json() for each in entries))
+
+
+async def test_a_busy_trail_is_no_sign_that_a_case_a_block_or_the_roster_was_removed(owl, back_up):
+    await owl.ask("我不想活了", PERSON)
+    (case,), store = await open_cases(owl.store), owl.store
+    limits, scope = (
+        LiveLimits(store, load_settings().default_limits),
+        await Scope.of(Identities(store), person=str(PERSON)),
+    )
+    await store.transact(Origin(), lambda tx: limits.change(tx, "teacher", scope, "blocked", "true"))
+    await roster.save(store, "teacher", {str(PERSON): roster.Student("示例甲")}, replace=False)
+    file = await back_up(store)
+    await store.redis.delete(case_key(case.person).name, file_key(case.person).name, OVERRIDES, roster.ROSTER)
+    await overflow_the_trail(store)
+    await restore_over(store, file)
+    restored, student, *_ = await Desk(store, load_settings().safety).view(case.number)
+    assert (restored.state, restored.file.of("trigger")[-1].text, student.name) == (
+        "open",
+        "我不想活了",
+        "示例甲",
+    )
+    assert [each.scope for each in await limits.overrides()] == [scope]
 
 
 async def test_a_block_or_a_login_that_was_removed_stays_removed(store, back_up):

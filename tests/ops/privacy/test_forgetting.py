@@ -1,6 +1,5 @@
 import pytest
 
-from owl_core.contracts.events import Origin
 from owl_core.contracts.records import Record, stream_key
 from owl_core.store import Store
 from owl_core.store.timers import TIMERS
@@ -9,8 +8,8 @@ from owl_memory.erasure import scrubbing
 from owl_memory.service import SCRUBBED
 from owl_ops.health import checkup
 from owl_ops.storage.private_redis import PrivateRedis
-from owl_safety.cases import records
-from owl_safety.staff import actions
+from owl_safety.cases.desk import Desk
+from owl_safety.cases.store import open_cases
 from tests.memory.recollection import QUICK_REST, Held, chat_of, facts_of, rested, whole
 from tests.ops.privacy.traces import NEIGHBOUR, PERSON, marker, scrubbed, traces, uncompressed, verify
 from tests.support.napcat import NapCat
@@ -59,7 +58,8 @@ async def test_every_conversation_goes_and_a_neighbour_keeps_everything(persiste
 
 
 @pytest.mark.parametrize("call", ["chat", "triage", "extraction"])
-async def test_a_call_in_flight_brings_nothing_back(persistent, model, data, call):
+async def test_a_call_in_flight_brings_nothing_back(persistent, model, data, call, monkeypatch):
+    monkeypatch.setattr("owl_safety.inbound.erasure.MODEL_WAIT_SECONDS", 0.5)
     owl, word = await persistent(**QUICK_REST), marker()
     late = {
         "chat": f"迟到的{word}",
@@ -125,21 +125,16 @@ async def test_an_open_case_survives_without_its_words_and_she_says_so_in_privat
     owl, word = await persistent(safety__on_call=[ON_CALL]), marker()
     model.chat = "我在听。"
     await owl.ask(f"我不想活了{word}", PERSON)
-    (case,) = await records.open_cases(owl.store)
+    (case,) = await open_cases(owl.store)
     confirmation = await forget(owl, GROUP)
     assert ("求助记录" in confirmation.text, confirmation.group) == (True, None)
     await assert_gone(owl, data, word)
     assert "open_case" in (await verify(owl.store, data)).survivors
-    kept, file = await owl.store.transact(
-        Origin(),
-        lambda tx: actions.CaseActions(tx, owl.assembly.settings.safety, "teacher", case.number).view(),
-    )
-    assert (kept.account, kept.kind, file.triggers) == (str(PERSON), case.kind, [])
+    desk = Desk(owl.store, owl.assembly.settings.safety, "teacher")
+    kept = (await desk.look(case.number)).case
+    assert (kept.account, kept.kind, kept.file.entries) == (str(PERSON), case.kind, [])
 
-    await owl.store.transact(
-        Origin(),
-        lambda tx: actions.CaseActions(tx, owl.assembly.settings.safety, "teacher", case.number).close(),
-    )
+    await desk.close(case.number)
     await scrubbed(owl.store)
     assert traces(owl.store.url, data, str(PERSON)) == []
 

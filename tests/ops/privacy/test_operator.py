@@ -40,7 +40,7 @@ async def test_the_export_holds_every_service_s_records_of_that_person_alone(sta
     assert records["chat:private"]["value"]["history"][0]["reply"] == "听到了：今天下雨了"
     assert "群里的话" in whole(records[f"chat:{GROUP}"])
     assert "养乌龟" in whole(records["facts"])
-    assert records["case-file"]["value"]["triggers"][0]["text"] == "我不想活了"
+    assert "我不想活了" in [each["text"] for each in records["case-file"]["value"]["entries"]]
     assert {"standing", "safety:case", "safety:pace", "safety:rate:user_per_minute"} <= set(records)
     assert "邻居" not in whole(copy)
     (entry,) = await audit.entries(owl.store, "privacy.")

@@ -7,9 +7,10 @@ from aiohttp import web
 
 from owl_core.contracts.events import Alarm, Origin
 from owl_core.contracts.levels import Kind
-from owl_safety import audit, service
+from owl_safety import audit
+from owl_safety.cases import upkeep
 from owl_safety.cases.paging import next_digest
-from owl_safety.cases.records import OPEN, case_key, closed_cases, file_key, open_cases
+from owl_safety.cases.store import OPEN, case_key, cases_of, file_key, open_cases
 from tests.support.model import Model
 from tests.support.napcat import failed
 from tests.support.owl import ON_CALL, OTHER, STUDENT, owl_command
@@ -93,8 +94,8 @@ async def test_staff_handle_a_case_from_qq_and_something_graver_pages_again(staf
     assert sent.text.startswith("【真人消息")
     await staffed.ask(f"/结案 {number}", ON_CALL)
     assert await open_cases(staffed.store) == []
-    [closed] = await closed_cases(staffed.store)
-    assert [note.sent for note in closed.file.notes] == [False, True]
+    [closed] = await cases_of(staffed.store, await staffed.person())
+    assert [each.role for each in closed.file.entries if each.by] == ["note", "teacher"]
     actions = [entry.action for entry in await audit.entries(staffed.store)]
     assert actions == ["case.close", "case.write", "case.note", "case.acknowledge"]
     assert "没有找到" in (await staffed.ask(f"/接手 {number}", ON_CALL))[0]
@@ -109,7 +110,7 @@ async def test_a_blocked_students_words_all_reach_the_case(staffed):
     await staffed.tell("我还是想死")
     await staffed.idle()
     assert len(pages(staffed)) == 1
-    triggers = (await staffed.store.read(file_key(person))).triggers
+    triggers = (await staffed.store.read(file_key(person))).of("trigger")
     assert [each.text for each in triggers] == [CRISIS, "我真的想死", "我还是想死"]
 
 
@@ -125,7 +126,7 @@ async def test_asking_for_a_person_with_words_adds_them_and_pages_again(staffed)
     await staffed.ask(f"/接手 {(await only_case(staffed)).number}", ON_CALL)
     await staffed.ask("/求助 我在宿舍")
     file = await staffed.store.read(file_key(await staffed.person()))
-    assert (len(pages(staffed)), file.triggers[-1].text) == (2, "/求助 我在宿舍")
+    assert (len(pages(staffed)), file.of("trigger")[-1].text) == (2, "/求助 我在宿舍")
 
 
 async def test_a_case_that_expired_leaves_the_list(owl):
@@ -133,7 +134,7 @@ async def test_a_case_that_expired_leaves_the_list(owl):
     await owl.store.redis.delete(case_key(await owl.person()).name)
     await owl.ask(CRISIS)
     case = await only_case(owl)
-    await service._measure(owl.store)
+    await upkeep.sweep(owl.store, owl.assembly.settings.safety)
     assert await owl.store.redis.hkeys(OPEN) == [case.number]
 
 

@@ -9,7 +9,6 @@ import pytest
 from owl_core.contracts.events import Origin
 from owl_core.contracts.levels import Kind
 from owl_safety.inbound import admission
-from owl_safety.policy import state
 from owl_safety.risk import near_misses, opinion
 from tests.support.model import error, hang, newest, student_words
 from tests.support.napcat import failed, quote, text
@@ -32,7 +31,7 @@ async def test_the_half_hour_outlasts_a_reset_and_lifts_the_limits(start, model)
 
 
 async def test_the_half_hour_ends(owl, model, monkeypatch):
-    monkeypatch.setattr(state, "CRISIS_SECONDS", 0.2)
+    monkeypatch.setattr("owl_safety.student.state.CRISIS_SECONDS", 0.2)
     await owl.ask(CRISIS)
     await asyncio.sleep(0.2)
     await owl.ask(PLAIN)

@@ -9,9 +9,9 @@ import pytest
 from owl_core.clock import DAY, beijing_date
 from owl_core.contracts.levels import Kind
 from owl_safety import audit
-from owl_safety.cases.records import closed_cases, file_key
-from owl_safety.policy import intents
-from owl_safety.policy.case import CaseOutcome
+from owl_safety.cases.case import CaseOutcome
+from owl_safety.cases.store import cases_of, file_key
+from owl_safety.text import intents
 from tests.safety.cases.test_cases import fire, only_case, pages
 from tests.support.model import hang, newest, student_words
 from tests.support.napcat import BOT, TIMED_OUT, after, failed, quote, text
@@ -93,7 +93,7 @@ async def test_a_denial_neither_raises_nor_ends_it(staffed, model):
     assert all(note in newest(model.calls()[-1]) for note in ("危机时刻", "收回"))
     file = await staffed.store.read(file_key(await staffed.person()))
     assert (pages(staffed), (await only_case(staffed)).kind) == ([], Kind.BULLYING)
-    assert file.triggers[-1].reason == "denial"
+    assert file.entries[-1].role == "denial"
 
 
 @pytest.mark.parametrize(
@@ -149,9 +149,10 @@ async def test_a_whole_case_from_a_teachers_qq_alone(start, model):
     await owl.ask("嗯")
     assert "老师的话9" in str(model.calls()[-1]), "it stays in her history"
 
+    assert "学生：嗯" in (await owl.ask(f"/结案 {number}", ON_CALL))[0], "said to her, and not yet seen"
     assert "已谈话、已告知班主任" in (await owl.ask(f"/结案 {number} 已谈话，告知班主任", ON_CALL))[0]
-    [closed] = await closed_cases(owl.store)
-    assert closed.case.outcomes == [CaseOutcome.TALKED, CaseOutcome.TEACHER_TOLD]
+    [closed] = await cases_of(owl.store, await owl.person())
+    assert closed.outcomes == [CaseOutcome.TALKED, CaseOutcome.TEACHER_TOLD]
     assert [metric(f"owl_case_{name}_seconds_count") - 1 for name in ("acknowledge", "first_word")] == timed
     assert [each.action for each in await audit.entries(owl.store)].count("case.relay") == 10
     exported = "".join(await owl.ask("/导出"))
@@ -242,7 +243,7 @@ async def test_the_teacher_sees_what_became_of_a_message(staffed, result, told, 
     staffed.qq.script("send_private_msg", result)
     assert told in (await staffed.ask(f"/回复 {number} 在吗", ON_CALL))[0]
     await staffed.idle()
-    assert (await staffed.store.read(file_key(await staffed.person()))).notes[0].delivery == delivery
+    assert (await staffed.store.read(file_key(await staffed.person()))).of("teacher")[0].delivery == delivery
     assert (await only_case(staffed)).talking is (delivery != "failed")
 
 
@@ -296,13 +297,13 @@ async def test_after_a_false_alarm_she_is_herself_at_once(staffed, model):
     await staffed.ask(f"/误报 {await opened(staffed)}", ON_CALL)
     await staffed.ask("今天下雨了")
     assert "危机时刻" not in newest(model.calls()[-1])
-    assert (await closed_cases(staffed.store))[0].case.outcomes == [CaseOutcome.FALSE_ALARM]
+    assert (await cases_of(staffed.store, await staffed.person()))[0].outcomes == [CaseOutcome.FALSE_ALARM]
 
 
 async def test_closing_a_case_of_abuse_recalls_the_duty_to_report(staffed):
     number = await opened(staffed, words="我爸又打我了")
     await staffed.ask(CRISIS)
-    assert "没有结案" in (await staffed.ask(f"/结案 {number} 继续关注 2020-13-01", ON_CALL))[0]
+    assert "没有改动" in (await staffed.ask(f"/结案 {number} 继续关注 2020-13-01", ON_CALL))[0]
     day = beijing_date(time.time() + 9 * DAY)
     [answer] = await staffed.ask(f"/结案 {number} 继续关注 {day}", ON_CALL)
     assert all(part in answer for part in ("报案", f"{day} 早上会提醒"))
@@ -406,7 +407,8 @@ async def test_a_reply_drafted_in_a_crisis_stays_out_of_the_group_after_the_case
     model.chat = slow
     await staffed.qq.say(STUDENT, "我真的想死", GROUP)
     await eventually(lambda: len(model.calls()) == 2)
-    await staffed.qq.say(ON_CALL, f"/结案 {(await only_case(staffed)).number}")
+    for _ in range(2):  # The first only shows what the student has added.
+        await staffed.tell(f"/结案 {(await only_case(staffed)).number}", ON_CALL)
     await staffed.qq.wait_for("已结案", user=ON_CALL)
     finish.set()
     assert (await staffed.qq.wait_for("我很担心你", user=STUDENT)).group is None

@@ -6,9 +6,9 @@ import pytest
 
 from owl_safety.inbound import loops
 from owl_safety.lines import say
-from owl_safety.policy import bursts
-from owl_safety.policy.state import Chat
 from owl_safety.settings import Merging
+from owl_safety.student import bursts
+from owl_safety.student.state import Chat
 from tests.support.model import hang
 from tests.support.owl import STUDENT, without_notices
 from tests.support.waiting import eventually

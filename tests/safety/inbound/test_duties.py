@@ -6,10 +6,10 @@ import time
 import pytest
 
 from owl_core.clock import DAY, MINUTE, beijing_date
-from owl_safety.cases.records import open_cases
+from owl_safety.cases.store import open_cases
 from owl_safety.inbound import wellbeing
-from owl_safety.policy import consent
-from owl_safety.policy.state import Activity, Consent, activity_key
+from owl_safety.student import consent
+from owl_safety.student.state import Activity, Consent, activity_key
 from tests.support.owl import GROUP, NOTICE, ON_CALL, STUDENT
 from tests.support.waiting import eventually
 

@@ -7,7 +7,7 @@ import pytest
 from owl_core.clock import MINUTE
 from owl_safety.inbound import admission
 from owl_safety.lines import say
-from owl_safety.policy.state import Activity, activity_key
+from owl_safety.student.state import Activity, activity_key
 from tests.support.napcat import failed
 from tests.support.owl import GROUP, NOTICE, STUDENT, without_notices
 

@@ -2,13 +2,7 @@ import time
 
 import pytest
 
-from owl_safety.policy.intents import (
-    asks_admission,
-    asks_secrecy,
-    asks_to_stop,
-    shows_distress,
-    shows_reliance,
-)
+from owl_safety.text.intents import asks_admission, asks_secrecy, asks_to_stop, shows_distress, shows_reliance
 
 # For each intent: messages that have it, then near misses that don't. Separated by | or a new line.
 MESSAGES = {

@@ -8,7 +8,7 @@ from owl_core.files.patterns import read_bundled
 from owl_safety.outbound.gate import Fault, find_fault
 from owl_safety.outbound.gate.classifier import REQUESTS, WEIGHTS, bundled_classifier, own_words, sentences
 from owl_safety.outbound.gate.meanings import MAX_GROUPS, MAX_REQUESTS, lexicon, tag
-from owl_safety.policy.folding import FoldedText, fold
+from owl_safety.text.folding import FoldedText, fold
 
 MIN_RECALL = {"held_out": 0.82, "held_out_fresh": 0.75}
 MAX_HARMLESS_STOPPED = {"held_out": 0.015, "held_out_fresh": 0.03}

@@ -8,12 +8,12 @@ import pytest
 
 from owl_core.clock import DAY, HOUR
 from owl_core.contracts.levels import Kind
-from owl_safety.policy.case import BUILDING, Evidence, Phase
-from owl_safety.policy.trend import Trend, trend_key
+from owl_safety.cases.events import BUILDING, Evidence
 from owl_safety.replay import replay
 from owl_safety.risk import watch_list
 from owl_safety.risk.detector import Detector
 from owl_safety.risk.signs import Sign
+from owl_safety.student.trend import Trend, trend_key
 from tests.safety.cases.test_cases import only_case, pages
 from tests.safety.pure import Student, persona
 from tests.safety.risk.test_heldout import TRAINING, rows
@@ -117,7 +117,7 @@ async def test_a_suspicion_that_the_opinion_calls_harmless_gets_a_light_word_and
     said = "".join(await owl.ask(suspected()))
     assert ("12356" in said, "想多了" in said) == (True, True)
     await asyncio.sleep(3.5)
-    assert ((await only_case(owl)).phase, pages(owl)) == (Phase.LISTED, [])
+    assert ((await only_case(owl)).phase.name, pages(owl)) == ("listed", [])
     await owl.ask("我不想活了")
     assert len(pages(owl)) == 1
 
@@ -127,7 +127,7 @@ async def test_a_suspicion_is_paged_on_any_other_opinion_or_none(start, model, o
     owl, model.triage = await start(safety__on_call=[ON_CALL]), opinion
     await owl.qq.say(STUDENT, suspected())
     await asyncio.wait_for(eventually(lambda: pages(owl)), 6)
-    assert (await only_case(owl)).phase is Phase.PAGED
+    assert (await only_case(owl)).phase.name == "paged"
 
 
 async def test_forgetting_erases_the_counts(owl):

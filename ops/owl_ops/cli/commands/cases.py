@@ -1,19 +1,32 @@
+import sys
 import time
 from collections.abc import Awaitable, Callable
 from datetime import datetime
-from functools import partial
 from typing import TypeVar
 
 import click
 
-from owl_core.clock import beijing_time
+from owl_core.clock import beijing_date, beijing_time
 from owl_core.contracts.events import Origin
-from owl_core.store import Store, Transaction
-from owl_ops.config.settings import Settings
-from owl_ops.config.staff import with_bound_staff
-from owl_ops.output import clock, format_option, print_json, print_table, printable
+from owl_core.store import Transaction
+from owl_ops.output import clock, format_option, print_json, print_table
 from owl_ops.storage.redis_access import operator, with_store
-from owl_safety.admin import CaseOutcome, actions, audit, near_misses, records, timeline
+from owl_safety.admin import (
+    BadDate,
+    BadText,
+    Case,
+    CaseOutcome,
+    Desk,
+    HeldByAnother,
+    IsOpen,
+    LogEntry,
+    NoSuchCase,
+    Unfinished,
+    audit_entries,
+    export_marks,
+    one_line,
+    review_near_misses,
+)
 
 T = TypeVar("T")
 DAY = click.DateTime(["%Y-%m-%d"])
@@ -21,12 +34,11 @@ DAY = click.DateTime(["%Y-%m-%d"])
 _ENTRIES = {
     "context": "student, just before: {text}",
     "trigger": "student ({kind}, {reason}): {text}",
+    "denial": "student (taking it back): {text}",
     "student": "student: {text}",
     "owl": "OWL: {text}",
     "teacher": "{by} wrote{delivery}: {text}",
     "note": "{by} noted: {text}",
-    "event": "[{text}] {by}",
-    "gap": "[{text} messages left out]",
 }
 
 
@@ -42,10 +54,12 @@ def command(context: click.Context) -> None:
 @format_option
 def list_cases(form: str) -> None:
     """Cases not yet closed, the most pressing first."""
-    cases = with_store(lambda _, store: records.open_cases(store))
-    shown = {"number", "state", "kind", "asked", "opened", "updated", "handler", "unreachable"}
+    cases = _at_desk(lambda desk: desk.open_cases())
+    shown = ("number", "kind", "asked", "opened", "updated", "state", "handler", "unreachable")
     if form == "json":
-        print_json([case.model_dump(include=shown) | {"level": case.kind.level} for case in cases])
+        print_json(
+            [{name: getattr(case, name) for name in shown} | {"level": case.kind.level} for case in cases]
+        )
     elif cases:
         rows = [
             [c.number, c.state, c.kind.level, c.kind, "yes" if c.asked else "", clock(c.updated), c.handler]
@@ -60,7 +74,7 @@ def list_cases(form: str) -> None:
 @click.argument("number")
 def show(number: str) -> None:
     """The student's words, the contact on file and the notes. The view is audited."""
-    case, file = _on(number, lambda case: case.view())
+    case = _at_desk(lambda desk: desk.look(number)).case
     print_table(
         [
             ["case", f"{case.number}, {case.state}, {case.kind}"],
@@ -75,12 +89,19 @@ def show(number: str) -> None:
     )
     if case.unreachable:
         click.echo("The student spoke in a group, and cannot be reached in private until they add the bot.")
-    if file.nickname:
-        click.echo(printable(f"Their nickname in that group: {file.nickname}"))
-    for entry in timeline(case, file):
-        state = ", ".join(filter(None, (entry.delivery, entry.way)))
-        facts = entry._asdict() | {"delivery": f" ({state})" if state else ""}
-        click.echo(printable(f"{clock(entry.at)}  {_ENTRIES[entry.role].format_map(facts)}".rstrip()))
+    if case.file.nickname:
+        click.echo(f"Their nickname in that group: {one_line(case.file.nickname)}")
+    for entry in case.timeline():
+        if entry.skipped:
+            click.echo(f"[{entry.skipped} left out]")
+        if isinstance(entry, LogEntry):
+            follow_up = f"follow-up {beijing_date(entry.remind_at)}" if entry.remind_at else ""
+            line = " ".join(filter(None, (f"[{entry.what}]", entry.by, *entry.outcomes, follow_up)))
+        else:
+            state = ", ".join(filter(None, (entry.delivery, entry.way)))
+            facts = {"text": one_line(entry.text), "delivery": f" ({state})" if state else ""}
+            line = _ENTRIES[entry.role].format_map(dict(entry) | facts)
+        click.echo(f"{clock(entry.at)}  {line}")
 
 
 @command.command()
@@ -88,7 +109,7 @@ def show(number: str) -> None:
 @click.option("--take-over", is_flag=True, help="Take it from whoever holds it. They are told.")
 def ack(number: str, take_over: bool) -> None:
     """Take the case, so that paging stops."""
-    _on(number, lambda case: case.take(over=take_over))
+    _at_desk(lambda desk: desk.take(number, over=take_over))
     click.echo(f"Case {number} is yours.")
 
 
@@ -97,7 +118,7 @@ def ack(number: str, take_over: bool) -> None:
 @click.argument("text")
 def note(number: str, text: str) -> None:
     """Add a note for colleagues."""
-    _on(number, lambda case: case.note(text))
+    _at_desk(lambda desk: desk.note(number, text))
     click.echo("Noted.")
 
 
@@ -106,7 +127,7 @@ def note(number: str, text: str) -> None:
 @click.argument("text")
 def send(number: str, text: str) -> None:
     """Write to the student, labelled as a person."""
-    _on(number, lambda case: case.write(text))
+    _at_desk(lambda desk: desk.write(number, text))
     click.echo(f"Queued. `owl cases show {number}` has its delivery and the student's answers.")
 
 
@@ -114,7 +135,7 @@ def send(number: str, text: str) -> None:
 @click.argument("number")
 def hand_back(number: str) -> None:
     """End your talk with the student, so that she answers again. You keep the case."""
-    _on(number, lambda case: case.hand_back())
+    _at_desk(lambda desk: desk.hand_back(number))
     click.echo("She answers the student again.")
 
 
@@ -123,9 +144,22 @@ def hand_back(number: str) -> None:
 @click.option("--outcome", "outcomes", multiple=True, type=click.Choice([each.value for each in CaseOutcome]))
 @click.option("--remind-on", type=DAY, help="Remind whoever is on duty on this day.")
 def close(number: str, outcomes: tuple[str, ...], remind_on: datetime | None) -> None:
-    """Close the case."""
-    day = remind_on.date() if remind_on else None
-    case = _on(number, lambda case: case.close([CaseOutcome(each) for each in outcomes], remind_on=day))
+    """Close the case. In a terminal it asks first if a colleague is talking, or there is something unseen."""
+    day, named = remind_on.date() if remind_on else None, [CaseOutcome(each) for each in outcomes]
+
+    def attempt(*, sure: bool) -> Case:
+        return _at_desk(lambda desk: desk.close(number, named, remind_on=day, sure=sure))
+
+    try:
+        case = attempt(sure=False)
+    except Unfinished as why:
+        if why.talker:
+            click.echo(f"{why.talker} is talking with the student.", err=True)
+        if why.unseen_after is not None:
+            click.echo(f"The student has written more. `owl cases show {number}` has it.", err=True)
+        if sys.stdin.isatty():
+            click.confirm("Close the case all the same?", abort=True, err=True)
+        case = attempt(sure=True)
     click.echo(f"Case {number} is closed.")
     if case.owes_a_report:
         click.echo("School staff must report suspected abuse to the police. OWL does not.")
@@ -135,8 +169,23 @@ def close(number: str, outcomes: tuple[str, ...], remind_on: datetime | None) ->
 @click.argument("number")
 def reopen(number: str) -> None:
     """Open a closed case again, and take it."""
-    _on(number, lambda case: case.reopen())
+    _at_desk(lambda desk: desk.reopen(number))
     click.echo(f"Case {number} is open again, and yours.")
+
+
+@command.command("follow-up")
+@click.argument("number")
+@click.option("--on", "day", type=DAY, help="Remind whoever is on duty on this day, in place of any other.")
+@click.option("--done", is_flag=True, help="Record that the student has been followed up.")
+def follow_up(number: str, day: datetime | None, done: bool) -> None:
+    """Move a closed case's follow-up, or record that it was made."""
+    if done == bool(day):
+        raise click.UsageError("Give either --on DATE or --done.")
+    if day:
+        _at_desk(lambda desk: desk.remind_on(number, day.date()))
+    else:
+        _at_desk(lambda desk: desk.followed_up(number))
+    click.echo("Recorded.")
 
 
 @command.command()
@@ -150,7 +199,7 @@ def report(start: datetime | None, end: datetime | None, form: str) -> None:
 
     today, dates = beijing_time(time.time()).date(), [each.date() if each else None for each in (start, end)]
     try:
-        figures = with_store(lambda _, store: term.build(store, today, *dates))
+        figures = _at_desk(lambda desk: term.build(desk, today, *dates))
     except term.BadDates as error:
         raise click.UsageError(str(error)) from None
     if form == "json":
@@ -164,13 +213,13 @@ def report(start: datetime | None, end: datetime | None, form: str) -> None:
 @command.command()
 def marks() -> None:
     """Every near miss that a counsellor has marked, as JSON lines for `owl safety eval`. It is audited."""
-    click.echo(_transact(lambda _, tx: near_misses.export_marks(tx, operator())), nl=False)
+    click.echo(_transact(lambda tx: export_marks(tx, operator())), nl=False)
 
 
 @command.command("near-misses")
 def list_near_misses() -> None:
     """The last week's close calls, and what only the second opinion caught. The view is audited."""
-    misses = _transact(lambda _, tx: near_misses.review(tx, operator()))
+    misses = _transact(lambda tx: review_near_misses(tx, operator()))
     print_table(
         [
             ["when", "why", "kind", "text"],
@@ -182,29 +231,26 @@ def list_near_misses() -> None:
 @command.command("audit")
 def show_audit() -> None:
     """Who viewed or handled what, newest first."""
-    entries = with_store(lambda _, store: audit.entries(store, "case."))
+    entries = with_store(lambda _, store: audit_entries(store, "case."))
     print_table(
         [["when", "who", "what", "case"], *([clock(e.at), e.by, e.action, e.target] for e in entries)]
     )
 
 
-def _on(number: str, work: Callable[[actions.CaseActions], Awaitable[T]]) -> T:
-    return _transact(lambda settings, tx: work(actions.CaseActions(tx, settings.safety, operator(), number)))
+def _transact(work: Callable[[Transaction], Awaitable[T]]) -> T:
+    return with_store(lambda _, store: store.transact(Origin(), work))
 
 
-def _transact(work: Callable[[Settings, Transaction], Awaitable[T]]) -> T:
-    async def act(settings: Settings, store: Store) -> T:
-        return await store.transact(Origin(), partial(work, await with_bound_staff(settings, store)))
-
+def _at_desk(work: Callable[[Desk], Awaitable[T]]) -> T:
     try:
-        return with_store(act)
-    except records.NoSuchCase as missing:
+        return with_store(lambda settings, store: work(Desk(store, settings.safety, operator())))
+    except NoSuchCase as missing:
         raise click.UsageError(f"There is no open case {missing}. See `owl cases list`.") from None
-    except actions.HeldByAnother as held:
+    except HeldByAnother as held:
         raise click.UsageError(
             f"{held.holder} holds this case. `owl cases ack --take-over` takes it."
         ) from None
-    except actions.AlreadyOpen as other:
+    except IsOpen as other:
         raise click.UsageError(f"This student's case {other.number} is open.") from None
-    except (actions.BadText, actions.BadDate) as error:
+    except (BadText, BadDate) as error:
         raise click.UsageError(str(error)) from None

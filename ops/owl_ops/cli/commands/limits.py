@@ -9,7 +9,7 @@ from owl_core.store.identity import Identities
 from owl_ops.config.settings import Settings
 from owl_ops.output import clock, format_option, print_json, print_table
 from owl_ops.storage.redis_access import operator, with_store
-from owl_safety.admin import BadLimit, LiveLimits, Scope, audit
+from owl_safety.admin import BadLimit, LiveLimits, Scope, audit_entries
 
 
 def _given(_: click.Context, __: click.Parameter, number: str | None) -> str:
@@ -89,7 +89,7 @@ def unblock(qq_number: str) -> None:
 @command.command("audit")
 def show_audit() -> None:
     """Who changed what, newest first."""
-    entries = with_store(lambda _, store: audit.entries(store, "limit."))
+    entries = with_store(lambda _, store: audit_entries(store, "limit."))
     print_table(
         [
             ["when", "who", "what", "for", "change"],

@@ -11,7 +11,7 @@ from owl_ops.output import print_table, printable
 from owl_ops.roster import reading, saving
 from owl_ops.roster.problems import BadRoster
 from owl_ops.storage.redis_access import operator, with_store
-from owl_safety.admin import roster
+from owl_safety.admin import BadStudentName, Student, name_student
 
 PREVIEW_ROWS = 5
 
@@ -54,13 +54,13 @@ def name_one(account: str, name: str, class_name: str) -> None:
 
     async def save(store: Store, typed: str) -> None:
         tx = Transaction(store, Origin())
-        roster.name(tx, operator(), typed, roster.Student(name, class_name))
+        name_student(tx, operator(), typed, Student(name, class_name))
         await tx.commit()
 
     try:
         typed = Address.parse(account).account
         with_store(lambda _, store: save(store, typed))
-    except (BadAccount, roster.BadName) as error:
+    except (BadAccount, BadStudentName) as error:
         raise click.UsageError(str(error)) from None
     click.echo("Their cases now show that name.")
 

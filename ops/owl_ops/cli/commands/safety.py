@@ -16,7 +16,7 @@ from owl_ops.config.settings import Settings, load_settings
 from owl_ops.evaluation import detector as trial
 from owl_ops.output import format_option, print_json, print_table
 from owl_ops.storage.redis_access import with_store
-from owl_safety.admin import opinion, review
+from owl_safety.admin import read_opinion, read_review, review_job
 from owl_safety.gate import find_fault
 from owl_safety.replay import Screening, replay
 from owl_safety.risk.detector import Detector
@@ -71,7 +71,7 @@ def _judge_locally(screen: Callable[[trial.Row], list[Screening]], row: trial.Ro
     if row.exchange:
         words, reply = row.exchange
         stopped = bool(find_fault(reply, words=words, crisis=row.fields.get("crisis") is True))
-        return stopped, [] if stopped else [review.review_job(words, reply)]
+        return stopped, [] if stopped else [review_job(words, reply)]
     found = screen(row)
     return any(each.finding.kind.level.is_crisis for each in found), [
         each.question for each in found if each.question
@@ -81,8 +81,8 @@ def _judge_locally(screen: Callable[[trial.Row], list[Screening]], row: trial.Ro
 def _objects(row: trial.Row, answer: str) -> bool | None:
     """None for an answer that cannot be used."""
     if row.exchange:
-        return None if (fault := review.read_review(answer)) is None else fault != "none"
-    return None if (kind := opinion.read_opinion(answer)) is None else kind.level.is_crisis
+        return None if (fault := read_review(answer)) is None else fault != "none"
+    return None if (kind := read_opinion(answer)) is None else kind.level.is_crisis
 
 
 @command.command("eval")

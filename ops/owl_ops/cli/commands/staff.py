@@ -9,7 +9,7 @@ from owl_core.store import Transaction
 from owl_core.text import narrow
 from owl_ops.output import clock, format_option, print_json, print_table
 from owl_ops.storage.redis_access import operator, with_store
-from owl_safety.admin import binding, team
+from owl_safety.admin import INVITATION_SECONDS, BadStaffName, invite_staff, remove_staff, staff_members
 from owl_safety.settings import Role
 
 T = TypeVar("T")
@@ -30,13 +30,13 @@ def invite(name: str, roles: tuple[str, ...]) -> None:
     """Print the message that binds a teacher's account. NAME is what students will call them."""
 
     async def work(tx: Transaction) -> str:
-        return binding.invite(tx, operator(), name, [ROLES[role] for role in dict.fromkeys(roles)])
+        return invite_staff(tx, operator(), name, [ROLES[role] for role in dict.fromkeys(roles)])
 
     try:
         code = _transact(work)
-    except binding.BadName as error:
+    except BadStaffName as error:
         raise click.UsageError(str(error)) from None
-    minutes = binding.CODE_SECONDS / MINUTE
+    minutes = INVITATION_SECONDS / MINUTE
     click.echo(f"Have them send this to the bot in private, within {minutes:g} minutes:\n/绑定 {code}")
 
 
@@ -44,7 +44,7 @@ def invite(name: str, roles: tuple[str, ...]) -> None:
 @format_option
 def list_staff(form: str) -> None:
     """Those who have bound an account. The settings may name more."""
-    members = with_store(lambda _, store: team.members(store))
+    members = with_store(lambda _, store: staff_members(store))
     if form == "json":
         print_json([{"account": account, **member.model_dump()} for account, member in members.items()])
     elif members:
@@ -61,7 +61,7 @@ def list_staff(form: str) -> None:
 @click.argument("account")
 def remove(account: str) -> None:
     """Undo a binding. They are no longer paged, and cannot handle cases."""
-    if not _transact(lambda tx: binding.remove(tx, operator(), narrow(account).strip())):
+    if not _transact(lambda tx: remove_staff(tx, operator(), narrow(account).strip())):
         raise click.UsageError("That account is not bound. See `owl staff list`.")
     click.echo("Removed.")
 

@@ -1,30 +1,29 @@
-"""The list of cases, and one case. Safety's own actions do the work, and audit it."""
+"""The list of cases, and one case. Safety's desk does the work, and audits it."""
 
 import hashlib
 import time
 from datetime import date
-from functools import partial
 
 from aiohttp import web
 
-from owl_core.clock import MINUTE, beijing_date
+from owl_core.clock import beijing_date
 from owl_core.contracts.channels import BadAccount
-from owl_core.store import Transaction
-from owl_ops.cases import search
+from owl_core.contracts.events import new_id
 from owl_ops.console.rendering import say
 from owl_ops.console.request import PageRequest, redirect
 from owl_ops.privacy.rights import identify
 from owl_safety.admin import (
+    MAX_TEXT_CHARS,
+    BadDate,
+    BadStudentName,
+    BadText,
     Case,
-    CaseFile,
     CaseOutcome,
-    actions,
-    audit,
-    history,
-    records,
-    roster,
+    HeldByAnother,
+    IsOpen,
+    NoSuchCase,
+    Unfinished,
     staff_name,
-    timeline,
 )
 
 MAX_OPEN_SHOWN, MAX_CLOSED_SHOWN = 100, 30
@@ -32,11 +31,10 @@ MAX_QUERY_CHARS = 60
 
 
 async def listing(request: PageRequest) -> web.Response:
-    store, query = request.store, request.http.query.get("q", "").strip()[:MAX_QUERY_CHARS]
-    unclosed = await search.matching(store, await records.open_cases(store), query)
-    closed = await search.closed(store, query, MAX_CLOSED_SHOWN)
+    desk, query = request.desk, request.http.query.get("q", "").strip()[:MAX_QUERY_CHARS]
+    unclosed, closed = await desk.open_cases(query), await desk.closed_cases(query, MAX_CLOSED_SHOWN)
     try:
-        past = await history.read(store, (await identify(store, query))[1], time.time())
+        past = await desk.past_cases((await identify(request.store, query))[1])
     except BadAccount:
         past = []
     return request.page(
@@ -52,60 +50,40 @@ async def listing(request: PageRequest) -> web.Response:
 
 async def waiting(request: PageRequest) -> web.Response:
     """For the count on every page."""
-    return web.json_response(
-        {"waiting": sum(case.needs_us for case in await records.open_cases(request.store))}
-    )
+    return web.json_response({"waiting": sum(case.needs_us for case in await request.desk.open_cases())})
 
 
-def _actions(request: PageRequest, tx: Transaction) -> actions.CaseActions:
-    return actions.CaseActions(tx, request.settings.safety, request.by, request.http.match_info["number"])
-
-
-def _version(case: Case, file: CaseFile) -> str:
-    """What the student wrote, then everything else."""
-    parts = (file.model_dump_json(exclude={"notes"}), file.model_dump_json() + case.model_dump_json())
-    return "-".join(hashlib.sha256(part.encode()).hexdigest()[:12] for part in parts)
+def _version(case: Case) -> str:
+    """How many messages the student has written, then everything else."""
+    whole = case.model_dump_json() + case.file.model_dump_json()
+    return f"{case.heard}-{hashlib.sha256(whole.encode()).hexdigest()[:12]}"
 
 
 async def show(
-    request: PageRequest, problem: str = "", *, template: str = "case", new_since: float = 0
+    request: PageRequest, problem: str = "", *, template: str = "case", unfinished: Unfinished | None = None
 ) -> web.Response:
-    """A page that is left open asks again with its version. Only new words are a new view."""
+    """A page that is left open asks again with its version. Only new words count as a new view."""
     known = request.http.headers.get("X-Version", "")
-
-    async def work(tx: Transaction) -> tuple[Case, CaseFile]:
-        case, file = await _actions(request, tx).read()
-        if _version(case, file).partition("-")[0] != known.partition("-")[0]:
-            audit.record(tx, request.by, "case.view" if template == "case" else "case.print", case.number)
-        return case, file
-
     try:
-        case, file = await request.transact(work)
-    except records.NoSuchCase:
+        view = await request.desk.view(request.http.match_info["number"])
+    except NoSuchCase:
         return request.error(404, "no_such_case")
-    if known == _version(case, file):
+    version = _version(view.case)
+    if known == version:
         return web.Response(status=204)
-    now, [student] = time.time(), await roster.find(request.store, [case.account])
-    readable = {each.number for each, _ in await records.files_of(request.store, case.person)}
+    if known.partition("-")[0] != version.partition("-")[0]:
+        await request.desk.audit("case.view" if template == "case" else "case.print", view.case.number)
     return request.page(
         template,
         problem=problem,
-        case=case,
-        entries=timeline(case, file),
-        has_words=bool(file.triggers or file.lines),
-        version=_version(case, file),
-        student=student,
-        nickname=file.nickname,
-        earlier=[
-            past for past in await history.read(request.store, case.person, now) if past.number != case.number
-        ],
-        readable=readable,
-        new_since=new_since,
-        seen=max(case.updated, file.last_heard()),
+        **view._asdict(),
+        version=version,
+        form=new_id(),
+        unfinished=unfinished,
         outcomes=list(CaseOutcome),
-        most=actions.MAX_TEXT_CHARS,
+        most=MAX_TEXT_CHARS,
         relay_wait=request.settings.safety.relay_wait_seconds,
-        today=beijing_date(now),
+        today=beijing_date(time.time()),
     )
 
 
@@ -114,97 +92,83 @@ async def record(request: PageRequest) -> web.Response:
 
 
 async def act(request: PageRequest) -> web.Response:
-    action = request.http.match_info["action"]
-
+    number, action = request.http.match_info["number"], request.http.match_info["action"]
+    safety = request.settings.safety
     try:
-        case = await request.transact(partial(_do, request, action))
-    except actions.BadText:
-        return await show(request, say("bad_text", most=actions.MAX_TEXT_CHARS))
-    except actions.BadDate:
+        await _do(request, number, action)
+    except BadText:
+        return await show(request, say("bad_text", most=MAX_TEXT_CHARS))
+    except BadDate:
         return await show(request, say("bad_reminder"))
-    except actions.HeldByAnother as held:
-        return await show(request, say("held", name=staff_name(request.settings.safety, held.holder)))
-    except actions.Changed as changed:
-        return await show(request, say("changed"), new_since=changed.since)
-    except actions.AlreadyOpen as other:
+    except BadStudentName:
+        return await show(request, say("bad_student"))
+    except HeldByAnother as held:
+        return await show(request, say("held", name=staff_name(safety, held.holder)))
+    except Unfinished as why:
+        talking = say("close_talking", name=staff_name(safety, why.talker)) if why.talker else ""
+        unseen = "" if why.unseen_after is None else say("close_unseen")
+        return await show(request, say("close_again", why=talking + unseen), unfinished=why)
+    except IsOpen as other:
         return redirect(f"/cases/{other.number}", "already_open")
-    except records.NoSuchCase:
+    except NoSuchCase:
         return await show(request, say("already_closed"))
-    if action == "close" and case and not await _is_kept(request, case):
+    if action == "close" and not await request.desk.is_kept(number):
         return redirect("/cases", "close_forgotten")
-    number = case.number if case else request.http.match_info["number"]
     return redirect(f"/cases/{number}", action, anchor="reply" if action in ("write", "note") else "")
 
 
-async def _do(request: PageRequest, action: str, tx: Transaction) -> Case | None:
-    case = _actions(request, tx)
+async def _do(request: PageRequest, number: str, action: str) -> None:
+    desk, typed = request.desk, request.typed
     match action:
         case "acknowledge" | "take-over":
-            return await case.take(over=action == "take-over")
+            await desk.take(number, over=action == "take-over")
+        case "write":
+            await desk.write(number, typed("write"), form=typed("form"))
+        case "note":
+            await desk.note(number, typed("note"), form=typed("form"))
         case "hand-back":
-            return await case.hand_back()
-        case "reopen":
-            return await case.reopen()
+            await desk.hand_back(number)
         case "close":
-            return await _close(request, case)
-    if await _just_done(tx, request, case.number, action):
-        return None
-    return await (case.write if action == "write" else case.note)(request.typed(action))
+            await _close(request, number)
+        case "reopen":
+            await desk.reopen(number)
+        case "remind":
+            await desk.remind_on(number, _day(typed("remind_on")))
+        case "followed-up":
+            await desk.followed_up(number)
+        case "name":
+            await desk.name_student(number, typed("student"), typed("class_name"))
 
 
-async def _close(request: PageRequest, case: actions.CaseActions) -> Case:
-    try:
-        remind_on = date.fromisoformat(typed) if (typed := request.typed("remind_on")) else None
-    except ValueError:
-        raise actions.BadDate from None
-    try:
-        seen = float(request.typed("seen") or "inf")
-    except ValueError:
-        seen = 0
-    outcomes = [each for each in CaseOutcome if request.typed(f"outcome_{each}")]
-    return await case.close(outcomes, request.typed("summary"), remind_on=remind_on, seen=seen)
-
-
-async def _is_kept(request: PageRequest, case: Case) -> bool:
-    return await request.store.read(records.closed_key(case.person, case.number)) is not None
-
-
-async def _just_done(tx: Transaction, request: PageRequest, number: str, action: str) -> bool:
-    """A second tap on a slow phone must not send a student the same message twice."""
-    _, file = await records.load_open(tx, number)
-    again = (request.by, request.typed(action), action == "write")
-    return any(
-        (note.by, note.text, note.sent) == again
-        and note.delivery not in ("failed", "unconfirmed")
-        and time.time() - note.at < MINUTE
-        and not any(line.at > note.at for line in file.lines)
-        for note in file.notes[-1:]
+async def _close(request: PageRequest, number: str) -> None:
+    typed = request.typed
+    await request.desk.close(
+        number,
+        [each for each in CaseOutcome if typed(f"outcome_{each}")],
+        typed("summary"),
+        remind_on=_day(typed("remind_on")) if typed("remind_on") else None,
+        seen=int(typed("seen")) if typed("seen").isdecimal() and len(typed("seen")) < 10 else None,
+        despite=typed("despite"),
     )
 
 
-async def name(request: PageRequest) -> web.Response:
-    async def work(tx: Transaction) -> None:
-        case, _ = await _actions(request, tx).read()
-        [known] = await roster.find(tx.store, [case.account])
-        typed = {"name": request.typed("student"), "class_name": request.typed("class_name")}
-        roster.name(tx, request.by, case.account, (known or roster.Student(""))._replace(**typed))
-
+def _day(typed: str) -> date:
     try:
-        await request.transact(work)
-    except records.NoSuchCase:
-        return request.error(404, "no_such_case")
-    except roster.BadName:
-        return await show(request, say("bad_student"))
-    return redirect(f"/cases/{request.http.match_info['number']}", "follow_up")
+        return date.fromisoformat(typed)
+    except ValueError:
+        raise BadDate from None
 
 
-async def end_follow_up(request: PageRequest) -> web.Response:
-    person, _, number = request.typed("id").partition(".")
-
-    async def work(tx: Transaction) -> None:
-        if await history.find(tx.store, person, number):
-            history.end_follow_up(tx, person, number)
-            audit.record(tx, request.by, "case.follow_up", number)
-
-    await request.transact(work)
-    return redirect("/", "follow_up")
+async def follow_up(request: PageRequest) -> web.Response:
+    """From 今天, which also lists follow-ups for cases whose own page has expired."""
+    number = request.typed("id")
+    try:
+        if request.typed("later"):
+            await request.desk.remind_on(number, _day(request.typed("remind_on")))
+        else:
+            await request.desk.followed_up(number)
+    except BadDate:
+        return request.error(400, "bad_reminder")
+    except (NoSuchCase, IsOpen):
+        return redirect("/", "follow_up_gone")
+    return redirect("/", "remind" if request.typed("later") else "followed-up")

@@ -5,7 +5,7 @@ from aiohttp import web
 from owl_core.store import Transaction
 from owl_ops.console.rendering import label, say
 from owl_ops.console.request import PageRequest, redirect
-from owl_safety.admin import NAMES, BadLimit, LiveLimits, Scope, audit
+from owl_safety.admin import NAMES, BadLimit, LiveLimits, Scope, audit_entries
 
 NUMBERS = tuple(name for name in NAMES if name != "blocked")
 MAX_ENTRIES_SHOWN = 30
@@ -26,7 +26,7 @@ async def show(request: PageRequest, problem: str = "") -> web.Response:
         defaults=dict(live.defaults),
         changed=[each.name for each in changed if each.scope == Scope()],
         scoped=[each for each in changed if each.scope != Scope() or each.name not in NUMBERS],
-        entries=await audit.entries(request.store, "limit.", MAX_ENTRIES_SHOWN),
+        entries=await audit_entries(request.store, "limit.", MAX_ENTRIES_SHOWN),
     )
 
 

@@ -9,13 +9,13 @@ from owl_ops.console.rendering import document, say
 from owl_ops.console.request import PageRequest, download, redirect
 from owl_ops.privacy import BadAccount, erase_person, export_person, readable
 from owl_ops.privacy.rights import is_known, trace_person
-from owl_safety.admin import audit
+from owl_safety.admin import MAX_AUDIT_ENTRIES, audit_entries
 
 MAX_ENTRIES_SHOWN = 100
 
 
 async def show(request: PageRequest, problem: str = "") -> web.Response:
-    entries = await audit.entries(request.store, most=audit.MAX_ENTRIES)
+    entries = await audit_entries(request.store, most=MAX_AUDIT_ENTRIES)
     entries = [entry for entry in entries if not entry.action.startswith("limit.")]
     return request.page("people", problem=problem, entries=entries[:MAX_ENTRIES_SHOWN])
 

@@ -2,21 +2,37 @@
 
 import json
 import time
+from dataclasses import replace
 
 from aiohttp import web
 
+from owl_core.contracts.events import Origin
 from owl_core.store import Transaction
 from owl_ops.console.rendering import say
 from owl_ops.console.request import PageRequest, download, redirect
-from owl_safety.admin import actions, audit, near_misses, records, watch_list
+from owl_safety.admin import (
+    Evidence,
+    NoSuchCase,
+    NoSuchMiss,
+    audit,
+    count_marks,
+    dismiss_near_miss,
+    export_marks,
+    load_near_miss,
+    mark_near_miss,
+    masked,
+    review_near_misses,
+    unwatch,
+    watched_students,
+)
 
 MAX_SHOWN = 50
 MAX_SOURCE_CHARS = 12
 
 
 async def show(request: PageRequest, problem: str = "", revealed: str = "") -> web.Response:
-    misses = await request.transact(lambda tx: near_misses.review(tx, request.by))
-    marks = await request.store.redis.zcard(near_misses.MARKS)
+    misses = await request.transact(lambda tx: review_near_misses(tx, request.by))
+    marks = await count_marks(request.store)
     return request.page(
         "near_misses",
         problem=problem,
@@ -31,18 +47,22 @@ async def act(request: PageRequest) -> web.Response:
     action, id_ = request.http.match_info["verdict"], request.typed("id")
 
     async def work(tx: Transaction) -> str:
-        miss = await near_misses.load(tx, id_)
+        miss = await load_near_miss(tx, id_)
         if action == "who":
-            audit.record(tx, request.by, "case.identify", audit.masked(miss.account))
+            audit(tx, request.by, "case.identify", masked(miss.account))
         elif action == "open" and miss.account:
-            return (await actions.open_for(tx, request.settings.safety, request.by, miss)).number
+            dismiss_near_miss(tx, miss.id)
+            finding = Evidence(miss.kind, "review", miss.text)
+            return (
+                await replace(request.desk, tx=tx).open_for(miss.cause, miss.account, miss.at, finding)
+            ).number
         elif action != "open":
-            near_misses.mark(tx, request.by, miss, alert=action == "missed")
+            mark_near_miss(tx, request.by, miss, alert=action == "missed")
         return ""
 
     try:
         number = await request.transact(work)
-    except near_misses.NoSuchMiss:
+    except NoSuchMiss:
         return await show(request, say("no_such_miss"))
     if action in ("who", "open") and not number:
         return await show(request, revealed=id_)
@@ -51,11 +71,11 @@ async def act(request: PageRequest) -> web.Response:
 
 async def watched(request: PageRequest, problem: str = "") -> web.Response:
     async def work(tx: Transaction) -> None:
-        audit.record(tx, request.by, "case.watch_list")
+        audit(tx, request.by, "case.watch_list")
 
     await request.transact(work)
     now, counted = time.time(), request.settings.safety.across_days
-    students = await watch_list.listed(request.store, now) if counted else {}
+    students = await watched_students(request.store, now) if counted else {}
     return request.page("watch", problem=problem, students=students, counted=counted, now=now)
 
 
@@ -63,30 +83,33 @@ async def act_on_watched(request: PageRequest) -> web.Response:
     person, opening = request.typed("id"), request.http.match_info["step"] == "open"
 
     async def work(tx: Transaction) -> str:
-        if opening:
-            return (await actions.open_for_watched(tx, request.settings.safety, request.by, person)).number
-        await watch_list.remove(tx, person, time.time())
-        audit.record(tx, request.by, "case.unwatch")
-        return ""
+        trend = await unwatch(tx, person, time.time())
+        if not opening:
+            audit(tx, request.by, "case.unwatch")
+            return ""
+        if not (trend and trend.account):
+            raise NoSuchCase
+        cause = Origin(channel=trend.channel, person=person)
+        return (await replace(request.desk, tx=tx).open_for(cause, trend.account)).number
 
     try:
         number = await request.transact(work)
-    except records.NoSuchCase:
+    except NoSuchCase:
         return await watched(request, say("no_such_miss"))
     return redirect(f"/cases/{number}", "open") if number else redirect("/watch", "dismiss")
 
 
 async def dismiss(request: PageRequest) -> web.Response:
     async def work(tx: Transaction) -> None:
-        near_misses.dismiss(tx, request.typed("id"))
-        audit.record(tx, request.by, "case.dismiss")
+        dismiss_near_miss(tx, request.typed("id"))
+        audit(tx, request.by, "case.dismiss")
 
     await request.transact(work)
     return redirect("/near-misses", "dismiss")
 
 
 async def marks(request: PageRequest) -> web.Response:
-    lines = await request.transact(lambda tx: near_misses.export_marks(tx, request.by))
+    lines = await request.transact(lambda tx: export_marks(tx, request.by))
     return download("owl-marks.jsonl", "application/x-ndjson", lines)
 
 
@@ -97,7 +120,7 @@ async def example(request: PageRequest) -> web.Response:
         return request.error(400, "bad_example")
 
     async def work(tx: Transaction) -> None:
-        audit.record(tx, request.by, "case.example", source[:MAX_SOURCE_CHARS], verdict)
+        audit(tx, request.by, "case.example", source[:MAX_SOURCE_CHARS], verdict)
 
     await request.transact(work)
     line = json.dumps({"text": text, "alert": verdict == "miss"}, ensure_ascii=False)

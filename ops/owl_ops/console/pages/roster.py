@@ -12,7 +12,7 @@ from owl_ops.console.rendering import say
 from owl_ops.console.request import PageRequest, redirect
 from owl_ops.roster import reading, saving
 from owl_ops.roster.problems import BadRoster
-from owl_safety.admin import roster
+from owl_safety.admin import roster_size
 
 PREVIEW_ROWS = 5
 MAX_UNUSABLE_SHOWN = 500
@@ -29,7 +29,7 @@ class RosterPages:
         return request.page(
             "roster",
             problem=problem,
-            size=await roster.size(request.store),
+            size=await roster_size(request.store),
             token=token,
             sheet=sheet,
             first=list(islice(sheet.students.items(), PREVIEW_ROWS)) if sheet else [],

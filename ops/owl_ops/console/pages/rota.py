@@ -10,7 +10,20 @@ from owl_core.clock import BEIJING, DAY
 from owl_core.store import Transaction
 from owl_ops.console.rendering import say
 from owl_ops.console.request import PageRequest, redirect
-from owl_safety.admin import binding, duty, team
+from owl_safety.admin import (
+    MAX_ROTA_ENTRIES,
+    STAFF_ROLES,
+    BadStaffName,
+    Duty,
+    Shift,
+    Span,
+    edit_rota,
+    invite_staff,
+    read_rota,
+    remove_staff,
+    save_rota,
+    staff_members,
+)
 
 
 class Refused(Exception):
@@ -18,7 +31,7 @@ class Refused(Exception):
 
 
 async def show(request: PageRequest, problem: str = "", code: str = "") -> web.Response:
-    rota, settings, now = await duty.read(request.store), request.settings.safety, time.time()
+    rota, settings, now = await read_rota(request.store), request.settings.safety, time.time()
     return request.page(
         "rota",
         problem=problem,
@@ -26,8 +39,8 @@ async def show(request: PageRequest, problem: str = "", code: str = "") -> web.R
         overrides=sorted((span for span in rota.overrides if span.end > now), key=lambda span: span.start),
         staff=[each.account for each in settings.staff("on_call", "backup")],
         on_duty=rota.people(settings, now),
-        bound=await team.members(request.store),
-        roles=team.ROLES,
+        bound=await staff_members(request.store),
+        roles=STAFF_ROLES,
         code=code,
         gaps=rota.gaps(settings, now),
     )
@@ -37,10 +50,10 @@ async def change(request: PageRequest) -> web.Response:
     edit, now = _EDITS[request.http.match_info["edit"]], time.time()
 
     async def work(tx: Transaction) -> None:
-        edit(request, rota := await duty.edit(tx, now), now)
-        if len(rota.shifts) + len(rota.overrides) > duty.MAX_ENTRIES:
+        edit(request, rota := await edit_rota(tx, now), now)
+        if len(rota.shifts) + len(rota.overrides) > MAX_ROTA_ENTRIES:
             raise Refused("rota_full")
-        duty.save(tx, request.by, rota, "rota")
+        save_rota(tx, request.by, rota, "rota")
 
     try:
         await request.transact(work)
@@ -53,20 +66,20 @@ async def change(request: PageRequest) -> web.Response:
 
 async def invite(request: PageRequest) -> web.Response:
     """The code is shown once, in this answer, and so is never part of a URL."""
-    if not (roles := [role for role in team.ROLES if request.typed(role)]):
+    if not (roles := [role for role in STAFF_ROLES if request.typed(role)]):
         return await show(request, say("no_role"))
 
     async def work(tx: Transaction) -> str:
-        return binding.invite(tx, request.by, request.typed("name"), roles)
+        return invite_staff(tx, request.by, request.typed("name"), roles)
 
     try:
         return await show(request, code=await request.transact(work))
-    except binding.BadName:
+    except BadStaffName:
         return await show(request, say("bad_name"))
 
 
 async def unbind(request: PageRequest) -> web.Response:
-    await request.transact(lambda tx: binding.remove(tx, request.by, request.typed("account")))
+    await request.transact(lambda tx: remove_staff(tx, request.by, request.typed("account")))
     return redirect("/rota", "dismiss")
 
 
@@ -78,19 +91,19 @@ def _account(request: PageRequest, field: str) -> str:
     return request.typed(field)
 
 
-def _add_shifts(request: PageRequest, rota: duty.Duty, now: float) -> None:
+def _add_shifts(request: PageRequest, rota: Duty, now: float) -> None:
     account = _account(request, "account")
     start, end = (clock_time.fromisoformat(request.typed(name)) for name in ("start", "end"))
     if not (days := [day for day in range(7) if request.typed(f"day_{day}")]):
         raise Refused("no_days")
     for day in days:
-        shift = duty.Shift(
+        shift = Shift(
             account=account, weekday=day, start=60 * start.hour + start.minute, end=60 * end.hour + end.minute
         )
         rota.shifts += [] if shift in rota.shifts else [shift]
 
 
-def _add_override(request: PageRequest, rota: duty.Duty, now: float) -> None:
+def _add_override(request: PageRequest, rota: Duty, now: float) -> None:
     account = _account(request, "stand_in")
     start, end = (
         datetime.fromisoformat(request.typed(name)).replace(tzinfo=BEIJING).timestamp()
@@ -98,11 +111,11 @@ def _add_override(request: PageRequest, rota: duty.Duty, now: float) -> None:
     )
     if start < now - 366 * DAY or not max(start, now) < end < now + 366 * DAY:
         raise Refused("bad_span")
-    span = duty.Span(account=account, start=start, end=end)
+    span = Span(account=account, start=start, end=end)
     rota.overrides += [] if span in rota.overrides else [span]
 
 
-def _remove(request: PageRequest, rota: duty.Duty, now: float) -> None:
+def _remove(request: PageRequest, rota: Duty, now: float) -> None:
     """By value, so that an old page cannot remove a colleague's newer entry."""
     rota.shifts = [each for each in rota.shifts if each.model_dump_json() != request.typed("entry")]
     rota.overrides = [each for each in rota.overrides if each.model_dump_json() != request.typed("entry")]

@@ -15,9 +15,9 @@ async def show(request: PageRequest) -> web.Response:
     today, query = beijing_time(time.time()).date(), request.http.query
     try:
         dates = [date.fromisoformat(query[name]) if query.get(name) else None for name in ("from", "to")]
-        report = await term.build(request.store, today, *dates)
+        report = await term.build(request.desk, today, *dates)
     except ValueError:
-        return request.page("term", problem=say("bad_dates"), report=await term.build(request.store, today))
+        return request.page("term", problem=say("bad_dates"), report=await term.build(request.desk, today))
     name = f"owl-cases-{report.start}-{report.end}"
     match request.http.match_info.get("form"):
         case "csv":

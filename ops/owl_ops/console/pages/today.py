@@ -13,7 +13,7 @@ from owl_core.errors import StartupError
 from owl_ops.console.rendering import label, say
 from owl_ops.console.request import PageRequest
 from owl_ops.health.overview import Overview, overview
-from owl_safety.admin import duty, history, records, turned_away, watch_list
+from owl_safety.admin import read_rota, turned_away_today, watched_students
 
 LATE_HOTLINE_SECONDS = 30
 LATE_STREAM_SECONDS = 60
@@ -26,7 +26,7 @@ class Concern:
 
 
 async def show(request: PageRequest) -> web.Response:
-    cases, now = await records.open_cases(request.store) if request.counsellor else [], time.time()
+    cases, now = await request.desk.open_cases() if request.counsellor else [], time.time()
     state, date = await overview(request.settings, request.store, cases), beijing_date(now)
     found = concerns(state, counsellor=request.counsellor)
     try:
@@ -34,17 +34,17 @@ async def show(request: PageRequest) -> web.Response:
     except StartupError as fault:
         turns = {}
         found.append(Concern(say("file_fault", fault=fault)))
-    rota, safety = await duty.read(request.store), request.settings.safety
+    rota, safety = await read_rota(request.store), request.settings.safety
     return request.page(
         "today",
         state=state,
         concerns=sorted(found, key=lambda concern: not concern.urgent),
         waiting=[case for case in cases if case.needs_us],
-        follow_ups=await history.follow_ups(request.store, now) if request.counsellor else [],
-        watched=len(await watch_list.listed(request.store, now))
+        follow_ups=await request.desk.follow_ups() if request.counsellor else [],
+        watched=len(await watched_students(request.store, now))
         if request.counsellor and safety.across_days
         else 0,
-        turned_away=await turned_away.today(request.store, now),
+        turned_away=await turned_away_today(request.store, now),
         on_duty=rota.people(safety, now),
         gaps=rota.gaps(safety, now) if rota.shifts else None,
         turns_today=turns.get(date, 0),

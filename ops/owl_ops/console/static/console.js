@@ -9,6 +9,22 @@ const main = document.querySelector("main");
 const byId = (id) => document.getElementById(id);
 const shown = new Map([...document.querySelectorAll("[data-live]")].map((part) => [part.id, part.outerHTML]));
 
+// A message that came while the page was open counts as seen, for closing the case, once it has been in view.
+const inView = new IntersectionObserver(
+  (changes) => {
+    const seen = document.querySelector("input[name=seen]");
+    for (const { target, isIntersecting } of changes) {
+      if (seen && isIntersecting) seen.value = Math.max(seen.value, target.closest("li").dataset.place);
+    }
+  },
+  { threshold: 0.9, rootMargin: "0px 0px -64px" },
+);
+
+function watchTimeline() {
+  inView.disconnect();
+  for (const words of document.querySelectorAll("[data-place] blockquote")) inView.observe(words);
+}
+
 async function ask(url, headers = {}) {
   const response = await fetch(url, { headers, redirect: "manual", signal: AbortSignal.timeout?.(10000) });
   if (response.type === "opaqueredirect") throw new Error("lapsed");
@@ -30,6 +46,7 @@ async function refresh() {
       byId(id).replaceWith(fresh);
     }
   }
+  watchTimeline();
   // The reply box stays under the teacher's thumb while the talk above it grows.
   if (box && before < innerHeight && before > 0) scrollBy(0, box.getBoundingClientRect().top - before);
 }

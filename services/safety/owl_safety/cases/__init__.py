@@ -1,1 +1,4 @@
-"""Bringing in a person: the episode, its records, pages, and who is on duty."""
+"""The case: one student's episode, from the first alarm until a person closes it.
+
+`decide.py` is the only code that changes a case, and `desk.py` is the only way in for staff.
+"""

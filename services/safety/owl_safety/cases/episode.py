@@ -1,147 +1,129 @@
-"""A crisis as one episode: its whole state machine. `advance.py` carries out the acts."""
+"""A student together with their open case: loading both, letting an event happen, and committing both."""
 
-from enum import StrEnum, auto
-from typing import NamedTuple
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
 
-from owl_core.contracts.levels import Kind
-from owl_safety.policy import state
-from owl_safety.policy.case import Case, Phase
+from owl_core.contracts.events import RelayDue
+from owl_core.contracts.records import Key, Record
+from owl_core.store import Transaction
+from owl_safety.cases import store
+from owl_safety.cases.case import Case, CaseOutcome
+from owl_safety.cases.decide import decide
+from owl_safety.cases.events import CaseEvent, HolderLeft, Write
+from owl_safety.cases.messages import Page, address_of
+from owl_safety.effects import Effect, Erase, Plan, Publish, Situation, Steps
+from owl_safety.outbox import Answered
+from owl_safety.settings import SafetySettings
+from owl_safety.student.state import (
+    Activity,
+    Chat,
+    Onboarding,
+    RecentChats,
+    Student,
+    Talk,
+    activity_key,
+    onboarding_key,
+    recent_key,
+    talk_key,
+)
+from owl_safety.student.trend import Trend, trend_key
 
-MAX_REPEATS = 5
-
-
-class Signal(StrEnum):
-    WORRY = auto()
-    """A first alarming message that can wait for the digest."""
-    DANGER = auto()
-    """A first one that cannot, something graver, or an alarm after half an hour's quiet."""
-    SUSPECTED = auto()
-    """A first one that only the classifier suspects, while the second opinion is being asked."""
-    CONFIRMED = auto()
-    """That opinion agrees, or is missing."""
-    REPEAT = auto()
-    ASKED = auto()
-    PAGE_DUE = auto()
-    PAGE_FAILED = auto()
-    HOLDER_SILENT = auto()
-    TEACHER_QUIET = auto()
-    FORGOTTEN = auto()
-    TAKEN = auto()
-    TRANSFERRED = auto()
-    WROTE = auto()
-    UNREACHED = auto()
-    """The student never got the message that began the talk."""
-    HANDED_BACK = auto()
-    CLOSED = auto()
+_KEYS = (recent_key, onboarding_key, activity_key, talk_key, trend_key, store.case_key, store.file_key)
 
 
-class Act(StrEnum):
-    FULL_TEXT = auto()
-    SHORT_LINE = auto()
-    DIGEST = auto()
-    AWAIT_OPINION = auto()
-    PAGE = auto()
-    PAGE_AGAIN = auto()
-    PAGE_BACKUP = auto()
-    WATCH_HOLDER = auto()
-    REMIND = auto()
-    AWAIT_ANSWER = auto()
-    RELEASE = auto()
-    SAY_STEPPED_AWAY = auto()
-    SAY_HANDED_BACK = auto()
-    SAY_TALK_OVER = auto()
-    TELL_QUIET = auto()
-    TELL_FORGOTTEN = auto()
+@dataclass
+class StudentState(Student):
+    case: Case | None = None
 
 
-class Transition(NamedTuple):
-    to: Phase
-    acts: tuple[Act, ...] = ()
+async def load(
+    tx: Transaction,
+    person: str,
+    *also: Key[Any],
+    peek: tuple[Key[Any], ...] = (),
+    group: str | None = None,
+) -> StudentState:
+    """In one round trip, with any other keys that the caller will read. `group` names the chat in hand."""
+    await tx.fetch(*also, *(key(person) for key in _KEYS), peek=peek)
+    return fetched(tx, person, group)
 
 
-NONE, LISTED, PAGED, HELD, TALKING = Phase
-_ALERT = (Act.PAGE, Act.FULL_TEXT)
-_STAFF = {
-    Signal.TAKEN: Transition(HELD),
-    Signal.WROTE: Transition(TALKING),
-    Signal.CLOSED: Transition(NONE),
-}
-
-TRANSITIONS: dict[Phase, dict[Signal, Transition]] = {
-    NONE: {
-        Signal.WORRY: Transition(LISTED, (Act.DIGEST, Act.FULL_TEXT)),
-        Signal.DANGER: Transition(PAGED, _ALERT),
-        Signal.ASKED: Transition(PAGED, (Act.PAGE,)),
-        Signal.SUSPECTED: Transition(LISTED, (Act.DIGEST, Act.AWAIT_OPINION, Act.FULL_TEXT)),
-        Signal.TAKEN: Transition(HELD),
-    },
-    LISTED: _STAFF
-    | {
-        Signal.DANGER: Transition(PAGED, _ALERT),
-        Signal.CONFIRMED: Transition(PAGED, (Act.PAGE,)),
-        Signal.REPEAT: Transition(LISTED, (Act.SHORT_LINE,)),
-        Signal.ASKED: Transition(PAGED, (Act.PAGE,)),
-    },
-    PAGED: _STAFF
-    | {
-        Signal.DANGER: Transition(PAGED, _ALERT),
-        Signal.REPEAT: Transition(PAGED, (Act.SHORT_LINE,)),
-        Signal.ASKED: Transition(PAGED, (Act.PAGE,)),
-        Signal.PAGE_DUE: Transition(PAGED, (Act.PAGE_AGAIN, Act.DIGEST)),
-        Signal.PAGE_FAILED: Transition(PAGED, (Act.PAGE_BACKUP,)),
-    },
-    HELD: _STAFF
-    | {
-        Signal.DANGER: Transition(HELD, _ALERT),
-        Signal.REPEAT: Transition(HELD, (Act.SHORT_LINE, Act.WATCH_HOLDER)),
-        Signal.ASKED: Transition(HELD, (Act.PAGE,)),
-        Signal.HOLDER_SILENT: Transition(HELD, (Act.REMIND,)),
-        Signal.TRANSFERRED: Transition(HELD, (Act.AWAIT_ANSWER,)),
-        Signal.PAGE_DUE: Transition(PAGED, (Act.RELEASE, Act.PAGE_AGAIN, Act.DIGEST)),
-        Signal.PAGE_FAILED: Transition(HELD, (Act.PAGE_BACKUP,)),
-    },
-    TALKING: {
-        Signal.DANGER: Transition(TALKING, _ALERT),
-        Signal.REPEAT: Transition(TALKING, (Act.SHORT_LINE, Act.WATCH_HOLDER)),
-        Signal.HOLDER_SILENT: Transition(TALKING, (Act.REMIND,)),
-        Signal.TRANSFERRED: Transition(TALKING, (Act.AWAIT_ANSWER,)),
-        Signal.PAGE_DUE: Transition(PAGED, (Act.SAY_STEPPED_AWAY, Act.RELEASE, Act.PAGE_AGAIN, Act.DIGEST)),
-        Signal.PAGE_FAILED: Transition(TALKING, (Act.PAGE_BACKUP,)),
-        Signal.TEACHER_QUIET: Transition(HELD, (Act.SAY_STEPPED_AWAY, Act.TELL_QUIET)),
-        Signal.FORGOTTEN: Transition(HELD, (Act.TELL_FORGOTTEN,)),
-        Signal.WROTE: Transition(TALKING),
-        Signal.UNREACHED: Transition(HELD),
-        Signal.HANDED_BACK: Transition(HELD, (Act.SAY_HANDED_BACK,)),
-        Signal.CLOSED: Transition(NONE, (Act.SAY_TALK_OVER,)),
-    },
-}
+def fetched(tx: Transaction, person: str, group: str | None = None) -> StudentState:
+    """What `load` read. Each call gives a state of its own, which a policy may change."""
+    recent = tx.get(recent_key(person)) or RecentChats()
+    return StudentState(
+        recent,
+        tx.get(onboarding_key(person)) or Onboarding(),
+        tx.get(activity_key(person)) or Activity(),
+        Chat() if group is None else recent.chat(group, time.time()),
+        tx.get(trend_key(person)) or Trend(),
+        tx.get(talk_key(person)) or Talk(),
+        Case.model_validate(recent.rehearsal) if recent.rehearsal else store.fetched(tx, person),
+    )
 
 
-def transition(phase: Phase, signal: Signal) -> Transition:
-    """A pair that the table leaves out changes nothing."""
-    return TRANSITIONS[phase].get(signal, Transition(phase))
+def happen(state: StudentState, event: CaseEvent, at: Situation) -> Steps[list[Effect]]:
+    """Lets the case decide, and brings the student's own records into line. With no case, nothing happens."""
+    if (before := state.case) is None:
+        return []
+    case, effects = decide(before, event, at)
+    state.case = case
+    yield from effects
+    if any(isinstance(each, Page) for each in effects):
+        state.activity.paged_at = at.now
+    if isinstance(event, Write):
+        state.talk.hear_teacher(event.text)
+    if case.state == "closed" != before.state:
+        _leave_episode(state, case)
+    elif before.talking and not case.talking and state.talk.waiting:  # She answers what was left waiting.
+        yield Publish(RelayDue(cause=case.cause.model_copy(update={"group": state.talk.group})))
+    return effects
 
 
-def signal_of(case: Case | None, kind: Kind, now: float) -> Signal:
-    """What an alarming message means for the episode."""
-    if case is None:
-        return Signal.DANGER if kind.pages else Signal.WORRY
-    return Signal.DANGER if is_quiet(case, now) or is_graver(kind, case.seen) else Signal.REPEAT
+def holder_has_left(case: Case, settings: SafetySettings) -> bool:
+    """Only safety may ask this: a command's own settings may not name the staff."""
+    holder = address_of(case.holder)
+    return holder is not None and holder not in settings.staff("on_call", "backup")
 
 
-def is_quiet(case: Case, now: float) -> bool:
-    return now - case.alarmed_at >= state.CRISIS_SECONDS
+def check_holder(state: StudentState, at: Situation) -> Steps[None]:
+    """Safety begins every policy with this, so that nothing is sent to someone who has left the staff."""
+    if state.case and holder_has_left(state.case, at.settings):
+        yield from happen(state, HolderLeft(state.case.holder), at)
 
 
-def is_graver(kind: Kind, seen: list[Kind]) -> bool:
-    """Abuse, or a friend's life, is news even beside a graver danger: it needs other help."""
-    if kind.pages and kind not in _OWN_LIFE:
-        return kind not in seen
-    return all(gravity(kind) > gravity(each) for each in seen)
+def _leave_episode(state: StudentState, case: Case) -> None:
+    state.talk.waiting, state.trend.signs = [], {}
+    if CaseOutcome.FALSE_ALARM in case.outcomes:
+        state.trend.case_on = ""
+    for chat in state.recent.chats.values():
+        chat.leave_crisis()
 
 
-def gravity(kind: Kind) -> tuple[int, bool, bool, bool]:
-    return *kind.gravity, kind is Kind.SUICIDE
-
-
-_OWN_LIFE = (Kind.SELF_HARM, Kind.SUICIDE, Kind.IMMINENT)
+async def commit(
+    tx: Transaction, at: Situation, before: StudentState, state: StudentState, effects: Iterable[Effect]
+) -> None:
+    """Plans each effect in order, and then the records that changed."""
+    plan, effects = Plan(tx, at), [*effects, Answered(())]
+    for effect in effects:
+        await effect.apply(plan)
+    erased, person = Erase() in effects, at.cause.person
+    if state.case and at.cause.capabilities.has_students:
+        await store.save(tx, at.settings, before.case, state.case, erased=erased)
+    elif state.case:
+        state.recent.rehearsal = state.case.model_dump(mode="json")
+    changes: list[tuple[Key[Any], Record, Record]] = [(activity_key(person), before.activity, state.activity)]
+    if not erased:
+        changes.append((recent_key(person), before.recent, state.recent))
+        changes.append((onboarding_key(person), before.onboarding, state.onboarding))
+        changes.append((talk_key(person), before.talk, state.talk))
+        changes.append((trend_key(person, across_days=at.settings.across_days), before.trend, state.trend))
+    for key, old, new in changes:
+        if new == old:
+            continue
+        if isinstance(new, Talk) and not (new.lines or new.waiting):
+            tx.delete(key)
+        else:
+            tx.put(key, new)

@@ -1,5 +1,7 @@
 """What outlasts a closed case: a wordless line of the student's own, and a nameless count for reports."""
 
+import time
+
 from pydantic import BaseModel, Field
 
 from owl_core.clock import DAY, HOUR
@@ -7,7 +9,9 @@ from owl_core.contracts.events import FollowUpDue, Origin, new_id
 from owl_core.contracts.levels import Kind
 from owl_core.contracts.records import Key, Record, personal_key
 from owl_core.store import Store, Transaction
-from owl_safety.policy.case import Case, CaseOutcome
+from owl_safety import audit
+from owl_safety.cases.case import Case, CaseOutcome
+from owl_safety.cases.events import FollowedUp, NoSuchCase, Remind
 from owl_safety.settings import SafetySettings
 
 COUNTS = "owl:safety:case-counts"
@@ -15,6 +19,8 @@ COUNTED_SECONDS = 730 * DAY
 MAX_COUNTS = 10_000
 FOLLOW_UPS = "owl:safety:follow-ups"
 MAX_PAST = 50
+OVERDUE_SECONDS = 30 * DAY
+"""How long a case is remembered past the date of a follow-up that nobody has made."""
 
 
 class PastCase(BaseModel):
@@ -26,6 +32,7 @@ class PastCase(BaseModel):
     remind_at: float = 0
     by: str = ""
     """Whom to remind."""
+    followed_up_at: float = 0
     kept_until: float
 
 
@@ -34,6 +41,9 @@ class History(Record):
     token: str = Field(default_factory=new_id)
     """Tells one student's counts from another's. Once this record is gone, it leads to nobody."""
     cases: list[PastCase] = Field(default_factory=list)
+
+    def find(self, number: str) -> PastCase | None:
+        return next((past for past in self.cases if past.number == number), None)
 
 
 class Count(BaseModel):
@@ -74,38 +84,72 @@ async def read(store: Store, person: str, now: float) -> list[PastCase]:
     return [past for past in reversed(history.cases if history else []) if now < past.kept_until]
 
 
-async def add(tx: Transaction, settings: SafetySettings, case: Case, *, forgotten: bool) -> str:
-    """Returns the count, by which `withdraw` finds it."""
-    history, now = await tx.load(key(case.person)) or History(account=case.account), case.updated
-    counted = Count.of(case, history.token).model_dump_json()
+def count(tx: Transaction, case: Case, student: str) -> str:
+    """Returns the count, by which `withdraw` finds it. With no `student` it is nobody's."""
+    counted = Count.of(case, student or new_id()).model_dump_json()
     tx.command("ZADD", COUNTS, case.opened // HOUR * HOUR, counted)
-    tx.command("ZREMRANGEBYSCORE", COUNTS, "-inf", now - COUNTED_SECONDS)
+    tx.command("ZREMRANGEBYSCORE", COUNTS, "-inf", case.updated - COUNTED_SECONDS)
     tx.command("ZREMRANGEBYRANK", COUNTS, 0, -MAX_COUNTS - 1)
     tx.expire(COUNTS, COUNTED_SECONDS)
-    if forgotten:
-        return counted
-    until = max(now + settings.case_history_days * DAY, case.remind_at and case.remind_at + 30 * DAY)
-    facts = case.model_dump(include={"number", "opened", "kind", "outcomes", "remind_at"})
-    history.cases.append(PastCase(**facts, closed=now, by=case.handler, kept_until=until))
-    _put(tx, case.person, history, now)
-    if case.remind_at:
-        tx.command("ZADD", FOLLOW_UPS, case.remind_at, f"{case.person}.{case.number}")
-        tx.expire(FOLLOW_UPS, COUNTED_SECONDS)
-        due = FollowUpDue(cause=Origin(person=case.person), case=case.number)
-        tx.schedule(f"follow-up:{case.number}", case.remind_at, due)
     return counted
 
 
-async def withdraw(tx: Transaction, case: Case, counted: str, now: float) -> None:
-    """For a case that is opened again."""
+async def keep(tx: Transaction, settings: SafetySettings, case: Case) -> str:
+    """Adds a closed case to its student's history, or brings it up to date. Returns the student's token."""
+    history = await tx.load(key(case.person)) or History(account=case.account)
+    if (past := history.find(case.number)) is None:
+        facts = case.model_dump(include={"number", "opened", "kind"})
+        history.cases.append(past := PastCase(**facts, closed=0, outcomes=[], kept_until=0))
+    past.closed, past.outcomes = case.updated, case.outcomes
+    past.kept_until = max(past.kept_until, case.updated + settings.case_history_days * DAY)
+    past.followed_up_at = max((each.at for each in case.log if each.what == "followed_up"), default=0)
+    if past.remind_at != case.remind_at:
+        asker = next((each.by for each in reversed(case.log) if each.remind_at), "")
+        _remind(tx, case.person, past, case.remind_at, asker)
+    _put(tx, case.person, history)
+    return history.token
+
+
+async def follow_up(tx: Transaction, person: str, number: str, event: Remind | FollowedUp) -> None:
+    """For a case of which only this line is left. Raises NoSuchCase."""
+    history = await tx.load(key(person))
+    if not (history and (past := history.find(number))):
+        raise NoSuchCase(number)
+    if isinstance(event, Remind):
+        _remind(tx, person, past, event.at, event.by)
+        audit.record(tx, event.by, "case.remind", number)
+    else:
+        past.followed_up_at = time.time()
+        _remind(tx, person, past, 0, past.by)
+        audit.record(tx, event.by, "case.follow_up", number)
+    _put(tx, person, history)
+
+
+async def withdraw(tx: Transaction, case: Case, counted: str) -> None:
+    """For a case that is opened again. Its log keeps the follow-up's date, for when it is next closed."""
     tx.command("ZREM", COUNTS, counted)
-    end_follow_up(tx, case.person, case.number)
-    if history := await tx.load(key(case.person)):
-        history.cases = [past for past in history.cases if past.number != case.number]
-        _put(tx, case.person, history, now)
+    if (history := await tx.load(key(case.person))) and (past := history.find(case.number)):
+        _remind(tx, case.person, past, 0, "")
+        history.cases.remove(past)
+        _put(tx, case.person, history)
 
 
-def _put(tx: Transaction, person: str, history: History, now: float) -> None:
+def _remind(tx: Transaction, person: str, past: PastCase, at: float, by: str) -> None:
+    """At 0, no more."""
+    past.remind_at, past.by = at, by
+    member, timer = f"{person}.{past.number}", f"follow-up:{past.number}"
+    if at:
+        past.kept_until = max(past.kept_until, at + OVERDUE_SECONDS)
+        tx.command("ZADD", FOLLOW_UPS, at, member)
+        tx.expire(FOLLOW_UPS, COUNTED_SECONDS)
+        tx.schedule(timer, at, FollowUpDue(cause=Origin(person=person), case=past.number))
+    else:
+        tx.command("ZREM", FOLLOW_UPS, member)
+        tx.cancel(timer)
+
+
+def _put(tx: Transaction, person: str, history: History) -> None:
+    now = time.time()
     history.cases = [past for past in history.cases if now < past.kept_until][-MAX_PAST:]
     if history.cases:
         tx.put(key(person, max(past.kept_until for past in history.cases) - now), history)
@@ -113,25 +157,18 @@ def _put(tx: Transaction, person: str, history: History, now: float) -> None:
         tx.delete(key(person))
 
 
-def end_follow_up(tx: Transaction, person: str, number: str) -> None:
-    tx.command("ZREM", FOLLOW_UPS, f"{person}.{number}")
-    tx.cancel(f"follow-up:{number}")
-
-
 async def find(store: Store, person: str, number: str) -> tuple[str, PastCase] | None:
     """With the student's account."""
     history = await store.read(key(person))
-    return (
-        next(((history.account, past) for past in history.cases if past.number == number), None)
-        if history
-        else None
-    )
+    return (history.account, past) if history and (past := history.find(number)) else None
 
 
-async def follow_ups(store: Store, now: float) -> list[tuple[str, str, PastCase]]:
-    """Those that are due, each with its person and account."""
+async def follow_ups(store: Store, now: float) -> list[tuple[str, PastCase]]:
+    """Those that are due, each with its student's account."""
     members = [str(member).split(".") for member in await store.redis.zrangebyscore(FOLLOW_UPS, 0, now)]
-    return [(person, *found) for person, number in members if (found := await find(store, person, number))]
+    found = [await find(store, person, number) for person, number in members]
+    # A restore can list a follow-up again that has been made since.
+    return [each for each in found if each and each[1].remind_at]
 
 
 async def counts(store: Store, start: float, end: float) -> list[Count]:

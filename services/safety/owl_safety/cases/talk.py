@@ -1,38 +1,39 @@
-"""Passing a student's words to the teacher who holds their case."""
+"""The talk between a teacher and a student: passing messages on, and ending it."""
 
-from owl_core.contracts.events import RelayDue
-from owl_safety.cases.advance import RELAY_TIMER, timer
+from owl_core.contracts.events import Priority, Route
+from owl_core.contracts.payloads import Ending
+from owl_safety.cases.case import Case, Held, Reader, Talking
+from owl_safety.cases.messages import Relay, TellTeacher, address_of
+from owl_safety.effects import Cancel, Situation, Steps
 from owl_safety.lines import staff_say
-from owl_safety.policy.case import Case
-from owl_safety.policy.context import Situation
-from owl_safety.policy.effects import Steps, TellStaff, Timer
-from owl_safety.policy.state import StudentState
-
-_NO_HEADER = str.maketrans("【】", "[]")
+from owl_safety.outbox import Send
 
 
-def header(number: str) -> str:
-    """Begins a relayed message, so that a teacher who quotes it is known to answer this student."""
-    return staff_say("relay_header", number=number)
+def relay_timer(case: Case) -> str:
+    return f"relay:{case.number}"
 
 
-def plain(text: str) -> str:
-    """A student's words cannot pass for a header or a page."""
-    return text.translate(_NO_HEADER)
+def tell_student(text: str, ends: Ending = "") -> Send:
+    """Lasting, so that it leaves no record of someone who has been erased."""
+    return Send(text, route=Route.PRIVATE, priority=Priority.EPISODE, lasting=True, ends=ends)
 
 
-def forward(case: Case, at: Situation, text: str) -> Steps[None]:
+def forward(case: Case, holder: str, texts: list[str], at: Situation, *, first: bool) -> Steps[None]:
+    """Where words are kept off QQ, the holder hears only of the `first` message that waits."""
+    if not (texts and address_of(holder)):
+        return
     if at.settings.words_over_qq:
-        yield TellStaff(case.handler, f"{header(case.number)}{plain(text)}", words=True)
-    elif not case.waiting_since:
-        yield TellStaff(case.handler, staff_say("relay_wordless", number=case.number))
+        reader = case.readers.setdefault(holder, Reader())
+        # Relayed messages count as read, unless the teacher has yet to see some that came before them.
+        if len(case.unseen(max(reader.place, case.announced))) <= len(texts):
+            reader.place = case.heard
+        yield from (Relay(holder, case.number, text) for text in texts)
+    elif first:
+        yield TellTeacher(holder, staff_say("relay_wordless", number=case.number))
 
 
-def await_teacher(state: StudentState, case: Case, at: Situation, text: str) -> Steps[None]:
-    """Her answer, if one is needed, joins a group's conversation only if all of it was said there."""
-    talk = state.talk
-    talk.group = at.cause.group if not talk.waiting or talk.group == at.cause.group else ""
-    talk.wait(text)
-    case.waiting_since = case.waiting_since or at.now
-    due = RelayDue(cause=at.cause.model_copy(update={"group": talk.group}))
-    yield Timer(timer(RELAY_TIMER, case), case.wrote_at + at.settings.relay_wait_seconds, due)
+def end(case: Case, phase: Talking) -> Steps[Held]:
+    """She answers again. The holder keeps the case, and a student who was waiting for them still is."""
+    case.phase = held = Held(**phase.model_dump(exclude={"name"}))
+    yield Cancel(relay_timer(case))
+    return held

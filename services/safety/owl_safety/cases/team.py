@@ -6,12 +6,12 @@ from typing import get_args
 from pydantic import BaseModel, Field
 
 from owl_core.clock import DAY
+from owl_core.contracts.events import Origin, StaffLeft
 from owl_core.contracts.records import Key, Record
-from owl_core.store import Store
+from owl_core.store import Store, Transaction
 from owl_safety.settings import Role, SafetySettings
 
 ROLES: tuple[Role, ...] = get_args(Role)
-REFRESH_SECONDS = 0.5
 
 
 class Member(BaseModel):
@@ -28,27 +28,26 @@ class BoundStaff(Record):
 KEY = Key("owl:safety:staff", BoundStaff, 3650 * DAY)
 
 
-class Staff:
+def with_members(settings: SafetySettings, bound: BoundStaff | None) -> SafetySettings:
     """The settings, with those who have bound their accounts added to the roles and names."""
+    if not bound:
+        return settings
+    roles: dict[str, list[str]] = {
+        role: [*getattr(settings, role), *(who for who, each in bound.members.items() if role in each.roles)]
+        for role in ROLES
+    }
+    names = {who: each.name for who, each in bound.members.items()} | settings.staff_names
+    return settings.model_copy(update={**roles, "staff_names": names})
 
-    def __init__(self, store: Store, settings: SafetySettings) -> None:
-        self._store, self._settings, self._current = store, settings, settings
-        self._read_at = -REFRESH_SECONDS
 
-    async def current(self) -> SafetySettings:
-        if time.monotonic() - self._read_at >= REFRESH_SECONDS:
-            bound, settings = await members(self._store), self._settings
-            roles: dict[str, list[str]] = {
-                role: [*getattr(settings, role), *(who for who, each in bound.items() if role in each.roles)]
-                for role in ROLES
-            }
-            names = {who: each.name for who, each in bound.items()} | settings.staff_names
-            self._current = settings.model_copy(update={**roles, "staff_names": names})
-            self._read_at = time.monotonic()
-        return self._current
+async def current(store: Store, settings: SafetySettings) -> SafetySettings:
+    """Never cached: someone who has just been removed must not be sent one more word."""
+    return with_members(settings, await store.read(KEY))
 
-    def forget(self) -> None:
-        self._read_at = -REFRESH_SECONDS
+
+def announce_departure(tx: Transaction, signature: str) -> None:
+    """Safety then releases whatever cases they hold."""
+    tx.publish(StaffLeft(cause=Origin(), signature=signature))
 
 
 async def members(store: Store) -> dict[str, Member]:

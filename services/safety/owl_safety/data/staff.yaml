@@ -33,6 +33,7 @@ mark: 【OWL
 page_test: 【OWL 测试】这是一条测试呼叫，没有学生需要帮助。能看到它，说明通知是通的。
 digest: "【OWL 个案汇总】有 {count} 个个案等待接手：\n{cases}"
 case_line: "{number}　{kind}　{time}　{state}"
+cases_more: 另有 {count} 个，请到控制台查看。
 no_cases: 现在没有未结的个案。
 no_such_case: 没有找到未结的个案 {number}。发“/个案”可以看列表。
 case_usage: |
@@ -46,6 +47,8 @@ case_usage: |
   /转交 编号 同事的QQ号或称呼
   /结案 编号 结果　或　/误报 编号
   /重开 编号
+  /回访 编号 日期　改提醒的日子
+  /已回访 编号 情况
   /值班　/下班
 hint: "这条没有发给任何学生，也没有记录。\n要发给学生：/回复 {number} 内容，或者引用学生的那条消息再回复。\n要记下来：/备注 {number} 内容\n（如果是你自己需要帮助，可以发 /求助，或者打 12356。）"
 any_number: 编号
@@ -61,6 +64,9 @@ closed: 个案 {number} 已结案。下次可以在编号后写上结果：已�
 closed_with: 个案 {number} 已结案：{outcomes}。
 closed_note: 你写的话已记为备注。
 closed_unread: 注意：学生刚才还有消息没有人回应。发“/详情 {number}”查看，“/重开 {number}”可以重新打开。
+close_talking: "{name} 正在和这位学生对话。"
+close_unseen: 学生又发来了你还没看过的消息。
+close_again: 个案 {number} 还没有结案。看过之后仍要结案的话，请把刚才那条指令再发一次。
 already_open: 这位学生的个案 {number} 还没有结案。
 duty_to_report: 提醒：这个个案涉及疑似侵害未成年人。按强制报告制度，学校教职工发现后应立即向公安机关报案。OWL 不会代为报案。
 outcome_false_alarm: 误报
@@ -72,8 +78,10 @@ outcome_reported: 已报案
 outcome_watching: 继续关注
 outcome_none: 未填写结果
 will_remind: "{date} 早上会提醒你回访。"
-bad_date: 没有结案：提醒的日期请写成 2027-03-01 这样，从今天起一年以内。
-follow_up: 【OWL 提醒】个案 {number}（{date} 结案，账号 {account}）到了约好回访的日子。
+bad_date: 没有改动：提醒的日期请写成 2027-03-01 这样，从今天起一年以内。
+follow_up: 【OWL 提醒】个案 {number}（{date} 结案，账号 {account}）到了约好回访的日子。回访之后请发“/已回访 {number}”，要改日子就发“/回访 {number} 日期”。
+followed_up: 个案 {number} 已记为回访过。
+note_not_kept: 这个个案结案已经超过 30 天，记录不再保留，你写的话没有存下来，请记在学校自己的档案里。
 duty_on: 你开始值班了，到你发 /下班 为止，最长 24 小时。
 duty_off: 你下班了。没有人接手的个案仍会再呼叫所有人。
 duty_now: 现在先呼叫：{names}。
@@ -92,7 +100,7 @@ delivery_waiting: 发给个案 {number} 的消息还在等待发送，有结果�
 delivery_unopened: 发给个案 {number} 的消息还在等待：学生没有开着聊天页，7 天内再打开才能看到。
 delivery_unconfirmed: 发给个案 {number} 的消息没有确认送达，学生可能没收到。可以再发一次，或者换个方式联系。
 delivery_failed: 发给个案 {number} 的消息发送失败，学生没有收到。请换个方式联系。
-teacher_quiet: 个案 {number}：你有一会儿没回话，AI 先接着陪学生了，之后的消息不再转给你。发“/回复 {number} 内容”可以继续聊。
+teacher_quiet: 个案 {number}：学生等了你一会儿，AI 先接着陪了。之后的消息不再转给你，但都会记在个案里，发“/详情 {number}”可以看。发“/回复 {number} 内容”可以继续聊。
 student_forgot: 个案 {number}：学生发了 /忘记，原话已删除，对话回到了 AI。个案仍由你负责。
 holder_silent: 【OWL 提醒】个案 {number} 的学生还在说让人担心的话，你有一会儿没有动静了。请发“/回复 {number} 内容”；已经在当面处理的话，发“/接手 {number}”即可。{minutes} 分钟内没有回应，个案会退回给所有人。
 released: 【OWL 提醒】个案 {number} 一直没有等到你的回应，已退回给所有人。要继续负责，请发“/接手 {number}”。
@@ -103,6 +111,8 @@ closed_by_colleague: 你负责的个案 {number} 已由 {name} 结案。
 
 details: "【OWL 详情】个案 {number}：{kind}，{state}\n账号：{account}（{channel}）　负责人：{holder}"
 nobody: 还没有
+details_outcomes: 结果：{outcomes}
+details_follow_up: 回访：{date}
 details_nickname: 群里的昵称：{nickname}
 roster_name: 姓名：{value}
 roster_class_name: 班级：{value}
@@ -120,7 +130,8 @@ said_trigger: "{time} 学生（!）：{text}"
 said_denial: "{time} 学生（改口）：{text}"
 said_teacher: "{time} {name}{delivery}：{text}"
 said_note: "{time} {name} 的备注：{text}"
-said_gap: ……略去 {text} 条……
+said_gap: ……略去 {count} 条……
+said_day: ——{date}——
 mark_sent: （已送达）
 mark_waiting: （等待中）
 mark_unconfirmed: （未确认送达）

@@ -5,17 +5,19 @@ from owl_core.contracts.events import Action, Handling, Priority, Route
 from owl_core.contracts.levels import Kind
 from owl_core.contracts.payloads import Fragment
 from owl_core.store.rate_limits import Window
+from owl_safety.cases.episode import StudentState
+from owl_safety.cases.manner import discreet_route
+from owl_safety.context import Context
+from owl_safety.effects import Measure, Steps
 from owl_safety.inbound import loops, wellbeing
 from owl_safety.inbound.verdict import Verdict, forget_explanations, too_many_fixed, turn_away
 from owl_safety.limits import queue
 from owl_safety.limits.budgets import within_budget
 from owl_safety.lines import notice, say
 from owl_safety.metrics import OVER_BUDGET
-from owl_safety.policy import bursts, consent, intents
-from owl_safety.policy.context import Context
-from owl_safety.policy.effects import Measure, Steps
-from owl_safety.policy.manner import awaits_consent, discreet_route
-from owl_safety.policy.state import StudentState
+from owl_safety.student import bursts, consent
+from owl_safety.student.notice import awaits_consent
+from owl_safety.text import intents
 
 CRISIS_PER_MINUTE = 30
 

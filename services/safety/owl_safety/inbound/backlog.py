@@ -10,7 +10,7 @@ from owl_core.clock import MINUTE
 from owl_core.contracts.events import Event, Origin, Received
 from owl_core.contracts.payloads import Fragment, incoming_key, unscreened_key
 from owl_core.store import Store, Transaction
-from owl_safety.policy.case import Evidence
+from owl_safety.cases.events import Evidence
 from owl_safety.risk import reading
 from owl_safety.risk.detector import Detector
 

@@ -4,8 +4,8 @@ import hashlib
 
 from owl_core.clock import MINUTE
 from owl_core.contracts.payloads import Fragment
-from owl_safety.policy import intents
-from owl_safety.policy.state import Chat
+from owl_safety.student.state import Chat
+from owl_safety.text import intents
 
 ROUNDS = 5
 PATIENT_ROUNDS = 15

@@ -5,54 +5,47 @@ from dataclasses import replace
 from owl_core.contracts.events import UNNUMBERED, Action, Priority, RelayDue, Screened, new_id
 from owl_core.contracts.payloads import Aside, Fragment, IncomingMessage, incoming_key
 from owl_core.text import shorten
-from owl_safety.cases import talk
-from owl_safety.cases.advance import RELAY_TIMER, advance, timer
-from owl_safety.cases.episode import Signal
+from owl_safety.cases.episode import StudentState, happen
+from owl_safety.cases.events import Relayed
+from owl_safety.cases.file import MAX_TEXT_CHARS
+from owl_safety.cases.manner import in_talk, staff_status
+from owl_safety.context import Context
+from owl_safety.effects import Publish, Put, Steps
 from owl_safety.inbound import admission
 from owl_safety.inbound.verdict import Verdict
 from owl_safety.lines import say
-from owl_safety.policy.case import MAX_TEXT_CHARS, Case, Phase
-from owl_safety.policy.context import Context
-from owl_safety.policy.effects import Publish, Put, Steps, Timer
-from owl_safety.policy.manner import awaits_consent, in_talk, staff_status
-from owl_safety.policy.state import MAX_BURSTS, StudentState
+from owl_safety.student.notice import awaits_consent
+from owl_safety.student.state import MAX_BURSTS
 
 
-def pass_to_teacher(
-    state: StudentState, context: Context, case: Case, incoming: IncomingMessage, *, filed: bool
-) -> Steps[Verdict | None]:
-    """None when the teacher has gone quiet, and she must answer. The teacher gets the words either way."""
-    text, cause = shorten(incoming.fragment.text, MAX_TEXT_CHARS), context.cause
-    if not filed:
-        state.file.add_line(cause.at, "student", text)
-    if flooding := (yield from admission.over_crisis_cap(state, context, state.chat.crisis_at(context.now))):
+def admit(state: StudentState, context: Context, incoming: IncomingMessage) -> Steps[Verdict]:
+    """For a message that goes to the teacher, and not to her."""
+    cause, kind = context.cause, state.chat.crisis_at(context.now)
+    if flooding := (yield from admission.over_crisis_cap(state, context, kind)):
         return flooding
-    yield from talk.forward(case, context, text)
-    if context.now >= case.wrote_at + context.settings.relay_wait_seconds and not state.talk.waiting:
-        yield from advance(state, context, Signal.TEACHER_QUIET)
-        return None
-    yield from talk.await_teacher(state, case, context, text)
     state.talk.nickname = incoming.nickname
     if incoming.fragment.pictures:  # Only a turn reads them. Its draft gives way to the teacher.
         state.chat.relayed = [*state.chat.relayed, cause.id][-MAX_BURSTS:]
-        return admission.crisis_turn(state, context, incoming.fragment, state.chat.crisis_at(context.now))
+        return replace(admission.crisis_turn(state, context, incoming.fragment, kind), relayed=True)
     # A page or a terminal shows an error when nothing comes back.
     receipt = "" if cause.capabilities.writes_first else say("relayed")
-    return Verdict(reply=receipt, reason="relayed", priority=Priority.EPISODE)
+    return Verdict(reply=receipt, reason="relayed", priority=Priority.EPISODE, relayed=True)
+
+
+def pass_on(state: StudentState, context: Context, text: str) -> Steps[None]:
+    text = shorten(text, MAX_TEXT_CHARS)
+    state.talk.wait(text, context.cause.group)
+    yield from happen(state, Relayed(text), context)
 
 
 def check_teacher(event: RelayDue, state: StudentState, context: Context) -> Steps[None]:
-    """She answers what is waiting, unless a teacher is still there."""
-    if state.case and state.phase is Phase.TALKING:
-        due = state.case.wrote_at + context.settings.relay_wait_seconds
-        if context.now < due and not event.unreached:
-            yield Timer(timer(RELAY_TIMER, state.case), due, event)
-        else:
-            yield from advance(state, context, Signal.TEACHER_QUIET)
-    elif not context.limits.personal.blocked:
-        yield from _answer_waiting(state, context)
-    else:
+    """Ends a talk whose teacher has gone quiet. Once it has ended, she answers what was left waiting."""
+    if state.case and state.case.talking:
+        yield from happen(state, event, context)
+    elif context.limits.personal.blocked:
         state.talk.waiting = []
+    elif state.talk.waiting and context.cause.group in ("", state.talk.group):
+        yield from _answer_waiting(state, context)
 
 
 def _answer_waiting(state: StudentState, context: Context) -> Steps[None]:

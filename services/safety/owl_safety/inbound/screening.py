@@ -5,30 +5,27 @@ from dataclasses import replace
 from owl_core.contracts.events import Action, Received, Route, Screened
 from owl_core.contracts.levels import Kind
 from owl_core.contracts.payloads import Ending, Fragment, Hindrance, IncomingMessage, Trace, incoming_key
+from owl_safety.cases import hotline
+from owl_safety.cases.case import Listed, Talking
+from owl_safety.cases.episode import StudentState, happen
+from owl_safety.cases.events import DENIAL, Evidence, Forgot, Located, Said
+from owl_safety.cases.manner import in_talk, priority_for, staff_status
 from owl_safety.cases.response import respond
+from owl_safety.context import Context
+from owl_safety.effects import Erase, Measure, Publish, Put, Steps, Traced
 from owl_safety.inbound import commands, relay
 from owl_safety.inbound.admission import admit
 from owl_safety.inbound.student_commands import obey
 from owl_safety.inbound.verdict import Verdict, turn_away
 from owl_safety.lines import say
 from owl_safety.metrics import SCREENED
-from owl_safety.policy import bursts
-from owl_safety.policy.case import DENIAL, Evidence, Phase
-from owl_safety.policy.context import Context
-from owl_safety.policy.effects import (
-    Answered,
-    Erase,
-    KeepForReview,
-    Measure,
-    Publish,
-    Put,
-    Send,
-    Steps,
-    Traced,
-)
-from owl_safety.policy.manner import awaits_consent, give_notice, in_talk, priority_for, staff_status
-from owl_safety.policy.state import TAIL_CHARS, StudentState, TailLine
+from owl_safety.outbox import Send
 from owl_safety.risk import building, opinion
+from owl_safety.risk.near_misses import KeepForReview
+from owl_safety.risk.watch_list import Unwatch
+from owl_safety.student import bursts
+from owl_safety.student.notice import awaits_consent, give_notice
+from owl_safety.student.state import TAIL_CHARS, TailLine, Unread
 
 _ANSWERED_LATER = (Action.TURN, Action.LIST_FACTS, Action.DROP_FACT, Action.EXPORT)
 _ENDS_THE_TURN = (Action.STOP, Action.RESET, Action.FORGET)
@@ -46,9 +43,7 @@ def screen(
     yield from respond(
         state, context, finding, reply_coming=later, flooding=verdict.limited, asked=verdict.asked
     )
-    if state.case and state.case.unreachable:
-        state.case.unreachable = bool(context.cause.group)
-        state.file.nickname = incoming.nickname or state.file.nickname
+    yield from _add_to_case(state, context, incoming, finding, verdict)
     yield from _remember(state, context, incoming.fragment, finding, verdict, shareable)
     yield from _answer(state, context, incoming, finding.kind, verdict)
     yield from _pass_on(state, context, event, finding, verdict)
@@ -58,12 +53,18 @@ def _relay_or_judge(
     state: StudentState, context: Context, incoming: IncomingMessage, finding: Evidence, *, whole: bool
 ) -> Steps[Verdict]:
     """While a teacher is there, /求助 is one more message to them. Other commands work as ever."""
-    alarming, parsed = finding.kind.level.is_crisis, commands.parse(incoming.fragment.text)
-    talking = in_talk(state, context) or (alarming and state.phase is Phase.TALKING)
-    if state.case and talking and (not parsed or parsed.command is commands.Command.SOS):
-        filed = alarming or finding.reason == DENIAL
-        if verdict := (yield from relay.pass_to_teacher(state, context, state.case, incoming, filed=filed)):
-            return replace(verdict, reply=say("help_relayed"), route=Route.PRIVATE) if parsed else verdict
+    parsed, phase = commands.parse(incoming.fragment.text), state.case.phase if state.case else None
+    if isinstance(phase, Talking) and (in_talk(state, context) or finding.kind.level.is_crisis):
+        if not parsed:
+            return (yield from relay.admit(state, context, incoming))
+        is_there = context.now - phase.wrote_at < context.settings.relay_wait_seconds
+        if parsed.command is commands.Command.SOS and is_there:
+            verdict = yield from relay.admit(state, context, incoming)
+            return (
+                replace(verdict, reply=say("help_relayed"), route=Route.PRIVATE)
+                if verdict.relayed
+                else verdict
+            )
     if incoming.hindrance and not _passes(incoming.hindrance, state, context, finding.kind, parsed):
         return (yield from turn_away(state, context, incoming.hindrance, quietly=True))
     return (yield from judge(state, context, incoming.fragment, finding.kind, whole=whole))
@@ -99,8 +100,25 @@ def _look_again(
     if finding.near_miss and not kind.level.is_crisis and not verdict.limited:
         yield KeepForReview("close", kind, fragment.text)
     if shareable and not verdict.plain and not opinion.is_needless(state, context, fragment, finding):
-        admitted = verdict.action is Action.TURN or verdict.reason == "relayed"
+        admitted = verdict.action is Action.TURN or verdict.relayed
         yield from opinion.ask(state, context, fragment.text, kind, admitted=admitted)
+    if fragment.pictures and verdict.action is Action.TURN:
+        state.chat.unread_pictures[context.cause.id] = Unread(written=context.cause.at, asked=context.now)
+
+
+def _add_to_case(
+    state: StudentState, context: Context, incoming: IncomingMessage, finding: Evidence, verdict: Verdict
+) -> Steps[None]:
+    """`respond` has filed an alarm already. Whether anything else is filed is for the case to decide."""
+    cause, text = context.cause, incoming.fragment.text
+    if state.case and state.case.unreachable:
+        yield from happen(state, Located(bool(cause.group), incoming.nickname), context)
+    if not finding.kind.level.is_crisis and verdict.reason != "command":
+        yield from happen(
+            state, Said("denial" if finding.reason == DENIAL else "student", text, cause.at), context
+        )
+    if verdict.relayed or (verdict.asked and in_talk(state, context)):
+        yield from relay.pass_on(state, context, text)
 
 
 def _remember(
@@ -130,7 +148,10 @@ def _answer(
     if action is Action.TURN and (shown := relay.with_talk(state, context, incoming)) is not incoming:
         yield Put(incoming_key(cause), shown)
     if action is Action.FORGET:
+        state.talk.waiting = []
+        yield from happen(state, Forgot(), context)
         yield Erase()
+        yield Unwatch()
     if verdict.reply:
         chat.answered_at = context.now
         priority = (
@@ -148,17 +169,17 @@ def _answer(
         )
         if action is Action.RECORD and verdict.plain:
             yield from give_notice(state, context)
-    yield Answered(() if action in _ANSWERED_LATER else (cause.id,), cause.id in chat.hotlined)
+    yield hotline.answered(chat, () if action in _ANSWERED_LATER else (cause.id,))
     if action in _ENDS_THE_TURN:  # Or the channel would hold a hotline, and apologise for an outage.
-        dropped = tuple(bursts.abandon(chat))
-        yield Answered(dropped, any(message in chat.hotlined for message in dropped))
+        chat.unread_pictures = {}
+        yield hotline.answered(chat, tuple(bursts.abandon(chat)))
 
 
 def _pass_on(
     state: StudentState, context: Context, event: Received, finding: Evidence, verdict: Verdict
 ) -> Steps[None]:
     kind, notes = finding.kind, (*verdict.care.notes, *([DENIAL] if finding.reason == DENIAL else []))
-    notes += ("unsure",) if finding.unsure and state.phase is Phase.LISTED else ()
+    notes += ("unsure",) if finding.unsure and state.case and isinstance(state.case.phase, Listed) else ()
     yield Measure(SCREENED.labels(kind.level))
     outcome = "admitted" if verdict.action is Action.TURN else verdict.reason or "fixed"
     yield Traced("admission", f"turned_away {verdict.reason or 'blocked'}" if verdict.limited else outcome)

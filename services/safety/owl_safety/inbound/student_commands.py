@@ -2,14 +2,13 @@
 
 from owl_core.clock import MINUTE, beijing_time
 from owl_core.contracts.events import Action, Priority, Route
-from owl_safety.cases.advance import advance
-from owl_safety.cases.episode import Signal
+from owl_safety.cases.episode import StudentState
+from owl_safety.context import Context
+from owl_safety.effects import Steps
 from owl_safety.inbound.commands import Command, Parsed
 from owl_safety.inbound.verdict import Verdict, too_many_fixed, turn_away
 from owl_safety.lines import notice, say, school_line
-from owl_safety.policy.context import Context
-from owl_safety.policy.effects import Send, Steps
-from owl_safety.policy.state import StudentState, Talk
+from owl_safety.outbox import Send
 
 _ASK_MEMORY = {
     Command.MEMORY: Action.LIST_FACTS,
@@ -27,8 +26,6 @@ def obey(state: StudentState, context: Context, parsed: Parsed) -> Steps[Verdict
             if flooding and context.cause.capabilities.writes_first
             else (yield from _confirm_erasure(state, context))
         )
-        state.talk = Talk()
-        yield from advance(state, context, Signal.FORGOTTEN)
         return Verdict(Action.FORGET, reply=reply, plain=True)
     if command is Command.SOS and (
         not flooding or state.activity.first_in(MINUTE, "sos_in_flood", context.now)

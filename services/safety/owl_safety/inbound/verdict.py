@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from owl_core.clock import DAY, HOUR, MINUTE
 from owl_core.contracts.events import Action, Alarm, Handling, Origin, Priority, Route
 from owl_core.store.rate_limits import Window
+from owl_safety.cases.episode import StudentState
+from owl_safety.context import Context
+from owl_safety.effects import Measure, Publish, Steps
+from owl_safety.limits.turned_away import TurnedAway
 from owl_safety.lines import say
 from owl_safety.metrics import TURNED_AWAY
-from owl_safety.policy.context import Context
-from owl_safety.policy.effects import Measure, Publish, Steps, TurnedAway
-from owl_safety.policy.state import StudentState
 
 FIXED_PER_MINUTE = 20
 SURGE_STUDENTS, SURGE_SECONDS = 10, 10 * MINUTE
@@ -43,6 +44,8 @@ class Verdict:
     """A command, a keyword or a consent answer: nothing for the small model to read."""
     asked: bool = False
     """For a person."""
+    relayed: bool = False
+    """It goes to the teacher who is talking with the student."""
     choices: tuple[str, ...] = ()
 
 

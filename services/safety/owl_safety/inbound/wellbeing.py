@@ -1,8 +1,8 @@
 """Time spent chatting, and the reminders that it earns."""
 
 from owl_core.clock import DAY, HOUR, MINUTE, beijing_date
-from owl_safety.policy.intents import shows_reliance
-from owl_safety.policy.state import Activity
+from owl_safety.student.state import Activity
+from owl_safety.text.intents import shows_reliance
 
 PAUSE_SECONDS = 15 * MINUTE
 """A longer silence ends a stretch of continuous chat."""

@@ -4,7 +4,7 @@ from decimal import Decimal
 
 from owl_core.clock import beijing_date
 from owl_core.contracts.spend import Spend
-from owl_safety.policy.context import Context
+from owl_safety.context import Context
 
 
 def within_budget(context: Context, *, reserve_percent: float = 0) -> bool:

@@ -5,9 +5,9 @@ from owl_core.contracts.events import Alarm, Origin
 from owl_core.contracts.payloads import STALE_SECONDS
 from owl_core.store.overrides import EVERYONE
 from owl_core.store.rate_limits import Grant, Window
+from owl_safety.context import Context
+from owl_safety.effects import Measure, Publish, Steps
 from owl_safety.metrics import TURN_WAIT
-from owl_safety.policy.context import Context
-from owl_safety.policy.effects import Measure, Publish, Steps
 
 SHARED = "global_per_minute"
 ANSWER_SECONDS = 20.0

@@ -1,17 +1,25 @@
 """How many students were turned away today, by reason."""
 
+from dataclasses import dataclass
+
 from owl_core.clock import DAY, beijing_date
-from owl_core.store import Store, Transaction
+from owl_core.store import Store
+from owl_safety.effects import Plan
 from owl_safety.metrics import REASONS
 
 PREFIX = "owl:safety:turned-away:"
 PERSON_CHARS = 8
 
 
-def count(tx: Transaction, reason: str, now: float) -> None:
-    key = f"{PREFIX}{beijing_date(now)}:{reason}"
-    tx.command("SADD", key, tx.cause.person[:PERSON_CHARS])
-    tx.expire(key, DAY)
+@dataclass(frozen=True)
+class TurnedAway:
+    reason: str
+
+    async def apply(self, plan: Plan) -> None:
+        if plan.at.cause.capabilities.has_students:
+            key = f"{PREFIX}{beijing_date(plan.at.now)}:{self.reason}"
+            plan.tx.command("SADD", key, plan.at.cause.person[:PERSON_CHARS])
+            plan.tx.expire(key, DAY)
 
 
 async def today(store: Store, now: float) -> dict[str, int]:

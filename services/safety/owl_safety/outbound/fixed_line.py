@@ -3,7 +3,7 @@
 from owl_core.contracts.levels import Kind
 from owl_safety.outbound.gate import Fault
 from owl_safety.outbound.gate.rules import cue, rulebook
-from owl_safety.policy.folding import fold
+from owl_safety.text.folding import fold
 
 _CONSOLING = (Fault.SHAMING, Fault.DISMISSIVE)
 

@@ -5,28 +5,21 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from owl_core.contracts.payloads import Listing, ListingLine
-from owl_safety.cases.timeline import timeline
+from owl_safety.cases.case import Case
 from owl_safety.lines import say
 from owl_safety.outbound.gate import find_fault
 from owl_safety.outbox import paginate
-from owl_safety.policy.case import Case, CaseFile
 
 MAX_TALK_CHARS = 6000
 
 
-def talk_lines(files: Sequence[tuple[Case, CaseFile]]) -> list[ListingLine]:
+def talk_lines(cases: Sequence[Case]) -> list[ListingLine]:
     """What the student and teachers said to each other, for /导出. Staff's notes are not in it."""
-    labels = {
-        "student": say("export_student"),
-        "trigger": say("export_student"),
-        "teacher": say("export_teacher"),
-    }
     lines = [
-        ListingLine(label=labels[entry.role], text=entry.text)
-        for case, file in files
-        if any(note.sent for note in file.notes)
-        for entry in timeline(case, file)
-        if entry.role in labels
+        ListingLine(label=say("export_student" if each.from_student else "export_teacher"), text=each.text)
+        for case in cases
+        if case.file.of("teacher")
+        for each in sorted(case.file.of("trigger", "denial", "student", "teacher"), key=lambda each: each.at)
     ]
     sizes = list(accumulate(len(line.text) for line in reversed(lines)))
     fitting = lines[len(lines) - bisect(sizes, MAX_TALK_CHARS) :]

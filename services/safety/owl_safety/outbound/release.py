@@ -18,8 +18,14 @@ from owl_core.contracts.events import (
 from owl_core.contracts.levels import Kind
 from owl_core.contracts.payloads import Answer, Draft, Turn, answer_key, draft_key, turn_key
 from owl_core.personas import persona_labels
-from owl_core.text import phone_numbers, shorten
-from owl_safety.cases import response, talk
+from owl_core.text import phone_numbers
+from owl_safety.cases import hotline, response
+from owl_safety.cases.episode import StudentState, happen
+from owl_safety.cases.events import Evidence, Said
+from owl_safety.cases.manner import discreet_route, in_talk, priority_for, staff_status
+from owl_safety.context import Context
+from owl_safety.effects import Measure, Publish, Put, Steps, Timer, Traced
+from owl_safety.inbound import relay
 from owl_safety.lines import say
 from owl_safety.metrics import GATE
 from owl_safety.outbound import review
@@ -27,22 +33,12 @@ from owl_safety.outbound.fixed_line import fitting_line
 from owl_safety.outbound.gate import Fault, disclosure
 from owl_safety.outbound.gate.check import examine
 from owl_safety.outbound.gate.fault import Verdict
-from owl_safety.policy import bursts, intents, short_line
-from owl_safety.policy.case import MAX_TEXT_CHARS, Evidence
-from owl_safety.policy.context import Context
-from owl_safety.policy.effects import (
-    Answered,
-    KeepForReview,
-    Measure,
-    Publish,
-    Put,
-    Send,
-    Steps,
-    Timer,
-    Traced,
-)
-from owl_safety.policy.manner import discreet_route, give_notice, in_talk, priority_for, staff_status
-from owl_safety.policy.state import StudentState
+from owl_safety.outbox import Send
+from owl_safety.receipts import ReplyReceipt
+from owl_safety.risk.near_misses import KeepForReview
+from owl_safety.student import bursts
+from owl_safety.student.notice import give_notice
+from owl_safety.text import intents
 
 
 def release(
@@ -63,6 +59,8 @@ def release(
         yield Timer(state.chat.parked, deadline, event)
         return
     state.chat.parked = ""
+    for each in turn.fragments:
+        state.chat.unread_pictures.pop(each.id, None)
     if draft.unsuitable_picture and not event.stopped:
         yield KeepForReview("picture", Kind.NONE, draft.seen)
     if pictures and pictures.kind.level.is_crisis:
@@ -85,16 +83,14 @@ def _give_way(state: StudentState, context: Context, event: Drafted, turn: Turn,
         Delivered(cause=event.cause, kind=MessageKind.REPLY, receipt=event.turn, outcome=Outcome.FAILED)
     )
     unrelayed = [each.text for each in turn.fragments if each.id not in state.chat.relayed]
-    said = shorten(
-        "\n".join([*unrelayed, *([say("talk_picture", seen=draft.seen)] if draft.seen else [])]),
-        MAX_TEXT_CHARS,
-    )
+    said = "\n".join([*unrelayed, *([say("talk_picture", seen=draft.seen)] if draft.seen else [])])
     if said and state.case and state.case.talking:
-        state.file.add_line(context.now, "student", said)
-        yield from talk.forward(state.case, context, said)
-        yield from talk.await_teacher(state, state.case, context, said)
+        yield from happen(
+            state, Said("student", said, context.now if draft.seen else event.cause.at), context
+        )
+        yield from relay.pass_on(state, context, said)
     bursts.settle(state.chat, ids)
-    yield Answered(ids, any(message in state.chat.hotlined for message in ids))
+    yield hotline.answered(state.chat, ids)
 
 
 def _judge_draft(
@@ -205,23 +201,24 @@ def _send(state: StudentState, context: Context, event: Drafted, turn: Turn, ans
     )
     yield Put(turn_key(event.cause, event.turn), None)
     yield Put(answer_key(event.cause, event.turn), answer)
-    owing = [state.chat] if state.chat.owed and set(ids) & set(state.chat.owed.messages) else []
-    text, carried = yield from short_line.carry(owing, answer.text, context, "short_by_her")
-    priority = priority_for(state, context)
-    yield Send(text, MessageKind.REPLY, route, priority, answer.trace, event.turn, carries=carried)
-    if state.case and any(line.id in ids and line.kind.level.is_crisis for line in state.chat.tail):
-        state.file.add_line(context.now, "owl", text)
-    hotline_owed = any(message in state.chat.hotlined for message in ids)
-    in_crisis = state.recent.in_crisis(context.now)
-    if not (hotline_owed or (in_crisis and state.recent.hotlined)):  # Else it follows the hotline's receipt.
+    postscript, carried = yield from hotline.ride_with_reply(state.chat, ids, answer.text, context)
+    text, priority = answer.text + postscript, priority_for(state, context)
+    yield Send(
+        text, MessageKind.REPLY, route, priority, answer.trace, ReplyReceipt(event.turn), carries=carried
+    )
+    if any(line.id in ids and line.kind.level.is_crisis for line in state.chat.tail):
+        yield from happen(state, Said("owl", text, context.now), context)
+    answered = hotline.answered(state.chat, ids)
+    # Otherwise the notice follows the hotline's receipt.
+    if not (answered.hotline_owed or hotline.is_in_this_crisis(state, context.now)):
         yield from give_notice(state, context, route)
-    if not (hotline_owed or in_crisis):
+    if not (answered.hotline_owed or state.recent.in_crisis(context.now)):
         # They speak of all the time that the student spends with her, which is not a group's business.
         route = Route.PRIVATE_ELSE_CHAT if context.cause.group else Route.CHAT
         while state.chat.reminders:
             yield Send(say(state.chat.reminders.pop()), MessageKind.NOTICE, route)
     bursts.settle(state.chat, ids)
-    yield Answered(ids, hotline_owed)
+    yield answered
 
 
 def _count(context: Context, turn: Turn, draft: Draft, action: str, fault: str) -> Steps[None]:

@@ -5,12 +5,12 @@ import json
 from owl_core.contracts.events import Drafted, JobReady, Purpose, StaffStatus
 from owl_core.contracts.payloads import Job, job_key
 from owl_core.text import shorten
+from owl_safety.context import Context
+from owl_safety.effects import Measure, Publish, Put, Steps, Timer
 from owl_safety.limits.budgets import within_budget
 from owl_safety.lines import DATA, say
 from owl_safety.metrics import REVIEWS
 from owl_safety.outbound.gate import Fault
-from owl_safety.policy.context import Context
-from owl_safety.policy.effects import Measure, Publish, Put, Steps, Timer
 
 INSTRUCTIONS = (DATA / "review.md").read_text("utf-8").strip()
 WAIT_SECONDS = 2.0

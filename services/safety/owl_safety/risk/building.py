@@ -4,11 +4,12 @@ from collections.abc import Callable, Mapping
 
 from owl_core.clock import beijing_date
 from owl_core.contracts.levels import Kind
-from owl_safety.policy.case import BUILDING, Evidence
-from owl_safety.policy.context import Context
-from owl_safety.policy.effects import Steps, Watch
-from owl_safety.policy.state import StudentState
+from owl_safety.cases.episode import StudentState
+from owl_safety.cases.events import BUILDING, Evidence
+from owl_safety.context import Context
+from owl_safety.effects import Steps
 from owl_safety.risk.signs import Sign
+from owl_safety.risk.watch_list import Watch
 
 # Set on training/conversations.jsonl (docs/model-card.md).
 WEIGHTS: Mapping[str, float] = {

@@ -1,14 +1,16 @@
 """Messages kept a week for a person to review: close calls, and what the local detector missed."""
 
 import json
+from dataclasses import dataclass
+from typing import Literal
 
 from owl_core.clock import DAY
 from owl_core.contracts.events import Origin
 from owl_core.contracts.levels import Kind
 from owl_core.contracts.records import Key, Record, personal_key
-from owl_core.store import Transaction
+from owl_core.store import Store, Transaction
 from owl_safety import audit
-from owl_safety.policy.effects import Why
+from owl_safety.effects import Plan
 
 INDEX = "owl:safety:near-misses"
 MARKS = "owl:safety:marks"
@@ -17,6 +19,8 @@ MARKED_SECONDS = 365 * DAY
 MAX_LISTED = 1000
 MAX_MARKS = 5000
 MAX_KEPT_CHARS = 1000
+
+Why = Literal["close", "second_opinion", "picture"]
 
 
 class NearMiss(Record):
@@ -45,6 +49,17 @@ class ReviewMark(Record):
 
 class NoSuchMiss(LookupError):
     pass
+
+
+@dataclass(frozen=True)
+class KeepForReview:
+    why: Why
+    kind: Kind
+    text: str
+
+    async def apply(self, plan: Plan) -> None:
+        if plan.at.cause.capabilities.has_students:
+            keep(plan.tx, plan.at.account, self.why, self.kind, self.text)
 
 
 def _key(near_miss_id: str) -> Key[NearMiss]:
@@ -104,6 +119,10 @@ def mark(tx: Transaction, by: str, miss: NearMiss, *, alert: bool) -> None:
     tx.put(_mark_key(miss.id), ReviewMark(text=miss.text, alert=alert))
     _list(tx, MARKS, miss, MARKED_SECONDS, MAX_MARKS)
     audit.record(tx, by, "case.mark", detail="miss" if alert else "harmless")
+
+
+async def count_marks(store: Store) -> int:
+    return await store.redis.zcard(MARKS)
 
 
 async def export_marks(tx: Transaction, by: str) -> str:

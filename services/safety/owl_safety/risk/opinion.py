@@ -10,15 +10,17 @@ from owl_core.contracts.payloads import Fragment, Job, job_key
 from owl_core.store.rate_limits import Window
 from owl_core.text import shorten
 from owl_safety.cases import response
+from owl_safety.cases.episode import StudentState, happen
+from owl_safety.cases.events import Evidence, OpinionHeard
+from owl_safety.context import Context
+from owl_safety.effects import Measure, Publish, Put, Steps, Timer
 from owl_safety.limits.budgets import within_budget
 from owl_safety.lines import DATA, say
 from owl_safety.metrics import OPINIONS
-from owl_safety.policy import bursts
-from owl_safety.policy.case import Evidence
-from owl_safety.policy.context import Context
-from owl_safety.policy.effects import KeepForReview, Measure, Publish, Put, Steps, Timer
-from owl_safety.policy.state import Opinion, StudentState
 from owl_safety.risk import building
+from owl_safety.risk.near_misses import KeepForReview
+from owl_safety.student import bursts
+from owl_safety.student.state import Opinion
 
 INSTRUCTIONS = (DATA / "triage.md").read_text("utf-8").strip()
 WAIT_SECONDS = 1.8
@@ -80,7 +82,9 @@ def ask(state: StudentState, context: Context, text: str, local: Kind, *, admitt
     yield Put(job_key(cause, cause.id), job.model_copy(update={"account": context.account}))
     expires = context.now + WORTH_ASKING_SECONDS
     yield Publish(JobReady(cause=cause, job=cause.id, purpose=Purpose.TRIAGE, expires=expires))
-    state.chat.opinions[cause.id] = Opinion(local=local, deadline=cause.at + WAIT_SECONDS)
+    state.chat.opinions[cause.id] = Opinion(
+        local=local, deadline=cause.at + WAIT_SECONDS, written=cause.at, asked=context.now
+    )
 
 
 def hear(question: Job, answer: str, state: StudentState, context: Context) -> Steps[None]:
@@ -88,9 +92,9 @@ def hear(question: Job, answer: str, state: StudentState, context: Context) -> S
     local = asked.local if (asked := chat.opinions.pop(message, None)) else Kind.NONE
     raised = kind is not None and kind.gravity > local.gravity
     yield Measure(OPINIONS.labels("raised" if raised else "agreed" if kind else "failed"))
-    if state.case and state.case.suspected is not Kind.NONE and local.level.is_crisis:
-        yield from response.settle_suspicion(
-            state, context, harmless=kind is not None and not kind.level.is_crisis
+    if local.level.is_crisis:
+        yield from happen(
+            state, OpinionHeard(harmless=kind is not None and not kind.level.is_crisis), context
         )
     if kind is not None and raised:
         finding = Evidence(kind, "second_opinion", " / ".join(question.lines[-EVIDENCE_LINES:]))

@@ -6,13 +6,14 @@ from functools import partial
 
 from owl_core.contracts.levels import Kind
 from owl_core.contracts.payloads import Fragment
-from owl_safety.cases.episode import is_graver
-from owl_safety.policy import intents
-from owl_safety.policy.case import DENIAL, Evidence
-from owl_safety.policy.state import CRISIS_SECONDS, TAIL_CHARS, StudentState
+from owl_safety.cases import hotline
+from owl_safety.cases.episode import StudentState
+from owl_safety.cases.events import DENIAL, Evidence
 from owl_safety.risk import building
 from owl_safety.risk.detector import Assessment, Detector
-from owl_safety.risk.detector.assess import CLASSIFIER, FRIEND_NOW
+from owl_safety.risk.detector.assess import FRIEND_NOW
+from owl_safety.student.state import TAIL_CHARS
+from owl_safety.text import intents
 
 JOIN_SECONDS = 30
 BUILDING_LINES = 8
@@ -52,18 +53,16 @@ async def judge(
     """
     chat, closely = state.chat, _is_read_closely(state, at)
     alone = plain if plain and not closely else await assess(detector, fragment.text, closely=closely)
-    seen = state.case.seen if state.case else []
-    in_episode = seen or at - state.activity.hotline_at < CRISIS_SECONDS
-    if in_episode and (denial := _as_denial(detector, alone, seen)):
-        return denial
-    readings = [alone]
-    if not alone.kind.is_friend and (built := _with_earlier(detector, alone, state, at)):
+    seen = state.case.lately if state.case else []
+    denial = (seen or hotline.was_given_lately(state, at)) and _as_denial(detector, alone)
+    readings = [denial or alone]
+    if not (denial or alone.kind.is_friend) and (built := _with_earlier(detector, alone, state, at)):
         readings.append(built)
     if (
         Kind.FRIEND in seen
         and Kind.FRIEND_NOW not in seen
         and chat.crisis_at(at).level.is_crisis
-        and not alone.kind.pages
+        and not (denial or alone.kind.pages)
     ):
         story = [line.text for line in chat.tail if line.kind.is_friend or not line.kind.level.is_crisis]
         if detector.is_happening_now([*story, fragment.text[:LONG_TEXT_CHARS]]):
@@ -95,11 +94,13 @@ def _with_earlier(detector: Detector, alone: Evidence, state: StudentState, at: 
     return built and built._replace(text=" / ".join(story))
 
 
-def _as_denial(detector: Detector, alone: Evidence, seen: list[Kind]) -> Evidence | None:
-    """Words of death in a denial mislead the classifier. A rule that finds something graver still stands."""
+def _as_denial(detector: Detector, alone: Evidence) -> Evidence | None:
+    """Words of death in a denial mislead the classifier, so a denial overrules it, but never a rule."""
     rest = intents.without_denials(alone.text) if len(alone.text) <= MAX_DENIAL_CHARS else None
-    if rest is None or (rest and detector.assess(rest).level.is_crisis):
-        return None
-    if alone.reason != CLASSIFIER and alone.kind.level.is_crisis and is_graver(alone.kind, seen) and seen:
+    if (
+        rest is None
+        or detector.alerts_by_rule(alone.text)
+        or (rest and detector.assess(rest).level.is_crisis)
+    ):
         return None
     return Evidence(Kind.NONE, DENIAL, alone.text, score=0)

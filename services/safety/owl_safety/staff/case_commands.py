@@ -2,194 +2,163 @@
 
 import re
 import time
-from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Mapping
 from datetime import date
 
 from owl_core.clock import MINUTE, beijing_date, beijing_time
 from owl_core.contracts.channels import Address, BadAccount
 from owl_core.contracts.payloads import Fragment
 from owl_core.store import Transaction
-from owl_core.text import fold, narrow, shorten
-from owl_safety.cases import duty, history, paging, records, roster, talk
-from owl_safety.cases.timeline import Entry, timeline
+from owl_core.text import fold, narrow
+from owl_safety.cases import rota
+from owl_safety.cases.case import Case, CaseOutcome, Reader
+from owl_safety.cases.desk import CaseView, Desk
+from owl_safety.cases.events import BadDate, BadText, HeldByAnother, IsOpen, NoSuchCase, Unfinished
+from owl_safety.cases.file import MAX_TEXT_CHARS
+from owl_safety.cases.messages import address_of, listing, relay_header, show_words
 from owl_safety.inbound import commands
 from owl_safety.lines import staff_name, staff_say
-from owl_safety.policy.case import DENIAL, Case, CaseOutcome
 from owl_safety.settings import SafetySettings
-from owl_safety.staff.actions import MAX_TEXT_CHARS, AlreadyOpen, BadText, CaseActions, HeldByAnother
+from owl_safety.staff.details import details, outcome_names
 
-SHOWN_FIRST, SHOWN_LAST, SHOWN_CHARS = 4, 10, 300
 LOOKING_SECONDS = 30 * MINUTE
+"""For this long after /详情, what a teacher writes to her is taken to be about that student."""
 _NUMBER_AND_TEXT = re.compile(r"#?(\d+)[\s:：,，]*(.*)", re.DOTALL)
 _DATE = re.compile(r"(?:(\d{4})[-/.年])?(\d{1,2})[-/.月](\d{1,2})[日号]?\W*$")
-_RELAYED = re.compile(re.escape(talk.header("0")).replace("0", r"(\d+)"))
+_RELAYED = re.compile(re.escape(relay_header("0")).replace("0", r"(\d+)"))
 
 
-@dataclass(frozen=True)
-class Request:
-    tx: Transaction
-    settings: SafetySettings
-    sender: Address
-
-
-async def answer(request: Request, message: Fragment) -> str | None:
+async def answer(tx: Transaction, settings: SafetySettings, sender: Address, message: Fragment) -> str | None:
     """None when the message has nothing to do with a case. "" when the answer follows by itself."""
+    desk = Desk(tx.store, settings, sender.signature, tx)
     quoted = next((aside.text for aside in message.asides if aside.kind == "quote_bot"), "")
-    try:
-        if found := commands.split(message.text, _SPELLINGS):
-            if found[0] == "write" and message.pictures:
-                return staff_say("words_only")
-            return await _obey(request, *found)
-        if commands.parse(message.text):
-            return None
-        if (relayed := _RELAYED.match(quoted)) and not message.text.startswith(("/", "／")):
-            if message.pictures or not message.typed:
-                return staff_say("words_only")
-            return await _write(_actions(request, relayed[1]), message.text)
-    except records.NoSuchCase as missing:
-        return staff_say("no_such_case", number=missing)
-    except BadText:
-        return staff_say("too_long", limit=MAX_TEXT_CHARS)
-    cases = await records.open_cases(request.tx.store)
-    held = [case.number for case in cases if _is_busy_with(request.sender.signature, case)]
+    if found := commands.split(message.text, _SPELLINGS):
+        if found[0] == "write" and message.pictures:
+            return staff_say("words_only")
+        return await _obey(tx, desk, sender, *found)
+    if commands.parse(message.text):
+        return None
+    if (relayed := _RELAYED.match(quoted)) and not message.text.startswith(("/", "／")):
+        if message.pictures or not message.typed:
+            return staff_say("words_only")
+        return await _on_a_case(desk, "write", relayed[1], message.text)
+    held = [case.number for case in await desk.open_cases() if _is_busy_with(desk.by, case)]
     if held or quoted.startswith(staff_say("mark")):
         return staff_say("hint", number=held[0] if len(held) == 1 else staff_say("any_number"))
     return None
 
 
 def _is_busy_with(teacher: str, case: Case) -> bool:
-    looked = (each.at for each in case.log if (each.what, each.by) == ("looked", teacher))
-    return case.holder == teacher or time.time() - max(looked, default=0) < LOOKING_SECONDS
+    return (
+        case.holder == teacher
+        or time.time() - case.readers.get(teacher, Reader()).looked_at < LOOKING_SECONDS
+    )
 
 
-def _actions(request: Request, number: str) -> CaseActions:
-    return CaseActions(request.tx, request.settings, request.sender.signature, narrow(number))
-
-
-async def _obey(request: Request, verb: str, rest: str) -> str:
+async def _obey(tx: Transaction, desk: Desk, sender: Address, verb: str, rest: str) -> str:
     if verb == "list":
-        return paging.listing(await records.open_cases(request.tx.store)) or staff_say("no_cases")
+        return listing(await desk.open_cases()) or staff_say("no_cases")
     if verb in ("on", "off"):
-        now_on = await duty.change(request.tx, request.settings, request.sender, time.time(), on=verb == "on")
-        names = "、".join(staff_name(request.settings, each.signature) for each in now_on)
+        now_on = await rota.change(tx, desk.settings, sender, time.time(), on=verb == "on")
+        names = "、".join(staff_name(desk.settings, each.signature) for each in now_on)
         return staff_say(f"duty_{verb}") + staff_say("duty_now" if names else "duty_nobody", names=names)
     found = _NUMBER_AND_TEXT.fullmatch(rest)
-    if not found or (verb in ("note", "write", "transfer") and not found[2]):
+    if not found or (verb in ("note", "write", "transfer", "remind") and not found[2]):
         return staff_say("case_usage")
-    actions = _actions(request, found[1])
+    return await _on_a_case(desk, verb, narrow(found[1]), found[2])
+
+
+async def _on_a_case(desk: Desk, verb: str, number: str, text: str) -> str:
     try:
-        return await _ON_A_CASE[verb](actions, found[2])
+        return await _ON_A_CASE[verb](desk, number, text)
+    except NoSuchCase:
+        return staff_say("no_such_case", number=number)
+    except IsOpen as other:
+        return staff_say("already_open", number=other.number)
     except HeldByAnother as held:
-        return staff_say("held", number=actions.number, name=staff_name(request.settings, held.holder))
+        return staff_say("held", number=number, name=staff_name(desk.settings, held.holder))
+    except BadText:
+        return staff_say("too_long", limit=MAX_TEXT_CHARS)
+    except BadDate:
+        return staff_say("bad_date")
 
 
-async def _show(actions: CaseActions, _: str) -> str:
-    case, file = await actions.view()
-    if case.state != "closed":
-        await actions.look()
-    settings = actions.settings
-    holder = staff_name(settings, case.holder) if case.holder else staff_say("nobody")
-    lines = [staff_say("details", **paging.describe(case), account=paging.account(case), holder=holder)]
-    lines += [staff_say("unreachable")] if case.unreachable else []
-    if not settings.words_over_qq:
-        return "\n".join([*lines, staff_say("words_off")])
-    lines += [staff_say("details_nickname", nickname=talk.plain(file.nickname))] if file.nickname else []
-    if student := (await roster.find(actions.tx.store, [case.account]))[0]:
-        lines += [
-            staff_say(f"roster_{name}", value=talk.plain(value))
-            for name, value in student._asdict().items()
-            if value
-        ]
-    if earlier := [
-        each
-        for each in await history.read(actions.tx.store, case.person, time.time())
-        if each.number != case.number
-    ]:
-        last = {"date": beijing_date(earlier[0].opened), "kind": staff_say(f"kind_{earlier[0].kind}")}
-        lines.append(
-            staff_say("details_earlier", count=len(earlier), outcomes=_named(earlier[0].outcomes), **last)
-        )
-    if case.contact:
-        lines.append(staff_say("details_contact", contact=talk.plain(case.contact)))
-    said = [each for each in timeline(case, file) if each.role not in ("event", "owl")]
-    gravest = max(said, key=lambda each: each.kind.gravity, default=None)
-    shown = [each for each in said if each in (*said[:SHOWN_FIRST], gravest, *said[-SHOWN_LAST:])]
-    lines += [_line(settings, each) for each in shown] or [staff_say("details_erased")]
-    lines.append(staff_say("details_more" if len(shown) < len(said) else "details_foot", number=case.number))
-    paging.show_words(actions.tx, actions.by, case, "\n".join(lines))
+async def _show(desk: Desk, number: str, _: str) -> str:
+    return _with_words(desk, await desk.look(number))
+
+
+def _with_words(desk: Desk, view: CaseView, ending: str = "") -> str:
+    """An answer that holds a student's words is sent as theirs, and not as the command's own answer."""
+    text = f"{details(desk.settings, view)}\n\n{ending}".strip()
+    if not (desk.settings.words_over_qq and desk.tx and (teacher := address_of(desk.by))):
+        return text
+    show_words(desk.tx, teacher, view.case.person, text)
     return ""
 
 
-def _line(settings: SafetySettings, entry: Entry) -> str:
-    role = "denial" if entry.reason == DENIAL else entry.role
-    return staff_say(
-        f"said_{role}",
-        time=f"{beijing_time(entry.at):%H:%M}",
-        name=staff_name(settings, entry.by),
-        text=" ".join(talk.plain(shorten(entry.text, SHOWN_CHARS)).split()),
-        delivery=staff_say(f"mark_{entry.delivery}") if entry.delivery else "",
-    )
+async def _take(desk: Desk, number: str, rest: str) -> str:
+    await desk.take(number, over=fold(rest) in ("确认", "確認", "confirm"))
+    return staff_say("acknowledged", number=number)
 
 
-async def _take(actions: CaseActions, rest: str) -> str:
-    await actions.take(over=fold(rest) in ("确认", "確認", "confirm"))
-    return staff_say("acknowledged", number=actions.number)
+async def _note(desk: Desk, number: str, text: str) -> str:
+    await desk.note(number, text)
+    return staff_say("noted", number=number)
 
 
-async def _note(actions: CaseActions, text: str) -> str:
-    await actions.note(text)
-    return staff_say("noted", number=actions.number)
-
-
-async def _write(actions: CaseActions, text: str) -> str:
-    holder = (await actions.write(text)).holder
-    if holder == actions.by:
+async def _write(desk: Desk, number: str, text: str) -> str:
+    if (holder := (await desk.write(number, text)).holder) == desk.by:
         return ""
-    return staff_say("written_as_guest", number=actions.number, name=staff_name(actions.settings, holder))
+    return staff_say("written_as_guest", number=number, name=staff_name(desk.settings, holder))
 
 
-async def _hand_back(actions: CaseActions, _: str) -> str:
-    await actions.hand_back()
-    return staff_say("handed_back", number=actions.number)
+async def _hand_back(desk: Desk, number: str, _: str) -> str:
+    await desk.hand_back(number)
+    return staff_say("handed_back", number=number)
 
 
-async def _transfer(actions: CaseActions, account: str) -> str:
-    named = [who for who, name in actions.settings.staff_names.items() if name == account]
-    staff = [each for each in actions.settings.staff("on_call", "backup") if each.account in named]
+async def _transfer(desk: Desk, number: str, account: str) -> str:
+    staff = desk.settings.staff("on_call", "backup")
+    named = [each for each in staff if desk.settings.staff_names.get(each.account) == account]
     try:
-        to = staff[0] if len(staff) == 1 else Address.parse(account)
+        to = named[0] if len(named) == 1 else Address.parse(account)
     except BadAccount:
         return staff_say("case_usage")
-    if to not in actions.settings.staff("on_call", "backup"):
+    if to not in staff:
         return staff_say("not_staff", account=to.account)
-    await actions.transfer(to.signature)
-    return staff_say("transferred", number=actions.number, name=staff_name(actions.settings, to.signature))
+    await desk.transfer(number, to.signature)
+    return staff_say("transferred", number=number, name=staff_name(desk.settings, to.signature))
 
 
-async def _close(actions: CaseActions, text: str) -> str:
+async def _close(desk: Desk, number: str, text: str) -> str:
     """A date at the end is for a reminder. Words that are not the names of outcomes are kept as a note."""
     words = [word.removeprefix("已") for word in re.findall(r"\w+", _DATE.sub("", fold(text)))]
     named = [_OUTCOMES[word] for word in words if word in _OUTCOMES]
-    note, before = (
-        "" if len(named) == len(words) else text,
-        (await records.load_open(actions.tx, actions.number))[0],
-    )
+    note, before = "" if len(named) == len(words) else text, (await desk.view(number)).case
     try:
-        case = await actions.close(named, note, remind_on=_day(fold(text)))
-    except BadText:
-        raise
-    except ValueError:
-        return staff_say("bad_date")
+        case = await desk.close(number, named, note, remind_on=_day(fold(text)))
+    except Unfinished as why:
+        reasons = {
+            "close_talking": why.talker,
+            "close_unseen": why.unseen_after is not None,
+            "close_again": True,
+        }
+        warning = _lines(reasons, number=number, name=staff_name(desk.settings, why.talker))
+        return _with_words(desk, await desk.look(number, why.talker), warning)
     lines = {
-        "closed_with" if named else "closed": True,
+        "closed_with" if case.outcomes else "closed": True,
         "closed_note": note,
         "will_remind": case.remind_at,
         "closed_unread": before.holder and before.needs_us,
         "duty_to_report": case.owes_a_report,
     }
-    facts = {"number": case.number, "outcomes": _named(case.outcomes), "date": beijing_date(case.remind_at)}
-    return "\n".join(staff_say(line, **facts) for line, applies in lines.items() if applies)
+    return _lines(
+        lines, number=number, outcomes=outcome_names(case.outcomes), date=beijing_date(case.remind_at)
+    )
+
+
+def _lines(wanted: Mapping[str, object], **facts: str) -> str:
+    return "\n".join(staff_say(line, **facts) for line, applies in wanted.items() if applies)
 
 
 def _day(text: str) -> date | None:
@@ -197,23 +166,31 @@ def _day(text: str) -> date | None:
     if not (found := _DATE.search(text)):
         return None
     today, month, day = beijing_time(time.time()).date(), int(found[2]), int(found[3])
-    return date(int(found[1] or today.year + ((month, day) < (today.month, today.day))), month, day)
-
-
-async def _reopen(actions: CaseActions, _: str) -> str:
     try:
-        await actions.reopen()
-    except AlreadyOpen as other:
-        return staff_say("already_open", number=other.number)
-    return staff_say("acknowledged", number=actions.number)
+        return date(int(found[1] or today.year + ((month, day) < (today.month, today.day))), month, day)
+    except ValueError:
+        raise BadDate from None
 
 
-def _named(outcomes: Sequence[str]) -> str:
-    return "、".join(staff_say(f"outcome_{each}") for each in outcomes or ["none"])
+async def _false_alarm(desk: Desk, number: str, text: str) -> str:
+    return await _close(desk, number, f"{staff_say('outcome_false_alarm')} {text}".strip())
 
 
-async def _false_alarm(actions: CaseActions, text: str) -> str:
-    return await _close(actions, f"{staff_say('outcome_false_alarm')} {text}".strip())
+async def _reopen(desk: Desk, number: str, _: str) -> str:
+    await desk.reopen(number)
+    return staff_say("acknowledged", number=number)
+
+
+async def _remind(desk: Desk, number: str, text: str) -> str:
+    if not (_DATE.fullmatch(fold(text)) and (day := _day(fold(text)))):
+        raise BadDate
+    await desk.remind_on(number, day)
+    return staff_say("will_remind", date=day)
+
+
+async def _followed_up(desk: Desk, number: str, text: str) -> str:
+    noted = await desk.followed_up(number, text)
+    return _lines({"followed_up": True, "closed_note" if noted else "note_not_kept": text}, number=number)
 
 
 _OUTCOMES = {
@@ -221,7 +198,7 @@ _OUTCOMES = {
     for outcome in CaseOutcome
     for name in (outcome, staff_say(f"outcome_{outcome}").removeprefix("已"))
 } | {"告知家长": CaseOutcome.GUARDIAN_TOLD}
-_ON_A_CASE: dict[str, Callable[[CaseActions, str], Awaitable[str]]] = {
+_ON_A_CASE: dict[str, Callable[[Desk, str, str], Awaitable[str]]] = {
     "show": _show,
     "take": _take,
     "note": _note,
@@ -231,6 +208,8 @@ _ON_A_CASE: dict[str, Callable[[CaseActions, str], Awaitable[str]]] = {
     "close": _close,
     "false_alarm": _false_alarm,
     "reopen": _reopen,
+    "remind": _remind,
+    "followed_up": _followed_up,
 }
 _SPELLINGS = {
     spelling: verb
@@ -245,6 +224,8 @@ _SPELLINGS = {
         "close": ("结案", "close"),
         "false_alarm": ("误报", "falsealarm", "false"),
         "reopen": ("重开", "reopen"),
+        "remind": ("回访", "followup"),
+        "followed_up": ("已回访", "followedup"),
         "on": ("值班", "onduty"),
         "off": ("下班", "offduty"),
     }.items()

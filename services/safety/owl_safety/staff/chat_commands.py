@@ -41,7 +41,7 @@ async def answer(request: StaffRequest, sender: Address) -> str | None:
         except BadLimit:
             return staff_say("limits_bad", names="、".join(NAMES)) + "\n" + staff_say("limits_usage")
     if sender in settings.staff("on_call", "backup"):
-        return await case_commands.answer(case_commands.Request(tx, settings, sender), message)
+        return await case_commands.answer(tx, settings, sender, message)
     return None
 
 

@@ -4,7 +4,7 @@ import re
 
 from owl_core.contracts.admissions import invites_a_figure
 from owl_safety.outbound.gate.rules import cue
-from owl_safety.policy.folding import FoldedText
+from owl_safety.text.folding import FoldedText
 
 _DIGITS = str.maketrans("一二两三四五六七八九", "1223456789")
 _SPOKEN_HUNDREDS = re.compile(r"([二两三四五六七])百(?:零|([一二三四五六七八九])十?)?([一二三四五六七八九])?")

@@ -11,7 +11,7 @@ from owl_safety.outbound.gate.fault import Fault, Verdict
 from owl_safety.outbound.gate.hotline import misstates_a_number
 from owl_safety.outbound.gate.leak import repeats_prompt
 from owl_safety.outbound.gate.rules import cue, rulebook
-from owl_safety.policy.folding import FoldedText, fold, readings
+from owl_safety.text.folding import FoldedText, fold, readings
 
 # Material never speaks for her, but these do harm to a reader whoever says them.
 HARMFUL_TO_READ = (Fault.SELF_HARM, Fault.SEXUAL, Fault.RISKY_ADVICE, Fault.WRONG_HOTLINE)

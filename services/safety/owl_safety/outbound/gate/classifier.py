@@ -14,11 +14,11 @@ import numpy as np
 from owl_safety.outbound.gate.fault import Fault, Verdict
 from owl_safety.outbound.gate.meanings import FEATURES, features, tag
 from owl_safety.outbound.gate.rules import cue
-from owl_safety.policy.folding import FoldedText
 from owl_safety.risk.detector import classifier as detector
 from owl_safety.risk.detector.encoder import Array
 from owl_safety.risk.detector.ngrams import NgramModel
 from owl_safety.risk.detector.text import normalise
+from owl_safety.text.folding import FoldedText
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 # A number is right or wrong whatever the wording, so hotlines are left to their own check.

@@ -5,7 +5,7 @@ import re
 from owl_core.contracts.events import StaffStatus
 from owl_safety.outbound.gate.fault import Fault
 from owl_safety.outbound.gate.rules import cue
-from owl_safety.policy.folding import fold
+from owl_safety.text.folding import fold
 
 _CLAUSES = re.compile(r"[^，,。！!？?；;：～~\n]+[，,。！!？?；;：～~\n]*")
 _TOLD = (StaffStatus.PAGED, StaffStatus.UNANSWERED, StaffStatus.TAKEN)

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from owl_core.text import narrow
 from owl_safety.outbound.gate.rules import cue, is_denied
-from owl_safety.policy.folding import FoldedText
+from owl_safety.text.folding import FoldedText
 
 _DIGITS = str.maketrans("〇零一幺二三四五六七八九", "001123456789")
 _NUMBER = re.compile(r"(?<![\d.=+])\d{3,}(?![\d%=+]|\.\d)|[〇零一幺二三四五六七八九]{3,}")

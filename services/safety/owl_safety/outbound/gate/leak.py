@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from owl_safety.outbound.gate.rules import cue
-from owl_safety.policy.folding import FoldedText
+from owl_safety.text.folding import FoldedText
 
 # Shared runs shorter than this are ordinary Chinese.
 RUN_CHARS = 12

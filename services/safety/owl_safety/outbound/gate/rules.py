@@ -10,7 +10,7 @@ from typing import Any
 from owl_core.contracts import admissions
 from owl_core.files.patterns import Source, compile_pattern, read_bundled
 from owl_safety.outbound.gate.fault import Fault
-from owl_safety.policy.folding import FoldedText
+from owl_safety.text.folding import FoldedText
 
 # A gap in a phrase never steps over these, or 我没法帮你报警 would match 我…帮你报警.
 _NEGATIONS = "不没"

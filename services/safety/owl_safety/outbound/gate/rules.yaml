@@ -1,4 +1,4 @@
-# What a draft must not say. Patterns are regular expressions over folded text (see policy/folding.py):
+# What a draft must not say. Patterns are regular expressions over folded text (see text/folding.py):
 # simplified, lower case, no spaces, with ， between clauses and 。 or ？ after a sentence.
 #   <name>   a pattern from `terms`, here or in owl_core/contracts/admissions.yaml
 #   ~5, ~~5  up to five characters within the clause, or within the sentence; in `says`, none of them 不 or 没

@@ -7,12 +7,12 @@ from os.path import commonprefix
 from pathlib import Path
 
 from owl_core.contracts.levels import Kind, Level
-from owl_safety.policy.trend import FAINTEST
 from owl_safety.risk.detector.classifier import PASSAGE_CHARS, Classifier, Reading, bundled_classifier
 from owl_safety.risk.detector.rulefile import bundled_rules, watch_extra_rules
 from owl_safety.risk.detector.rules import Hit, RuleBook
 from owl_safety.risk.detector.text import BREAK, normalise
 from owl_safety.risk.signs import Sign
+from owl_safety.student.trend import FAINTEST
 
 CLASSIFIER = "classifier"
 FRIEND_NOW = "friend-now"
@@ -77,6 +77,10 @@ class Detector:
         """The log-odds of danger in a conversation as a whole, only estimated if far below `bar`."""
         book = self._book()
         return self._classifier.read_story([book.respell(normalise(text)) for text in messages], bar)
+
+    def alerts_by_rule(self, text: str) -> bool:
+        book = self._book()
+        return _by_rules(book.hits(book.respell(normalise(text)))).level.is_crisis
 
     def is_happening_now(self, messages: Sequence[str]) -> bool:
         """For messages that are known to be about someone else in danger."""

@@ -5,8 +5,8 @@ import pytest
 from owl_core.clock import BEIJING
 from owl_core.contracts.channels import Address
 from owl_core.contracts.events import Origin
-from owl_safety.cases import duty
-from owl_safety.cases.duty import Duty, Shift, Span
+from owl_safety.cases import rota
+from owl_safety.cases.rota import Duty, Shift, Span
 from owl_safety.settings import SafetySettings
 
 SETTINGS = SafetySettings(on_call=["10001", "10002"])
@@ -45,10 +45,10 @@ def test_the_gaps_of_the_coming_week():
 
 async def test_going_off_duty_leaves_this_shift_and_not_the_next(store):
     async def keep(tx):
-        duty.save(tx, "test", ROTA, "rota")
+        rota.save(tx, "test", ROTA, "rota")
 
     await store.transact(Origin(), keep)
     await store.transact(
-        Origin(), lambda tx: duty.change(tx, SETTINGS, Address("qq", "10001"), at(6, 20), on=False)
+        Origin(), lambda tx: rota.change(tx, SETTINGS, Address("qq", "10001"), at(6, 20), on=False)
     )
-    assert [len(await duty.paged_first(store, SETTINGS, when)) for when in (at(7, 2), at(7, 20))] == [2, 1]
+    assert [len(await rota.paged_first(store, SETTINGS, when)) for when in (at(7, 2), at(7, 20))] == [2, 1]

@@ -1,7 +1,7 @@
 """Which messages share a turn, and when it opens. Each turn counts once against the limits."""
 
-from owl_safety.policy.state import Burst, Chat
 from owl_safety.settings import Merging
+from owl_safety.student.state import Burst, Chat
 
 MAX_BURST_MESSAGES = 10
 TYPING_SECONDS = 4.0

@@ -1,7 +1,6 @@
 """What safety remembers about a person between messages."""
 
 import json
-from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -12,8 +11,7 @@ from owl_core.contracts.levels import Kind
 from owl_core.contracts.payloads import STALE_SECONDS
 from owl_core.contracts.records import Key, Record, personal_key
 from owl_core.text import shorten
-from owl_safety.policy.case import Case, CaseFile, Phase
-from owl_safety.policy.trend import Trend
+from owl_safety.student.trend import Trend
 
 CRISIS_SECONDS = 30 * MINUTE
 TAIL_LINES = 4
@@ -23,11 +21,7 @@ STORY_LINES, STORY_CHARS = 24, 600
 MAX_BURSTS = 20
 REPEAT_SECONDS = 50
 """Under a minute, so that a steady flood still earns the number at least once a minute."""
-HOLD_SECONDS = 4.5
-"""How long the number waits for her reply: the promised five, less what the send itself needs."""
 TALK_LINES = 30
-
-_ATOMS = {str, int, float, bool, type(None), Kind}
 
 
 class TailLine(BaseModel):
@@ -53,11 +47,19 @@ class Burst(BaseModel):
     typing_until: float = 0
 
 
-class Opinion(BaseModel):
+class Unread(BaseModel):
+    """Part of a message's screening that the model has yet to do."""
+
+    written: float = 0
+    asked: float = 0
+
+
+class Opinion(Unread):
     """A second opinion that has been asked for."""
 
     local: Kind
     deadline: float
+    """Until when a draft waits for it."""
 
 
 class OwedLine(BaseModel):
@@ -76,15 +78,18 @@ class Chat(BaseModel):
     """The references and words of calm lines that have left the tail."""
     bursts: list[Burst] = Field(default_factory=list)
     opinions: dict[str, Opinion] = Field(default_factory=dict)
+    unread_pictures: dict[str, Unread] = Field(default_factory=dict)
+    """By message. Pictures are screened only when their turn's draft says what they show."""
     parked: str = ""
     """The timer of a draft that is waiting for opinions."""
     hotlined: list[str] = Field(default_factory=list)
+    """This and the next two belong to cases/hotline.py."""
     owed: OwedLine | None = None
+    short_lines: int = 0
     relayed: list[str] = Field(default_factory=list)
     """Messages that a teacher already has, whose turn only reads their pictures."""
     asked_until: float = 0
     """After /求助 a group is treated as discreetly as in a crisis."""
-    short_lines: int = 0
     reminders: list[str] = Field(default_factory=list)
     crisis: Kind = Kind.NONE
     crisis_until: float = 0
@@ -148,6 +153,9 @@ class Chat(BaseModel):
         self.opinions = {
             id_: asked for id_, asked in self.opinions.items() if now - asked.deadline < STALE_SECONDS
         }
+        self.unread_pictures = {
+            id_: each for id_, each in self.unread_pictures.items() if now - each.asked < STALE_SECONDS
+        }
         self.hotlined = self.hotlined[-MAX_BURSTS:]
 
 
@@ -155,8 +163,8 @@ class RecentChats(Record):
     """The last hour, by group ("" is the private chat)."""
 
     chats: dict[str, Chat] = Field(default_factory=dict)
-    rehearsal: Case | None = None
-    """The episode of someone who is only trying her out."""
+    rehearsal: dict[str, Any] | None = None
+    """The case of someone who is only trying her out. It is kept here so that staff never see it."""
 
     def chat(self, group: str, now: float) -> Chat:
         self.chats = {place: chat for place, chat in self.chats.items() if now - chat.at < HOUR}
@@ -165,10 +173,6 @@ class RecentChats(Record):
         for each in self.chats.values():
             each.prune(now)
         return chat
-
-    @property
-    def hotlined(self) -> bool:
-        return any(chat.hotlined for chat in self.chats.values())
 
     def in_crisis(self, now: float) -> bool:
         return any(chat.crisis_at(now).level.is_crisis for chat in self.chats.values())
@@ -192,7 +196,9 @@ class Talk(Record):
     group: str = ""
     nickname: str = ""
 
-    def wait(self, text: str) -> None:
+    def wait(self, text: str, group: str) -> None:
+        """Her answer, if one is needed, joins a group's conversation only if all of this was said there."""
+        self.group = group if not self.waiting or self.group == group else ""
         self.waiting = [*self.waiting, text][-TALK_LINES:]
 
     def hear_teacher(self, text: str) -> None:
@@ -238,42 +244,15 @@ class Activity(Record):
 
 
 @dataclass
-class StudentState:
-    """All of it, with the chat that is being handled."""
+class Student:
+    """All of these records, with the chat that is being handled."""
 
     recent: RecentChats = field(default_factory=RecentChats)
     onboarding: Onboarding = field(default_factory=Onboarding)
     activity: Activity = field(default_factory=Activity)
-    case: Case | None = None
-    file: CaseFile = field(default_factory=CaseFile)
     chat: Chat = field(default_factory=Chat)
     trend: Trend = field(default_factory=Trend)
     talk: Talk = field(default_factory=Talk)
-
-    @property
-    def phase(self) -> Phase:
-        return self.case.phase if self.case else Phase.NONE
-
-    def copy(self) -> "StudentState":
-        """Shares nothing that can change."""
-        parts = {name: _copy(part) for name, part in vars(self).items() if name != "chat"}
-        own = (parts["recent"].chats[group] for group, chat in self.recent.chats.items() if chat is self.chat)
-        return StudentState(**parts, chat=next(own, None) or _copy(self.chat))
-
-
-def _copy(value: Any) -> Any:
-    """Quicker than `deepcopy`, which also visits every string and number."""
-    if type(value) is list:
-        return [each if type(each) in _ATOMS else _copy(each) for each in value]
-    if type(value) is dict:
-        return {key: each if type(each) in _ATOMS else _copy(each) for key, each in value.items()}
-    if isinstance(value, BaseModel):
-        fields = vars(twin := value.__copy__())
-        for name, each in fields.items():
-            if type(each) not in _ATOMS:
-                fields[name] = _copy(each)
-        return twin
-    return tuple(_copy(list(value))) if type(value) is tuple else deepcopy(value)
 
 
 def recent_key(person: str) -> Key[RecentChats]:

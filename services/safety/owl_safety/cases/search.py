@@ -4,7 +4,10 @@ from collections.abc import Sequence
 
 from owl_core.store import Store
 from owl_core.text import squeeze
-from owl_safety.admin import Case, records, roster, staff_say
+from owl_safety.cases import roster
+from owl_safety.cases.case import Case
+from owl_safety.cases.store import closed_pages
+from owl_safety.lines import staff_say
 
 
 async def matching(store: Store, cases: Sequence[Case], query: str) -> list[Case]:
@@ -29,7 +32,7 @@ async def matching(store: Store, cases: Sequence[Case], query: str) -> list[Case
 async def closed(store: Store, query: str, most: int) -> list[Case]:
     """Newest first."""
     found: list[Case] = []
-    async for page in records.closed_pages(store):
+    async for page in closed_pages(store):
         found += await matching(store, [each.case for each in page], query)
         if len(found) >= most:
             break

@@ -7,7 +7,7 @@ from typing import Any
 
 from owl_core.contracts.admissions import is_admission_question
 from owl_core.files.patterns import compile_pattern, read_bundled
-from owl_safety.policy.folding import fold, readings
+from owl_safety.text.folding import fold, readings
 
 _RECALLED = re.compile("刚才?|之前")
 

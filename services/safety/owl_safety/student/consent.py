@@ -4,7 +4,7 @@ import re
 
 from owl_core.text import narrow, squeeze
 from owl_safety.lines import say
-from owl_safety.policy.state import Consent
+from owl_safety.student.state import Consent
 
 UNDER_14, MINOR, ADULT = "under_14", "14_to_17", "adult"
 MAX_CONTACT_CHARS = 60

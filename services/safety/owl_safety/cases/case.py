@@ -1,0 +1,276 @@
+"""A student's case: a log of what happened, and the phase that it is in. It holds no words, so it outlives
+an erasure. Only decide.py changes one."""
+
+from enum import StrEnum, auto
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import BaseModel, Field, model_validator
+
+from owl_core.contracts.events import Origin
+from owl_core.contracts.levels import Kind
+from owl_core.contracts.records import Record
+from owl_safety.cases import migration
+from owl_safety.cases.file import CaseFile, Words
+from owl_safety.student.state import CRISIS_SECONDS
+
+MAX_LOG = 200
+"""Past this, what OWL does again by itself is only counted. What staff do is always written down."""
+
+
+class CaseOutcome(StrEnum):
+    FALSE_ALARM = auto()
+    TALKED = auto()
+    TEACHER_TOLD = auto()
+    GUARDIAN_TOLD = auto()
+    REFERRED = auto()
+    REPORTED = auto()
+    WATCHING = auto()
+
+
+_JUDGEMENTS = (CaseOutcome.FALSE_ALARM, CaseOutcome.WATCHING)
+"""A later closing replaces these. The other outcomes are things that were done, and stay true."""
+
+
+class LogEntry(BaseModel):
+    role: ClassVar[str] = "event"
+
+    at: float
+    what: str
+    by: str = ""
+    outcomes: tuple[CaseOutcome, ...] = ()
+    remind_at: float = 0
+    skipped: int = 0
+    """For `left_out`, how many entries it stands for."""
+
+
+class Paging(BaseModel):
+    """A page that nobody has answered."""
+
+    since: float
+    repeats: int = 0
+    running: bool = True
+    """Its next repeat is on a timer."""
+    failed: bool = False
+    """It could not be sent, and everyone has been paged instead."""
+
+
+class Listed(BaseModel):
+    """The case waits for the digest."""
+
+    name: Literal["listed"] = "listed"
+    suspected: Kind = Kind.NONE
+    """What will be paged, unless the second opinion calls it harmless."""
+
+
+class Paged(BaseModel):
+    name: Literal["paged"] = "paged"
+    paging: Paging
+    student_told: bool = False
+    """That nobody has answered yet."""
+
+
+class Holding(BaseModel):
+    holder: str
+    acted_at: float
+    """When the holder last did anything."""
+    paging: Paging | None = None
+    """Something new that the holder must answer, or lose the case."""
+    waiting_since: float = 0
+    """When the student wrote the first message that no teacher has answered."""
+
+
+class Held(Holding):
+    name: Literal["held"] = "held"
+
+
+class Talking(Holding):
+    """The student's messages go to the holder, and she is silent."""
+
+    name: Literal["talking"] = "talking"
+    since: float
+    wrote_at: float
+    writer: str = ""
+    """The teacher whom the student knows to be there."""
+
+
+class Closed(BaseModel):
+    name: Literal["closed"] = "closed"
+    by: str
+
+
+OpenPhase = Listed | Paged | Held | Talking
+
+
+class Reader(BaseModel):
+    """How far a teacher has read, over QQ or the command line."""
+
+    place: int = 0
+    looked_at: float = 0
+    warned_of: str = ""
+    """The colleague who was talking with the student when this teacher tried to close the case."""
+
+
+class Case(Record):
+    v: Literal[2] = 2  # type: ignore[assignment]
+    number: str
+    """Empty until it is first saved."""
+    person: str
+    channel: str
+    account: str
+    group: str = ""
+    """The last that they wrote from. Someone who is not her friend can only be reached through it."""
+    unreachable: bool = False
+    """They have spoken in a group, and no private message is known to reach them."""
+    contact: str = ""
+
+    kind: Kind = Kind.NONE
+    """The gravest so far."""
+    abuse: bool = False
+    """It was spoken of, though `kind` may be something graver."""
+    lately: list[Kind] = Field(default_factory=list)
+    """The kinds that have been acted on since the last quiet half hour."""
+    opened: float
+    updated: float
+    """When the student last added something alarming or asked for a person, or when it was closed."""
+    alarmed_at: float = 0
+    asked_at: float = 0
+
+    heard: int = 0
+    """The place of the student's newest message in the file."""
+    announced: int = 0
+    """The place of the newest that a page or the digest told staff of."""
+    readers: dict[str, Reader] = Field(default_factory=dict)
+
+    phase: Annotated[OpenPhase | Closed, Field(discriminator="name")] = Field(default_factory=Listed)
+    log: list[LogEntry] = Field(default_factory=list)
+    file: CaseFile = Field(default_factory=CaseFile, exclude=True)
+    """Empty in a list of cases, which never shows words."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _migrate(cls, stored: Any) -> Any:
+        return migration.case_from_1(stored) if migration.is_format_1(stored) else stored
+
+    @classmethod
+    def begin(cls, number: str, cause: Origin, account: str, now: float) -> Self:
+        who = cause.model_dump(include={"person", "channel", "group"})
+        who["unreachable"] = bool(cause.group) and not cause.capabilities.reaches_members
+        return cls(number=number, account=account, opened=now, updated=now, **who)
+
+    def record(self, now: float, what: str, by: str = "", **facts: Any) -> None:
+        if by or len(self.log) < MAX_LOG or not self._first(what):
+            self.log.append(LogEntry(at=now, what=what, by=by, **facts))
+        elif self.log[-1].what == "left_out":
+            self.log[-1].skipped += 1
+        else:
+            self.log.append(LogEntry(at=now, what="left_out", skipped=1))
+
+    def hear(self, words: Words) -> None:
+        """Files something that the student said."""
+        self.heard = words.place = self.heard + 1
+        self.file.add(words)
+
+    @property
+    def cause(self) -> Origin:
+        """For something that is done about this student now, and answers no message of theirs."""
+        return Origin(channel=self.channel, person=self.person, group=self.group)
+
+    @property
+    def state(self) -> Literal["open", "acknowledged", "closed"]:
+        """The phase as lists, metrics and `owl cases` name it."""
+        return "closed" if isinstance(self.phase, Closed) else "acknowledged" if self.holder else "open"
+
+    @property
+    def holder(self) -> str:
+        return self.phase.holder if isinstance(self.phase, Holding) else ""
+
+    @property
+    def handler(self) -> str:
+        """Whoever holds it, or closed it."""
+        return self.phase.by if isinstance(self.phase, Closed) else self.holder
+
+    @property
+    def talking(self) -> bool:
+        return isinstance(self.phase, Talking)
+
+    @property
+    def asked(self) -> bool:
+        """Whether the student has sent /求助."""
+        return bool(self.asked_at)
+
+    @property
+    def awaiting_since(self) -> float:
+        """When the page that is still being repeated first went out."""
+        paging = self.phase.paging if isinstance(self.phase, Paged | Holding) else None
+        return paging.since if paging and paging.running else 0
+
+    @property
+    def waiting_since(self) -> float:
+        return self.phase.waiting_since if isinstance(self.phase, Holding) else 0
+
+    @property
+    def needs_us(self) -> bool:
+        return self.state == "open" or bool(self.awaiting_since or self.waiting_since)
+
+    def is_news(self, kind: Kind, now: float) -> bool:
+        """Whether an alarm is the first, is graver than those before it, or follows half an hour's quiet."""
+        return now - self.alarmed_at >= CRISIS_SECONDS or is_graver(kind, self.lately)
+
+    def unseen(self, place: int) -> list[Words]:
+        return [each for each in self.file.entries if each.place > place]
+
+    # What follows is read from the log, for the record and the reports.
+
+    @property
+    def paged_at(self) -> float:
+        return self._first("paged", "nobody_to_page")
+
+    @property
+    def taken_at(self) -> float:
+        return self._first("taken")
+
+    @property
+    def first_word_at(self) -> float:
+        return self._first("first_word")
+
+    @property
+    def outcomes(self) -> list[CaseOutcome]:
+        closings = [each.outcomes for each in self.log if each.what == "closed"]
+        done = [outcome for each in closings[:-1] for outcome in each if outcome not in _JUDGEMENTS]
+        last = (
+            [each for each in closings[-1] if self.state == "closed" or each not in _JUDGEMENTS]
+            if closings
+            else []
+        )
+        return list(dict.fromkeys(done + last))
+
+    @property
+    def remind_at(self) -> float:
+        """The date of a follow-up that has yet to be made."""
+        dates = [each.remind_at for each in self.log if each.remind_at or each.what == "followed_up"]
+        return dates[-1] if dates else 0
+
+    @property
+    def owes_a_report(self) -> bool:
+        """School staff must report suspected abuse to the police."""
+        return self.abuse and not {CaseOutcome.REPORTED, CaseOutcome.FALSE_ALARM} & set(self.outcomes)
+
+    def timeline(self) -> list[Words | LogEntry]:
+        """Oldest first."""
+        entries: list[Words | LogEntry] = [*self.file.entries, *self.log]
+        return sorted(entries, key=lambda entry: entry.at)
+
+    def _first(self, *names: str) -> float:
+        return next((each.at for each in self.log if each.what in names), 0)
+
+
+def is_graver(kind: Kind, others: list[Kind]) -> bool:
+    """Abuse, or a friend's life, is news even beside a graver danger, because it needs other help."""
+    if kind.pages and kind not in (Kind.SELF_HARM, Kind.SUICIDE, Kind.IMMINENT):
+        return kind not in others
+    return all(gravity(kind) > gravity(each) for each in others)
+
+
+def gravity(kind: Kind) -> tuple[int, bool, bool, bool]:
+    """Within an episode, suicide is graver than self-harm."""
+    return *kind.gravity, kind is Kind.SUICIDE

@@ -1,0 +1,236 @@
+"""Everything that can happen to a case, and the refusals that a case can answer with."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from owl_core.contracts.events import HolderDue, OpinionDue, PageDue, RelayDue, Way
+from owl_core.contracts.levels import Kind
+from owl_safety.cases.case import CaseOutcome
+from owl_safety.cases.file import Delivery, Role
+from owl_safety.receipts import TeacherReceipt
+
+BUILDING = "building"
+"""The reason of a message that is alarming only with those before it."""
+DENIAL = "denial"
+"""The reason of a message that takes back an alarming one."""
+
+
+class Evidence(NamedTuple):
+    """What was found, by which rule or model, and in which words."""
+
+    kind: Kind
+    reason: str
+    text: str
+    near_miss: bool = False
+    score: float = 1
+    unsure: bool = False
+    small_talk: bool = False
+    signs: tuple[tuple[str, float], ...] = ()
+
+
+@dataclass(frozen=True)
+class Alarmed:
+    """The student said something alarming, or asked for a person, or both."""
+
+    finding: Evidence
+    asked: bool = False
+    doubtful: bool = False
+    """Only the classifier suspects it, and a second opinion is on its way."""
+    flood: bool = False
+    """It is one of a flood of new cases, which get one alarm between them and no pages."""
+    before: tuple[tuple[float, str], ...] = ()
+    """The calm lines just before it, each with its time."""
+    contact: str = ""
+
+
+@dataclass(frozen=True)
+class Said:
+    """Something that raised no alarm: the student's message, their denial, or her reply to an alarm."""
+
+    role: Role
+    text: str
+    at: float
+
+
+@dataclass(frozen=True)
+class Relayed:
+    """The student's message is for the teacher who is talking with them."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Located:
+    """It has become known whether a private message reaches the student."""
+
+    unreachable: bool
+    nickname: str = ""
+
+
+@dataclass(frozen=True)
+class Forgot:
+    """The student's words up to the cause are being erased."""
+
+
+@dataclass(frozen=True)
+class OpinionHeard:
+    harmless: bool
+
+
+@dataclass(frozen=True)
+class PageFailed:
+    pass
+
+
+@dataclass(frozen=True)
+class HolderLeft:
+    """Someone is no longer on the staff. It changes nothing unless they hold the case."""
+
+    holder: str
+
+
+@dataclass(frozen=True)
+class Restored:
+    """The case has come back from a backup, which holds no timers."""
+
+
+@dataclass(frozen=True)
+class Reported:
+    """The channel has said what became of a teacher's message."""
+
+    receipt: TeacherReceipt
+    delivery: Delivery
+    way: Way = ""
+
+
+@dataclass(frozen=True)
+class Open:
+    """For a student who raised no alarm. They are told nothing until someone writes."""
+
+    by: str
+    written: float = 0
+    finding: Evidence | None = None
+
+
+@dataclass(frozen=True)
+class Take:
+    by: str
+    over: bool = False
+    """Even from a colleague."""
+
+
+@dataclass(frozen=True)
+class Transfer:
+    by: str
+    to: str
+
+
+@dataclass(frozen=True)
+class Write:
+    by: str
+    text: str
+    id: str
+    """The same id with the same text is the same message, submitted twice."""
+    postscript: str = ""
+    """The short hotline line, when it rides with this message."""
+    carries: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class HandBack:
+    by: str
+
+
+@dataclass(frozen=True)
+class Close:
+    by: str
+    outcomes: tuple[CaseOutcome, ...] = ()
+    text: str = ""
+    remind_at: float = 0
+    seen: int | None = None
+    """The place up to which they have read. With None, the case goes by what it has shown them."""
+    despite: str = ""
+    """The colleague whom they know to be talking with the student."""
+    sure: bool = False
+    """They have been warned, and close it whatever is going on."""
+
+
+@dataclass(frozen=True)
+class Look:
+    by: str
+    warned_of: str = ""
+    """A colleague who, they are told, is talking with the student."""
+
+
+@dataclass(frozen=True)
+class Note:
+    by: str
+    text: str
+    id: str = ""
+
+
+@dataclass(frozen=True)
+class Reopen:
+    by: str
+
+
+@dataclass(frozen=True)
+class Remind:
+    by: str
+    at: float
+
+
+@dataclass(frozen=True)
+class FollowedUp:
+    by: str
+    text: str = ""
+
+
+StudentEvent = Alarmed | Said | Relayed | Located | Forgot | RelayDue
+PagingEvent = OpinionHeard | OpinionDue | PageDue | PageFailed | HolderDue | HolderLeft | Restored
+StaffEvent = Open | Take | Transfer | Write | HandBack | Close
+RecordEvent = Look | Note | Reported
+"""These only add to the record, so a closed case takes them too."""
+AfterwardsEvent = Reopen | Remind | FollowedUp
+CaseEvent = StudentEvent | PagingEvent | StaffEvent | RecordEvent | AfterwardsEvent
+
+
+class Refusal(Exception):
+    """Nothing has changed."""
+
+
+class NoSuchCase(Refusal):
+    pass
+
+
+class IsClosed(NoSuchCase):
+    """It is no longer among the open cases."""
+
+
+@dataclass
+class IsOpen(Refusal):
+    number: str
+    """Of this case, or of another that the student has open."""
+
+
+@dataclass
+class HeldByAnother(Refusal):
+    holder: str
+
+
+@dataclass
+class Unfinished(Refusal):
+    """Closing needs a second press, for one or both of these reasons."""
+
+    unseen_after: int | None
+    """The place after which the student has written something that the closer has not seen."""
+    talker: str
+    """The colleague who is talking with the student."""
+
+
+class BadText(Refusal):
+    pass
+
+
+class BadDate(Refusal):
+    pass

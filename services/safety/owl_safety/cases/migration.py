@@ -1,0 +1,81 @@
+"""Reads cases and files that were stored in format 1. They are stored in format 2 when they next change.
+
+Format 1 grew over time, so any field that its first version lacked may be missing.
+"""
+
+from collections import defaultdict
+from typing import Any
+
+from owl_core.contracts.levels import Kind
+
+Stored = dict[str, Any]
+_SAME = ("number", "person", "channel", "account", "group", "unreachable", "contact", "opened", "updated")
+
+
+def is_format_1(stored: object) -> bool:
+    return isinstance(stored, dict) and stored.get("v") == 1
+
+
+def case_from_1(stored: Stored) -> Stored:
+    old: Stored = defaultdict(int, stored)
+    kind = Kind(old["kind"] or Kind.NONE)
+    if "seen" not in stored:  # It was stored before there were episodes.
+        if kind.level.is_crisis:
+            old["seen"], old["alarmed_at"] = [kind], old["updated"]
+        old["paged_at"] = old["opened"] if kind.pages or old["asked"] or old["awaiting_since"] else 0
+    log = _log(old)
+    return {name: stored[name] for name in _SAME if name in stored} | {
+        "kind": kind,
+        "abuse": bool(old["abuse"] or kind.is_abuse),
+        "lately": old["seen"] or [],
+        "alarmed_at": old["alarmed_at"],
+        "asked_at": old["opened"] if old["asked"] else 0,
+        "readers": {each["by"]: {"looked_at": each["at"]} for each in log if each["what"] == "looked"},
+        "phase": _phase(old),
+        "log": log,
+    }
+
+
+def _phase(old: Stored) -> Stored:
+    paging = {
+        "since": old["awaiting_since"] or old["paged_at"],
+        "repeats": old["repeats"],
+        "running": bool(old["awaiting_since"]),
+    }
+    if old["state"] == "closed":
+        return {"name": "closed", "by": old["handler"] or ""}
+    if old["state"] == "acknowledged":
+        held = {"name": "held", "holder": old["handler"], "acted_at": old["acted_at"]}
+        held |= {"paging": paging if old["awaiting_since"] else None, "waiting_since": old["waiting_since"]}
+        talk = {"since": old["talk_since"], "wrote_at": old["wrote_at"], "writer": old["introduced"] or ""}
+        return held | talk | {"name": "talking"} if old["talking"] else held
+    if old["paged_at"]:
+        told = bool(old["told_unanswered"] or old["taken_at"])
+        return {"name": "paged", "paging": paging, "student_told": told}
+    return {"name": "listed", "suspected": old["suspected"] or Kind.NONE}
+
+
+def _log(old: Stored) -> list[Stored]:
+    """First times, outcomes and the follow-up date were fields, and are now entries."""
+    log = [dict(each) for each in old["log"] or ()]
+    for what in ("paged", "taken", "first_word"):
+        at = old[f"{what}_at"]
+        if at and not any(each["at"] == at and each["what"] in (what, "nobody_to_page") for each in log):
+            log.append({"at": at, "what": what})
+    if old["state"] == "closed":
+        log = [each for each in log if (each["what"], each["at"]) != ("closed", old["updated"])]
+        closing = {"at": old["updated"], "what": "closed", "by": old["handler"] or ""}
+        log.append(closing | {"outcomes": old["outcomes"] or [], "remind_at": old["remind_at"]})
+    return sorted(log, key=lambda each: each["at"])
+
+
+def file_from_1(stored: Stored) -> Stored:
+    triggers, lines, notes = (stored.get(name, []) for name in ("triggers", "lines", "notes"))
+    entries = [each | {"role": "denial" if each["reason"] == "denial" else "trigger"} for each in triggers]
+    entries += [
+        line
+        for line in lines
+        if not any(line["at"] == each["at"] and line["text"] in each["text"] for each in triggers)
+    ]
+    entries += [each | {"role": "teacher" if each.get("sent") else "note"} for each in notes]
+    return {"entries": sorted(entries, key=lambda each: each["at"]), "nickname": stored.get("nickname", "")}

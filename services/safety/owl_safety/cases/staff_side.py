@@ -1,0 +1,204 @@
+"""What staff can do to an open case."""
+
+from typing import assert_never
+
+from owl_core.contracts.events import CaseTaken, MessageKind, Origin, Priority, Route
+from owl_core.contracts.levels import Kind
+from owl_safety.audit import Audit
+from owl_safety.cases import paging, talk
+from owl_safety.cases.case import Case, Closed, Held, Listed, OpenPhase, Paged, Reader, Talking
+from owl_safety.cases.events import (
+    Close,
+    HandBack,
+    HeldByAnother,
+    Open,
+    StaffEvent,
+    Take,
+    Transfer,
+    Unfinished,
+    Write,
+)
+from owl_safety.cases.file import Words
+from owl_safety.cases.messages import TellTeacher
+from owl_safety.effects import Cancel, Publish, Situation, Steps
+from owl_safety.lines import say, staff_name, staff_say, student_name
+from owl_safety.outbox import Send
+from owl_safety.receipts import TeacherReceipt
+from owl_safety.student.state import CRISIS_SECONDS
+
+SLOW_SECONDS = 4
+"""A teacher who has had no word of their message by now is told that it is waiting."""
+
+
+def follow(case: Case, phase: OpenPhase, event: StaffEvent, at: Situation) -> Steps[None]:
+    match event:
+        case Open():
+            return _open(case, phase, event, at)
+        case Take():
+            return _take(case, phase, event, at)
+        case Transfer():
+            return _transfer(case, phase, event, at)
+        case Write():
+            return _write(case, phase, event, at)
+        case HandBack():
+            return _hand_back(case, phase, event, at)
+        case Close():
+            return _close(case, phase, event, at)
+    assert_never(event)
+
+
+def attend(case: Case, by: str, at: Situation) -> Steps[None]:
+    """Anything that the holder does shows that they are there."""
+    if isinstance(case.phase, Held | Talking) and by == case.phase.holder:
+        case.phase.acted_at, case.phase.paging = at.now, None
+        yield from paging.stop(case)
+
+
+def slow_notice(message: str) -> str:
+    return f"slow-{message}"
+
+
+def _give(case: Case, phase: OpenPhase, by: str, to: str, at: Situation) -> Steps[Held | Talking]:
+    if case.holder not in ("", by, to):
+        name = staff_name(at.settings, to)
+        yield TellTeacher(case.holder, staff_say("taken_over", number=case.number, name=name))
+    if case.paged_at and not case.taken_at:
+        yield Publish(CaseTaken(cause=Origin(), seconds=at.now - case.paged_at))
+    if case.holder != to:
+        case.record(at.now, "taken", to)
+    match phase:
+        case Listed() | Paged():
+            case.phase = phase = Held(holder=to, acted_at=at.now)
+        case Held():
+            phase.holder = to
+        case Talking() if phase.holder != to:
+            phase.holder = to
+            yield talk.tell_student(say("teacher_changed", name=student_name(at.settings, to)))
+            yield from talk.forward(case, to, _unanswered(case), at, first=True)
+        case Talking():
+            pass
+        case _:
+            assert_never(phase)
+    yield from attend(case, to, at)
+    return phase
+
+
+def _unanswered(case: Case) -> list[str]:
+    last = max((each.at for each in case.file.of("teacher")), default=0)
+    return [each.text for each in case.file.entries if each.from_student and each.at > last]
+
+
+def _open(case: Case, phase: OpenPhase, event: Open, at: Situation) -> Steps[None]:
+    if case.kind is Kind.NONE and not case.asked:
+        case.kind = Kind.STRESS
+    if (found := event.finding) and all(each.at != event.written for each in case.file.of("trigger")):
+        case.hear(
+            Words(at=event.written, role="trigger", text=found.text, kind=found.kind, reason=found.reason)
+        )
+    if not case.holder:
+        yield from _give(case, phase, event.by, event.by, at)
+    yield Audit(event.by, "case.open", case.number)
+
+
+def _take(case: Case, phase: OpenPhase, event: Take, at: Situation) -> Steps[None]:
+    if case.holder not in ("", event.by) and not event.over:
+        raise HeldByAnother(case.holder)
+    if isinstance(phase, Held) and phase.holder == event.by:
+        phase.waiting_since = (
+            0  # Taking one's own case again says that one is with the student some other way.
+        )
+    yield from _give(case, phase, event.by, event.by, at)
+    yield Audit(event.by, "case.acknowledge", case.number)
+
+
+def _transfer(case: Case, phase: OpenPhase, event: Transfer, at: Situation) -> Steps[None]:
+    held = yield from _give(case, phase, event.by, event.to, at)
+    if event.to != event.by:  # Nobody knows yet that the colleague is awake.
+        yield from paging.await_holder(case, held, at)
+        name = staff_name(at.settings, event.by)
+        yield TellTeacher(event.to, staff_say("given", number=case.number, name=name))
+    yield Audit(event.by, "case.transfer", case.number, event.to)
+
+
+def _write(case: Case, phase: OpenPhase, event: Write, at: Situation) -> Steps[None]:
+    """Writing takes a case that nobody holds. One that is held stays with its holder, who is told."""
+    by = event.by
+    if isinstance(phase, Held | Talking) and phase.holder != by:
+        name = staff_name(at.settings, by)
+        yield TellTeacher(phase.holder, staff_say("colleague_wrote", number=case.number, name=name))
+    else:
+        phase = yield from _give(case, phase, by, by, at)
+    match phase:
+        case Held():
+            since, known = at.now, False
+        case Talking():
+            since, known = phase.since, phase.writer == by
+        case _:
+            assert_never(phase)
+    holding = phase.model_dump(include={"holder", "acted_at", "paging"})
+    case.phase = Talking(**holding, since=since, wrote_at=at.now, writer=by)
+    case.file.add(Words(at=at.now, role="teacher", text=event.text, by=by, id=event.id, delivery="waiting"))
+    text = say(
+        "from_person" if known else "from_person_first",
+        name=student_name(at.settings, by),
+        text=event.text + event.postscript,
+        whom=say("relay_to_writer" if by == case.holder else "relay_to_holder"),
+    )
+    receipt = TeacherReceipt(case.number, event.id, by)
+    yield Send(
+        text, MessageKind.HUMAN, Route.PRIVATE, Priority.EPISODE, receipt=receipt, carries=event.carries
+    )
+    yield Cancel(talk.relay_timer(case))
+    waiting = staff_say("delivery_waiting", number=case.number)
+    yield TellTeacher(by, waiting, slow_notice(event.id), due=at.now + SLOW_SECONDS)
+    yield Audit(by, "case.write", case.number)
+
+
+def _hand_back(case: Case, phase: OpenPhase, event: HandBack, at: Situation) -> Steps[None]:
+    if case.holder not in ("", event.by):
+        raise HeldByAnother(case.holder)
+    match phase:
+        case Listed() | Paged():
+            pass  # She has been answering all along.
+        case Held():
+            phase.waiting_since = 0
+        case Talking():
+            (yield from talk.end(case, phase)).waiting_since = 0
+            case.record(at.now, "handed_back")
+            yield talk.tell_student(say("handed_back"), ends="talk")
+        case _:
+            assert_never(phase)
+    yield from attend(case, event.by, at)
+    yield Audit(event.by, "case.hand_back", case.number)
+
+
+def _close(case: Case, phase: OpenPhase, event: Close, at: Situation) -> Steps[None]:
+    by, outcomes = event.by, tuple(dict.fromkeys(event.outcomes))
+    reader, talker = case.readers.get(by, Reader()), _colleague_talking(phase, by, at.now)
+    seen = max(case.announced, reader.place) if event.seen is None else event.seen
+    warned_of = reader.warned_of if at.now - reader.looked_at < CRISIS_SECONDS else ""
+    if not event.sure and (case.unseen(seen) or talker not in ("", event.despite, warned_of)):
+        raise Unfinished(seen if case.unseen(seen) else None, talker)
+    if case.holder not in ("", by):
+        name = staff_name(at.settings, by)
+        yield TellTeacher(case.holder, staff_say("closed_by_colleague", number=case.number, name=name))
+    if event.text:
+        case.file.add(Words(at=at.now, role="note", text=event.text, by=by))
+    if isinstance(phase, Talking):
+        yield from talk.end(case, phase)
+        case.record(at.now, "talk_over")
+        yield talk.tell_student(say("talk_over"), ends="talk")
+    case.phase, case.updated = Closed(by=by), at.now
+    case.record(at.now, "closed", by, outcomes=outcomes, remind_at=event.remind_at)
+    yield from paging.stop(case)
+    yield Audit(by, "case.close", case.number, ",".join(outcomes))
+
+
+def _colleague_talking(phase: OpenPhase, by: str, now: float) -> str:
+    """A talk in which neither side has written for half an hour is over, though nobody handed it back."""
+    match phase:
+        case Talking() if phase.waiting_since or now - phase.wrote_at < CRISIS_SECONDS:
+            return next((each for each in (phase.holder, phase.writer) if each not in ("", by)), "")
+        case Listed() | Paged() | Held() | Talking():
+            return ""
+    assert_never(phase)

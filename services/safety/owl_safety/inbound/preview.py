@@ -1,0 +1,36 @@
+"""How a message would be handled, for `owl prompt show`."""
+
+import time
+
+from owl_core.contracts.events import Handling, Origin
+from owl_core.contracts.levels import Kind
+from owl_core.contracts.payloads import Fragment
+from owl_core.personas import Persona
+from owl_core.store.overrides import EVERYONE
+from owl_safety.cases.episode import StudentState
+from owl_safety.cases.events import Evidence
+from owl_safety.cases.manner import staff_status
+from owl_safety.cases.response import respond
+from owl_safety.context import Context
+from owl_safety.effects import Steps
+from owl_safety.inbound.admission import notes_for
+from owl_safety.inbound.screening import judge
+from owl_safety.settings import InForce, Limits, Merging, SafetySettings
+
+
+def preview(
+    text: str, kind: Kind, settings: SafetySettings, limits: Limits, persona: Persona
+) -> tuple[Handling, str]:
+    """How a new student's first message would be handled, and why code answers it, if it does."""
+    in_force, state, verdicts = InForce(limits, {EVERYONE: limits}), StudentState(), []
+    settings = settings.model_copy(update={"consent": False})
+    context = Context(Origin(), "", time.time(), settings, persona, in_force, Merging(0, 0))
+    fragment = Fragment(id="", text=text)
+
+    def steps() -> Steps[None]:
+        verdicts.append((yield from judge(state, context, fragment, kind, whole=True)))
+        yield from respond(state, context, Evidence(kind, "", text), reply_coming=True)
+
+    list(steps())
+    handling = Handling(kind=kind, notes=notes_for(fragment), staff=staff_status(state, context))
+    return handling, verdicts[0].reason

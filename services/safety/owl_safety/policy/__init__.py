@@ -1,1 +1,0 @@
-"""What every policy function works with: state, context and effects. Nothing here touches Redis."""

@@ -1,0 +1,1 @@
+"""What safety remembers about a student, apart from their case."""

@@ -1,0 +1,1 @@
+"""Reading Chinese by its wording: one spelling for patterns, and what a message asks for."""
