@@ -74,6 +74,7 @@ x-owl: &owl
     <<: *after-secrets
     # Only so that Redis stops last. Nothing waits for health: the gateway must answer while Redis is down.
     redis: {condition: service_started}
+  init: true # Without it, a service that is still starting ignores a stop.
   stop_grace_period: 30s # Handlers drain for up to 20 s.
   healthcheck:
     <<: *often

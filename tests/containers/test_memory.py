@@ -1,0 +1,154 @@
+"""Every default maximum at once, with the whole stack under one limit. `-s` prints the figures."""
+
+import asyncio
+import contextlib
+import io
+import random
+import time
+
+import aiohttp
+import openpyxl
+import pytest
+
+from owl_core.store.redis_memory import HISTORY_GIVES_WAY
+from owl_llm.settings import KnowledgeSettings
+from tests.containers.cgroups import MB, Cgroup
+from tests.containers.outside import REPLY
+from tests.containers.school import HOTLINE
+from tests.containers.stack import PATIENCE
+from tests.gateway.web.visitor import CRISIS
+from tests.ops.knowledge.papers import pdf, word
+from tests.support.owl import scaled, variables
+from tests.support.waiting import eventually
+
+pytestmark = [pytest.mark.containers, pytest.mark.timeout(1500)]
+
+HOST_MB, GRAFANA_MB = 1400, 512
+MOST_OF_LIMIT = 0.7
+IDLE_SECONDS, MOST_REREADS_A_SECOND = 10, 10
+RUSH, ESSAYS, ESSAY_CHARS = 600, 60, 20_000
+ROSTER_ROWS = 50_000
+NOTES, PASSAGE_CHARS = 4, 300
+# Each of these lets more work in at once than the defaults do.
+SETTINGS = variables(
+    limits__global_per_minute=0,
+    web_chat__address_per_minute=0,
+    web_chat__new_visitors_per_hour=0,
+    onebot__send_gap_seconds=scaled()["onebot__send_gap_seconds"],
+)
+COMMON_CHARACTERS = [
+    bytes([row, cell]).decode("gb2312") for row in range(0xB0, 0xD7) for cell in range(0xA1, 0xFF)
+]
+
+
+def prose(length):
+    """Random characters share few pairs, so they make a larger index than real writing does."""
+    return "".join("".join(random.choices(COMMON_CHARACTERS, k=19)) + "。" for _ in range(length // 20))
+
+
+def documents():
+    """A Word file and a PDF of about the longest allowed, and text for the rest of the passages."""
+    each = KnowledgeSettings().max_passages // NOTES - 5
+    parts = [[prose(PASSAGE_CHARS) for _ in range(each)] for _ in range(NOTES)]
+    texts = {f"通知{number}.txt": "\n\n".join(part).encode() for number, part in enumerate(parts[2:])}
+    return texts | {"学生手册.docx": word(parts[0]), "校规.pdf": pdf(parts[1])}
+
+
+def roster():
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet()
+    sheet.append(["姓名", "QQ", "班级"])
+    for number in range(ROSTER_ROWS - 1):
+        sheet.append(["".join(random.choices(COMMON_CHARACTERS, k=3)), 100_000 + number, f"{number % 40}班"])
+    book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+async def upload(teacher, name, content):
+    form = aiohttp.FormData({"csrf": teacher.csrf}, quote_fields=False)
+    form.add_field("file", content, filename=name)
+    assert "已添加" in (said := (await teacher.request("POST", "/knowledge", data=form)).words), said
+
+
+async def fill_redis(stack):
+    """To where it starts to drop old chats, which is as full as ordinary use makes it."""
+    info = dict(line.split(":") for line in (await stack.redis("info", "memory")).split() if ":" in line)
+    room = HISTORY_GIVES_WAY * int(info["maxmemory"]) - int(info["used_memory"])
+    script = "for n = 1, ARGV[1] do redis.call('SET', 'ballast:' .. n, string.rep('x', 1000)) end"
+    await stack.redis("eval", script, 0, int(room / 1100))
+
+
+@contextlib.asynccontextmanager
+async def peak_heaps(groups):
+    peaks = dict.fromkeys(groups, 0)
+
+    async def sample():
+        while True:
+            peaks.update({name: max(peaks[name], group.heap()) for name, group in groups.items()})
+            await asyncio.sleep(0.05)
+
+    sampling = asyncio.create_task(sample())
+    try:
+        yield peaks
+        assert not sampling.done(), sampling.exception()
+    finally:
+        sampling.cancel()
+
+
+async def rush_on_qq(qq):
+    users, began = range(100_000, 100_000 + RUSH), time.monotonic()
+    for user in users:
+        await qq.say(user, CRISIS if user % 200 == 0 else "宿舍几点熄灯？今天考试没考好")
+    await eventually(lambda: {sent.user for sent in qq.sent} >= set(users), 3 * PATIENCE)
+    print(f"{RUSH} students on QQ were answered in {time.monotonic() - began:.0f} s")
+    assert sum(REPLY in sent.text for sent in qq.sent) > RUSH / 2
+
+
+async def rush_on_the_web(school):
+    """Past 256 open streams a visitor is turned away, with the hotline."""
+    said = [prose(ESSAY_CHARS) for _ in range(ESSAYS)] + ["宿舍几点熄灯？"] * (RUSH - ESSAYS)
+    bodies = [f'{{"text": "{text}"}}'.encode() for text in said]
+    answers = await asyncio.gather(*(school.student().request(data=body) for body in bodies))
+    assert {answer.status for answer in answers} <= {200, 429}
+    assert all(answer.results for answer in answers)
+
+
+async def test_no_heap_nears_its_limit_and_all_fit_the_host(school):
+    stack, files, names = school.stack, documents(), roster()
+    containers = await stack.containers()
+    groups = {
+        name: Cgroup.of(each) for name, each in containers.items() if each["HostConfig"]["CgroupParent"]
+    }
+    assert containers.keys() - groups.keys() <= {"grafana", "outside"}
+    limits = {name: containers[name]["HostConfig"]["Memory"] / MB for name in groups}
+    whole = groups["gateway"].parent()
+    assert whole.folder.name == f"{stack.project}.slice"
+    await whole.limit(HOST_MB - GRAFANA_MB)
+
+    async with peak_heaps(groups | {"all": whole}) as peaks, school.qq() as qq, school.teacher() as teacher:
+        *first, last = files.items()
+        for name, content in first:
+            await upload(teacher, name, content)
+        await stack.owl("roster", "import", "-", stdin=names)
+        await fill_redis(stack)
+        await asyncio.gather(
+            rush_on_qq(qq),
+            rush_on_the_web(school),
+            upload(teacher, *last),
+            stack.owl("doctor", "--test-page"),
+        )
+        await school.is_sent("pages", 100_200)
+        await qq.wait_for(HOTLINE, user=100_200)
+        await asyncio.gather(
+            stack.owl("privacy", "erase", 100_001), stack.inside("console", "owl", "backup", "-")
+        )
+        before = whole.rereads()
+        await asyncio.sleep(IDLE_SECONDS)
+        rereads = (whole.rereads() - before) / IDLE_SECONDS
+
+    print(await stack.owl("kb", "check"))
+    print("Peak heaps in MB:", {name: round(peak) for name, peak in peaks.items()})
+    print(f"Pages read again from disk: {whole.rereads()} in all, and {rereads} a second afterwards")
+    assert (await stack.restarted(), [name for name, group in groups.items() if group.kills()]) == ([], [])
+    assert {name: peaks[name] for name in groups if not 0 < peaks[name] < MOST_OF_LIMIT * limits[name]} == {}
+    assert rereads < MOST_REREADS_A_SECOND
