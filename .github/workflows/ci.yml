@@ -9,27 +9,26 @@ permissions:
   contents: read
 
 jobs:
-  # Docker answers here, so the tests take their Redis from testcontainers.
   checks:
     runs-on: ubuntu-24.04
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # The upgrade is tested from the last release's commit.
+      - name: Pull the image that testcontainers gives the tests their Redis from
+        run: docker pull redis:7.4.6-alpine
       - run: bash .ci/run
 
-  compose:
+  grafana:
     runs-on: ubuntu-24.04
     timeout-minutes: 30
+    env:
+      PUBLIC_ADDRESS: 127.0.0.1
     steps:
       - uses: actions/checkout@v4
-      - name: Build the image
-        run: docker build --tag owl-companion:0.1.0 .
-      - name: Write .env
-        run: docker run --rm --user "$(id -u):$(id -g)" --volume "$PWD:/srv/owl" owl-companion:0.1.0 owl init --yes
-      - name: Start everything
-        run: docker compose up --detach --wait --wait-timeout 600
-      - name: Smoke test
-        run: bash tests/deploy/smoke.sh
+      - run: docker compose up --detach --wait --wait-timeout 600
+      - run: tests/containers/grafana.sh
       - name: Show the containers
         if: always()
         run: |

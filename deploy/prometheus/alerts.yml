@@ -26,7 +26,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: QQ 掉线了
-          description: 学生发来的消息现在没人接。请打开 NapCat 重新登录；用官方机器人的话，请运行 owl doctor。
+          description: 学生发来的消息现在没人接。请运行 owl doctor 查看原因；用 NapCat 的话，多半需要重新扫码登录。
           runbook: docs/runbook.md#qqoffline
 
       - alert: ServiceDown

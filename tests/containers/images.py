@@ -8,6 +8,8 @@ from pathlib import Path
 from tests.deploy.deployment import ROOT
 
 PULL_SECONDS = 300
+STAND_INS = "localhost/owl-stand-in"
+"""As IMAGE_MIRROR, it asks for the stand-ins without trying any registry."""
 NAMED = re.compile(r"\$\{IMAGE_MIRROR[^}]*}/((?:library|prom|grafana)/[\w:.-]+)")
 
 
@@ -29,6 +31,8 @@ def is_here(image):
 def real_mirror():
     """IMAGE_MIRROR or Docker Hub, if every image is here or can be pulled from there."""
     mirror = os.environ.get("IMAGE_MIRROR") or "docker.io"
+    if mirror == STAND_INS:
+        return None
     images = [f"{mirror}/{name}" for name in named()]
     found = (is_here(image) or succeeds("docker", "pull", image, timeout=PULL_SECONDS) for image in images)
     return mirror if all(found) else None
