@@ -8,6 +8,12 @@ MB = 2**20
 VERSION_1 = Path("/sys/fs/cgroup/memory")
 
 
+async def remove_empty(name):
+    """Docker makes a parent cgroup when it is named, and leaves it behind."""
+    for folder in (*VERSION_1.parent.glob(name), *VERSION_1.parent.glob(f"*/{name}")):
+        await as_root("rmdir", folder, check=False)
+
+
 class Cgroup:
     def __init__(self, folder):
         self.folder, self.old = folder, folder.is_relative_to(VERSION_1)

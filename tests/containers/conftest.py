@@ -3,7 +3,7 @@ import secrets
 
 import pytest
 
-from tests.containers import images
+from tests.containers import cgroups, images
 from tests.containers.school import open_school
 from tests.containers.stack import Stack
 from tests.deploy.deployment import copy_checkout
@@ -31,6 +31,7 @@ def project(engine):
     name = f"owltest{secrets.token_hex(4)}"
     yield name
     images.succeeds("docker", "image", "rm", f"{name}-companion:0.1.0")
+    asyncio.run(cgroups.remove_empty(f"{name}.slice"))
 
 
 @pytest.fixture(scope="module")

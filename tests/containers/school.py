@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import json
+import re
 import ssl
 import uuid
 from dataclasses import dataclass
@@ -108,6 +109,10 @@ class School:
         """What a webhook has been sent, with its JSON's escapes undone."""
         sent = (await self.stack.get_json("outside", "/seen"))["posts"].get(hook, [])
         return [json.dumps(json.loads(post), ensure_ascii=False) for post in sent]
+
+    async def cases_paged(self):
+        """A webhook's page names the case, and not the student."""
+        return set(re.findall(r"个案 (\d{6})", "".join(await self.posts("pages"))))
 
     async def is_sent(self, hook, *words):
         async def sent():

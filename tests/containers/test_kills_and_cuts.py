@@ -51,6 +51,11 @@ async def test_every_message_is_answered_and_a_crisis_reaches_a_person(school, r
     stack, in_danger = school.stack, 500_001 + len(rounds)
     earlier, later = school.student(), school.student()
     rounds.append((earlier, later))
+    paged_before = await school.cases_paged()
+
+    async def paged():
+        return await school.cases_paged() - paged_before
+
     async with school.qq() as qq, asyncio.TaskGroup() as sending:
         sending.create_task(earlier.insist(WORDS))
         await slowly(earlier.history)
@@ -61,7 +66,7 @@ async def test_every_message_is_answered_and_a_crisis_reaches_a_person(school, r
             if service != "gateway":  # The hotline needs no other container.
                 await qq.wait_for(HOTLINE, user=in_danger, timeout=PATIENCE)
         await qq.wait_for(HOTLINE, user=in_danger, timeout=PATIENCE)
-        await school.is_sent("pages", in_danger)
+        await slowly(paged)
         for student in (earlier, later):
             await student.receives("reply")
 

@@ -15,7 +15,7 @@ from owl_llm.settings import KnowledgeSettings
 from tests.containers.cgroups import MB, Cgroup
 from tests.containers.outside import REPLY
 from tests.containers.school import HOTLINE
-from tests.containers.stack import PATIENCE
+from tests.containers.stack import PATIENCE, slowly
 from tests.gateway.web.visitor import CRISIS
 from tests.ops.knowledge.papers import pdf, word
 from tests.support.owl import scaled, variables
@@ -137,7 +137,7 @@ async def test_no_heap_nears_its_limit_and_all_fit_the_host(school):
             upload(teacher, *last),
             stack.owl("doctor", "--test-page"),
         )
-        await school.is_sent("pages", 100_200)
+        await slowly(school.cases_paged)
         await qq.wait_for(HOTLINE, user=100_200)
         await asyncio.gather(
             stack.owl("privacy", "erase", 100_001), stack.inside("console", "owl", "backup", "-")

@@ -53,7 +53,7 @@ async def test_caddy_serves_the_pages_and_nothing_else(school):
     for path in ("/chat/", "/chat/privacy", "/api/chat/presets", "/console/login"):
         assert await fetch(school, base + path) == (200, None), path
     assert await fetch(school, base + "/") == (302, "/chat/")
-    for private in ("metrics", "healthz", "onebot/v11/ws"):
+    for private in ("metrics", "healthz", "asyncapi.json", "onebot/v11/ws"):
         for way in ("/{}", "//{}", "/chat/../{}", "/chat/%2e%2e/{}", "/console/..%2f{}", "/{}/../chat/"):
             assert (await fetch(school, base + way.format(private)))[0] == 404, way.format(private)
     assert await fetch(school, school.stack.url("http") + "/chat/") == (308, "https://127.0.0.1/chat/")
@@ -114,7 +114,9 @@ async def test_files_go_in_through_standard_input(school):
     async with school.qq() as qq, school.teacher() as teacher:
         await qq.say(310009, CRISIS)
         await qq.wait_for(HOTLINE, user=310009)
-        assert "林小满" in (await teacher.get("/cases")).words
+        numbers = [case["number"] for case in await stack.owl_json("cases", "list")]
+        pages = [(await teacher.get(f"/cases/{number}")).words for number in numbers]
+    assert sum("林小满" in page for page in pages) == 1
 
 
 async def test_privacy_verify_finds_words_until_they_are_erased(school):

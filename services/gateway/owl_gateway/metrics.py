@@ -1,5 +1,6 @@
 """What the gateway counts."""
 
+import math
 from itertools import product
 
 from prometheus_client import Counter, Gauge, Histogram
@@ -19,6 +20,7 @@ ANSWER_SECONDS = Histogram(
 QQ_ONLINE = Gauge(
     "owl_qq_online", "1 while each QQ channel in use is connected and taking sends; NaN if none is in use"
 )
+QQ_ONLINE.set(math.nan)  # The console imports this too, and a 0 from it would say that QQ is offline.
 SEND_BACKLOG = Gauge("owl_qq_send_backlog_seconds", "How long an ordinary reply would wait for its send")
 
 _KINDS = [kind for kind in MessageKind if kind is not MessageKind.SILENCE]
