@@ -115,7 +115,7 @@ services:
     volumes: ["data:/data", "knowledge:/knowledge:ro", *site, *redis-secret, "onebot-secret:/secrets/onebot:ro"]
     networks: [default, qq, web]
     ports: ["127.0.0.1:${CHAT_PORT:-6781}:6780"]
-    mem_limit: 384m
+    mem_limit: 512m
 
   safety:
     <<: *owl
@@ -198,7 +198,7 @@ services:
       - --rdbcompression
       - "no"
       - --maxmemory
-      - 78mb
+      - ${REDIS_MAXMEMORY:-78mb}
       - --maxmemory-policy
       - noeviction
       # The slow log and a crash report both quote commands, and so messages.
@@ -216,7 +216,7 @@ services:
       test:
         - CMD-SHELL
         - REDISCLI_AUTH="$${REDIS_PASSWORD:-$$(cat /secrets/redis/password)}" redis-cli ping | grep -q PONG
-    mem_limit: 256m # An erasure forks Redis, which can double it.
+    mem_limit: 320m # An erasure forks Redis, which can double it.
 
   # Runs only when PUBLIC_ADDRESS is set. It is the one service that listens beyond this host.
   caddy:
@@ -227,7 +227,7 @@ services:
     command: [sh, /owl/start.sh]
     environment:
       PUBLIC_ADDRESS: ${PUBLIC_ADDRESS:-}
-      GOMEMLIMIT: 64MiB
+      GOMEMLIMIT: 96MiB
     cap_add: [NET_BIND_SERVICE] # The image's program is marked as needing it, and will not start without.
     networks: [web]
     # IPv4 only: Docker relays IPv6 under an address of its own, so all such visitors would share one limit.
@@ -236,7 +236,7 @@ services:
     healthcheck:
       <<: *often
       test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8080/"]
-    mem_limit: 256m
+    mem_limit: 384m
 
   # For a school that has kept NapCat's image, which was withdrawn: docs/qq.md.
   napcat:

@@ -4,11 +4,13 @@ import asyncio
 import contextlib
 import io
 import random
+import re
 import time
 
 import aiohttp
 import openpyxl
 import pytest
+from reportlab.lib.pagesizes import A3
 
 from owl_core.store.redis_memory import HISTORY_GIVES_WAY
 from owl_llm.settings import KnowledgeSettings
@@ -28,7 +30,7 @@ MOST_OF_LIMIT = 0.7
 IDLE_SECONDS, MOST_REREADS_A_SECOND = 10, 10
 RUSH, ESSAYS, ESSAY_CHARS = 600, 60, 20_000
 ROSTER_ROWS = 50_000
-NOTES, PASSAGE_CHARS = 4, 300
+DOCUMENTS, PARAGRAPHS, PARAGRAPH_CHARS = 4, 292, 300
 # Each of these lets more work in at once than the defaults do.
 SETTINGS = variables(
     limits__global_per_minute=0,
@@ -48,10 +50,9 @@ def prose(length):
 
 def documents():
     """A Word file and a PDF of about the longest allowed, and text for the rest of the passages."""
-    each = KnowledgeSettings().max_passages // NOTES - 5
-    parts = [[prose(PASSAGE_CHARS) for _ in range(each)] for _ in range(NOTES)]
+    parts = [[prose(PARAGRAPH_CHARS) for _ in range(PARAGRAPHS)] for _ in range(DOCUMENTS)]
     texts = {f"通知{number}.txt": "\n\n".join(part).encode() for number, part in enumerate(parts[2:])}
-    return texts | {"学生手册.docx": word(parts[0]), "校规.pdf": pdf(parts[1])}
+    return texts | {"学生手册.docx": word(parts[0]), "校规.pdf": pdf(parts[1], pagesize=A3)}
 
 
 def roster():
@@ -74,8 +75,9 @@ async def fill_redis(stack):
     """To where it starts to drop old chats, which is as full as ordinary use makes it."""
     info = dict(line.split(":") for line in (await stack.redis("info", "memory")).split() if ":" in line)
     room = HISTORY_GIVES_WAY * int(info["maxmemory"]) - int(info["used_memory"])
-    script = "for n = 1, ARGV[1] do redis.call('SET', 'ballast:' .. n, string.rep('x', 1000)) end"
-    await stack.redis("eval", script, 0, int(room / 1100))
+    # A little at a time, since Redis buffers all that one command writes.
+    script = "for _ = 1, 100 do redis.call('SET', 'ballast:' .. redis.call('INCR', 'ballast'), ARGV[1]) end"
+    await stack.redis("-r", int(room / 110_000), "eval", script, 0, "x" * 1000)
 
 
 @contextlib.asynccontextmanager
@@ -146,7 +148,8 @@ async def test_no_heap_nears_its_limit_and_all_fit_the_host(school):
         await asyncio.sleep(IDLE_SECONDS)
         rereads = (whole.rereads() - before) / IDLE_SECONDS
 
-    print(await stack.owl("kb", "check"))
+    passages = int(re.search(r"passages: (\d+)", await stack.owl("kb", "check"))[1])
+    assert passages > 0.95 * KnowledgeSettings().max_passages
     print("Peak heaps in MB:", {name: round(peak) for name, peak in peaks.items()})
     print(f"Pages read again from disk: {whole.rereads()} in all, and {rereads} a second afterwards")
     assert (await stack.restarted(), [name for name, group in groups.items() if group.kills()]) == ([], [])

@@ -42,7 +42,8 @@ def queries(dashboard):
 
 
 def megabytes(size):
-    return int(re.fullmatch(r"(\d+)mb?", size)[1])
+    """Of a size, or of a variable's default."""
+    return int(re.search(r"(\d+)mb?}?$", size)[1])
 
 
 def program(*names):
