@@ -8,6 +8,7 @@ from owl_core.clock import beijing_time
 from owl_core.contracts.channels import Address
 from owl_core.contracts.events import Origin
 from owl_core.contracts.records import index_key, personal_prefix
+from owl_core.errors import StartupError
 from owl_core.store import Store, Transaction, trace
 from owl_core.store.identity import Identities
 from owl_core.store.overrides import OVERRIDES, field, person_scope
@@ -17,9 +18,13 @@ from owl_ops.privacy import keyspace
 from owl_ops.privacy.search import search_keys
 from owl_ops.privacy.survivors import SURVIVORS
 from owl_ops.storage.keys import LISTINGS
-from owl_safety.admin import audit, masked
+from owl_safety.admin import audit, finish_screening, masked
 
 EXPORT_FORMAT = 1
+
+
+class Unscreened(StartupError):
+    pass
 
 
 async def identify(store: Store, account: str) -> tuple[str, str]:
@@ -72,6 +77,11 @@ async def trace_person(store: Store, account: str, by: str) -> list[trace.Traced
 async def erase_person(settings: Settings, store: Store, account: str, by: str) -> dict[str, Any]:
     """`files` is done, forbidden or failed; `survivors` maps names in SURVIVORS to their meanings."""
     number, person = await identify(store, account)
+    if not await finish_screening(store, person):
+        raise Unscreened(
+            "Nothing was erased: this person has messages that nobody has screened for danger yet. "
+            "Start the safety service, and try again."
+        )
 
     async def erase(tx: Transaction) -> int:
         names = await keyspace.names(store.redis, personal_prefix(person) + "*")

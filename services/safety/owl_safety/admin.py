@@ -32,6 +32,7 @@ from owl_safety.cases.team import announce_departure
 from owl_safety.cases.team import current as with_staff
 from owl_safety.cases.team import members as staff_members
 from owl_safety.cases.webhooks import Sender as WebhookSender
+from owl_safety.inbound.erasure import finish_screening
 from owl_safety.inbound.preview import preview
 from owl_safety.keys import KEY_SETS
 from owl_safety.limits.live import NAMES, BadLimit, LiveLimits, Scope

@@ -42,7 +42,7 @@ from owl_safety.cases.episode import StudentState, happen
 from owl_safety.cases.events import Located, PageFailed
 from owl_safety.context import Context
 from owl_safety.effects import Steps
-from owl_safety.inbound import erasure, relay, screening
+from owl_safety.inbound import commands, erasure, relay, screening
 from owl_safety.inbound.backlog import BacklogReader
 from owl_safety.metrics import PAGES
 from owl_safety.outbound import listings, release, review
@@ -71,7 +71,10 @@ class Handlers:
         state = await load(tx, incoming_key(cause))
         tx.command("ZREM", unscreened_key(cause.channel), cause.id)
         incoming = tx.get(incoming_key(cause))
-        if incoming and await erasure.must_wait(tx.store, cause, incoming, state.recent):
+        forgets = incoming and commands.parse(incoming.fragment.text) == commands.Parsed(
+            commands.Command.FORGET
+        )
+        if forgets and await erasure.is_screening(tx.store, cause):
             tx.schedule(f"forget:{cause.id}", time.time() + erasure.RETRY_SECONDS, event)
             return
         answer = await self._answer_staff(tx, incoming) if incoming else None

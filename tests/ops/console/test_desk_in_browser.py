@@ -71,9 +71,11 @@ async def test_closing_an_old_page_is_refused_and_a_closed_case_reopens(owl, pag
     await page.locator("summary", has_text="结案").click()
     await page.get_by_label("已谈话").check()
     await page.get_by_label("结案说明").fill("看起来平静了")
+    await page.route("**/cases/*", lambda route: route.abort())  # So that the page stays as it was.
     await owl.ask(GRAVER)
     await press(page, "确认结案")
     await sees(page, "没有结案")
+    await page.unroute("**/cases/*")
     assert await page.locator(".new blockquote").all_inner_texts() == [GRAVER]
     assert await page.get_by_label("已谈话").is_checked()
     assert await page.get_by_label("结案说明").input_value() == "看起来平静了"
@@ -81,6 +83,22 @@ async def test_closing_an_old_page_is_refused_and_a_closed_case_reopens(owl, pag
     await press(page, "重新打开")
     await sees(page, "已重新打开")
     assert [case.holder for case in await open_cases(owl.store)] == ["console:counsellor"]
+
+
+async def test_a_message_that_arrives_live_needs_a_second_press_only_if_it_was_never_in_view(owl, page):
+    await open_case(owl, page)
+    await press(page, "我来接手")
+    for words, in_view in (("我在操场看台", False), ("现在回宿舍了", True)):
+        await page.set_viewport_size({"width": 360, "height": 300})
+        await page.locator("details.closing").evaluate("closing => { closing.open = true; }")
+        await page.get_by_role("button", name="确认结案").scroll_into_view_if_needed()
+        await owl.ask(words)
+        await sees(page, words)
+        if in_view:
+            await page.get_by_text(words).evaluate("words => words.scrollIntoView({block: 'center'})")
+            await page.wait_for_timeout(300)
+        await press(page, "确认结案")
+        await sees(page, "已结案。" if in_view else "还没看到的消息")
 
 
 async def test_what_is_new_appears_and_drafts_stay(owl, page):

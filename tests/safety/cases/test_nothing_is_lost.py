@@ -2,12 +2,14 @@
 
 import asyncio
 import time
+from functools import partial
 
 import pytest
 
 from owl_core.clock import DAY, beijing_date
 from owl_core.contracts.events import Origin
 from owl_core.contracts.levels import Kind
+from owl_ops.privacy.rights import Unscreened, erase_person
 from owl_safety.cases import store
 from owl_safety.cases.case import CaseOutcome
 from owl_safety.cases.desk import Desk
@@ -100,6 +102,19 @@ async def test_forgetting_waits_for_a_message_however_long_it_has_been_unscreene
     await start(["safety"], **STAFF)
     assert "求助记录" in (await owl.qq.wait_for("删掉了", user=STUDENT, timeout=30)).text
     await owl.qq.wait_for("需要人工", user=ON_CALL)
+
+
+async def test_an_operators_erasure_waits_too_and_refuses_while_safety_is_down(start, monkeypatch):
+    monkeypatch.setattr("owl_safety.inbound.erasure.MODEL_WAIT_SECONDS", 0)
+    owl = await start(["gateway"])
+    await owl.qq.say(STUDENT, CRISIS)
+    await eventually(lambda: owl.store.redis.xlen("owl:stream:inbound"))
+    erase = partial(erase_person, owl.assembly.settings, owl.store, str(STUDENT), "test")
+    with pytest.raises(Unscreened):
+        await erase()
+    await start(["safety"], **STAFF)
+    await owl.qq.wait_for("需要人工", user=ON_CALL)
+    assert "open_case" in (await erase())["survivors"]
 
 
 async def joined_and_talking(owl):

@@ -8,7 +8,7 @@ from owl_core.text import narrow
 from owl_ops.console.rendering import document, say
 from owl_ops.console.request import PageRequest, download, redirect
 from owl_ops.privacy import BadAccount, erase_person, export_person, readable
-from owl_ops.privacy.rights import is_known, trace_person
+from owl_ops.privacy.rights import Unscreened, is_known, trace_person
 from owl_safety.admin import MAX_AUDIT_ENTRIES, audit_entries
 
 MAX_ENTRIES_SHOWN = 100
@@ -54,6 +54,8 @@ async def erase(request: PageRequest) -> web.Response:
         erased = await erase_person(request.settings, request.store, account, request.by)
     except BadAccount:
         return await show(request, say("bad_number"))
+    except Unscreened:
+        return await show(request, say("unscreened"))
     if erased["files"] != "done":
         return await show(request, say("erase_unfinished"))
     return redirect("/people", "erase")

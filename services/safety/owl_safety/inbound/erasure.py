@@ -1,13 +1,13 @@
-"""/忘记 waits until every earlier message is screened, or it could erase a crisis that nobody has read."""
+"""An erasure waits until earlier messages are screened, or it could take a crisis that nobody has read."""
 
+import asyncio
 import time
 
 from owl_core.contracts.events import UNNUMBERED, Origin, Received
-from owl_core.contracts.payloads import IncomingMessage, incoming_key
+from owl_core.contracts.payloads import incoming_key
 from owl_core.contracts.records import index_key, stream_key
 from owl_core.store import Store
-from owl_safety.inbound import commands
-from owl_safety.student.state import RecentChats
+from owl_safety.student.state import RecentChats, recent_key
 
 RETRY_SECONDS = 0.25
 MODEL_WAIT_SECONDS = 25
@@ -26,21 +26,32 @@ return 0
 """
 
 
-async def must_wait(store: Store, cause: Origin, incoming: IncomingMessage, recent: RecentChats) -> bool:
-    if commands.parse(incoming.fragment.text) != commands.Parsed(commands.Command.FORGET):
-        return False
+async def finish_screening(store: Store, person: str) -> bool:
+    """Waits for what the person has written so far. False if it is still unscreened, as with safety down."""
+    cause = Origin(person=person)
+    while await is_screening(store, cause):
+        if time.time() - cause.at > MODEL_WAIT_SECONDS + 1:
+            return False
+        await asyncio.sleep(RETRY_SECONDS)
+    return True
+
+
+async def is_screening(store: Store, cause: Origin) -> bool:
+    """Whether anything that the person wrote before the cause has yet to be read for danger."""
+    # The queue comes first: a message that leaves it meanwhile has by then asked for its second opinion.
+    if await _is_queued(store, cause):
+        return True
+    recent = await store.read(recent_key(cause.person)) or RecentChats()
     now = time.time()
     unread = [
         each
         for chat in recent.chats.values()
         for each in (*chat.opinions.values(), *chat.unread_pictures.values())
     ]
-    if any(each.written <= cause.at and now - each.asked < MODEL_WAIT_SECONDS for each in unread):
-        return True
-    return await _has_overtaken(store, cause)
+    return any(each.written <= cause.at and now - each.asked < MODEL_WAIT_SECONDS for each in unread)
 
 
-async def _has_overtaken(store: Store, cause: Origin) -> bool:
+async def _is_queued(store: Store, cause: Origin) -> bool:
     """A message stays in its stream until it has been screened, or set aside as one that never can be."""
     prefix = incoming_key(cause).name.removesuffix(cause.id)
     keys = map(str, await store.redis.zrangebyscore(index_key(cause.person), "(0", f"({cause.at}"))
