@@ -1,6 +1,7 @@
 # The last release fixed its image's name and its ports, so a test gives it others, and adds the outside world.
 x-image: &image
   image: ${COMPOSE_PROJECT_NAME}-last-release
+  mem_limit: 512m # Its own limits could kill a command, and what is tested here is its data.
 
 services:
   outside:

@@ -2,6 +2,7 @@
 
 import io
 import tarfile
+from decimal import Decimal
 
 import pytest
 
@@ -42,13 +43,16 @@ async def is_online(stack):
     return await slowly(online)
 
 
+async def ledger(stack):
+    total = (await stack.owl_json("cost", "report"))["total"]
+    return [Decimal(total[name]) for name in ("calls", "in_hit", "in_miss", "out", "cost_cny")]
+
+
 async def holdings(stack):
     """What a school would miss, as its commands show it."""
     cases = await stack.owl_json("cases", "list")
-    total = (await stack.owl_json("cost", "report"))["total"]
     return {
         "cases": [(case["number"], case["level"]) for case in cases],
-        "ledger": [total[name] for name in ("calls", "in_hit", "in_miss", "out", "cost_cny")],
         "documents": await stack.owl_json("kb", "list"),
         "login": (await stack.inside("napcat", "cat", LOGIN)).out,
     }
@@ -78,15 +82,17 @@ async def test_cases_ledger_documents_and_logins_are_whole_afterwards(old):
         return calls == (await stack.get_json("outside", "/seen"))["answered"]
 
     await slowly(billed)
-    before = await holdings(stack)
+    before, spent = await holdings(stack), await ledger(stack)
 
     copy_checkout(stack.folder)
     with (stack.folder / ".env").open("a") as dotenv:
         dotenv.write("COMPOSE_PROFILES=napcat\n")
     stack.files = ["docker-compose.yml", "docker-compose.no-charts.yml", HERE / "compose.yml"]
-    await stack.up("--build")
+    await stack.up("--build", "--force-recreate")
 
     assert await holdings(stack) == before
+    # It may have grown, since she notes facts once a chat has rested.
+    assert all(now >= then > 0 for now, then in zip(await ledger(stack), spent, strict=True))
     assert "明德楼" in str(await stack.owl_json("kb", "search", QUESTION))
     await is_online(stack)
     async with school.teacher() as teacher:
@@ -97,8 +103,12 @@ async def test_cases_ledger_documents_and_logins_are_whole_afterwards(old):
     assert (await chatting.history())[0]["text"] == "今天考试没考好"
     assert REPLY in (await chatting.insist("我想再试一次")).text
 
-    # A school that gives its own secrets up gets the ones that compose made, in NapCat too.
+    # As docs/qq.md advises beside NapCat, and with the secrets that compose made.
+    await stack.compose("down")
+    stack.files.insert(1, "docker-compose.single.yml")
     stack.write_dotenv(COMPOSE_PROFILES="napcat", **OUTSIDE)
     await stack.up()
+    assert "llm" not in await stack.containers()
     await is_online(stack)
     assert (await holdings(stack))["login"] == before["login"]
+    assert REPLY in (await chatting.insist("明天还要考英语")).text
