@@ -4,9 +4,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from owl_llm.reply.cleaning import MAX_REPLY_CHARS, clean
+from owl_llm.reply.cleaning import MAX_REPLY_CHARS, read_reply
 
 seeded = settings(derandomize=True, deadline=None, max_examples=150, database=None)
+
+
+def clean(raw, bot_name):
+    return read_reply(raw, bot_name).text
+
 
 WHOLE = [
     "书里是这样说的[1]，也可以看[2][3]。",

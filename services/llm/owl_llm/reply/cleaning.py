@@ -35,13 +35,8 @@ _CLAUSE_END = re.compile(r"[，；、：\s]|(?<=[\u4e00-\u9fff])")
 _QUOTES = {'"': '"', "'": "'", "“": "”", "‘": "’", "「": "」", "『": "』"}
 
 
-def clean(raw: str, bot_name: str) -> str:
-    """Return the text to send, or "" when the output held nothing for the student."""
-    return read_reply(raw, bot_name).text
-
-
 def read_reply(raw: str, bot_name: str) -> PlainText:
-    """That text, with the passages in it that the model marked as material."""
+    """The text to send, with its code and quotations. It is "" if there was nothing for the student."""
     text = _INVISIBLE.sub("", _LINE_BREAK.sub("\n", raw))
     text = _LONE_MARKUP.sub("", _drop_blocks(text)).strip()[:MAX_PARSED_CHARS]
     plain = to_plain_text(_unwrap(text, bot_name))
