@@ -2,16 +2,15 @@
 
 import json
 
-from hypothesis import example, given, settings
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from owl_core.contracts.levels import Kind, Level
 from owl_llm.provider.client import ModelFailure, _read
 from owl_llm.provider.metering import MeteredCall
 from owl_llm.provider.usage import MAX_COUNT, read_usage
-from owl_llm.reply import markdown
 from owl_safety.risk.opinion import read_opinion
-from tests.fuzz.inputs import json_with, made_of, seeded
+from tests.fuzz.inputs import json_with, seeded
 
 COUNTS = ("prompt_tokens", "input_tokens", "completion_tokens", "prompt_cache_hit_tokens")
 DETAILS = ("prompt_cache_miss_tokens", "prompt_tokens_details", "cached_tokens", "reasoning_tokens")
@@ -62,12 +61,3 @@ def test_any_opinion_is_a_kind_or_nothing(text):
 @given(st.sampled_from(list(Level)), opinions)
 def test_no_kind_lowers_the_level_that_was_named(level, kind):
     assert read_opinion(json.dumps({"level": level, "kind": kind})).level.rank >= level.rank
-
-
-UNMARKED = ("好呀", "ok", "1", "2.", "www.a.cn", " ", "    ", "\n", *"，。？！、；：…—～“”《》（）,.?!")
-
-
-@settings(seeded, max_examples=600)
-@given(made_of(*UNMARKED, most=8))
-def test_a_reply_that_is_spared_the_markdown_parser_reads_as_if_it_were_not(text):
-    assert markdown.to_plain_text(text) == markdown._parsed(text)

@@ -41,9 +41,6 @@ _UNPAIRED_BOLD = re.compile(r"(?<![A-Za-z0-9)* ])\*{2,3}(?![*])|(?<!\*)\*{2,3}(?
 _OPERAND = re.compile(r"[A-Za-z0-9()]")
 _ARITHMETIC = re.compile(r"[=＝]|等于|公式|[面体容乘]积|计算")
 _TASK_BOX = re.compile(r"^\[[ xX]\] ")
-# A digit may open a list, and a space at either end of a line is dropped.
-_UNMARKED_LINE = rf"(?![\d ])[{_HAN}A-Za-z0-9 ，。？！、；：…—～“”《》（）,.?!]++(?<! )"
-_UNMARKED = re.compile(rf"{_UNMARKED_LINE}(?:\n{_UNMARKED_LINE})*")
 
 
 class PlainText(NamedTuple):
@@ -71,11 +68,6 @@ _PARSER = (
 
 
 def to_plain_text(markdown: str) -> PlainText:
-    """Most replies hold no mark at all, and are spared the parser."""
-    return PlainText(markdown) if _UNMARKED.fullmatch(markdown) else _parsed(markdown)
-
-
-def _parsed(markdown: str) -> PlainText:
     page = _Page(markdown)
     lines = (line.rstrip() for block in page.tree.children for line in page.block(block).split("\n"))
     return PlainText("\n".join(filter(None, lines)), tuple(page.verbatim), tuple(page.quoted))
