@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from owl_core.voice import own_voice
 from owl_llm.reply.questions import count_questions, keep_one_question
 
 seeded = settings(derandomize=True, deadline=None, max_examples=150, database=None)
@@ -87,14 +88,14 @@ def test_questions_in_one_breath_count_apart(text):
     ],
 )
 def test_only_spare_questions_go(reply, kept):
-    assert keep_one_question(reply) == kept
+    assert keep_one_question(reply, own_voice(reply)) == kept
 
 
 @seeded
 @given(st.lists(st.sampled_from(QUESTIONS + STATEMENTS + HELP), max_size=10))
 def test_one_question_and_all_help_remain(sentences):
     reply, asked = "".join(sentences), sum(sentence in QUESTIONS for sentence in sentences)
-    kept = keep_one_question(reply)
+    kept = keep_one_question(reply, own_voice(reply))
     assert count_questions(reply) == asked
     assert count_questions(kept) == min(asked, 1)
     assert all(kept.count(sentence) == reply.count(sentence) for sentence in HELP)
@@ -108,7 +109,7 @@ def test_one_question_and_all_help_remain(sentences):
     )
 )
 def test_any_text_is_cut_cleanly_or_left_alone(reply):
-    kept = keep_one_question(reply)
+    kept = keep_one_question(reply, own_voice(reply))
     if count_questions(reply) <= 1:
         assert kept == reply
     else:
@@ -119,5 +120,5 @@ def test_any_text_is_cut_cleanly_or_left_alone(reply):
 @pytest.mark.parametrize("unit", ["吗", "吗？", "什么", "“", "吗 ", "知道", "，"])
 def test_a_long_reply_is_cut_quickly(unit):
     started = time.process_time()
-    keep_one_question(unit * 5000)
+    keep_one_question(unit * 5000, own_voice(unit * 5000))
     assert time.process_time() - started < 0.5

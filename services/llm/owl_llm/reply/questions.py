@@ -5,7 +5,6 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
 
 from owl_core.voice import own_voice
 
@@ -51,41 +50,30 @@ _LEADS_IN = re.compile(
 _ANSWER = re.compile(r"\s*(?:因为|原因|答案|其实|就是|主要是)")
 
 
-class _Sentence(NamedTuple):
-    clauses: list[tuple[int, int]]
-    cuts: list[int]
-    """Its start, the end of each question but the last, and its end."""
-    questions: int
-
-
 @dataclass(frozen=True, slots=True)
 class _Piece:
     """A sentence, or the part of one that holds a single question."""
 
     text: str
     asks: bool
-    lead: str
+    lead: str = ""
     """What it states before it asks."""
 
 
 def count_questions(text: str, words: str = "") -> int:
     """Count her questions, with or without a question mark. `words` is what the student said."""
-    return sum(sentence.questions for sentence in _sentences(_without_links(own_voice(text, words))))
+    return sum(piece.asks for piece in _pieces(text, own_voice(text, words)))
 
 
-def keep_one_question(text: str, voice: str | None = None) -> str:
+def keep_one_question(text: str, voice: str) -> str:
     """Drop her spare questions and nothing else. `voice` is the text as `own_voice` gives it.
 
     Help outranks the limit: two questions that both name help both stay. A reply that asks whether someone
     is safe is no small talk, and stays whole.
     """
-    voice = _without_links(own_voice(text) if voice is None else voice)
-    sentences = list(_sentences(voice))
-    if sum(sentence.questions for sentence in sentences) <= 1:
-        return text
-    pieces = list(_pieces(text, voice, sentences))
+    pieces = list(_pieces(text, voice))
     asked = {index: piece.text for index, piece in enumerate(pieces) if piece.asks}
-    if any(map(_SAFETY.search, asked.values())):
+    if len(asked) <= 1 or any(map(_SAFETY.search, asked.values())):
         return text
 
     def worth(index: int) -> tuple[bool, int]:
@@ -106,11 +94,8 @@ def keep_one_question(text: str, voice: str | None = None) -> str:
     return _closed(re.sub(r"\n+", "\n", "".join(parts)).strip(), "？")
 
 
-def _without_links(voice: str) -> str:
-    return _LINK.sub(lambda link: "_" * len(link[0]), voice)
-
-
-def _sentences(voice: str) -> Iterator[_Sentence]:
+def _pieces(text: str, voice: str) -> Iterator[_Piece]:
+    voice = _LINK.sub(lambda link: "_" * len(link[0]), voice)
     for start, end in _split(_SENTENCE_END, voice, 0, len(voice)):
         clauses = _split(_CLAUSE_END, voice, start, end)
         asking = [
@@ -118,16 +103,13 @@ def _sentences(voice: str) -> Iterator[_Sentence]:
             for begin, stop in clauses
             if _asks(voice[begin:stop]) and not _ALTERNATIVE.match(voice, stop, end)
         ]
-        marked = "？" in voice[start:end] or "?" in voice[start:end]
-        yield _Sentence(clauses, [start, *asking[:-1], end], len(asking) or int(marked))
-
-
-def _pieces(text: str, voice: str, sentences: list[_Sentence]) -> Iterator[_Piece]:
-    for clauses, cuts, questions in sentences:
-        for begin, stop in pairwise(cuts):
+        if not (asking or "？" in voice[start:end] or "?" in voice[start:end]):
+            yield _Piece(text[start:end], asks=False)
+            continue
+        for begin, stop in pairwise([start, *asking[:-1], end]):
             own = clauses[bisect_left(clauses, (begin,)) : bisect_left(clauses, (stop,))]
             lead = text[begin : _question_start(voice, own)]
-            yield _Piece(text[begin:stop], questions > 0, lead if len(lead) > MIN_LEAD_CHARS else "")
+            yield _Piece(text[begin:stop], asks=True, lead=lead if len(lead) > MIN_LEAD_CHARS else "")
 
 
 def _question_start(voice: str, clauses: list[tuple[int, int]]) -> int:
