@@ -12,17 +12,10 @@ class Client(AsyncOpenAI):
         return {}
 
     async def post_chat(self, body: dict[str, Any]) -> str:
-        """The plain `post`, since the typed call hides bodies that fit no type.
+        """Uses the plain `post`, because the SDK's typed call hides answers that fit none of its types.
 
-        A whole address, a ready body and spelt-out options save the SDK working them out on each call.
+        A whole address and a ready body save the SDK working them out on each call.
         """
-        options: Any = {
-            "headers": {"x-stainless-retry-count": Omit(), "x-stainless-read-timeout": Omit()},
-            "params": {},
-            "security": {"bearer_auth": True},
-            "max_retries": self.max_retries,
-            "timeout": self.timeout,
-            "idempotency_key": "",
-        }
+        unsent = {"x-stainless-retry-count": Omit(), "x-stainless-read-timeout": Omit()}
         url = f"{str(self.base_url).rstrip('/')}/chat/completions"
-        return await self.post(url, content=to_json(body), cast_to=str, options=options)
+        return await self.post(url, content=to_json(body), cast_to=str, options={"headers": unsent})
