@@ -52,8 +52,6 @@ def own_voice(reply: str, words: str = "", marked: Iterable[str] = (), *, quotat
         spans += _matches(_ENGLISH, reply)
     if not quotations:
         spans += _matches(QUOTATION, reply)
-    if not spans:
-        return reply
     voice = _blanked(reply, spans)
     # Nobody asked for material alone, so marks around a whole reply change nothing.
     return voice if re.search(r"\w", voice) or asks_for_a_text(words) else reply

@@ -91,14 +91,13 @@ class Persona:
             squeeze(self.fill(word)): keyword.replies for keyword in self.keywords for word in keyword.match
         }
 
-    @cached_property
-    def _cues(self) -> list[tuple[str, str]]:
-        return [(cue, value.note) for value in self.values for cue in map(squeeze, value.when) if cue]
-
     def value_note(self, message: str) -> str | None:
-        """The first whose cue the message holds."""
+        """The first note that has one of its cues in the message."""
         words = squeeze(message)
-        return next((self.fill(note) for cue, note in self._cues if cue in words), None)
+        for value in self.values:
+            if any(cue and cue in words for cue in map(squeeze, value.when)):
+                return self.fill(value.note)
+        return None
 
     def fill(self, text: str) -> str:
         return fill(text, botName=self.name)
