@@ -15,10 +15,7 @@ from aiohttp import web
 from owl_billing.money import from_units
 from owl_core.clock import beijing_date
 from owl_core.contracts.events import Handling
-from owl_llm.chat import Writer
-from owl_llm.knowledge.library import Library
-from owl_llm.provider.client import Provider
-from owl_llm.provider.routes import chat_route
+from owl_llm.chat import open_writer
 from tests.llm.turns import ask_locally, calling, ledger, offered, results, serving, whole
 from tests.support.model import Model, hang, in_turn, newest
 from tests.support.owl import API_KEY, OTHER, STUDENT, environment, metric
@@ -64,9 +61,10 @@ async def test_an_ordinary_turn_is_one_call_and_what_preview_shows(owl, model, t
     assert json.dumps(first["tools"]) == json.dumps(second["tools"])
     assert len(json.dumps(first["tools"], ensure_ascii=False, separators=(",", ":"))) < 650
     settings, personas = owl.assembly.settings, owl.assembly.personas
-    library = Library(settings.knowledge, tmp_path)
-    writer = Writer(settings.llm, personas, Provider(chat_route(settings.llm)), library)
-    assert (await writer.preview("今天下雨了", Handling(), personas.get("owl")))[1] == first
+    async with open_writer(
+        settings.llm, settings.knowledge, settings.tools, settings.pictures, personas, tmp_path
+    ) as writer:
+        assert (await writer.preview("今天下雨了", Handling(), personas.get("owl")))[1] == first
 
 
 async def test_history_keeps_whole_turns_and_no_tool_round(owl, model):

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import time
 from collections.abc import AsyncIterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal
@@ -71,8 +71,8 @@ class Writer:
     personas: Personas
     provider: Provider
     library: Library
-    toolbox: Toolbox = field(default_factory=lambda: Toolbox(ToolSettings(), LlmSettings()))
-    pictures: PictureReader = field(default_factory=lambda: PictureReader(PictureSettings()))
+    toolbox: Toolbox
+    pictures: PictureReader
 
     async def answer(self, event: TurnReady, tx: Transaction) -> None:
         with Meter.in_handler(tx) as meter:
