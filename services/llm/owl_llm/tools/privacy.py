@@ -13,7 +13,7 @@ SHORTEST_NAME = 2
 
 def impersonal(query: str, turn: Turn) -> str:
     """Inside a 《title》 only contact details and known names go: 《我是猫》 introduces nobody."""
-    text = cue("contact").sub(" ", _plain(query))
+    text = cue("contact").sub(" ", narrow(query))
     titles = [f"《{title}》" for title in TITLE.findall(text)]
     text = cue("personal").sub(" ", TITLE.sub("□", text.replace("□", " ")))
     text = " ".join([*titles, text])
@@ -27,9 +27,9 @@ def _names(turn: Turn) -> set[str]:
     """The nickname, and whatever names the conversation has given."""
     profile = [turn.profile.nickname, *turn.profile.facts] if turn.profile else [""]
     earlier = (past.rendered or "\n".join(past.words) for past in turn.history)
-    said = _plain("\n".join([turn.words, *profile, *earlier]))
-    label = re.escape(_plain(note("nickname", nickname="")))
-    nicknames = [_plain(profile[0]), *re.findall(rf"{label}([^\n<]+)", said)]
+    said = narrow("\n".join([turn.words, *profile, *earlier]))
+    label = re.escape(narrow(note("nickname", nickname="")))
+    nicknames = [narrow(profile[0]), *re.findall(rf"{label}([^\n<]+)", said)]
     # Nothing shows where the name ends in 我叫李雷想问问, so each possible length counts.
     given = (
         found["name"][:length]
@@ -37,7 +37,3 @@ def _names(turn: Turn) -> set[str]:
         for length in range(SHORTEST_NAME, len(found["name"]) + 1)
     )
     return {name for name in (*nicknames, *given) if len(name) >= SHORTEST_NAME and f"《{name}》" not in said}
-
-
-def _plain(text: str) -> str:
-    return narrow(text)
