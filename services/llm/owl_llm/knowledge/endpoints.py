@@ -13,6 +13,7 @@ from pydantic import AliasChoices, AliasPath, BaseModel, Field, FiniteFloat, Sec
 
 from owl_core.contracts.events import Purpose, Tokens
 from owl_core.proxies import proxy_for
+from owl_llm.provider.bodies import TooLarge, read_at_most
 from owl_llm.provider.metering import Meter, MeteredCall
 
 FIRST_REST_SECONDS = 30
@@ -112,6 +113,8 @@ class Endpoint:
             return shape.model_validate_json(raw)
         except TimeoutError:
             raise self._failed(route, f"gave no answer within {timeout:g} s") from None
+        except TooLarge:
+            raise self._failed(route, f"answered with more than {MAX_ANSWER_BYTES:,} bytes") from None
         except aiohttp.ClientError as error:
             raise self._failed(route, f"cannot be reached ({type(error).__name__})") from None
         except ValidationError:
@@ -130,12 +133,7 @@ class Endpoint:
             if response.status != HTTPStatus.OK:
                 call.free()
                 raise self._failed(route, f"answered HTTP {response.status}")
-            raw = bytearray()
-            async for piece in response.content.iter_any():
-                raw += piece
-                if len(raw) > MAX_ANSWER_BYTES:
-                    raise self._failed(route, f"answered with more than {MAX_ANSWER_BYTES:,} bytes")
-            return bytes(raw)
+            return await read_at_most(response, MAX_ANSWER_BYTES)
 
     def _failed(self, route: str, problem: str) -> EndpointDown:
         if not self.is_resting:  # Calls that fail together count as one failure.
