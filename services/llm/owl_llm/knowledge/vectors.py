@@ -2,7 +2,6 @@
 
 import asyncio
 import hashlib
-import uuid
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,6 +10,7 @@ import numpy as np
 import structlog
 from numpy.typing import NDArray
 
+from owl_core.files.textfile import replacing
 from owl_llm.knowledge.endpoints import Endpoint, EndpointDown
 from owl_llm.knowledge.index import Index
 from owl_llm.provider.metering import Meter
@@ -88,16 +88,10 @@ class Vectors:
         return {}
 
     def _write_cache(self, rows: dict[str, Row]) -> None:
-        draft = self._path.with_name(f"{uuid.uuid4().hex}.npz")  # Replicas may share the folder.
         try:
-            draft.parent.mkdir(parents=True, exist_ok=True)
-            try:
-                np.savez(
-                    draft, model=self.endpoint.model, keys=list(rows), rows=np.array(list(rows.values()))
-                )
-                draft.replace(self._path)
-            finally:
-                draft.unlink(missing_ok=True)
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            with replacing(self._path) as draft, draft.open("wb") as file:
+                np.savez(file, model=self.endpoint.model, keys=list(rows), rows=np.array(list(rows.values())))
         except OSError as error:
             log.warning("knowledge_cache_unwritable", problem=error.strerror)
 
