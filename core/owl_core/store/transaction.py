@@ -16,7 +16,7 @@ from redis.exceptions import NoScriptError
 
 from owl_core.clock import DAY, HOUR
 from owl_core.contracts.events import Erased, Event, Origin, new_id
-from owl_core.contracts.records import REVISION_CHARS, Key, R, index_key, stream_key, tombstone_key
+from owl_core.contracts.records import REVISION_CHARS, Key, R, Record, index_key, stream_key, tombstone_key
 from owl_core.store.batching import Batcher
 from owl_core.store.connection import connect, is_outage
 from owl_core.store.steps import is_well_formed
@@ -97,6 +97,16 @@ class Store:
         tx = Transaction(self, event.cause)
         tx.publish(event)
         await tx.commit()
+
+    async def publish_once(self, event: Event, mark: Key[Record]) -> None:
+        """Publishes `event` only if `mark` is unset, and sets it. Nobody repeats it until that expires."""
+
+        async def publish(tx: Transaction) -> None:
+            if await tx.load(mark) is None:
+                tx.put(mark, Record())
+                tx.publish(event)
+
+        await self.transact(event.cause, publish)
 
     async def get_many(self, names: list[str]) -> list[Any]:
         return list(await self._batcher.ask("MGET", *names)) if names else []

@@ -23,12 +23,6 @@ ROUTINE_CHECK_SECONDS = 10 * MINUTE
 SCRUBBED = Key("owl:memory:scrubbed", Record, 6 * HOUR)
 
 
-async def _ask_for_routine_scrub(tx: Transaction) -> None:
-    if await tx.load(SCRUBBED) is None:
-        tx.put(SCRUBBED, Record())
-        tx.publish(events.Erased(cause=tx.cause))
-
-
 async def install(runtime: Runtime, settings: MemorySettings) -> None:
     scrubber = Scrubber(runtime.store.redis, runtime.data_dir)
 
@@ -40,7 +34,7 @@ async def install(runtime: Runtime, settings: MemorySettings) -> None:
         """The clock is in Redis, so that restarts do not put it off and replicas do not repeat it."""
         while True:
             await asyncio.sleep(ROUTINE_CHECK_SECONDS)
-            await through_outages(lambda: runtime.store.transact(Origin(), _ask_for_routine_scrub))
+            await through_outages(lambda: runtime.store.publish_once(events.Erased(cause=Origin()), SCRUBBED))
 
     subscriptions = [
         Subscription(

@@ -10,7 +10,7 @@ from prometheus_client import Gauge
 from owl_core.clock import DAY
 from owl_core.contracts.events import Alarm, Origin
 from owl_core.contracts.records import Key, Record
-from owl_core.store import Store, Transaction
+from owl_core.store import Store
 from owl_llm.provider.client import Provider
 
 CHECK_SECONDS = 600
@@ -45,11 +45,6 @@ async def watch(provider: Provider, store: Store, low: Decimal) -> None:
     if "CNY" not in balance:
         return
     BALANCE_LOW.set(balance["CNY"] < low)
-
-    async def warn_once_a_day(tx: Transaction) -> None:
-        if not await tx.load(_WARNED):
-            tx.put(_WARNED, Record())
-            tx.publish(Alarm(cause=tx.cause, name="balance_low", facts={"balance": str(balance["CNY"])}))
-
     if balance["CNY"] < low:
-        await store.transact(Origin(), warn_once_a_day)
+        alarm = Alarm(cause=Origin(), name="balance_low", facts={"balance": str(balance["CNY"])})
+        await store.publish_once(alarm, _WARNED)

@@ -4,7 +4,7 @@ import asyncio
 from pathlib import Path
 
 from owl_core.contracts.events import Alarm, Origin
-from owl_core.store import Store, Transaction
+from owl_core.store import Store
 from owl_core.store.redis_memory import CHAT_STOPS, HISTORY_GIVES_WAY, memory_use
 from owl_memory.erasure.disk_space import disk_space
 from owl_memory.erasure.eviction import Evictor
@@ -26,10 +26,4 @@ async def watch_disk(store: Store, data_dir: Path) -> None:
 
 
 async def _alarm(store: Store, name: str) -> None:
-    async def raise_once(tx: Transaction) -> None:
-        key = alarm_key(name)
-        if await tx.load(key) is None:
-            tx.put(key, key.shape())
-            tx.publish(Alarm(cause=tx.cause, name=name))
-
-    await store.transact(Origin(), raise_once)
+    await store.publish_once(Alarm(cause=Origin(), name=name), alarm_key(name))
