@@ -5,10 +5,8 @@ import contextlib
 import dataclasses
 from typing import Any
 
-from owl_core.contracts.events import Outcome
 from owl_core.contracts.payloads import Aside, Picture
-from owl_gateway.channel import Away
-from owl_gateway.channels.json_values import as_id, as_object, as_text
+from owl_gateway.channels.json_values import as_id, as_text
 from owl_gateway.channels.onebot.forwards import ForwardReader, author_of, whose
 from owl_gateway.channels.onebot.frames import Message
 from owl_gateway.channels.onebot.presence import Presence
@@ -83,10 +81,9 @@ class Lookups:
     async def _ask(self, action: str, seconds: float, **params: Any) -> dict[str, Any]:
         try:
             async with asyncio.timeout(seconds), self._slots[action]:
-                response = await self._presence.call(action, params, seconds)
-        except (TimeoutError, Away):
+                return await self._presence.ask(action, seconds, **params)
+        except TimeoutError:
             return {}
-        return as_object(response.data) if response.outcome is Outcome.SENT else {}
 
 
 def _same_chat(quoted: dict[str, Any], author: str, message: Message) -> bool:

@@ -1,17 +1,13 @@
 """An @ that was copied and pasted arrives as plain text, so she has to know what she is called."""
 
 import asyncio
-import contextlib
 import re
-from typing import Any
 
 from cachetools import TTLCache
 
 from owl_core.clock import MINUTE
 from owl_core.concurrency import KeyedLocks
-from owl_core.contracts.events import Outcome
-from owl_gateway.channel import Away
-from owl_gateway.channels.json_values import as_object, as_text
+from owl_gateway.channels.json_values import as_text
 from owl_gateway.channels.onebot.frames import Message
 from owl_gateway.channels.onebot.presence import Presence
 
@@ -39,9 +35,10 @@ class Names:
         place = f"{message.bot}:{message.group}"
         async with self._asking.hold(place):
             if message.bot and place not in self._known and place not in self._failed:
+                member = {"group_id": int(message.group), "user_id": int(message.bot)}
                 answers = await asyncio.gather(
-                    self._ask("get_login_info"),
-                    self._ask("get_group_member_info", group_id=int(message.group), user_id=int(message.bot)),
+                    self._presence.ask("get_login_info", LOOKUP_SECONDS),
+                    self._presence.ask("get_group_member_info", LOOKUP_SECONDS, **member),
                 )
                 if names := {
                     as_text(each.get(key)).strip() for each in answers for key in ("nickname", "card")
@@ -50,10 +47,3 @@ class Names:
                 else:
                     self._failed[place] = True
         return self._known.get(place, set())
-
-    async def _ask(self, action: str, **params: Any) -> dict[str, Any]:
-        with contextlib.suppress(Away):
-            response = await self._presence.call(action, params, LOOKUP_SECONDS)
-            if response.outcome is Outcome.SENT:
-                return as_object(response.data)
-        return {}

@@ -68,6 +68,12 @@ class Presence:
             raise Away
         return await link.call(action, params, seconds)
 
+    async def ask(self, action: str, seconds: float, **params: Any) -> dict[str, Any]:
+        """QQ's answer, which is empty if QQ is away, is too slow or refuses."""
+        with contextlib.suppress(Away):
+            return as_object((await self.call(action, params, seconds)).data)
+        return {}
+
     def join(self, link: Link) -> None:
         log.info("qq_connected")
         self.links.append(link)

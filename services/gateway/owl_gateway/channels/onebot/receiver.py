@@ -1,14 +1,11 @@
 """Acts on what QQ reports, keeping each chat in the order in which it arrived."""
 
 import asyncio
-import contextlib
 import dataclasses
-from typing import Any
 
 from cachetools import TTLCache
 
 from owl_core.concurrency import KeyedLocks
-from owl_gateway.channel import Away
 from owl_gateway.channels.onebot.catch_up import CatchUp
 from owl_gateway.channels.onebot.frames import (
     Ban,
@@ -101,8 +98,8 @@ class Receiver:
             case Status():
                 self._presence.hear(report.online)
             case FriendRequest() if self._settings.friend_requests != "manual":
-                approve = self._settings.friend_requests == "accept"
-                self._actions.start(self._act("set_friend_add_request", flag=report.flag, approve=approve))
+                answer = {"flag": report.flag, "approve": self._settings.friend_requests == "accept"}
+                self._actions.start(self._presence.ask("set_friend_add_request", ACTION_SECONDS, **answer))
 
     def _serves(self, group: str) -> bool:
         return not group or not self._settings.groups or group in self._settings.groups
@@ -156,10 +153,6 @@ class Receiver:
     async def _recall(self, recall: Recall) -> None:
         async with self._chats.hold(f"{recall.account}:{recall.group}"):
             await self._intake.recall(recall.account, recall.group, recall.id)
-
-    async def _act(self, action: str, **params: Any) -> None:
-        with contextlib.suppress(Away):
-            await self._presence.call(action, params, ACTION_SECONDS)
 
 
 def _surely_addressed(message: Message) -> bool:

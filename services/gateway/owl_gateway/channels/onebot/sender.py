@@ -49,9 +49,10 @@ class QQChannel:
         busy = self._gap and (flow.in_flight or self._pacer.waiting() or now - self._typed_at < self._gap)
         if self.online and not busy:
             self._typed_at = now
-            with contextlib.suppress(Away), flow.action():
-                params = {"user_id": int(account), "event_type": 1}
-                await self._presence.call("set_input_status", params, TYPING_SECONDS)
+            with flow.action():
+                await self._presence.ask(
+                    "set_input_status", TYPING_SECONDS, user_id=int(account), event_type=1
+                )
 
     async def send(self, parcel: SendRequest) -> Outcome | Report:
         if parcel.cause.group and parcel.route is Route.CHAT:
