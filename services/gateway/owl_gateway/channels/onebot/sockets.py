@@ -3,7 +3,6 @@
 import asyncio
 import hmac
 import time
-from collections import Counter
 from collections.abc import Awaitable, Callable
 
 import aiohttp
@@ -26,7 +25,7 @@ log = structlog.get_logger()
 
 
 def reverse_app(token: str, serve: Serve) -> web.Application:
-    accounts: Counter[str] = Counter()
+    accounts: list[str] = []  # One entry for each open socket.
 
     async def connect(request: web.Request) -> web.StreamResponse:
         if not hmac.compare_digest(_token_of(request).encode(errors="replace"), token.encode()):
@@ -37,14 +36,12 @@ def reverse_app(token: str, serve: Serve) -> web.Application:
             log.warning("qq_refused", reason="Another QQ account is connected")
             raise web.HTTPConflict(text="Another QQ account is connected.")
         socket = web.WebSocketResponse(max_msg_size=MAX_READ_BYTES, compress=False)
-        accounts[account] += 1
+        accounts.append(account)
         try:
             await socket.prepare(request)
             await serve(Link(socket))
         finally:
-            accounts[account] -= 1
-            if not accounts[account]:
-                del accounts[account]
+            accounts.remove(account)
         return socket
 
     app = web.Application()

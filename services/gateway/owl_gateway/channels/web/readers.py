@@ -16,7 +16,6 @@ GONE_SECONDS = 10.0
 class Readers:
     def __init__(self) -> None:
         self._waiting: dict[str, set[asyncio.Event]] = {}
-        self._count = 0
         self._seen: TTLCache[str, bool] = TTLCache(MAX_REMEMBERED, GONE_SECONDS)
 
     def saw(self, person: str) -> None:
@@ -26,16 +25,15 @@ class Readers:
         return person in self._seen
 
     def has_room(self, person: str) -> bool:
-        return self._count < MAX_WAITING and len(self._waiting.get(person, ())) < MAX_WAITING_PER_CLIENT
+        in_all = sum(map(len, self._waiting.values()))
+        return in_all < MAX_WAITING and len(self._waiting.get(person, ())) < MAX_WAITING_PER_CLIENT
 
     @contextlib.contextmanager
     def changes(self, person: str) -> Iterator[asyncio.Event]:
         self._waiting.setdefault(person, set()).add(changed := asyncio.Event())
-        self._count += 1
         try:
             yield changed
         finally:
-            self._count -= 1
             self._waiting[person].remove(changed)
             if not self._waiting[person]:
                 del self._waiting[person]
