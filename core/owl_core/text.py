@@ -17,22 +17,22 @@ def narrow(text: str) -> str:
 
 
 def fold(text: str) -> str:
-    """The same for any width or case."""
+    """Makes texts equal that differ only in width or case."""
     return narrow(text).casefold()
 
 
 def squeeze(text: str) -> str:
-    """The same for any width, case, spacing or punctuation."""
+    """Makes texts equal that differ only in width, case, spacing or punctuation."""
     return _NOT_WORD.sub("", fold(text))
 
 
 def sentence_ends(text: str) -> list[int]:
-    """A mark inside a 《title》, a link or a number ends none."""
+    """Where each sentence ends. A mark inside a 《title》, a link or a number does not end one."""
     return [found.end() for found in _SENTENCE_END.finditer(text) if found["end"]]
 
 
 def sentences(text: str) -> list[str]:
-    """They join up to the text again."""
+    """Cuts the text into sentences, which join up to exactly the same text again."""
     cuts = [0, *sentence_ends(text), len(text)]
     return [text[start:end] for start, end in pairwise(cuts) if end > start]
 

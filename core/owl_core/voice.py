@@ -70,7 +70,7 @@ def _marked(reply: str, marked: Iterable[str]) -> Iterator[Span]:
 
 
 def _introduced(reply: str, words: str) -> Iterator[Span]:
-    """What follows a label; and in a text that was asked for, each sentence not said to the student."""
+    """Finds what follows a label such as 译文, and in a requested text each sentence without 你."""
     wanted, lines = asks_for_a_text(words), list(_LINE.finditer(reply))
     for place, line in enumerate(lines):
         label = _INTRODUCTION.search(line[0])

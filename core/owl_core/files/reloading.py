@@ -43,7 +43,7 @@ def broken_files() -> list[str]:
 
 
 async def refresh_all() -> None:
-    """So that a fault is reported, and a mended one cleared, even while nobody is chatting."""
+    """Checks every watched file, so that faults are reported and cleared even while nobody is chatting."""
     everything = list(_watched)
     await asyncio.to_thread(lambda: [watched.get() for watched in everything])
 
@@ -94,7 +94,7 @@ class Reloading(Generic[T]):
         FILE_BROKEN.labels(self._what).set(bool(self.fault))
 
     def _stamp_now(self) -> list[tuple[Path, int, int, int]]:
-        """With the change time, because a file may be mended by chmod alone."""
+        """What shows that a file has changed. It includes ctime, because chmod alone may mend a file."""
         stamp = []
         for root in self._paths:
             paths = [root]

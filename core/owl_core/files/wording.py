@@ -28,6 +28,6 @@ class Wording:
         return fill(line if isinstance(line, str) else random.choice(line), **values).strip()
 
     def in_turn(self, name: str, turn: int) -> str:
-        """Never the same twice running, which a random choice would be."""
+        """Takes the lines in order, because a random choice could give the same one twice running."""
         line = self._lines[name]
         return (line if isinstance(line, str) else line[turn % len(line)]).strip()

@@ -31,7 +31,7 @@ class _AsWritten(yaml.CSafeLoader):
 
 
 class YamlFile:
-    """What a Chinese input method does to the syntax is undone only in a file that does not read as it is."""
+    """A YAML file. If it fails as written, full-width colons, dashes and spaces are tried as ASCII."""
 
     def __init__(self, path: Path, phrase_lists: Collection[str] = ()) -> None:
         """`phrase_lists` are keys whose items are short phrases, which never hold a comment or wrap."""

@@ -159,7 +159,7 @@ def own_dir(settings: PersonaSettings) -> Path:
 
 
 def persona_folders(settings: PersonaSettings) -> dict[str, Path]:
-    """By id. The operator's own take the place of bundled ones of the same name."""
+    """Each persona's folder by its id. The operator's own replace bundled ones of the same name."""
     return _folders_in(BUNDLED) | _folders_in(own_dir(settings))
 
 

@@ -1,4 +1,4 @@
-"""One turn: look, look up, ask the model, clean. The result is a draft for the gate, never a message."""
+"""Writes one turn's reply. The result is only a draft, which safety's gate must still pass."""
 
 import asyncio
 import contextlib
@@ -52,7 +52,7 @@ log = structlog.get_logger()
 
 @dataclass(frozen=True)
 class Scene:
-    """What a request is built from."""
+    """Everything about one turn that its request to the model is built from."""
 
     turn: Turn
     care: Handling
@@ -134,7 +134,7 @@ class Writer:
 
     async def _draft(self, scene: Scene, context: ToolContext) -> Draft:
         if scene.reading.unsuitable:
-            return Draft()  # The gate has the line for it.
+            return Draft()  # The gate sends a fixed line about the picture.
         if scene.reading.is_all_there_is(scene.turn) and not scene.in_crisis:
             return Draft(text=scene.reading.apology)
         if scene.care.local_only:
@@ -157,7 +157,7 @@ class Writer:
         prompt, body = self._request(scene, context.passages, tools)
         reply = await Loop(self.provider, self.toolbox.settings, tools, context, closes_at).reply(body)
         text, material = self._checked(reply, scene, context)
-        # In a crisis nothing stands before her first sentence.
+        # In a crisis her reply comes first, and the apology for a picture last.
         parts = (text, scene.reading.apology) if scene.in_crisis else (scene.reading.apology, text)
         return Draft(
             text="\n".join(filter(None, parts)),
@@ -200,7 +200,7 @@ class Writer:
         return prompt, route.body(messages, self.settings.max_output_tokens, temperature=temperature, **offer)
 
     def _checked(self, reply: str, scene: Scene, context: ToolContext) -> tuple[str, tuple[str, ...]]:
-        """The text to send, and the passages in it that the model marked as material."""
+        """The text to send, and its code and quotations, which are not in her own voice."""
         plain, turn = read_reply(reply, scene.persona.name), scene.turn
         if not (text := resolve_citations(plain.text, context.passages, plain.verbatim).strip()):
             raise ModelFailure("empty")

@@ -1,4 +1,4 @@
-"""JSON jobs for the small model. Whoever asked checks the answer."""
+"""Runs jobs on the small model, which answers in JSON. The service that asked checks the answer."""
 
 import asyncio
 import contextlib
@@ -18,7 +18,7 @@ from owl_llm.provider.routes import ModelRoute
 
 JOB_TEMPERATURE = 0.2
 TRIAGE_SECONDS = 15.0
-"""A late opinion holds up no reply, and still earns the hotline."""
+"""It can be long: no reply waits for a late second opinion, which can still send the hotline."""
 FOR_SAFETY = (Purpose.TRIAGE, Purpose.REVIEW)
 
 
@@ -38,7 +38,7 @@ def request(route: ModelRoute, job: Job) -> dict[str, Any]:
 
 
 def answer_in(text: str, job: Job, purpose: Purpose) -> str:
-    """Its object as plain JSON, or "". Half a warning is worth having, and half a fact is not."""
+    """The answer's object as JSON, or "". A broken one is mended for safety, but never for a fact."""
     found = find_object(text, job.instructions, repair=purpose in (*FOR_SAFETY, Purpose.EVAL))
     return "" if found is None else json.dumps(found, ensure_ascii=False).encode(errors="ignore").decode()
 
@@ -67,6 +67,6 @@ async def work(
         usable = text and level_in(json.loads(text)) is not None
         opinions.record("" if usable else "no_answer" if text is None else "unreadable")
     if event.purpose is Purpose.KNOWLEDGE:
-        tx.delete(job_key(cause, event.job))  # Whoever asked reads no stream, and watches this key.
+        tx.delete(job_key(cause, event.job))  # The asker reads no stream: it waits for this key to go.
     else:
         tx.publish(JobDone(cause=cause, job=event.job, purpose=event.purpose))

@@ -31,7 +31,7 @@ async def install(
     *,
     quick_start: bool = False,
 ) -> Writer:
-    """`quick_start` leaves the SDK to the first call, and does not watch the provider's balance."""
+    """With `quick_start`, the SDK is imported at the first call and the balance is not watched."""
     writer = await runtime.resources.enter_async_context(
         open_writer(settings, knowledge, tools, pictures, personas, runtime.data_dir)
     )
@@ -61,7 +61,7 @@ async def install(
 
 
 def _watch_health(runtime: Runtime, chat: Provider, small: Provider) -> Health:
-    """Raises and ends the alarms. Returns where second opinions are counted."""
+    """Starts the alarms about failing providers. Returns the Health that counts second opinions."""
     alarm, opinions = "provider_replaced" if chat.fallback else "provider_failing", Health("opinions_lost")
     chat.health = Health(alarm, role="chat")
     same = (small.route.base_url, small.route.model) == (chat.route.base_url, chat.route.model)

@@ -31,7 +31,7 @@ async def install(runtime: Runtime, settings: MemorySettings) -> None:
         await scrubber.scrub()
 
     async def scrub_expired_text() -> None:
-        """The clock is in Redis, so that restarts do not put it off and replicas do not repeat it."""
+        """Rewrites Redis's files now and then. The clock is in Redis, so replicas and restarts share it."""
         while True:
             await asyncio.sleep(ROUTINE_CHECK_SECONDS)
             await through_outages(lambda: runtime.store.publish_once(events.Erased(cause=Origin()), SCRUBBED))

@@ -30,7 +30,7 @@ async def was_short_of_memory(store: Store) -> bool:
 
 
 async def conversations_by_age(store: Store) -> list[Origin]:
-    """Everyone's, oldest first. Expiry counts from the last message, so it needs no index."""
+    """Every conversation, oldest first. Its age shows in its expiry, which counts from the last message."""
     head, _, tail = (personal_prefix("*") + _CHAT).partition("*")
     names = list({str(name) async for name in store.redis.scan_iter(f"{head}*{tail}*", count=_SCAN_KEYS)})
     async with store.redis.pipeline(transaction=False) as pipe:
@@ -44,7 +44,7 @@ async def conversations_by_age(store: Store) -> list[Origin]:
 
 
 async def conversations(store: Store, person: str) -> list[Conversation]:
-    """The private one first."""
+    """All of a person's conversations, with the private one first."""
     prefix = personal_prefix(person) + _CHAT
     names = [str(name) for name in await store.redis.zrange(index_key(person), 0, -1)]
     found = [

@@ -10,7 +10,7 @@ CONTENTS = re.compile(
 MAX_LINE_CHARS = 2000
 
 _PARSER = MarkdownIt("commonmark")
-# Between its fences stand only `key: value` lines and what they hold. Two rules round a paragraph are not it.
+# Front matter holds only `key: value` lines, so a paragraph between two --- rules is not taken for it.
 _FRONT_MATTER = re.compile(
     r"\s*(---|\+\+\+) *\n(?:#.*\n)*[\w-]+ ?[:=：].*\n"
     r"(?:(?:[\w-]+ ?[:=：]|[ \t\[#]|- ).*\n|\n)*?(?:\1|\.\.\.) *$",

@@ -20,7 +20,7 @@ MIN_SHARE_OF_BEST = 0.5
 MIN_SHARE_OF_NEAREST = 0.85
 CHARACTER_BONUS = 0.3
 MAX_EVERYDAY_TITLE_CHARS = 2
-# What a note needs when the message asked for a book or spoke of a feeling.
+# The coverage that a note needs when the message asked for a book or spoke of a feeling.
 CLOSE_COVERAGE = 0.75
 
 
@@ -128,7 +128,7 @@ class Index:
         return _names_heading(query, self.chunks[number]) or self._keywords.coverage(query.runs, number) == 1
 
     def choose(self, found: dict[int, float], limit: int) -> dict[int, float]:
-        """The best, but uploads change places: topic pages go first, and on a page the newest word."""
+        """The `limit` best. Among the uploads in them, topic pages go first, each with its newest piece."""
         chunks, uploaded = self.chunks, [number for number in found if self.chunks[number].original]
         places = list(found.items())[:limit]
         taken = sorted(uploaded, key=lambda number: not chunks[number].is_topic)

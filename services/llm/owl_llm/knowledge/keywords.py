@@ -22,7 +22,7 @@ RUN = re.compile(r"[a-z0-9]+|[^\W_a-z0-9]+")
 
 
 class _Postings:
-    """A chunk's number, once for each time that it uses a term. An object a term would fill memory."""
+    """Which chunks use each term, packed into arrays, since an object for each term would fill memory."""
 
     def __init__(self, size: int) -> None:
         self._buckets = [array("I") for _ in range(size)]

@@ -20,7 +20,7 @@ from owl_llm.settings import KnowledgeSettings
 __all__ = ["Library", "Passage"]
 
 MAX_PASSAGES = 5
-# A note that shares only some of a question's words needs this part of `min_similarity` too.
+# A note that matches only some of a question's words must also reach this share of `min_similarity`.
 DOUBT = 0.7
 
 

@@ -38,18 +38,18 @@ class PictureReader:
         )
         self._settings = self._usable.get()
         self._room = asyncio.Semaphore(MAX_TURNS_IN_MEMORY)
-        self._worker = asyncio.Lock()  # A small host has the memory for one.
+        self._worker = asyncio.Lock()  # A small host has the memory for only one worker process.
         for outcome in ("seen", "unsuitable", *Problem):
             LOOKS.labels(outcome)
 
     def unopened(self, turn: Turn) -> PictureReading:
-        """The turn as it stands when no picture is fetched."""
+        """The reading of a turn whose pictures are not fetched at all."""
         if not count_pictures(turn):
             return PictureReading()
         return PictureReading(problem=Problem.OFF if self._settings.mode == "off" else Problem.FAILED)
 
     async def look(self, turn: Turn, provider: Provider | None, meter: Meter) -> PictureReading:
-        """Never raises. With no provider, only what is free and local is done."""
+        """Never raises. Without a provider no model is asked, but local OCR still runs."""
         mode, reading = self._settings.mode, self.unopened(turn)
         try:
             async with asyncio.timeout(self._settings.timeout_seconds):

@@ -46,7 +46,7 @@ class PictureReading(Record):
 
 
 def count_pictures(turn: Turn) -> int:
-    """Also those that came without a link, which leave only their mark in the text."""
+    """Includes pictures that came without a link, which leave only a placeholder in the text."""
     return sum(max(len(each.pictures), each.text.count(about("placeholder"))) for each in turn.fragments)
 
 

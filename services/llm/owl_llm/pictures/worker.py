@@ -20,7 +20,7 @@ from owl_llm.pictures.problems import Problem
 FORMATS = ("JPEG", "PNG", "GIF", "WEBP")
 MAX_PIXELS = 25_000_000
 MAX_WEBP_PIXELS = 6_000_000
-"""Its decoder holds several copies."""
+"""Lower than for other formats, because the WebP decoder holds several copies of the picture."""
 BAND_PIXELS = 1_000_000
 LONGEST_SIDE = {"low": 768, "high": 2048}
 JPEG_QUALITY = 85
@@ -56,7 +56,7 @@ def _give_way() -> None:
 
 
 def _decode(raw: bytes, box: tuple[int, int]) -> Image.Image | Problem:
-    """Upright, on white, and no larger than `box`."""
+    """Returns the picture upright, on a white background and no larger than `box`."""
     try:
         picture = Image.open(io.BytesIO(raw), formats=FORMATS)
         if picture.width * picture.height > (MAX_WEBP_PIXELS if picture.format == "WEBP" else MAX_PIXELS):
@@ -75,7 +75,7 @@ def _decode(raw: bytes, box: tuple[int, int]) -> Image.Image | Problem:
 
 
 def _fitted(picture: Image.Image, box: tuple[int, int]) -> Image.Image:
-    """A band at a time, so that there is never a second copy at full size."""
+    """Shrinks the picture a band at a time, so that memory never holds two copies at full size."""
     scale = min(1, box[0] / picture.width, box[1] / picture.height)
     width, height = (max(1, round(side * scale)) for side in picture.size)
     paper, step = Image.new("RGB", (width, height), "white"), max(1, int(BAND_PIXELS / picture.width * scale))
@@ -96,7 +96,7 @@ def _as_jpeg(picture: Image.Image) -> str:
 
 
 def _read(picture: Image.Image) -> str:
-    """In strips: a long screenshot, shrunk to fit the engine in one piece, would be illegible."""
+    """Reads the text a strip at a time, since a long screenshot shrunk to fit would be illegible."""
     lines: list[str] = []
     for top in range(0, picture.height, STRIP_HEIGHT):
         # Always one shape, because the engine scales a sliver up until it fills memory.

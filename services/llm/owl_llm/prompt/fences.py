@@ -20,7 +20,7 @@ def student(lines: tuple[str, ...]) -> str:
 
 
 def data(source: str, text: str) -> str:
-    """`source` is ours; `text` is not."""
+    """Wraps outside text. Only `text` is escaped, so `source` must be one of OWL's own names."""
     return f'<data from="{source}">{escape(text)}</data>'
 
 

@@ -88,7 +88,7 @@ def build(
 
 
 def _history(history: Sequence[Exchange], budget: int) -> list[Message]:
-    """Over budget, whole turns go, several at a time, so that the prefix holds in between."""
+    """Drops the oldest turns to fit, several at once, so that the cached prefix seldom changes."""
     pairs = [(past.rendered or fences.student(past.words), past.reply) for past in history]
     while sum(len(asked) + len(reply) for asked, reply in pairs) > budget:
         pairs = pairs[TRIM_STEP if len(pairs) > TRIM_STEP else 1 :]
@@ -100,7 +100,7 @@ def _history(history: Sequence[Exchange], budget: int) -> list[Message]:
 
 
 def _today(history: Sequence[Message]) -> list[Layer]:
-    """Once a day, in the newest message. In the system prompt it would spoil every cached prefix."""
+    """Gives the date once a day, in the newest message. In the system prompt it would spoil the cache."""
     now = beijing_time(time.time())
     text = fences.instruction(note("today", date=now.date(), weekday="一二三四五六日"[now.weekday()]))
     return [] if any(text in message["content"] for message in history) else [Layer("today", text)]

@@ -31,7 +31,7 @@ INTERRUPTED = {"insufficient_system_resource", "aborted", "error", "network_erro
 MODERATION_SIGNS = ("content exists risk", "data_inspection_failed", "content_filter", '"1301"')
 UNSUPPORTED_SECONDS = HOUR
 FALLS_BACK = {Purpose.CHAT: 0.45, Purpose.TRIAGE: 0.1, Purpose.REVIEW: 0.1}
-"""Of the timeout, the share that the first provider has before the second is asked."""
+"""For each purpose, the share of the timeout that the first provider gets before the second is asked."""
 
 CALLS = Counter("owl_model_calls", "Requests to a model by outcome", ["purpose", "outcome"])
 SECONDS = Histogram(
@@ -60,7 +60,7 @@ class ModelFailure(Exception):
 
 @functools.cache
 def certificates() -> ssl.SSLContext:
-    """Reading them blocks the loop and takes memory, so every client shares them."""
+    """The trusted certificates. Reading them is slow and takes memory, so every client shares one copy."""
     import httpx2
 
     return httpx2.create_ssl_context(trust_env=False)
@@ -133,7 +133,7 @@ class Provider:
             reason = "" if failure.refused else failure.reason
             raise
         finally:
-            if purpose is not Purpose.VISION:  # That may be another model.
+            if purpose is not Purpose.VISION:  # Pictures may go to another model, with its own faults.
                 self.health.record(reason)
 
     async def _with_what_it_takes(
@@ -209,7 +209,7 @@ async def _post(client: "Client", body: dict[str, Any], call: MeteredCall) -> st
 
 
 def _blamed(body: dict[str, Any], status: int, text: str) -> str:
-    """Servers refuse tools in any words, so any bad request that offers them is tried without."""
+    """The field that may have caused an error. Servers word it in any way, so tools are suspected first."""
     offered = "tools" in body and all(each["role"] != "tool" for each in body["messages"])
     if offered and (status in (400, 422) or (status in (404, 500, 501) and "tool" in text)):
         return "tools"

@@ -31,7 +31,7 @@ class Response:
 
 
 def read_response(text: str) -> Response:
-    """A whole answer is a stream of one piece. Some relays stream whatever they are asked."""
+    """Reads a whole answer or a stream of pieces, since some relays stream even when asked not to."""
     response = Response()
     for body in _pieces(text.lstrip("\ufeff")):
         inner = next((body[name] for name in _WRAPPERS if isinstance(body.get(name), dict)), body)
@@ -69,7 +69,7 @@ def _json(text: str) -> Any:
 
 
 def _shown(content: Any) -> str:
-    """Of a list of parts, those that are no thinking."""
+    """The text for the student. Content may be a list of parts, of which thinking is left out."""
     if isinstance(content, str):
         return content
     parts = content if isinstance(content, list) else [content]

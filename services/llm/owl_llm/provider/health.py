@@ -1,4 +1,4 @@
-"""Whether something keeps failing: for the circuit breaker, and for telling the operator."""
+"""Tracks whether a provider keeps failing, so that calls pause and the operator is told."""
 
 import time
 from collections import deque
@@ -9,17 +9,17 @@ from owl_core.contracts.records import Key, Record
 from owl_core.store import Store, Transaction
 
 RUN = 3
-"""Failures in a row that open the breaker, and successes in a row that end an alarm."""
+"""How many failures in a row make calls pause, and how many successes in a row end an alarm."""
 REST_SECONDS = 30.0
 WINDOW, FAILURES_IN_WINDOW = 10, 5
 SUSTAINED_SECONDS = MINUTE
 QUIET_SECONDS = 11 * MINUTE
-"""Safety drops the same alarm within ten minutes, so a relapse waits and is not lost."""
+"""Safety drops an alarm that repeats within ten minutes, so a second one is held back for longer."""
 FLAGS = "owl:llm:failing:"
 
 
 class Health:
-    """`alarm` names the line that is sent; `alarm`_over follows it."""
+    """`alarm` names the alarm to raise on failure. The same name with `_over` is raised on recovery."""
 
     def __init__(self, alarm: str = "", **facts: str) -> None:
         self.alarm, self._facts = alarm, facts
@@ -30,7 +30,7 @@ class Health:
         self._quiet_until: dict[bool | None, float] = {}
 
     def record(self, reason: str = "") -> None:
-        """One call. `reason` is why it failed, if it did."""
+        """Records one call. `reason` is why it failed, or "" if it succeeded."""
         self._outcomes.append(not reason)
         self._failures = self._failures + 1 if reason else 0
         self._reason = reason or self._reason
@@ -38,7 +38,7 @@ class Health:
         self._rest_until = time.monotonic() + REST_SECONDS if self._failures >= RUN else 0
 
     def may_try(self) -> bool:
-        """After a rest, one call may find out whether it is back."""
+        """False while calls are paused. After the pause, one call may find out whether it works again."""
         if time.monotonic() < self._rest_until:
             self._outcomes.append(False)
             return False
@@ -58,7 +58,7 @@ class Health:
         return True if sustained or self._outcomes.count(False) >= FAILURES_IN_WINDOW else None
 
     async def report(self, store: Store) -> None:
-        """The flag is in Redis, so that replicas raise one alarm and a restart still ends it."""
+        """Raises or ends the alarm. Its state is in Redis, so that replicas and restarts share it."""
         failing = self.failing
         if failing in (None, self._reported) or time.monotonic() < self._quiet_until.get(failing, 0):
             return

@@ -28,7 +28,7 @@ def find_object(text: str, instructions: str, *, repair: bool) -> dict[str, Any]
 
 
 def _whole_objects(text: str) -> tuple[list[Any], str]:
-    """And the text that is no part of them."""
+    """The well-formed JSON objects in the text, and the text that is left without them."""
     values, rest, end = [], "", 0
     while (start := text.find("{", end)) >= 0:
         rest += text[end:start]

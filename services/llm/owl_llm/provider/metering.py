@@ -20,7 +20,7 @@ class MeteredCall:
     tokens: Tokens | None = None
     charged: bool = True
     last: bool = False
-    """Its answer ends the work, so a handler's commit follows at once."""
+    """True if no call follows this one, so that the handler's own commit can record it."""
 
     def used(self, tokens: Tokens) -> None:
         self.tokens = tokens
@@ -37,7 +37,7 @@ class Meter:
         self._store, self.cause = store, cause
         self.total = Tokens()
         self.chat_model = ""
-        """The last that was asked for a reply."""
+        """The model that was last asked for a reply."""
         self._in_handler = False
         self._unrecorded: list[tuple[Usage, bool]] = []
         """Finished calls, each with whether it was charged."""

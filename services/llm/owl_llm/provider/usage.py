@@ -40,7 +40,7 @@ def read_usage(body: Any) -> Tokens | None:
 
 
 def with_gaps_filled(tokens: Tokens, request: Any, answer: Any) -> Tokens:
-    """A count that was left out is not free. It is put on the high side, at a token a character."""
+    """Estimates counts that the provider left out, on the high side: one token for each character."""
     miss = tokens.miss if tokens.hit + tokens.miss else len(json.dumps(request, ensure_ascii=False))
     said = sum(len(str(value)) for name, value in (answer or {}).items() if value and name != "role")
     return tokens.model_copy(update={"miss": miss, "output": tokens.output or said})

@@ -6,7 +6,7 @@ from owl_core.text import sentence_ends
 from owl_llm.reply.markdown import PlainText, to_plain_text
 
 MAX_REPLY_CHARS = 1200
-# Only the start of a runaway output can survive the fuse, so the rest is not worth parsing.
+# A runaway output is cut to MAX_REPLY_CHARS in the end, so the rest is not worth parsing.
 MAX_PARSED_CHARS = 4 * MAX_REPLY_CHARS
 MAX_WRAPPERS = 4
 

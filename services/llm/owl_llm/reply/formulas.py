@@ -61,7 +61,7 @@ class _Name(str):
 
 
 def to_text(latex: str) -> str:
-    escaped = re.sub(r"(?<!\\)%", r"\\%", latex)  # Models write no comments.
+    escaped = re.sub(r"(?<!\\)%", r"\\%", latex)  # From a model, % is a percent sign and never a comment.
     source = re.sub(r"\\(?:left|right)\.", "", escaped)
     nodes = latexwalker.LatexWalker(source, _grammar())
     try:
@@ -126,7 +126,7 @@ def _script(mark: str, text: str, after: str) -> str:
 
 
 def _pieces(nodes: Iterable[Any]) -> Iterator[str]:
-    """One for each character, group or command, which is what ^ and _ apply to."""
+    """Yields one piece for each character, group or command, which is what ^ and _ apply to."""
     for node in filter(None, nodes):
         if isinstance(node, latexwalker.LatexCharsNode):
             yield from node.chars.replace("\n", " ")

@@ -23,12 +23,12 @@ _BARE_FORMULA = (
     rf"(?P<bare>(?<![\w:\\])(?:(?![ \\]){_MATHS}){{0,40}}(?<!:)\\[a-zA-Z]{{2}}{_MATHS}{{0,400}}(?<! ))"
 )
 _URL = r"https?://(?:[A-Za-z0-9\-._~:/?#@!$&+,;=%]|\([\w.-]{0,100}\))*(?<![.,;:!?~])"
-# Brackets round a few signs, not all of them ASCII, with no word among them.
+# A face such as (≧▽≦): brackets round a few signs, not all ASCII, with no word among them.
 _FACE = (
     rf"(?:\\_?)?[(（](?=[^()（）\n]{{0,15}}[^\x00-\x3b=?-\]_-\x7f{_HAN}，、])"
     rf"(?:(?![A-Za-z0-9]{{2}}|[{_HAN}]{{2}})[^()（）$\n]){{1,16}}[)）]"
 )
-# These wait behind one private-use character each, out of the parser's reach.
+# Each of these is swapped for one private-use character, so that the parser leaves it alone.
 _SET_ASIDE = re.compile(
     rf"(?P<url>{_URL})|{_FORMULA}|{_FACE}|{_BARE_FORMULA}|~{{3,}}|(?m:^>(?=[\w=.<])(?![{_HAN}]))"
 )
@@ -53,7 +53,7 @@ class PlainText(NamedTuple):
 
 class _Parser(MarkdownIt):
     def validateLink(self, url: str) -> bool:  # noqa: N802 (the library's name)
-        """Not a citation or an index before a bracket: [1](第二章), a[i](x)."""
+        """Only a web address makes a link, so that [1](第二章) and a[i](x) stay text."""
         return url.startswith("www.") or bool(_SLOT.fullmatch(url))
 
     def normalizeLink(self, url: str) -> str:  # noqa: N802
@@ -149,7 +149,7 @@ class _Page:
 
 
 def _is_markup(mark: str, before: str, inner: str, after: str, line: str) -> bool:
-    """Not where the marks multiply (长*宽*高), belong to a name (__init__) or drawl (好呀~~明天见~~)."""
+    """False where the marks multiply (长*宽*高), are part of a name (__init__) or drawl (好呀~~明天见~~)."""
     if not re.search(r"\w", inner) and not (mark == "**" and _SLOT.search(inner)):
         return False
     if mark[0] == "_":

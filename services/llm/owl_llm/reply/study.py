@@ -1,4 +1,4 @@
-"""Tells study help from small talk, whose rules of manner would only spoil it."""
+"""Tells study help from small talk, since rules such as "one question" would spoil a lesson."""
 
 from owl_core.contracts.payloads import Turn
 from owl_core.voice import asks_for_a_text
@@ -9,7 +9,7 @@ MIN_LESSON_SIGNS = 2
 
 
 def is_study_help(turn: Turn, reply: str) -> bool:
-    """The student asks for it, or her reply reads like a lesson. A short follow-up needs less to show."""
+    """True if the student asks for it or her reply reads like a lesson. A short follow-up is one sign."""
     if _asks(turn.words):
         return True
     follows = len(turn.words) <= MAX_FOLLOW_UP_CHARS and any(

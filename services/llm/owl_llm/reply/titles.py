@@ -61,7 +61,7 @@ def without_unknown_books(
 def _vouched(turn: Turn, shown: Sequence[str]) -> str:
     said = [turn.words, *(words for past in turn.history for words in past.words)]
     quoted = (aside.text for fragment in turn.fragments for aside in fragment.asides)
-    # What she offered earlier passed this check. What she only named was never put to it.
+    # A book that she offered earlier has passed this check. One that she only cited has not.
     sent = (
         each
         for past in turn.history
@@ -86,7 +86,7 @@ def _recommends(sentence: str, following: str, words: str, intent: Intent) -> bo
 
 
 def _is_no_book(*texts: str) -> bool:
-    """A song, a film or a game, by the first of the texts that says which."""
+    """True for a song, a film or a game. The first of the texts that names any medium decides."""
     for text in texts:
         if cue("a_book").search(text):
             return False

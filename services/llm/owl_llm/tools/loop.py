@@ -21,7 +21,7 @@ from owl_llm.tools.tool import Tool, ToolContext, tell
 MAX_CALLS_A_ROUND = 4
 MAX_ARGUMENT_CHARS = 2000
 BARE_DOUBT_CHARS = 20
-"""A reply this short can only be unsure about what was just asked."""
+"""Doubt in a reply this short can only be about what the student just asked."""
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,7 @@ log = structlog.get_logger()
 
 
 class Connection:
-    """Its tools stay on offer while it reconnects, so that the cached prefix holds."""
+    """One MCP server. Its tools stay on offer while it reconnects, so that the cached prompt is unchanged."""
 
     def __init__(self, name: str, server: McpServer) -> None:
         self._name, self._server = name, server

@@ -31,7 +31,7 @@ class ToolFailure(Exception):
 
 @dataclass
 class ToolContext:
-    """One turn's lookups."""
+    """What the tools of one turn need, and what they have found so far."""
 
     turn: Turn
     library: Library

@@ -60,7 +60,7 @@ async def _drop_history(settings: MemorySettings, listed_at: float, tx: Transact
 
 
 def _in_flight(settings: MemorySettings, chat: Conversation, now: float) -> bool:
-    """A receipt or a result that was lost long ago protects nothing."""
+    """Whether work on the chat is under way. Work that has been awaited for an hour no longer counts."""
     return (
         bool(chat.waiting or chat.open)
         or chat.gap_until > now

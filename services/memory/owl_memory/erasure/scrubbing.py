@@ -32,7 +32,7 @@ class RewriteFailed(Exception):
 
 
 async def scrub(redis: Redis, data_dir: Path) -> Outcome:
-    """Many managed servers forbid the rewrites."""
+    """Rewrites Redis's files. The outcome is "forbidden" on the many managed servers that refuse this."""
     await _wait_for_confirmation(redis)
     with contextlib.suppress(ResponseError):
         await redis.slowlog_reset()  # It keeps the arguments of slow commands.
@@ -65,7 +65,7 @@ async def _wait_for_confirmation(redis: Redis) -> None:
 
 
 def _half_written(data_dir: Path) -> list[Path]:
-    """The private Redis's. A server that is killed during a rewrite never removes the unfinished file."""
+    """Unfinished files of OWL's private Redis, which it leaves behind if it is killed during a rewrite."""
     return [
         path for shape in ("temp-*.rdb", "temp-rewriteaof-*.aof") for path in data_dir.glob(f"redis/{shape}")
     ]
@@ -79,7 +79,7 @@ async def _takes_snapshots(redis: Redis) -> bool:
 
 
 async def _at_rest(redis: Redis) -> dict[str, Any]:
-    """A rewrite that began before the deletion would still hold the words, so it does not count."""
+    """Waits until no rewrite is running. One that began before the deletion would still hold the words."""
     busy = ("aof_rewrite_in_progress", "aof_rewrite_scheduled", "rdb_bgsave_in_progress")
     while True:
         state: dict[str, Any] = await redis.info("persistence")

@@ -7,11 +7,11 @@ from owl_core.store import Transaction
 from owl_memory.history.conversation import PastTurn
 
 MAX_BACKLOG = 500
-"""Behind a longer one, a result is presumed to be on its way."""
+"""If this many entries wait for memory, any opinion is presumed to be among those not looked at."""
 
 
 async def settle(tx: Transaction, turns: list[PastTurn], now: float) -> None:
-    """Clears each turn's `pending` of the opinions that are in. A turn past its wait is never read."""
+    """Takes finished opinions out of each turn's `pending`. A turn with an overdue one gives no facts."""
     keys = {message: job_key(tx.cause, message) for past in turns for message in past.pending}
     if not keys:
         return

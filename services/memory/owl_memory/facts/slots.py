@@ -56,7 +56,7 @@ class Slot(BaseModel):
     expires: float = 0
     asked_at: float = 0
     said_at: int = 0
-    """`at` is when it was noted, which near midnight is another day."""
+    """When the student said it. `at` is when it was noted, which near midnight may be the next day."""
 
     @property
     def date(self) -> str:
@@ -82,13 +82,13 @@ class Facts(Record):
         )
 
     def drop_expired(self, now: float) -> None:
-        """The state stays, so that what was once given is not asked for again."""
+        """Clears expired values. Their state stays, so that what was once given is not asked for again."""
         for slot in self.slots.values():
             if slot.expires <= now:
                 slot.value = ""
 
     def refuse(self, name: str, at: float) -> None:
-        """When it was asked stays, because the cooldown on all asking counts from there."""
+        """Marks a slot as refused. It keeps `asked_at`, from which the pause between questions counts."""
         self.slots[name] = Slot(state=State.REFUSED, at=at, asked_at=self.slots.get(name, Slot()).asked_at)
 
     def fill_from(self, other: "Facts", now: float) -> bool:

@@ -7,7 +7,7 @@ Wrapper = tuple[str, str]
 
 
 def encode_without_defaults(record: Record) -> str:
-    """The defaults thereby become part of the stored format."""
+    """Leaves out fields at their default. Changing a default therefore changes what stored data means."""
     envelope, fields = Record().encode(), record.model_dump_json(exclude_defaults=True)
     return envelope if fields == "{}" else f"{envelope[:-1]},{fields[1:]}"
 

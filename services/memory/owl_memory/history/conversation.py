@@ -38,7 +38,7 @@ class PendingMessage(BaseModel):
     fragment: Fragment
     care: Handling
     at_once: bool = False
-    """Only in format 1, where memory timed bursts itself."""
+    """No longer used. It is kept so that conversations stored by older releases open whole."""
     not_before: float = 0
 
     def raise_to(self, kind: Kind) -> None:
@@ -90,7 +90,7 @@ class PastTurn(BaseModel):
     read: bool = False
     """Already given to extraction, or never to be."""
     pending: dict[str, float] = Field(default_factory=dict)
-    """Its messages that a second opinion may yet raise, each with the end of the wait for that."""
+    """Its messages that a second opinion may yet find to be a crisis, each with the time to stop waiting."""
 
     @property
     def text(self) -> str:
@@ -119,9 +119,9 @@ class Conversation(Record):
     position: Position | None = None
     gap_until: float = 0
     gap_timers: dict[str, str] = Field(default_factory=dict)
-    """By message, for those that wait for an earlier one."""
+    """The timer of each message that is waiting for an earlier one to arrive."""
     raised: dict[str, Kind] = Field(default_factory=dict)
-    """By message, for a crisis that is reported before its message arrives."""
+    """The kind of each crisis that was reported before its message arrived."""
     waiting: list[PendingMessage] = Field(default_factory=list)
     typing_until: float = 0
     open: OpenTurn | None = None
@@ -129,14 +129,14 @@ class Conversation(Record):
     """Turns that no longer hold up the next, but whose replies may yet be delivered."""
     history: list[PastTurn] = Field(default_factory=list)
     wrappers: list[Wrapper] = Field(default_factory=list)
-    """Only in storage. Most turns share theirs with another."""
+    """Only in storage: the text round the student's words, kept once since many turns share it."""
     summary: str = ""
     shown_profile: str = ""
     jobs: dict[str, RunningJob] = Field(default_factory=dict)
     refusals: int = 0
     local_only: bool = False
     recalled: list[str] = Field(default_factory=list)
-    """For a recall that overtakes its message while that waits for an earlier one."""
+    """Recalled messages, since a recall can arrive while its message still waits for an earlier one."""
     listed: list[str] = Field(default_factory=list)
     """The slots as /记忆 last numbered them, so that a number still means what the student saw."""
 
@@ -201,13 +201,13 @@ class Conversation(Record):
         return max(self.typing_until, *(message.not_before for message in self.waiting[:MAX_TURN_FRAGMENTS]))
 
     def note_crisis(self, now: float) -> None:
-        """Nothing in this chat waits for its place any longer."""
+        """Notes a crisis, after which no message in this chat waits for typing or a rate limit."""
         self.crisis_at, self.typing_until = now, 0
         for message in self.waiting:
             message.not_before = 0
 
     def raise_message(self, message_id: str, kind: Kind) -> None:
-        """Wherever the message is by now."""
+        """Marks a message as a crisis, whether it is waiting, being answered, in history or yet to come."""
         unanswered = [*self.waiting, *(each for turn in self._unfinished() for each in turn.messages)]
         messages = [message for message in unanswered if message.cause.id == message_id]
         answered = [past for past in self.history if message_id in past.pending]
@@ -220,7 +220,7 @@ class Conversation(Record):
             self.raised = dict(list(early.items())[-MAX_RAISED:])
 
     def take_burst(self) -> list[PendingMessage]:
-        """Reaches a crisis however much stands before it, but stops where consent begins or ends."""
+        """Takes the next turn's messages, as far as any crisis, but never across a change of consent."""
         crises = [place for place, message in enumerate(self.waiting, 1) if message.care.level.is_crisis]
         size = max([MAX_TURN_FRAGMENTS, *crises[:1]])
         withheld = self.waiting[0].care.withheld
@@ -272,7 +272,7 @@ class Conversation(Record):
         self.history.append(past)
 
     def cut(self) -> list[PastTurn]:
-        """In one step rather than turn by turn, since any change to history costs the cached prefix."""
+        """Drops and returns the oldest turns, many at once, since each change costs the cached prefix."""
         if len(self.history) < CUT_AT_TURNS:
             return []
         dropped, self.history = self.history[:-CUT_TO_TURNS], self.history[-CUT_TO_TURNS:]
@@ -293,7 +293,7 @@ class Conversation(Record):
         self.history, self.summary, self.shown_profile, self.jobs = [], "", "", {}
 
     def withdraw(self, ref: str) -> None:
-        """A recalled message. A reply to nothing else goes with it, since it may quote it."""
+        """Removes a recalled message. A reply to that message alone goes too, since it may quote it."""
         self.recalled = [*self.recalled, ref][-MAX_RECALLED:]
         self.waiting = [message for message in self.waiting if message.fragment.ref != ref]
         for turn in self._unfinished():
@@ -311,7 +311,7 @@ class Conversation(Record):
         return [past for past in self.history if not past.read]
 
     def is_light(self, care: Handling) -> bool:
-        """A moment for asking: nothing heavy, and nothing said that extraction has yet to read."""
+        """Whether she may ask for a fact: the chat is calm, and extraction has read all that was said."""
         calm = all(past.kind is Kind.NONE for past in self.history[-CALM_TURNS:])
         return calm and care == Handling() and not self.unread and not self.jobs
 

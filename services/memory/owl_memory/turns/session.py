@@ -73,7 +73,7 @@ class Session:
         if chat.waiting and not chat.open and self.now >= chat.next_turn_at:
             turn = self._open_turn()
             while chat.crisis_waits and chat.waiting[0].care.withheld != turn.care.withheld:
-                chat.stop_waiting_for_reply()  # Only consent kept the crisis out of that turn.
+                chat.stop_waiting_for_reply()  # A change of consent cut that turn short of the crisis.
                 turn = self._open_turn()
         rested = not chat.open and not chat.waiting and self.now >= chat.last_at + settings.rest_seconds
         if settings.facts:

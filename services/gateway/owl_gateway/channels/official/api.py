@@ -23,7 +23,7 @@ log = structlog.get_logger()
 
 
 class Down(Exception):
-    """The request had no effect, and no other would now."""
+    """The request had no effect, and any other request would fail too at the moment."""
 
     def __init__(self, trouble: Trouble) -> None:
         super().__init__(trouble)
@@ -60,7 +60,7 @@ class Api:
         return f"QQBot {self._token}"
 
     def discard(self, authorization: str) -> None:
-        """Unless someone else has renewed it since."""
+        """Throws away a token that was refused, unless another task has renewed it since."""
         if authorization == f"QQBot {self._token}":
             self._expires = self._renew_at = 0.0
 

@@ -4,7 +4,7 @@ from enum import StrEnum, auto
 
 
 class Verdict(StrEnum):
-    """On one request."""
+    """What the platform's answer to one request means."""
 
     DONE = auto()
     BAD_TOKEN = auto()
@@ -40,7 +40,7 @@ class Trouble(StrEnum):
 
 
 class Next(StrEnum):
-    """After the socket has closed."""
+    """What to do after the socket has closed."""
 
     RESUME = auto()
     IDENTIFY = auto()

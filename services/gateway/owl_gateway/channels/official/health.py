@@ -14,7 +14,7 @@ REDIAL_SECONDS = 3.0
 """A socket that is back this soon keeps its messages. The platform closes it every half hour."""
 TRIAL_SECONDS = 2.0
 FORGIVEN_SECONDS = 30.0
-"""Only a send shows that sends work again, and there may be none to make."""
+"""A failed send stops counting after this, since there may be no later send to show that all is well."""
 
 log = structlog.get_logger()
 
@@ -58,7 +58,7 @@ class Health:
         self._send_trouble, self._failed_at = trouble, time.monotonic()
 
     async def alarm_if_away(self) -> None:
-        """Once for each cause of an outage."""
+        """Raises the alarm once for each cause of an outage."""
         if (trouble := self.trouble) is None:
             self._well_at, self._alarmed = time.monotonic(), None
         elif trouble is not self._alarmed and (

@@ -1,4 +1,4 @@
-"""A teacher's words that no way would carry. They wait in a personal key, so an erasure takes them too."""
+"""A teacher's words that could not be sent yet. They wait in a personal key, so an erasure takes them."""
 
 from owl_core.clock import DAY
 from owl_core.contracts.events import Frozen, MessageKind, Outbound, Route, new_id
@@ -38,7 +38,7 @@ async def hold(tx: Transaction, request: SendRequest) -> bool:
 
 
 async def release(tx: Transaction, account: str) -> None:
-    """In the commit that gives the chat new replies. Everything that waits goes as one message."""
+    """Sends all that is held as one message. It runs in the commit that stores the student's next message."""
     if held := await tx.load(key := held_key(tx.cause.person)):
         event = Outbound(
             cause=tx.cause.model_copy(update={"id": new_id()}),

@@ -27,7 +27,7 @@ class Attempt:
     text: str
     hotline: bool = False
     wakes: bool = False
-    """It is worth the person's one wake-up."""
+    """Whether it may use the one wake-up message that the platform allows for this person."""
     hurried: bool = False
     """Someone else should be tried rather than wait out a rate limit."""
 
@@ -58,7 +58,7 @@ class Ladder:
         return Verdict.SLOT_GONE
 
     async def _post(self, attempt: Attempt, way: dict[str, Any], again: bool = False) -> Verdict:
-        """Only a reply is repeated when in doubt, since only a reply's double is refused."""
+        """Sends by one way. In doubt only a reply is repeated, since only its duplicate is refused."""
         chat, is_reply, in_doubt = attempt.chat, "msg_seq" in way, False
         path = f"/v2/groups/{chat.group}/messages" if chat.group else f"/v2/users/{chat.account}/messages"
         for tries in range(len(RATE_LIMIT_SECONDS) + 1):

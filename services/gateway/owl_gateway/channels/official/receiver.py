@@ -34,7 +34,7 @@ class Receiver:
         runtime.resources.push_async_callback(self._tasks.close)
 
     def stored_up_to(self, seq: int) -> int:
-        """Of the events up to `seq`, the last after which a restart must have them again."""
+        """The last event, up to `seq`, that is safely stored. A restart asks for those after it again."""
         if not self._intake.holds_refused:
             self._stored = min(self._unstored, default=seq + 1) - 1
         return min(self._stored, seq)

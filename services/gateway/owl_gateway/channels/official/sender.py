@@ -75,7 +75,7 @@ class OfficialChannel:
         return report
 
     async def _answer_group(self, request: SendRequest, private: Report) -> Report:
-        """One line, which says whether the student was reached."""
+        """Tells the group, in one line, whether the student was reached in private."""
         chat = Chat(request.letter.account, request.cause.group)
 
         async def post(text: str, kind: MessageKind = MessageKind.HOTLINE) -> Outcome:
@@ -169,5 +169,5 @@ def _without_links(text: str) -> str:
 
 
 def _fingerprint(account: str, text: str) -> int:
-    """A quote may be cut short."""
+    """Uses only the opening of the text, because a quote of it may be cut short."""
     return hash((account, squeeze(text)[:OPENING_CHARS]))

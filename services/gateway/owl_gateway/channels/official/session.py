@@ -102,7 +102,7 @@ class Session:
         return None
 
     async def _connect(self) -> Trouble | None:
-        """Until the socket ends."""
+        """Connects, and returns when the socket ends."""
         try:
             self._url = self._url or await self._api.socket_url()
             authorization = await self._api.authorization()
@@ -113,7 +113,7 @@ class Session:
             log.warning("official_dial_failed", error=type(error).__name__)
             self._url = ""
             return error.trouble if isinstance(error, Down) else Trouble.OFFLINE
-        self._failed_resumes += 1  # Until the platform says otherwise.
+        self._failed_resumes += 1  # It counts as failed until READY or RESUMED arrives.
         try:
             await self._converse(socket, authorization)
         except (aiohttp.ClientError, OSError) as error:
@@ -166,7 +166,7 @@ class Session:
     async def _beat(
         self, socket: aiohttp.ClientWebSocketResponse, seconds: float, deadline: asyncio.Timeout
     ) -> None:
-        """A socket that has died unnoticed answers none."""
+        """Sends heartbeats, and ends the connection when one goes unanswered."""
         self._acknowledged = True
         with contextlib.suppress(aiohttp.ClientError, OSError):
             while await asyncio.sleep(seconds, True) and self._acknowledged:

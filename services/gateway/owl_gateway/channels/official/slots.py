@@ -1,4 +1,4 @@
-"""The replies that each message allows. They are ids, and outlive an erasure so that it can be confirmed."""
+"""Counts the replies that each message allows. Only ids are kept, so an erasure can still be confirmed."""
 
 import contextlib
 import hashlib
@@ -18,7 +18,7 @@ from owl_gateway.pipeline.deadline import within
 PRIVATE_REPLIES, PRIVATE_SECONDS = 4, HOUR
 GROUP_REPLIES, GROUP_SECONDS = 5, 5 * MINUTE
 MAX_SLOTS = 6
-"""For one chat."""
+"""The most messages of one chat that are kept to reply to."""
 MAX_CHATS = 5000
 REDIS_SECONDS = 1.0
 UNCOUNTED_SEQ = range(1000, 61_000)
@@ -76,7 +76,7 @@ class Slots:
         return any(slot.heard > since for slot in await _load(tx, chat))
 
     async def claim(self, chat: Chat, send: str, hotline: bool, tried: set[str]) -> Claim | None:
-        """Stored before it is used. The same `send` gets the same pair, which the platform shows once."""
+        """Reserves a message id and number to reply with. A retry gets the same pair, so it shows once."""
 
         async def claim(tx: Transaction) -> Claim | None:
             slots = await _load(tx, chat)
@@ -105,7 +105,7 @@ class Slots:
             return uncounted()
 
     async def drop(self, chat: Chat, id_: str) -> None:
-        """The platform has said that it is spent. If Redis is away, it will say so again."""
+        """Forgets a message that takes no more replies. If Redis is away, QQ will refuse it again."""
 
         async def drop(tx: Transaction) -> None:
             left = [slot for slot in await _load(tx, chat) if slot.id != id_]

@@ -76,7 +76,7 @@ class CatchUp:
         self._redis_troubled = troubled
 
     def saw_live(self, message: Message) -> None:
-        """It is in history too, but must keep its own arrival time."""
+        """Notes a live message, so that its copy in QQ's history is not taken for a missed one."""
         if self._round:
             self._round.live[f"{message.account}:{message.id}"] = True
 

@@ -16,12 +16,12 @@ WINDOWS = {
     Priority.ORDINARY: ORDINARY_WINDOW,
     Priority.SPARE: 1,
 }
-"""A send waits while this many actions are unanswered. A queue inside NapCat is one that nothing can jump."""
+"""A send waits while this many actions are unanswered, since a hotline cannot jump NapCat's own queue."""
 HOTLINE_WINDOW = 8
 STALLED_AFTER_SENDS = 3
 FIRST_TRIAL_SECONDS = 2.0
 CHAT_TRIAL_SECONDS = 20.0
-"""A chat message that a trial loses is not repeated, so few are risked."""
+"""The pause between trial sends of chat in a stall. It is long because a lost one is not repeated."""
 SMOOTHING = 0.2
 
 
@@ -72,7 +72,7 @@ class Flow:
         self._unconfirmed = 0
 
     def _may_be_a_trial(self, ticket: Ticket) -> bool:
-        """Only a send can show that sends work again. Each may be arriving, so a message's pauses double."""
+        """In a stall, whether this may go to test QQ. Any try may arrive, so an alert's pauses double."""
         if not ticket.alert:
             return time.time() - self._unconfirmed_at >= CHAT_TRIAL_SECONDS
         return not ticket.tries or time.time() - ticket.tried_at >= FIRST_TRIAL_SECONDS * 2.0**ticket.tries

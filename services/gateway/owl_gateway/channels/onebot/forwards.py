@@ -31,7 +31,7 @@ def author_of(node: dict[str, Any]) -> str:
 
 
 class ForwardReader:
-    """For one message. What it has read stays, if its time runs out."""
+    """Reads the forwards of one message. If its time runs out, what it has read so far is kept."""
 
     def __init__(self, message: Message, fetch: Callable[[str], Awaitable[dict[str, Any]]]) -> None:
         self._message, self._fetch = message, fetch

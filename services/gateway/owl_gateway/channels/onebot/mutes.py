@@ -9,7 +9,7 @@ from owl_gateway.channels.onebot.frames import Ban, Message
 from owl_gateway.storage import MUTES, GroupMutes
 
 LONGEST_SECONDS = 30 * DAY
-"""QQ's longest mute. That of a whole group has no end of its own."""
+"""QQ's longest mute. It also stands for a whole group's mute, which has no stated end."""
 
 
 class Mutes:
@@ -30,7 +30,7 @@ class Mutes:
         return max(mutes.own.get(message.group, 0), mutes.everyone.get(message.group, 0)) > now
 
     async def keep(self) -> None:
-        """In the background, so that no message waits for it."""
+        """Loads and saves the mutes. It runs in the background, so that no message waits for Redis."""
         mutes = self._mutes
         if not self._loaded:
             stored = await self._store.read(MUTES) or GroupMutes()

@@ -115,7 +115,7 @@ class Presence:
         self.in_use = self.in_use or await onebot_has_connected(self._store)
 
     async def alarm_if_away(self) -> None:
-        """Once per outage. An installation that QQ has never reached is not having one."""
+        """Raises the alarm once for each outage, but never on an installation that QQ has not yet reached."""
         if self.online:
             self._alarmed = False
         elif not self._alarmed and (self.logged_out or self.stalled or await self._long_gone()):

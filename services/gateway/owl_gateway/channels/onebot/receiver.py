@@ -57,7 +57,7 @@ class Receiver:
         self._messages, self._actions = Tasks(MAX_IN_FLIGHT), Tasks(MAX_ACTIONS)
 
     async def serve(self, link: Link) -> None:
-        """Until the socket ends."""
+        """Takes QQ's reports from a link until its socket ends."""
         presence = self._presence
         for oldest in presence.links[: 1 - MAX_LINKS]:
             self._actions.start(oldest.close())

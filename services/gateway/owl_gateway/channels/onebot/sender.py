@@ -44,7 +44,7 @@ class QQChannel:
         """QQ shows messages and nothing else."""
 
     async def show_typing(self, account: str) -> None:
-        """Only when QQ has nothing better to do."""
+        """Shows that she is typing, but only when no send is waiting or under way."""
         flow, now = self._presence.flow, time.monotonic()
         busy = self._gap and (flow.in_flight or self._pacer.waiting() or now - self._typed_at < self._gap)
         if self.online and not busy:
@@ -117,7 +117,7 @@ class QQChannel:
         return response.outcome is Outcome.SENT and as_id(as_object(response.data).get("user_id")) == account
 
     async def _next_turn(self, request: SendRequest) -> None:
-        """At the head of its class, since it has waited once already."""
+        """Waits to send again, ahead of others of its priority, since it has waited once already."""
         await self._pacer.turn(Ticket(min(request.priority, Priority.ORDINARY), request.kind, since=0))
 
     async def _call(self, action: str, **params: Any) -> Outcome:
@@ -136,5 +136,5 @@ class QQChannel:
 
 
 def _text(text: str) -> dict[str, Any]:
-    """Always a segment, because NapCat would run the CQ codes in a string."""
+    """Text as a segment, because NapCat would run any CQ codes in a plain string."""
     return {"type": "text", "data": {"text": text}}

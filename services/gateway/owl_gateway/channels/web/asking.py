@@ -69,7 +69,7 @@ def origin_allowed(request: web.Request, origins: Sequence[str]) -> bool:
 
 
 async def read_body(request: web.Request) -> bytes:
-    """Through a clone, since a request keeps what it has read for as long as its stream is open."""
+    """Reads through a clone, since a request keeps what it has read for as long as its stream is open."""
     try:
         async with asyncio.timeout(BODY_SECONDS):
             return await request.clone().read()

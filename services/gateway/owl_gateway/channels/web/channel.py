@@ -1,4 +1,4 @@
-"""Reaching a browser: down the stream that asked, else through its history. No text is kept in memory."""
+"""Sends to a browser down the stream that asked, or else through its history. No text is kept in memory."""
 
 import asyncio
 import contextlib
@@ -181,7 +181,7 @@ class WebChannel:
             await within(REDIS_SECONDS, record)
 
     async def _leave(self, request: SendRequest, entry: Entry) -> Outcome:
-        """Waits to see it shown only where somebody is told of a failure: it holds up the chat."""
+        """Leaves a message in the inbox. Only for a teacher's or a hotline does it wait to see it shown."""
         receipt, person = request.receipt if request.kind is MessageKind.HUMAN else "", request.cause.person
         item = InboxItem(id=entry.id, kind=request.kind, text=entry.text, receipt=receipt)
         shown = self._shown[entry.id] = asyncio.Event()

@@ -11,7 +11,7 @@ from owl_gateway.settings import WebChatSettings
 COUNTS = "owl:gateway:web:"
 MAX_COMMAND_CHARS = 8
 SCREENED_PER_MINUTE, SCREENED_PER_DAY, ALL_SCREENED_PER_MINUTE = 120, 2000, 600
-"""Of the messages that are past a limit."""
+"""How many messages that are past a limit are still screened for a crisis."""
 
 
 class AddressLimits:
