@@ -2,7 +2,6 @@
 
 import contextlib
 import sys
-from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
 
@@ -99,13 +98,8 @@ def remove(name: str) -> None:
     ]
     if len(named) != 1:
         raise click.UsageError(f"{len(named)} documents go by that name. `owl kb list` gives their ids.")
-    with _refusing():
-        _say(
-            tr(
-                "Removed {title}. Whatever it replaced is in force again.",
-                title=keeper.remove(named[0].id).title,
-            )
-        )
+    removed = keeper.remove(named[0].id)
+    _say(tr("Removed {title}. Whatever it replaced is in force again.", title=removed.title))
 
 
 @click.command("compile")
@@ -123,8 +117,7 @@ def compile_() -> None:
                 refused = True
         return refused
 
-    with _refusing():
-        refused = with_store(work)
+    refused = with_store(work)
     if _show_draft(_keeper().uploads.read()):
         _say(tr("Students see none of this until you run `owl kb approve`, or approve it in the console."))
     if refused:
@@ -138,8 +131,7 @@ def draft(discard: bool) -> None:
     keeper = _keeper()
     wiki = keeper.uploads.read()
     if discard and wiki.draft:
-        with _refusing():
-            keeper.discard(wiki.draft.digest)
+        keeper.discard(wiki.draft.digest)
         _say(tr("The draft is dropped."))
     else:
         _show_draft(wiki)
@@ -168,8 +160,7 @@ def approve(keep: tuple[str, ...], leave_out: tuple[str, ...], yes: bool) -> Non
             answers[pair] = "both" if len(kept) == 2 else "new" if pair.new in kept else "old"
     if not yes:
         click.confirm(tr("Put this in force?"), abort=True)
-    with _refusing():
-        keeper.approve(wiki.draft.digest, answers, leave_out)
+    keeper.approve(wiki.draft.digest, answers, leave_out)
     _say(tr("Approved. `owl kb undo` takes it back."))
 
 
@@ -179,8 +170,7 @@ def undo() -> None:
     keeper = _keeper()
     if not (approvals := keeper.uploads.read().approvals):
         raise click.ClickException(tr("Nothing has been approved."))
-    with _refusing():
-        keeper.undo(approvals[-1].digest)
+    keeper.undo(approvals[-1].digest)
     _say(tr("The approval of {time} is a draft again.", time=clock(approvals[-1].approved)))
 
 
@@ -200,14 +190,6 @@ COMMANDS = (add, listing, remove, compile_, draft, approve, undo, pages)
 
 def _keeper() -> Keeper:
     return Keeper(load_settings().knowledge, operator())
-
-
-@contextlib.contextmanager
-def _refusing() -> Iterator[None]:
-    try:
-        yield
-    except Refusal as refusal:
-        raise click.ClickException(printable(str(refusal))) from None
 
 
 def _show_draft(wiki: Wiki) -> bool:

@@ -23,7 +23,6 @@ class Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> object:
-        from owl_core.errors import FileFault
         from owl_core.logs import configure_logs
 
         configure_logs("warning")
@@ -32,13 +31,17 @@ class Commands(click.Group):
         except Exception as error:
             from redis.exceptions import RedisError
 
-            from owl_core.errors import StartupError
+            from owl_core.errors import SetupError
+            from owl_ops.language import Refusal
+            from owl_ops.output import printable
 
+            if isinstance(error, Refusal):
+                raise click.ClickException(printable(str(error))) from None
             if isinstance(error, RedisError):
                 message = f"Redis cannot be used ({type(error).__name__}). Run `owl doctor` to see why."
             elif isinstance(error, OSError) and error.filename:
                 message = f"{error.filename}: {error.strerror}"
-            elif isinstance(error, StartupError | FileFault):
+            elif isinstance(error, SetupError):
                 message = str(error)
             else:
                 raise
