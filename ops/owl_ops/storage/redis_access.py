@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mappin
 from pathlib import Path
 from typing import Any, TypeVar
 
+import click
 from redis.exceptions import RedisError
 
 from owl_core.errors import StartupError
@@ -84,15 +85,18 @@ async def open_store(settings: Settings) -> AsyncIterator[Store]:
             yield store
 
 
-def with_store(work: Callable[[Settings, Store], Awaitable[T]]) -> T:
-    """Runs one command's work against the operator's Redis."""
+def with_store(work: Callable[[Settings, Store], Awaitable[T]], *bad_input: type[Exception]) -> T:
+    """Runs one command's work against the operator's Redis. Errors in `bad_input` become usage errors."""
 
     async def run() -> T:
         settings = load_settings()
         async with open_store(settings) as store:
             return await work(settings, store)
 
-    return asyncio.run(run())
+    try:
+        return asyncio.run(run())
+    except bad_input as error:
+        raise click.UsageError(str(error)) from None
 
 
 def operator() -> str:

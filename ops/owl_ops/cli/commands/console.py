@@ -1,10 +1,8 @@
 import sys
-from collections.abc import Awaitable, Callable
 
 import click
 
 from owl_core.files.textfile import decode
-from owl_core.store import Store
 from owl_ops.console import logins
 from owl_ops.console.logins import BadLogin, Role
 from owl_ops.output import clock, format_option, print_json, print_table
@@ -34,7 +32,7 @@ def user() -> None:
 def add(name: str, role: str) -> None:
     """Make a login. The password is asked for, or read from stdin."""
     secret = _password()
-    _change(lambda store: logins.add(store, operator(), name, Role(role), secret))
+    with_store(lambda _, store: logins.add(store, operator(), name, Role(role), secret), BadLogin)
     click.echo(f"{logins.tidy_name(name)} can now log in at /console/ as a {role}.")
 
 
@@ -56,7 +54,7 @@ def list_logins(form: str) -> None:
 def password(name: str) -> None:
     """Set a new password, and end that login's sessions."""
     secret = _password()
-    _change(lambda store: logins.change_password(store, operator(), name, secret))
+    with_store(lambda _, store: logins.change_password(store, operator(), name, secret), BadLogin)
     click.echo("The password is changed, and every session that used the old one has ended.")
 
 
@@ -64,7 +62,7 @@ def password(name: str) -> None:
 @click.argument("name")
 def remove(name: str) -> None:
     """Remove a login, and end its sessions."""
-    _change(lambda store: logins.remove(store, operator(), name))
+    with_store(lambda _, store: logins.remove(store, operator(), name), BadLogin)
     click.echo("The login is removed, and its sessions have ended.")
 
 
@@ -75,10 +73,3 @@ def _password() -> str:
         return decode(sys.stdin.buffer.read(MAX_LINE_BYTES)).partition("\n")[0]
     except ValueError:
         raise click.UsageError("The password on stdin is not UTF-8 text.") from None
-
-
-def _change(work: Callable[[Store], Awaitable[object]]) -> None:
-    try:
-        with_store(lambda _, store: work(store))
-    except BadLogin as error:
-        raise click.UsageError(str(error)) from None

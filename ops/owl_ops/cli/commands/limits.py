@@ -106,7 +106,4 @@ def _change(
         await store.transact(Origin(), lambda tx: work(LiveLimits(store, settings.default_limits), tx, scope))
         return scope
 
-    try:
-        click.echo(f"Changed for {with_store(change).label}. It takes effect within a second.")
-    except BadLimit as error:
-        raise click.UsageError(str(error)) from None
+    click.echo(f"Changed for {with_store(change, BadLimit).label}. It takes effect within a second.")

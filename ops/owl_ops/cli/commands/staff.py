@@ -1,5 +1,4 @@
-from collections.abc import Awaitable, Callable
-from typing import TypeVar
+from functools import partial
 
 import click
 
@@ -12,7 +11,6 @@ from owl_ops.storage.redis_access import operator, with_store
 from owl_safety.admin import INVITATION_SECONDS, BadStaffName, invite_staff, remove_staff, staff_members
 from owl_safety.settings import Role
 
-T = TypeVar("T")
 ROLES: dict[str, Role] = {"on-call": "on_call", "backup": "backup", "admin": "admins"}
 
 
@@ -32,10 +30,7 @@ def invite(name: str, roles: tuple[str, ...]) -> None:
     async def work(tx: Transaction) -> str:
         return invite_staff(tx, operator(), name, [ROLES[role] for role in dict.fromkeys(roles)])
 
-    try:
-        code = _transact(work)
-    except BadStaffName as error:
-        raise click.UsageError(str(error)) from None
+    code = with_store(lambda _, store: store.transact(Origin(), work), BadStaffName)
     minutes = INVITATION_SECONDS / MINUTE
     click.echo(f"Have them send this to the bot in private, within {minutes:g} minutes:\n/绑定 {code}")
 
@@ -61,10 +56,7 @@ def list_staff(form: str) -> None:
 @click.argument("account")
 def remove(account: str) -> None:
     """Undo a binding. They are no longer paged, and cannot handle cases."""
-    if not _transact(lambda tx: remove_staff(tx, operator(), narrow(account).strip())):
+    work = partial(remove_staff, by=operator(), account=narrow(account).strip())
+    if not with_store(lambda _, store: store.transact(Origin(), work)):
         raise click.UsageError("That account is not bound. See `owl staff list`.")
     click.echo("Removed.")
-
-
-def _transact(work: Callable[[Transaction], Awaitable[T]]) -> T:
-    return with_store(lambda _, store: store.transact(Origin(), work))

@@ -17,10 +17,7 @@ NOTHING = (
 @format_option
 def command(qq_number: str, form: str) -> None:
     """What became of a person's recent messages, without their words. It is audited."""
-    try:
-        messages = with_store(lambda _, store: trace_person(store, qq_number, operator()))
-    except BadAccount as error:
-        raise click.UsageError(str(error)) from None
+    messages = with_store(lambda _, store: trace_person(store, qq_number, operator()), BadAccount)
     if form == "json":
         print_json(
             [{"arrived": each.arrived, "steps": [step._asdict() for step in each.steps]} for each in messages]
