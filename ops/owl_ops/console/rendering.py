@@ -9,6 +9,7 @@ import jinja2
 
 from owl_billing.admin import rounded
 from owl_core.clock import DAY, HOUR, MINUTE, beijing_date, beijing_time
+from owl_core.files.templates import templates_in
 from owl_core.files.wording import Wording
 from owl_safety.admin import describe, staff_say
 
@@ -39,14 +40,7 @@ def duration(seconds: float) -> str:
 
 @functools.cache
 def templates() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(HERE / "templates"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        auto_reload=False,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    environment = templates_in(HERE / "templates")
     environment.globals.update(root=ROOT, label=label, describe=describe, staff_say=staff_say)
     environment.filters.update(
         yuan=rounded,

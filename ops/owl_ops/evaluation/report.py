@@ -1,15 +1,17 @@
-"""Runs and comparisons in the terminal."""
+"""Runs and comparisons in the terminal, and a comparison as a page."""
 
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 
 import click
 
+from owl_core.files.templates import templates_in
 from owl_core.text import shorten
 from owl_ops.evaluation.comparison import Comparison, Moved
 from owl_ops.evaluation.results import CaseResult, Run
 from owl_ops.evaluation.verdicts import CaseStatus, Tally, habits, status_of, tallies
-from owl_ops.output import print_table, printable
+from owl_ops.output import clock, print_table, printable
 
 QUOTED_CHARS = 160
 MEASURE_NAMES = {
@@ -111,6 +113,11 @@ def print_comparison(comparison: Comparison) -> None:
     for pair in comparison.pairs:
         if pair.moved:
             click.echo(printable("\n".join(["", pair.after.id, *map(_moved, pair.moved)])))
+
+
+def comparison_page(comparison: Comparison) -> str:
+    """One HTML file that needs nothing beside it."""
+    return templates_in(Path(__file__).parent).get_template("page.html").render(it=comparison, clock=clock)
 
 
 def _moved(moved: Moved) -> str:

@@ -9,7 +9,7 @@ from owl_ops.cli.root import owl
 from owl_ops.evaluation import results
 from owl_ops.evaluation.comparison import compare
 from owl_ops.evaluation.intervals import newcombe, paired, wilson
-from owl_ops.evaluation.page import render
+from owl_ops.evaluation.report import comparison_page
 from owl_ops.evaluation.results import CaseResult, Check, Observation, Run
 from owl_ops.evaluation.verdicts import CaseStatus, Tally, habits, has_failed
 
@@ -113,7 +113,7 @@ def test_the_page_puts_replies_side_by_side_as_text(width):
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.set_viewport_size({"width": width, "height": 800})
-        page.set_content(render(compared))
+        page.set_content(comparison_page(compared))
         left, right = (page.locator(".side").nth(number).bounding_box() for number in (0, 1))
         assert left["y"] == right["y"]
         assert left["x"] + left["width"] <= right["x"]

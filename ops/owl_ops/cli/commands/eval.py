@@ -11,7 +11,7 @@ from owl_core.clock import beijing_time
 from owl_core.errors import StartupError
 from owl_ops import assembly
 from owl_ops.config.settings import Settings, load_settings
-from owl_ops.evaluation import comparison, page, report, results, running, verdicts
+from owl_ops.evaluation import comparison, report, results, running, verdicts
 from owl_ops.evaluation.casefile import load_cases
 from owl_ops.persona.drafts import check_name, choose
 from owl_ops.storage.private_redis import make_data_dir
@@ -107,7 +107,7 @@ def compare(a: str, b: str, html: Path | None) -> None:
     compared = comparison.compare(results.load(data_dir, a), results.load(data_dir, b))
     report.print_comparison(compared)
     if html:
-        html.write_text(page.render(compared), "utf-8")
+        html.write_text(report.comparison_page(compared), "utf-8")
         click.echo(f"\nOpen {html} in a browser to read the replies.")
     if compared.is_worse:
         raise SystemExit(1)

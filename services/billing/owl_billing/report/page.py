@@ -52,15 +52,9 @@ class RunningChart:
 
 
 def as_html(report: Report) -> str:
-    import jinja2
+    from owl_core.files.templates import templates_in  # Late, so that the service loads Jinja only for this.
 
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    environment = templates_in(Path(__file__).parent)
     environment.filters.update(yuan=rounded, exact=exact, percent=percent, count="{:,}".format)
     return environment.get_template("page.html").render(
         report=report,
