@@ -3,7 +3,6 @@
 import sys
 import time
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -36,13 +35,8 @@ OFFLINE_NAME = "offline"
 @click.option("--name", default="", help="What to save the result as, for `owl eval compare`.")
 @click.option("-y", "--yes", is_flag=True, help="Do not ask before spending money.")
 @click.pass_context
-def command(context: click.Context, /, **options: Any) -> None:
-    """Play the regression cases through the real pipeline, apart from live data. Exits 1 on a failure."""
-    if context.invoked_subcommand is None:
-        _run(**options)
-
-
-def _run(
+def command(
+    context: click.Context,
     offline: bool,
     persona: str,
     sources: tuple[Path, ...],
@@ -51,6 +45,9 @@ def _run(
     name: str,
     yes: bool,
 ) -> None:
+    """Play the regression cases through the real pipeline, apart from live data. Exits 1 on a failure."""
+    if context.invoked_subcommand:
+        return
     settings, chosen = choose(load_settings(), persona)
     cases = load_cases(sources, only)
     runs = runs or (1 if offline else DEFAULT_RUNS)
