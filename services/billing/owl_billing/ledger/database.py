@@ -47,8 +47,8 @@ class DayTurns(NamedTuple):
 class Ledger:
     """One connection, for one thread. Any number of processes may open the same file."""
 
-    def __init__(self, path: Path, db: sqlite3.Connection) -> None:
-        self.path, self._db = path, db
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
 
     def record(self, calls: Sequence[tuple[Call, str]]) -> list[int]:
         """Durably writes calls, each with the id of its stream entry. Returns what each entry added.
@@ -150,7 +150,7 @@ def connect(data_dir: Path, lock_wait: float = LOCK_WAIT_SECONDS) -> Ledger:
     except BaseException:
         db.close()
         raise
-    return Ledger(path, db)
+    return Ledger(db)
 
 
 @contextlib.contextmanager
@@ -163,7 +163,7 @@ def open_ledger(data_dir: Path, *, create: bool = False) -> Iterator[Ledger]:
         else:
             db = sqlite3.connect(":memory:", isolation_level=None)
             db.executescript(SCHEMA.read_text("utf-8"))
-            ledger = Ledger(path, db)
+            ledger = Ledger(db)
         with contextlib.closing(ledger):
             yield ledger
 
@@ -178,7 +178,7 @@ def open_backup(path: Path) -> Iterator[Ledger]:
             if _format_of(db, path) == 0 or db.execute("PRAGMA integrity_check").fetchone() != ("ok",):
                 raise LedgerError(f"{path} is not a whole OWL ledger. Use another backup.")
             db.execute(f"SELECT {_COLUMNS} FROM calls LIMIT 0")
-        yield Ledger(path, db)
+        yield Ledger(db)
 
 
 @contextlib.contextmanager
