@@ -116,16 +116,12 @@ def _text(raw: bytes) -> str:
         text = decode(raw)
     except ValueError:
         raise refusal("damaged") from None
-    if (
-        problem := "damaged"
-        if "\0" in text
-        else "long"
-        if len(text) > MAX_CHARS
-        else ""
-        if text.strip()
-        else "empty"
-    ):
-        raise refusal(problem)
+    if "\0" in text:
+        raise refusal("damaged")
+    if len(text) > MAX_CHARS:
+        raise refusal("long")
+    if not text.strip():
+        raise refusal("empty")
     return text
 
 
