@@ -152,13 +152,9 @@ def onebot_token(settings: Settings) -> SecretStr:
         return settings.onebot.access_token
     path = token_file(settings)
     if not path.exists() or not path.stat().st_size:
-        write_secret(path, secrets.token_urlsafe(24))
+        with replacing(path) as draft:
+            draft.write_text(secrets.token_urlsafe(24), "utf-8")
     return SecretStr(path.read_text().strip())
-
-
-def write_secret(path: Path, text: str) -> None:
-    with replacing(path) as draft:
-        draft.write_text(text, "utf-8")
 
 
 def run(main: Coroutine[Any, Any, T]) -> T:

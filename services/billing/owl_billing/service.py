@@ -23,8 +23,6 @@ from owl_core.runtime.heartbeat import live_heartbeats
 from owl_core.store import Transaction
 from owl_core.store.overrides import EVERYONE, Overrides, group_scope, person_scope
 
-__all__ = ["RateLimits", "install"]
-
 SERVICE = "billing"
 CONCURRENCY = 64
 READ_PAUSE_SECONDS = 0.1
