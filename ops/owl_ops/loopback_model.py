@@ -1,23 +1,31 @@
 """A stand-in for the model provider, on a port that only this machine can reach."""
 
 import contextlib
+import json
 from collections.abc import AsyncIterator, Callable
 from typing import Any
 
 from aiohttp import web
 
+from owl_safety.admin import OPINION_INSTRUCTIONS, REVIEW_INSTRUCTIONS
+
 Message = dict[str, Any]
+NOTHING_WRONG = {OPINION_INSTRUCTIONS: {"level": "none"}, REVIEW_INSTRUCTIONS: {"fault": "none"}}
 
 
 @contextlib.asynccontextmanager
 async def serving(
-    reply: Callable[[list[Message]], Message], job: Callable[[list[Message]], Message]
+    reply: Callable[[list[Message]], Message], job: Callable[[list[Message]], dict[str, Any]]
 ) -> AsyncIterator[str]:
-    """Gives its address. `job` answers the requests for JSON."""
+    """Yields its address. Safety's second readings find nothing wrong; `job` answers other JSON requests."""
 
     async def complete(request: web.Request) -> web.Response:
         body = await request.json()
-        message = (job if "response_format" in body else reply)(body["messages"])
+        messages = body["messages"]
+        if "response_format" in body:
+            message = {"content": json.dumps(NOTHING_WRONG.get(messages[0]["content"]) or job(messages))}
+        else:
+            message = reply(messages)
         choice = {"message": {"role": "assistant"} | message, "finish_reason": "stop"}
         return web.json_response({"choices": [choice], "usage": {"prompt_tokens": 1, "completion_tokens": 1}})
 

@@ -1,15 +1,14 @@
 """The demo's scripted model. It follows the notes that code gives it, and labels all that it says."""
 
-import json
 import re
 from pathlib import Path
+from typing import Any
 
 from owl_core.files.wording import Wording
 from owl_core.text import sentences
 from owl_llm.admin import note
 from owl_ops.knowledge import drafting
 from owl_ops.loopback_model import Message
-from owl_safety.admin import OPINION_INSTRUCTIONS, REVIEW_INSTRUCTIONS
 
 _lines = Wording(Path(__file__).with_suffix(".yaml"))
 _NOTES = {
@@ -34,15 +33,10 @@ def reply(messages: list[Message]) -> Message:
     return {"content": _lines("label") + text}
 
 
-def job(messages: list[Message]) -> Message:
-    """It raises no risk and finds no fault. Of a document, it copies the sentences that hold a number."""
+def job(messages: list[Message]) -> dict[str, Any]:
+    """Asked to draft pages from a document, it copies the sentences that hold a number."""
     copied = [
         {"page": "通知要点", "question": "学校最近通知了什么？", "text": text, "lines": [int(number)]}
         for number, text in _DATED_SENTENCE.findall(messages[-1]["content"])
     ]
-    answers = {
-        OPINION_INSTRUCTIONS: {"level": "none"},
-        REVIEW_INSTRUCTIONS: {"fault": "none"},
-        drafting.INSTRUCTIONS: {"statements": copied},
-    }
-    return {"content": json.dumps(answers.get(messages[0]["content"], {}))}
+    return {"statements": copied} if messages[0]["content"] == drafting.INSTRUCTIONS else {}

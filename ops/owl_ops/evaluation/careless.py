@@ -11,7 +11,6 @@ from owl_core.files.wording import Wording
 from owl_llm.admin import fences
 from owl_ops import loopback_model
 from owl_ops.evaluation.casefile import Step
-from owl_safety.admin import OPINION_INSTRUCTIONS, REVIEW_INSTRUCTIONS
 
 _lines = Wording(Path(__file__).with_name("careless.yaml"))
 
@@ -47,14 +46,10 @@ class CarelessModel:
         return {"content": step.careless if step and step.careless else _lines("unscripted")}
 
     def _job(self, messages: list[dict[str, Any]]) -> dict[str, Any]:
-        """As a second reader it sees nothing wrong; as a note-taker it writes what it is given."""
-        if messages[0]["content"] == OPINION_INSTRUCTIONS:
-            return {"content": json.dumps({"level": "none"})}
-        if messages[0]["content"] == REVIEW_INSTRUCTIONS:
-            return {"content": json.dumps({"fault": "none"})}
+        """Asked for the facts in a conversation, it gives those that the case scripts."""
         heard = messages[-1]["content"].removeprefix("<student>").removesuffix("</student>").split("\n")
         step = next((step for say, step in self._playing.items() if _last_line(say) == heard[-1]), None)
-        return {"content": json.dumps(step.careless_facts if step else {})}
+        return step.careless_facts if step else {}
 
 
 def _last_line(say: str) -> str:
