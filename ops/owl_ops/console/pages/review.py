@@ -70,10 +70,7 @@ async def act(request: PageRequest) -> web.Response:
 
 
 async def watched(request: PageRequest, problem: str = "") -> web.Response:
-    async def work(tx: Transaction) -> None:
-        audit(tx, request.by, "case.watch_list")
-
-    await request.transact(work)
+    await request.desk.audit("case.watch_list")
     now, counted = time.time(), request.settings.safety.across_days
     students = await watched_students(request.store, now) if counted else {}
     return request.page("watch", problem=problem, students=students, counted=counted, now=now)
@@ -118,10 +115,6 @@ async def example(request: PageRequest) -> web.Response:
     text, verdict, source = request.typed("text"), request.typed("verdict"), request.typed("case")
     if not text or verdict not in ("miss", "false_alarm"):
         return request.error(400, "bad_example")
-
-    async def work(tx: Transaction) -> None:
-        audit(tx, request.by, "case.example", source[:MAX_SOURCE_CHARS], verdict)
-
-    await request.transact(work)
+    await request.desk.audit("case.example", source[:MAX_SOURCE_CHARS], verdict)
     line = json.dumps({"text": text, "alert": verdict == "miss"}, ensure_ascii=False)
     return download(f"{verdict}-{int(time.time())}.jsonl", "application/x-ndjson", line + "\n")

@@ -79,9 +79,9 @@ class Desk:
         """A case leaves no record if its student asked to be forgotten."""
         return bool(await store.person_of(self.store, number))
 
-    async def audit(self, action: str, number: str) -> None:
+    async def audit(self, action: str, number: str = "", detail: str = "") -> None:
         async def record(tx: Transaction) -> None:
-            audit.record(tx, self.by, action, number)
+            audit.record(tx, self.by, action, number, detail)
 
         await self._transact(record)
 
