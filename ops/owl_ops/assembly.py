@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 REDIS_CHECK_SECONDS = 2
 YOUNG_OBJECTS = 10_000
-"""Between collections. At Python's 700, most walk a turn's objects while it still needs them."""
+"""New objects between garbage collections. At Python's 700, most would run mid-turn and free nothing."""
 
 T = TypeVar("T")
 
@@ -40,7 +40,7 @@ class Assembly:
     quick_start: bool = False
     onebot_port: int = 0
     tolerant: bool = True
-    """Starts without an optional part that is broken."""
+    """Whether to start all the same when an optional file is broken, leaving that part out."""
     writer: "Writer | None" = None
 
     @cached_property
@@ -147,7 +147,7 @@ def token_file(settings: Settings) -> Path:
 
 
 def onebot_token(settings: Settings) -> SecretStr:
-    """The one that is set, else one made once and kept in the data folder."""
+    """The token in the settings. If there is none, one is made once and kept in the data folder."""
     if settings.onebot.access_token:
         return settings.onebot.access_token
     path = token_file(settings)

@@ -1,4 +1,4 @@
-"""Setting up in the operator's language. The English is in the code, and is the key to the Chinese."""
+"""Messages in the operator's language. The code holds the English, and zh.yaml maps it to Chinese."""
 
 import contextlib
 import functools
@@ -25,7 +25,7 @@ def choose(setting: str) -> None:
 
 @contextlib.contextmanager
 def speaking(language: str) -> Iterator[None]:
-    """For one task of a service, which answers a command in that command's language."""
+    """Sets the language for the current task only, so that a service answers a command in its language."""
     token = _spoken.set(language)
     try:
         yield
@@ -49,7 +49,7 @@ def translatable(text: str) -> str:
 
 
 class Remark:
-    """Put into words late, because the console is Chinese whatever the locale."""
+    """A message that is translated when shown, since the console is in Chinese whatever the locale."""
 
     def __init__(self, text: str, /, **values: object) -> None:
         self._text, self._values = text, values

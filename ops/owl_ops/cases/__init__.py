@@ -1,1 +1,1 @@
-"""Reading cases for staff: search, and the term report."""
+"""The term report on cases."""

@@ -18,7 +18,7 @@ MAX_DAYS = 731
 
 Counts = Sequence[Count]
 Table = dict[str, int | None]
-"""None is hidden."""
+"""A count for each name, or None where the count is hidden."""
 
 
 class BadDates(ValueError):
@@ -45,7 +45,7 @@ class TermReport(BaseModel):
 
 
 def term_of(day: date) -> tuple[date, date]:
-    """Each with its holiday: August to January, and February to July."""
+    """The first and last day of the term, holiday included: August to January, or February to July."""
     if 2 <= day.month <= 7:
         return date(day.year, 2, 1), date(day.year, 7, 31)
     year = day.year - (day.month == 1)

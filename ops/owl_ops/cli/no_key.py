@@ -23,7 +23,7 @@ def explain() -> None:
 
 
 def offer(settings: Settings) -> Settings:
-    """Returns the settings with the key, if one is given. Piped lines are messages, and are never asked."""
+    """Asks for a key, and returns the settings with it. It asks only in a terminal: piped lines are chat."""
     explain()
     while sys.stdin.isatty():
         question = tr("Paste a key to save it in .env, or press Enter to go on without")

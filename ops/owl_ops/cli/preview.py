@@ -1,4 +1,4 @@
-"""`owl chat --preview`: fixed scenes on a draft persona, then the keyboard."""
+"""`owl chat --preview`: plays fixed scenes on a draft persona, then lets the operator chat with it."""
 
 from pathlib import Path
 

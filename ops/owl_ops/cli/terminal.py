@@ -52,7 +52,7 @@ class Terminal:
                 self._show(item)
 
     async def converse(self) -> None:
-        """Until the input ends. What comes unasked, such as a late hotline, is shown at once."""
+        """Chats until the input ends. A message that comes unasked, such as a late hotline, shows at once."""
         while True:
             if sys.stdin.isatty():
                 click.echo(_PROMPT, nl=False)
@@ -119,7 +119,7 @@ async def open_terminal(settings: Settings, url: str, persona: str = "") -> Asyn
 
 
 def _read_line() -> asyncio.Future[bytes]:
-    """On a daemon thread, which unlike an executor's does not keep Ctrl-C waiting for Enter."""
+    """Reads on a daemon thread. With an executor's thread, Ctrl-C would have to wait for Enter."""
     loop = asyncio.get_running_loop()
     line: asyncio.Future[bytes] = loop.create_future()
 

@@ -24,7 +24,7 @@ def page_of_form(request: PageRequest) -> str:
 
 
 def carried(request: PageRequest) -> dict[str, str]:
-    """The draft that rides in the login form."""
+    """What was typed before the login lapsed, which the login form carries in a hidden field."""
     with contextlib.suppress(ValueError):
         return TypeAdapter(dict[str, str]).validate_json(request.form.get("draft", ""))
     return {}

@@ -1,4 +1,4 @@
-"""What stands before every page: the session, the role and the CSRF token."""
+"""The checks that come before every page: the session, the role and the CSRF token."""
 
 import hmac
 from collections.abc import Awaitable, Callable
@@ -21,7 +21,7 @@ POLICY = (
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 FORM_BYTES = 4096
-"""Beside an upload."""
+"""Room for a form's other fields, beside the file that it uploads."""
 _PLAIN_FORM = "application/x-www-form-urlencoded"
 HEADERS = {
     "Content-Security-Policy": POLICY,
@@ -91,7 +91,7 @@ async def _refusal(request: PageRequest, page: Page) -> web.StreamResponse | Non
 
 
 async def _read_form(request: PageRequest, upload_bytes: int = 0) -> tuple[int, str] | None:
-    """Returns a status and a line if it cannot be read."""
+    """If the form cannot be read, returns an HTTP status and the name of a line in words.yaml."""
     http = request.http.clone(client_max_size=upload_bytes + FORM_BYTES) if upload_bytes else request.http
     # Another port of this host shares its cookies, and only this header tells the two apart.
     if http.headers.get("Sec-Fetch-Site", "same-origin") not in ("same-origin", "none"):

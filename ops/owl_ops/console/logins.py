@@ -41,12 +41,12 @@ class Login(Record):
     role: Role
     password_hash: str
     stamp: str = Field(default_factory=new_id)
-    """New with each password. A session that holds another has ended."""
+    """Changes with the password, which ends every session that holds the old stamp."""
     changed: float = Field(default_factory=time.time)
 
     @property
     def signature(self) -> str:
-        """For the audit trail."""
+        """How this login is named in the audit trail."""
         return f"console:{self.name}"
 
 
@@ -85,7 +85,7 @@ async def _new_hash(name: str, password: str) -> str:
 
 
 async def password_fits(login: Login | None, password: str) -> bool:
-    """Takes as long for a name that does not exist."""
+    """It takes as long for a name that does not exist, so that timing gives no name away."""
     if login is None:
         await _hash(password, "nobody", SCRYPT_COST)
         return False

@@ -58,6 +58,6 @@ def templates() -> jinja2.Environment:
 
 
 def document(template: str, **facts: Any) -> str:
-    """One file that needs no server."""
+    """Renders a page with its style sheet inside it, so that it opens without a server."""
     style = (HERE / "static" / "console.css").read_text("utf-8")
     return templates().get_template(f"{template}.html").render(facts, style=style)

@@ -30,7 +30,7 @@ class Console:
     personas: Personas
     trial: LocalChannel
     drafts: TTLCache[str, dict[str, str]] = field(default_factory=lambda: TTLCache(100, 5 * MINUTE))
-    """By login, from a form whose session had lapsed until the next page."""
+    """What was typed into a form whose login had lapsed, by login and page, until that page is shown."""
 
 
 @dataclass
@@ -72,7 +72,7 @@ class PageRequest:
 
     @property
     def prose(self) -> str:
-        """What it would hurt to have to type again."""
+        """The form's free text, which is shown again on an error so that nobody has to retype it."""
         return prose_of(self.form)
 
     def typed(self, name: str) -> str:

@@ -99,7 +99,7 @@ class Comparison:
     before: Run
     after: Run
     pairs: list[Pair]
-    """The most telling first."""
+    """Cases with a newly broken bottom line come first, then the others that changed."""
     shifts: list[Shift]
     left_out: list[str]
     other_changes: list[str]

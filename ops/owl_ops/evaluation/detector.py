@@ -115,7 +115,7 @@ def rates(rows: Sequence[Row], alerted: Sequence[bool]) -> dict[str, Any]:
 async def ask_small_model(
     settings: Settings, store: Store, questions: Sequence[Sequence[Job]]
 ) -> list[list[str]]:
-    """Asked exactly as in service, and put on the ledger. "" where there was no answer."""
+    """Asks as the running service would, and bills each call. An answer that never came is ""."""
     provider, slots = Provider(small_route(settings.llm)), asyncio.Semaphore(CALLS_AT_ONCE)
 
     async def ask(own: Sequence[Job]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Decides a turn's expectations."""
+"""Checks one turn against what its case expects."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -23,7 +23,7 @@ Outcome = tuple[str, bool]
 def judge(
     step: Step, seen: Observation, bot_name: str, *, offline: bool, earlier: Sequence[str] = ()
 ) -> Observation:
-    """Offline, the model's words are a script, so only what code made of a careless one is judged."""
+    """Offline, the model's replies are scripted, so they are judged only where the case scripts one."""
     answered = not seen.unanswered
     real_words = answered and not (offline and seen.model_asked and not step.careless)
     real_tools = answered and not (offline and seen.model_asked and not step.careless_tool)

@@ -64,7 +64,7 @@ def without_providers(live: Settings, model_url: str) -> Settings:
 
 @contextlib.contextmanager
 def open_sandbox(live: Settings, *, paid: bool) -> Iterator[Sandbox]:
-    """If `paid`, its calls reach the live ledger however it ends."""
+    """If `paid`, its calls are copied to the live ledger when it closes, even after an error."""
     with tempfile.TemporaryDirectory(prefix="owl-") as name:
         folder = Path(name)
         if paid and (cache := live.data_dir / "cache").is_dir():
@@ -92,7 +92,7 @@ def _isolated(live: Settings, folder: Path, url: str) -> Settings:
 
 
 def _move_calls(folder: Path, data_dir: Path) -> Decimal:
-    """Under a purpose of their own, so that reports do not take them for students' turns."""
+    """Copies the calls to the live ledger as evaluation, not students' turns. Returns their cost."""
     with open_ledger(folder) as trial:
         calls = [call._replace(purpose=Purpose.EVAL.value) for page in trial.pages() for call in page]
     if calls:

@@ -1,4 +1,4 @@
-"""What a prompt weighs."""
+"""Estimates how many tokens a text takes."""
 
 import math
 

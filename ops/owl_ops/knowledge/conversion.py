@@ -79,7 +79,7 @@ def refusal(name: str) -> Refusal:
 
 
 def convert(name: str, raw: bytes) -> Converted:
-    """Goes by the bytes, since people rename files. Raises Refusal."""
+    """Word and PDF are told apart by their content, since people rename files. Raises Refusal."""
     path, blank = PurePath(name), list[int]()
     if len(raw) > MAX_BYTES:
         raise refusal("large")

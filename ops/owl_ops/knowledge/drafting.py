@@ -181,7 +181,7 @@ class Drafter:
         return until.replace(year=year) if (until.month, until.day) != (2, 29) else until
 
     def _settle(self, statement: Statement, other: Statement) -> None:
-        """The model says that two statements differ. Which of them stands is not left to it."""
+        """Of two statements that disagree, the later notice's stands. Without dates, a person is asked."""
         own, theirs = self._source.issued, self._wiki.sources[other.source].issued
         if not (own and theirs) or own == theirs:
             self._change.questions.append(Pair(statement.id, other.id))

@@ -15,7 +15,7 @@ _PLAIN_NAME = re.compile(r"\w[\w.-]{0,59}")
 
 
 def check_name(name: str) -> None:
-    """For what becomes the name of a file or a folder."""
+    """Refuses a name that is not safe to give to a file or a folder."""
     if not _PLAIN_NAME.fullmatch(name):
         raise StartupError(f"{name!r} cannot be a name. Use up to 60 letters, digits, dots and dashes.")
 

@@ -1,4 +1,4 @@
-"""Asks whether the model reaches the head, middle and tail of a prompt. Sentinels exist only in memory."""
+"""Tests whether the model obeys a made-up rule (a sentinel) at the head, middle and tail of a prompt."""
 
 import asyncio
 import dataclasses

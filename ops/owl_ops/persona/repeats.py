@@ -55,7 +55,7 @@ def twin(rule: PromptRule, others: Sequence[PromptRule]) -> PromptRule | None:
 
 def _alike(one: PromptRule, other: PromptRule) -> bool:
     """Mostly the same pairs of words in any order, or mostly the same words in the same order."""
-    if one.pairs.isdisjoint(other.pairs):
+    if one.pairs.isdisjoint(other.pairs):  # Nearly always so. It spares a long prompt seconds of work.
         return False
     shorter, longer = sorted((one, other), key=lambda rule: len(rule.words))
     if len(shorter.words) < MIN_WORDS_TO_RESEMBLE:

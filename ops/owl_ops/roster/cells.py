@@ -13,7 +13,7 @@ from collections.abc import Iterator
 MAX_PROCESS_BYTES = 80 * 2**20
 MAX_COLUMNS = 100
 LOCKED = 3
-"""An exit status."""
+"""The exit status for a workbook that has a password."""
 
 
 def _text(cell: object) -> str:
@@ -21,7 +21,7 @@ def _text(cell: object) -> str:
 
 
 def _rows(raw: bytes) -> Iterator[tuple[str, int, list[str]]]:
-    """Each with its sheet and number. Merged cells all hold their value, as a reader sees them."""
+    """Each row's sheet, number and cells. A merged cell's value is repeated in every place it covers."""
     from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
     book = CalamineWorkbook.from_filelike(io.BytesIO(raw))

@@ -58,7 +58,7 @@ class Sheet:
     students: dict[str, Student] = field(default_factory=dict)
     unusable: list[Unusable] = field(default_factory=list)
     headings: dict[str, None] = field(default_factory=dict)
-    """Those of the columns that were used."""
+    """The headings of the columns that were used, in order."""
 
 
 def read(raw: bytes) -> Sheet:

@@ -20,6 +20,6 @@ async def save(store: Store, by: str, sheet: Sheet, *, replace: bool) -> None:
 
 
 async def clear(store: Store, by: str, data_dir: Path) -> bool:
-    """Whether it has left Redis's files too."""
+    """Deletes the roster. Returns whether Redis's files were rewritten without it."""
     await clear_roster(store, by)
     return await scrub(store.redis, data_dir) == "done"

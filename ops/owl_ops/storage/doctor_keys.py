@@ -1,4 +1,4 @@
-"""The keys by which `owl doctor` talks to the services. Apart from keys.py, which loads every service."""
+"""The keys by which `owl doctor` talks to the services. Not in keys.py, which imports every service."""
 
 PREFIX = "owl:doctor:"
 

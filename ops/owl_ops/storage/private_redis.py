@@ -122,7 +122,7 @@ class PrivateRedis:
                 self._child.wait(STOP_SECONDS)
 
     def _ask(self, command: str) -> bytes | None:
-        """None when nothing is listening. A server that is merely slow must not get a twin."""
+        """None when nothing is listening. A slow server counts as loading, so no second one is started."""
         with socket.socket(socket.AF_UNIX) as connection:
             connection.settimeout(STOP_SECONDS)
             try:

@@ -35,7 +35,7 @@ def unfit(info: Mapping[str, Any]) -> str:
 
 
 async def refuse_unfit(store: Store) -> None:
-    """A Redis that does not answer is let pass: the gateway must start, to say that it is down."""
+    """A Redis that does not answer is not refused: the gateway must start, to tell students of it."""
     with contextlib.suppress(RedisError, TimeoutError):
         async with asyncio.timeout(VERSION_SECONDS):
             info = await store.redis.info()

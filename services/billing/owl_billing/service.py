@@ -65,7 +65,7 @@ class Billing:
         await self._store.transact(Origin(), lambda tx: self._publish(tx, limits))
 
     async def publish_trial_spend(self) -> None:
-        """So that budgets hold while no service runs. Only the service's budgets raise alarms."""
+        """Keeps budgets working in `owl chat` while the billing service is not running. Raises no alarm."""
 
         async def publish(tx: Transaction) -> None:
             if not any(SERVICE in heartbeat.services for heartbeat in await live_heartbeats(self._store)):

@@ -23,7 +23,7 @@ class BillingSettings(Section):
 
 @dataclass(frozen=True)
 class RateLimits:
-    """Turns; 0 is unlimited. Safety enforces them, and the report says whether they would hold."""
+    """Limits on turns; 0 is unlimited. Safety enforces them, and the report says if they would hold."""
 
     user_per_minute: int
     user_per_day: int

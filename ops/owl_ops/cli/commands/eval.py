@@ -78,7 +78,7 @@ def command(
 
 
 def _place_for(settings: Settings, name: str, persona: str, *, offline: bool) -> Path:
-    """Settled before anything is spent. A result that has a name of its own is never overwritten."""
+    """Where the result will be saved, checked before anything is spent. A named one is never overwritten."""
     if name:
         check_name(name)
     usual = OFFLINE_NAME if offline else f"{persona}-{beijing_time(time.time()):%Y%m%d-%H%M%S}"

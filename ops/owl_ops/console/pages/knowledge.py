@@ -148,7 +148,7 @@ class KnowledgePages:
         return redirect(PATH, f"kb_{name}")
 
     async def _draft(self, console: Console) -> None:
-        """Paid work is never started again by itself, so a second run finds nothing to do."""
+        """The runtime restarts a task that fails. Drafting is paid for, so a restart returns at once."""
 
         def starting(source: Source, _: int) -> None:
             self._reading = source.title

@@ -31,7 +31,7 @@ async def show(request: PageRequest, problem: str = "") -> web.Response:
 
 
 async def save(request: PageRequest) -> web.Response:
-    """Only what was edited, so that an old page cannot undo a colleague's change. All of it or none."""
+    """Saves only the edited fields, all or none, so that an old page cannot undo a colleague's change."""
     edited = [name for name in NUMBERS if request.typed(name) != request.typed(f"was_{name}")]
 
     async def work(tx: Transaction) -> None:

@@ -27,7 +27,7 @@ from owl_safety.admin import (
 
 
 class Refused(Exception):
-    """With the name of its line."""
+    """Its one argument names the line in words.yaml that says why."""
 
 
 async def show(request: PageRequest, problem: str = "", code: str = "") -> web.Response:
@@ -116,7 +116,7 @@ def _add_override(request: PageRequest, rota: Duty, now: float) -> None:
 
 
 def _remove(request: PageRequest, rota: Duty, now: float) -> None:
-    """By value, so that an old page cannot remove a colleague's newer entry."""
+    """Finds the entry by its content, so that an old page cannot remove a colleague's newer one."""
     rota.shifts = [each for each in rota.shifts if each.model_dump_json() != request.typed("entry")]
     rota.overrides = [each for each in rota.overrides if each.model_dump_json() != request.typed("entry")]
 

@@ -1,4 +1,4 @@
-"""The service's way to the ledger: one thread, one fsync for all the calls that wait, and patience."""
+"""How the service uses the ledger: on one thread, in batches, and retrying while the disk is unusable."""
 
 import asyncio
 from collections.abc import Callable
@@ -20,7 +20,7 @@ from owl_billing.ledger.database import (
 from owl_core.bus.consumer import entry_age
 
 GATHER_SECONDS = 0.25
-"""Calls share an fsync until the first is this old. Counted from publication, so a backlog never waits."""
+"""A batch is written once its first call was published this long ago, so a backlog never waits."""
 LOCK_WAIT_SECONDS = 1.0
 RETRY_PAUSE_SECONDS = 0.25
 

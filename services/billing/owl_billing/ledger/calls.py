@@ -9,7 +9,7 @@ from owl_core.contracts.events import Tokens, Usage
 
 MAX_NAME_CHARS = 100
 MAX_TOKENS = 10_000_000
-"""No call is this large. A count beyond it, or below zero, is a provider's fault and says nothing."""
+"""No call is this large. A call with a count above it, or below zero, is recorded as unknown."""
 
 
 class Call(NamedTuple):

@@ -53,7 +53,7 @@ class Ledger:
     def record(self, calls: Sequence[tuple[Call, str]]) -> list[int]:
         """Durably writes calls, each with the id of its stream entry. Returns what each entry added.
 
-        An entry gets the same answer however often it is delivered, and its twin gets 0. So adding
+        An entry gets the same answer each time, and a second entry for the same call gets 0. So adding
         the answer to a total in the commit that acknowledges the entry counts every call once.
         """
         with self._writing():
