@@ -55,8 +55,11 @@ local function refuse(code, command, why)
   error({err = code .. ' Nothing was committed, because ' .. command .. ' ' .. why})
 end
 
+-- The in-memory Redis of a trial has no users, and lacks this function.
+local permitted = redis.acl_check_cmd or function() return true end
+
 local function rehearse(command, key, ...)
-  if not redis.acl_check_cmd(command, key, ...) then refuse('NOPERM', command, 'is forbidden to this user') end
+  if not permitted(command, key, ...) then refuse('NOPERM', command, 'is forbidden to this user') end
   if NEEDS[command] then
     local found = types[key] or redis.call('TYPE', key).ok
     if found ~= 'none' and found ~= NEEDS[command] then refuse('WRONGTYPE', command, 'met a ' .. found) end
