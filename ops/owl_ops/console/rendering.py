@@ -19,9 +19,9 @@ HERE = Path(__file__).parent
 say = Wording(HERE / "words.yaml")
 
 
-def label(family: str, name: str, prefix: str = "") -> str:
+def label(family: str, name: str) -> str:
     """Falls back on the name itself, so that a new action or check shows rather than breaks a page."""
-    return say(f"{family}_{name}") if f"{family}_{name}" in say else prefix + name
+    return say(f"{family}_{name}") if f"{family}_{name}" in say else name
 
 
 def why(reason: str) -> str:
