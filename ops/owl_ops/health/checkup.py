@@ -30,7 +30,7 @@ from owl_ops.config.files import repeated_names
 from owl_ops.config.settings import DOTENV, Settings
 from owl_ops.health.finding import Finding, try_loading
 from owl_ops.health.services import examine_services
-from owl_ops.health.storage import storage_findings
+from owl_ops.health.storage import storage_health
 from owl_ops.language import tr, translatable
 from owl_ops.storage.private_redis import make_data_dir
 from owl_ops.storage.redis_access import open_store, unfit
@@ -45,7 +45,7 @@ async def examine(settings: Settings, *, test_page: bool = False) -> AsyncIterat
     async with contextlib.AsyncExitStack() as stack:
         try:
             store = await stack.enter_async_context(open_store(settings))
-            for finding in await _redis(store):
+            for finding in await _redis(settings, store):
                 yield finding
             await store.redis.delete("owl:nothing")  # A write, which a full disk or a replica refuses.
         except (StartupError, RedisError, OSError) as error:
@@ -132,12 +132,12 @@ def _money(settings: Settings) -> Iterator[Finding]:
         yield Finding("warn", "prices", text)
 
 
-async def _redis(store: Store) -> list[Finding]:
+async def _redis(settings: Settings, store: Store) -> list[Finding]:
     info: dict[str, Any] = await store.redis.info()
     if problem := unfit(info):
         return [Finding("fail", "Redis", problem)]
     findings = [Finding("ok", "Redis", tr("version {version}", version=info["redis_version"]))]
-    findings += map(Finding._make, await storage_findings(store))
+    findings += map(Finding._make, (await storage_health(store, settings.data_dir)).findings())
     if not info.get("aof_enabled"):
         findings.append(
             Finding("warn", "Redis", tr("A restart loses accepted messages. Set `appendonly yes`."))

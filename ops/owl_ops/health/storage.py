@@ -11,7 +11,6 @@ from redis.exceptions import ResponseError
 from owl_core.store import Store
 from owl_core.store.redis_memory import CHAT_STOPS, HISTORY_GIVES_WAY, memory_use
 from owl_memory.admin import disk_space, was_short_of_memory
-from owl_ops.config.settings import load_settings
 from owl_ops.language import tr, translatable
 
 Status = Literal["ok", "warn", "fail"]
@@ -78,10 +77,6 @@ async def storage_health(store: Store, data_dir: Path) -> StorageHealth:
         disk_free_bytes=disk.free,
         disk_total_bytes=disk.total,
     )
-
-
-async def storage_findings(store: Store) -> list[tuple[Status, str, str]]:
-    return (await storage_health(store, load_settings().data_dir)).findings()
 
 
 def _status(*, filling: bool, full: bool) -> Status:

@@ -193,7 +193,7 @@ async def test_a_redis_that_forbids_rewrites_still_loses_the_keys_and_the_operat
         await forget(owl)
         assert metric("owl_erasure_rewrites_total", outcome="forbidden") == before + 1
         assert [place.endswith(".aof") for place in (await verify(owl.store, data, word)).remains] == [True]
-        findings = await checkup._redis(owl.store)
+        findings = await checkup._redis(owl.assembly.settings, owl.store)
         assert any("Erasure can't be complete" in str(finding) for finding in findings)
 
 
