@@ -34,7 +34,7 @@ _TROUBLES = {
 async def qq_channels_in_use(
     settings: Settings, store: Store, heartbeats: Sequence[Heartbeat]
 ) -> dict[str, bool]:
-    """Each with whether it is online. OneBot listens by default, so it counts once an end has connected."""
+    """Whether each is online. OneBot listens by default, so it is in use only once an end has connected."""
 
     def flagged(name: str) -> bool:
         return any(heartbeat.flags.get(name) for heartbeat in heartbeats)

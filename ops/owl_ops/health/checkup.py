@@ -163,7 +163,7 @@ async def _redis(settings: Settings, store: Store) -> list[Finding]:
 
 
 async def _permits(store: Store, command: str) -> bool:
-    """By running it: a renamed command, an ACL and a proxy each refuse in their own way."""
+    """Finds out by trying the command, since renaming it, an ACL and a proxy each refuse differently."""
     try:
         if command == "BGREWRITEAOF" or (await store.redis.info("persistence")).get("aof_enabled"):
             await store.redis.execute_command(command)  # type: ignore[no-untyped-call]

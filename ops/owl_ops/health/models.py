@@ -74,7 +74,7 @@ def examine_tools(settings: Settings) -> Finding:
 async def examine_models(
     settings: Settings, store: Store | None, writer: Writer | None = None
 ) -> AsyncIterator[Finding]:
-    """With no `store`, nothing is paid for. A running llm lends its `writer`, with its index."""
+    """With no `store` no call is made. A running llm passes its `writer`, to spare a second index."""
     llm = settings.llm
     routes = {
         translatable("chat model"): chat_route(llm),
