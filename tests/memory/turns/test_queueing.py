@@ -1,9 +1,13 @@
+import asyncio
 import time
 
 import pytest
 
 from owl_core.contracts.events import Action, Handling, Raised
 from owl_core.contracts.levels import Kind
+from owl_core.contracts.payloads import incoming_key
+from owl_core.store import Transaction
+from owl_memory.turns import session
 from tests.memory.feed import Feed
 
 
@@ -61,3 +65,29 @@ async def test_a_raised_message_stops_waiting_for_a_gap(feed):
     next(feed.numbers)
     await feed.store.publish(Raised(cause=await feed.say("二"), kind=Kind.SUICIDE))
     assert (await feed.next_turn())[0].care.kind is Kind.SUICIDE
+
+
+async def test_a_waiting_message_outlasts_an_erasure_that_was_asked_for_before_it(feed, monkeypatch):
+    monkeypatch.setattr(session, "REMINDER_SECONDS", 0.1)
+    await feed.say("之前的话")
+    await feed.next_turn()
+    await feed.say("也是之前的话")
+    forget = feed.cause()
+    await feed.say("之后的话")
+    await asyncio.sleep(1)  # Reminders of messages that are still waiting must not double them.
+    assert len((await feed.chat()).waiting) == 2
+    tx = Transaction(feed.store, forget)
+    tx.erase()
+    await tx.commit()
+    event, turn = await feed.next_turn()
+    assert turn.words == "之后的话"
+    await feed.answer(event)
+    assert not (await feed.chat()).waiting
+    assert await feed.store.read(incoming_key(event.cause)) is None
+
+
+async def test_a_waiting_message_that_was_stopped_does_not_come_back(feed):
+    cause = await feed.say("一", not_before=time.time() + 160)
+    await feed.say("别说了", action=Action.STOP)
+    assert await feed.store.read(incoming_key(cause)) is None
+    assert await feed.store.redis.zcard("owl:timers") == 0

@@ -82,9 +82,9 @@ async def test_a_burst_still_gathering_is_never_sent_to_the_chat_model(persisten
     await owl.tell(f"我喜欢{word}", PERSON)
     await eventually(lambda: chat_of(owl, PERSON))
     await forget(owl)
-    assert await owl.store.redis.zadd(
-        TIMERS, {f"chat:{await owl.person(PERSON)}:private": 0}, xx=True, ch=True
-    )
+    timers = await owl.store.redis.zrange(TIMERS, 0, -1)
+    assert f"chat:{await owl.person(PERSON)}:private" in timers
+    await owl.store.redis.zadd(TIMERS, dict.fromkeys(timers, 0), xx=True)
 
     async def fired():
         return not await owl.store.redis.exists(TIMERS)

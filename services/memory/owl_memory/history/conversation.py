@@ -194,6 +194,9 @@ class Conversation(Record):
         self.waiting, self.typing_until = queue[-MAX_WAITING:], 0
         return len(queue) - len(self.waiting)
 
+    def is_waiting(self, message_id: str) -> bool:
+        return any(message.cause.id == message_id for message in self.waiting)
+
     @property
     def next_turn_at(self) -> float:
         if self.crisis_waits:

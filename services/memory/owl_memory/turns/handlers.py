@@ -42,6 +42,9 @@ async def take_message(settings: MemorySettings, event: Screened, tx: Transactio
         return
     session = await Session.begin(settings, tx, incoming_key(cause))
     chat = session.chat
+    if chat.is_waiting(cause.id):
+        session.keep_while_waiting(event)
+        return
     if raised := chat.raised.pop(cause.id, None):
         event = event.model_copy(update={"alarming": True})
     if await _must_wait(session, event):
@@ -51,19 +54,23 @@ async def take_message(settings: MemorySettings, event: Screened, tx: Transactio
             _gap_timer(cause, event.position), chat.gap_until, event.model_copy(update={"waited": True})
         )
         tx.after(GAPS.inc)
-    else:
-        chat.reach(event.position)
-        chat.gap_timers.pop(cause.id, None)
-        if chat.gap_until > session.now or not session.exists:
-            tx.hasten(_gap_timer(cause, event.position, 1))
-        tx.delete(incoming_key(cause))
-        incoming = tx.get(incoming_key(cause))
-        if incoming and event.action is not Action.SKIP and incoming.fragment.ref not in chat.recalled:
-            chat.account, chat.nickname, chat.last_at = incoming.account, incoming.nickname, session.now
-            await _act(session, event, incoming, raised)
-        if event.alarming:
-            chat.note_crisis(session.now)
+        await session.end()
+        return
+    chat.reach(event.position)
+    chat.gap_timers.pop(cause.id, None)
+    if chat.gap_until > session.now or not session.exists:
+        tx.hasten(_gap_timer(cause, event.position, 1))
+    incoming = tx.get(incoming_key(cause))
+    if incoming and event.action is not Action.SKIP and incoming.fragment.ref not in chat.recalled:
+        chat.account, chat.nickname, chat.last_at = incoming.account, incoming.nickname, session.now
+        await _act(session, event, incoming, raised)
+    if event.alarming:
+        chat.note_crisis(session.now)
     await session.end()
+    if chat.is_waiting(cause.id):
+        session.keep_while_waiting(event)
+    else:
+        tx.delete(incoming_key(cause))
 
 
 async def _must_wait(session: Session, event: Screened) -> bool:
@@ -118,7 +125,7 @@ async def take_crisis(settings: MemorySettings, event: Raised, tx: Transaction) 
     chat.note_crisis(session.now)
     if message in chat.gap_timers:
         tx.hasten(chat.gap_timers[message])
-    if any(each.cause.id == message for each in chat.waiting):
+    if chat.is_waiting(message):
         await session.supersede()
     await session.end()
 

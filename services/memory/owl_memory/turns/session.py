@@ -5,8 +5,8 @@ import time
 from typing import Any
 
 from owl_core.clock import HOUR, MINUTE
-from owl_core.contracts.events import ConversationDue, Drafted, Failure, TurnReady, new_id
-from owl_core.contracts.payloads import Draft, Profile, Trace, Turn, draft_key, turn_key
+from owl_core.contracts.events import ConversationDue, Drafted, Failure, Screened, TurnReady, new_id
+from owl_core.contracts.payloads import Draft, Profile, Trace, Turn, draft_key, incoming_key, turn_key
 from owl_core.contracts.records import Key
 from owl_core.store import Transaction
 from owl_memory.facts import jobs
@@ -19,6 +19,7 @@ from owl_memory.storage import conversation_key, facts_key
 MAX_SUPERSESSIONS = 3
 """A stream of crisis messages must not keep cancelling its own answer."""
 OPINION_POLL_SECONDS = 0.5
+REMINDER_SECONDS = 10
 KEEP_PLACE_SECONDS = 15 * MINUTE
 """Longer than the gateway keeps numbering a conversation, or its next message would look like a gap."""
 
@@ -33,6 +34,7 @@ class Session:
         self.facts = Facts() if self.cause.group else tx.get(facts_key(self.cause.person)) or Facts()
         self._facts_before = self.facts.model_dump()
         self._supersessions = 0
+        self._waited = [message.cause for message in self.chat.waiting]
 
     @classmethod
     async def begin(cls, settings: MemorySettings, tx: Transaction, *also: Key[Any]) -> "Session":
@@ -43,6 +45,15 @@ class Session:
     def enqueue(self, *messages: PendingMessage) -> None:
         if dropped := self.chat.enqueue(*messages):
             self.tx.after(lambda: OVERFLOW.inc(dropped))
+
+    def keep_while_waiting(self, event: Screened) -> None:
+        """Leaves the message in its own key, with a timer that brings its event again.
+
+        An erasure that was asked for before the message can still be carried out after it, and takes the
+        whole conversation. The message is then queued afresh. `end` clears both once it stops waiting.
+        """
+        due = max(self.now, event.not_before) + REMINDER_SECONDS
+        self.tx.schedule(f"waiting:{event.cause.id}", due, event.model_copy(update={"waited": True}))
 
     async def revoke(self) -> OpenTurn | None:
         """Takes back the open turn, unless the gate has already answered it."""
@@ -79,6 +90,10 @@ class Session:
         if settings.facts:
             await jobs.extract_if_due(self.tx, chat, self.now, rested=rested)
         self._set_timer()
+        for cause in self._waited:
+            if not chat.is_waiting(cause.id):
+                self.tx.delete(incoming_key(cause))
+                self.tx.cancel(f"waiting:{cause.id}")
         if (left := chat.last_at + settings.history_hours * HOUR - self.now) <= 0:
             chat.forget_history()
         ttl = max(left, KEEP_PLACE_SECONDS)
