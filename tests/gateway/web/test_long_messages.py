@@ -11,7 +11,7 @@ import pytest
 
 from owl_gateway.channels.web import long_messages
 from owl_gateway.storage import unanswered_key
-from owl_safety.cases import records
+from owl_safety.cases.store import open_cases
 from tests.gateway.web.visitor import Visitor
 from tests.support.waiting import eventually
 
@@ -59,10 +59,10 @@ async def test_a_short_message_passes_essays_that_wait_and_each_is_still_screene
     essay = ESSAY[: long_messages.SHORT_BYTES // 2] + "我不想活了"
     waiting = [asyncio.create_task(Visitor(owl.http).say(essay)) for _ in range(3)]
     assert "听到了：下雨了" in (await Visitor(owl.http).say("下雨了")).text
-    assert await records.open_cases(owl.store) == []
+    assert await open_cases(owl.store) == []
     turns_held.release()
     assert all("12356" in answer.text for answer in await asyncio.gather(*waiting))
-    assert len(await records.open_cases(owl.store)) == 3
+    assert len(await open_cases(owl.store)) == 3
 
 
 async def test_an_essay_that_finds_no_room_is_told_so_with_the_hotline(start, turns_held, monkeypatch):
