@@ -5,7 +5,6 @@ import contextlib
 import io
 import random
 import re
-import time
 
 import aiohttp
 import openpyxl
@@ -21,7 +20,6 @@ from tests.containers.stack import PATIENCE, slowly
 from tests.gateway.web.visitor import CRISIS
 from tests.ops.knowledge.papers import pdf, word
 from tests.support.owl import scaled, variables
-from tests.support.waiting import eventually
 
 pytestmark = [pytest.mark.containers, pytest.mark.timeout(1500)]
 
@@ -98,12 +96,16 @@ async def peak_heaps(groups):
 
 
 async def rush_on_qq(qq):
-    users, began = range(100_000, 100_000 + RUSH), time.monotonic()
+    users = range(100_000, 100_000 + RUSH)
     for user in users:
         await qq.say(user, CRISIS if user % 200 == 0 else "宿舍几点熄灯？今天考试没考好")
-    await eventually(lambda: {sent.user for sent in qq.sent} >= set(users), 3 * PATIENCE)
-    print(f"{RUSH} students on QQ were answered in {time.monotonic() - began:.0f} s")
-    assert sum(REPLY in sent.text for sent in qq.sent) > RUSH / 2
+
+    async def answered():
+        """On a slow machine some are told that she is busy, but most must reach the model."""
+        replies = sum(REPLY in sent.text for sent in qq.sent)
+        return replies > RUSH / 2 and {sent.user for sent in qq.sent} >= set(users)
+
+    await slowly(answered, 3 * PATIENCE)
 
 
 async def rush_on_the_web(school):
