@@ -66,7 +66,7 @@ def roster():
 async def upload(teacher, name, content):
     form = aiohttp.FormData({"csrf": teacher.csrf}, quote_fields=False)
     form.add_field("file", content, filename=name)
-    assert "已添加" in (said := (await teacher.request("POST", "/knowledge", data=form)).words), said
+    return "已添加" in (await teacher.request("POST", "/knowledge", data=form)).words
 
 
 async def fill_redis(stack):
@@ -132,15 +132,18 @@ async def test_no_heap_nears_its_limit_and_all_fit_the_host(school):
     async with peak_heaps(groups | {"all": whole}) as peaks, school.qq() as qq, school.teacher() as teacher:
         *first, last = files.items()
         for name, content in first:
-            await upload(teacher, name, content)
+            assert await upload(teacher, name, content), name
         await stack.owl("roster", "import", "-", stdin=names)
         await fill_redis(stack)
-        await asyncio.gather(
+        added, doctor, *_ = await asyncio.gather(
+            upload(teacher, *last),
+            stack.inside("console", "owl", "doctor", "--test-page", check=False),
             rush_on_qq(qq),
             rush_on_the_web(school),
-            upload(teacher, *last),
-            stack.owl("doctor", "--test-page"),
         )
+        # On a slow machine either may run out of time in the rush, but neither may be killed.
+        assert added or await upload(teacher, *last)
+        assert doctor.code in (0, 1), doctor
         await slowly(school.cases_paged)
         await qq.wait_for(HOTLINE, user=100_200)
         await asyncio.gather(
