@@ -149,14 +149,17 @@ async def test_no_heap_nears_its_limit_and_all_fit_the_host(school):
         await asyncio.gather(
             stack.owl("privacy", "erase", 100_001), stack.inside("console", "owl", "backup", "-")
         )
-        before = whole.rereads()
-        await asyncio.sleep(IDLE_SECONDS)
-        rereads = (whole.rereads() - before) / IDLE_SECONDS
 
     passages = int(re.search(r"passages: (\d+)", await stack.owl("kb", "check"))[1])
     assert passages > 0.95 * KnowledgeSettings().max_passages
     print("Peak heaps in MB:", {name: round(peak) for name, peak in peaks.items()})
-    print(f"Pages read again from disk: {whole.rereads()} in all, and {rereads} a second afterwards")
     assert (await stack.restarted(), [name for name, group in groups.items() if group.kills()]) == ([], [])
     assert {name: peaks[name] for name in groups if not 0 < peaks[name] < MOST_OF_LIMIT * limits[name]} == {}
-    assert rereads < MOST_REREADS_A_SECOND
+
+    async def settled():
+        """What the rush pushed out is read back once. A squeezed service never stops reading its own code."""
+        before = whole.rereads()
+        await asyncio.sleep(IDLE_SECONDS)
+        return whole.rereads() - before < MOST_REREADS_A_SECOND * IDLE_SECONDS
+
+    await slowly(settled)
