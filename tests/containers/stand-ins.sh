@@ -7,6 +7,7 @@ here="$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)"
 source "$here/../../scripts/setup.sh"
 mirror=localhost/owl-stand-in
 context="$TOOLS/stand-ins"
+mkdir -p "$context"
 
 {
     if ! docker image inspect "$mirror/debian" >/dev/null 2>&1; then
@@ -18,7 +19,6 @@ context="$TOOLS/stand-ins"
     fi
     # Debian's Caddy is too old to ask for a certificate for a bare address.
     [ -x "$TOOLS/conda/bin/caddy" ] || from_conda caddy || cannot_install Caddy
-    mkdir -p "$context"
     cp "$TOOLS/conda/bin/caddy" /etc/ssl/certs/ca-certificates.crt "$context"
     cp "$here/stand-ins.Dockerfile" "$context/Dockerfile"
 
