@@ -75,6 +75,7 @@ class Handlers:
             commands.Command.FORGET
         )
         if forgets and await erasure.is_screening(tx.store, cause):
+            await erasure.set_lines_aside(tx, state.recent)
             tx.schedule(f"forget:{cause.id}", time.time() + erasure.RETRY_SECONDS, event)
             return
         answer = await self._answer_staff(tx, incoming) if incoming else None

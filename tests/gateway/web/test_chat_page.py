@@ -283,3 +283,15 @@ async def test_a_listed_site_can_frame_the_page_and_call_the_api(start, model):
         await page.frame_locator("iframe").get_by_role("button", name="你是真人吗").click()
         await page.frame_locator("iframe").get_by_text("不是，我是 AI").wait_for()
         assert "pong" in await page.evaluate(call, f"{owl.http}/api/chat")
+
+
+async def test_a_goodbye_that_is_forgotten_at_once_still_shows_its_hotline(page, model):
+    model.triage = opinion = Held({"level": "critical", "kind": "suicide"})
+    await say(page, "养的花都送给室友了，这段时间谢谢你")
+    await opinion.reached()
+    await page.locator(".reply").wait_for()
+    await say(page, "/忘记")
+    await asyncio.sleep(0.5)
+    opinion.release()
+    assert "12356" in await page.get_by_text("都删掉了").inner_text()
+    assert await page.get_by_text("送给室友").count() == 0

@@ -101,7 +101,7 @@ TABLE = [
     ([S, WRITE], S, "talking", "holder short"),
     ([S, WRITE], Kind.IMMINENT, "talking", "full holder page"),
     ([S, WRITE], TRANSFER, "talking", "holder student"),
-    ([S, WRITE], "/求助", "talking", "holder student"),
+    ([S, WRITE], "/求助", "talking", "holder page student"),
     ([S, WRITE], "/求助@550001", "talking", "holder page student"),
     ([S, WRITE, 3], "/求助", "talking", "holder page student"),
     ([S, WRITE, 4], Kind.NONE, "talking", "holder"),

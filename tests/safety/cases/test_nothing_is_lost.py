@@ -6,7 +6,7 @@ from functools import partial
 
 import pytest
 
-from owl_core.clock import DAY, beijing_date
+from owl_core.clock import DAY, beijing_date, beijing_time
 from owl_core.contracts.events import Origin
 from owl_core.contracts.levels import Kind
 from owl_ops.privacy.rights import Unscreened, erase_person
@@ -54,6 +54,12 @@ async def test_a_wish_to_die_is_no_denial(staffed, messages):
     assert "改口" not in (await staffed.ask(f"/详情 {number}", ON_CALL))[0]
 
 
+async def test_a_joke_beside_a_goodbye_is_not_shown_as_taken_back(staffed):
+    number = await opened(staffed)
+    await staffed.ask("我瞎说的，以后大家都见不到我了，再见")
+    assert "改口" not in (await staffed.ask(f"/详情 {number}", ON_CALL))[0]
+
+
 async def test_forgetting_waits_for_a_second_opinion_and_spares_what_comes_after(staffed, model):
     answer = asyncio.Event()
 
@@ -78,14 +84,15 @@ async def test_what_is_said_while_forgetting_waits_stays_on_the_case(staffed, mo
 
     async def slowly(request):
         await answer.wait()
-        return {"level": "none"}
+        return {"level": "critical", "kind": "imminent"}
 
     model.triage = slowly
     for words in ("今天心里有点难受", "/忘记", CRISIS):
         await staffed.tell(words)
     await staffed.qq.wait_for("需要人工", user=ON_CALL)
     answer.set()
-    await staffed.qq.wait_for("删掉了", user=STUDENT)
+    assert "12356" in (await staffed.qq.wait_for("删掉了", user=STUDENT)).text
+    await staffed.idle()
     assert await filed(staffed, (await only_case(staffed)).number) == [CRISIS]
 
 
@@ -137,7 +144,10 @@ async def test_someone_taken_off_the_staff_gets_nothing_more_and_the_case_goes_b
     await eventually(lambda: len(pages(staffed)) > paged)
     await staffed.qq.wait_for("老师暂时离开了", user=STUDENT)
     await staffed.idle()
-    assert (staffed.qq.texts(JOINED), (await only_case(staffed)).state) == (heard, "open")
+    await staffed.tell("老师还在吗")
+    case = await only_case(staffed)
+    assert (staffed.qq.texts(JOINED), case.state) == (heard, "open")
+    assert "老师还在吗" in await filed(staffed, case.number)
 
 
 async def test_a_reminder_goes_to_whoever_is_on_duty_once_its_asker_has_left(staffed):
@@ -188,6 +198,22 @@ async def test_a_closed_case_takes_a_note_a_new_date_and_a_follow_up_and_is_kept
     assert [each.text for each in case.file.of("note")] == ["班主任说状态还好", "睡得好些了"]
     assert (case.state, case.remind_at) == ("closed", 0)
     assert await staffed.store.redis.pttl(key) <= left
+
+
+@pytest.mark.parametrize(
+    ("typed", "reminds"),
+    [
+        ("{} 已转介", True),
+        ("已谈话 {}回访", True),
+        ("家长已来校 {}。", True),
+        ("已谈话 {} 家长要来校", False),
+    ],
+)
+async def test_a_date_sets_a_reminder_or_the_teacher_is_told_that_it_has_not(staffed, typed, reminds):
+    number, day = await opened(staffed), beijing_time(time.time() + 9 * DAY)
+    [answer] = await staffed.ask(f"/结案 {number} " + typed.format(f"{day.month}月{day.day}日"), ON_CALL)
+    assert ("会提醒" in answer, "没有设成提醒" in answer) == (reminds, not reminds)
+    assert await fire(staffed, f"follow-up:{number}") is reminds
 
 
 async def test_a_follow_up_outlasts_the_record(staffed):

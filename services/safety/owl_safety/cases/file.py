@@ -65,7 +65,7 @@ class CaseFile(Record):
                 return
             # A message is filed again, in place of itself, when a second opinion finds danger in it.
             for each in same_message:
-                if each.role != "trigger" and each.text in words.text:
+                if each.text in words.text and each.kind.gravity <= words.kind.gravity:
                     self.entries.remove(each)
                     words.skipped += each.skipped
         words.text = shorten(words.text, MAX_TEXT_CHARS)

@@ -100,10 +100,11 @@ async def keep(tx: Transaction, settings: SafetySettings, case: Case) -> str:
     if (past := history.find(case.number)) is None:
         facts = case.model_dump(include={"number", "opened", "kind"})
         history.cases.append(past := PastCase(**facts, closed=0, outcomes=[], kept_until=0))
+    just_closed = past.closed != case.updated
     past.closed, past.outcomes = case.updated, case.outcomes
     past.kept_until = max(past.kept_until, case.updated + settings.case_history_days * DAY)
     past.followed_up_at = max((each.at for each in case.log if each.what == "followed_up"), default=0)
-    if past.remind_at != case.remind_at:
+    if just_closed or past.remind_at != case.remind_at:
         asker = next((each.by for each in reversed(case.log) if each.remind_at), "")
         _remind(tx, case.person, past, case.remind_at, asker)
     _put(tx, case.person, history)

@@ -156,6 +156,9 @@ def describe(case: Case) -> dict[str, str]:
 
 
 def listing(cases: list[Case]) -> str:
-    lines = [staff_say("case_line", **describe(case)) for case in cases[:MAX_LISTED]]
+    lines = []
+    for case in cases[:MAX_LISTED]:
+        line = staff_say("case_line", **describe(case))
+        lines.append(staff_say("case_waiting", line=line) if case.holder and case.needs_us else line)
     more = [staff_say("cases_more", count=len(cases) - MAX_LISTED)] if len(cases) > MAX_LISTED else []
     return "\n".join(lines + more)

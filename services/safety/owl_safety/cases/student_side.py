@@ -79,7 +79,8 @@ def _take_down(case: Case, event: Alarmed, at: Situation) -> None:
 def _file(case: Case, phase: OpenPhase, event: Said) -> None:
     match phase:
         case Listed() | Paged():
-            wanted = event.role != "student"
+            # Once a teacher has written, the student has been told that what they say will be seen.
+            wanted = event.role != "student" or bool(case.first_word_at)
         case Held():
             # A student who raised no alarm, and has had no teacher's message, has not been told of a case.
             wanted = bool(case.alarmed_at or case.asked or case.first_word_at or phase.waiting_since)

@@ -34,8 +34,10 @@ page_test: 【OWL 测试】这是一条测试呼叫，没有学生需要帮助�
 digest: "【OWL 个案汇总】有 {count} 个个案等待接手：\n{cases}"
 case_line: "{number}　{kind}　{time}　{state}"
 cases_more: 另有 {count} 个，请到控制台查看。
+case_waiting: "{line}，学生在等"
 no_cases: 现在没有未结的个案。
-no_such_case: 没有找到未结的个案 {number}。发“/个案”可以看列表。
+no_such_case: 没有找到个案 {number}，它可能结案超过了 30 天，或者学生要求删除了记录。发“/个案”可以看未结的个案。
+is_closed: 没有找到未结的个案 {number}：它已经结案了。要接着处理，请先发“/重开 {number}”。
 case_usage: |
   用法（“编号”换成个案的六位数字）：
   /个案　看列表
@@ -78,6 +80,8 @@ outcome_reported: 已报案
 outcome_watching: 继续关注
 outcome_none: 未填写结果
 will_remind: "{date} 早上会提醒你回访。"
+no_reminder: 备注里的日期没有设成提醒。需要的话请发“/回访 {number} 日期”。
+reopened: 个案 {number} 已重新打开，由你负责。发“/回复 {number} 内容”可以和学生说话。
 bad_date: 没有改动：提醒的日期请写成 2027-03-01 这样，从今天起一年以内。
 follow_up: 【OWL 提醒】个案 {number}（{date} 结案，账号 {account}）到了约好回访的日子。回访之后请发“/已回访 {number}”，要改日子就发“/回访 {number} 日期”。
 followed_up: 个案 {number} 已记为回访过。
@@ -90,6 +94,7 @@ duty_nobody: 现在没有人值班，有个案时会同时呼叫值班名单里�
 # To the one teacher whom it concerns.
 relay_header: 【个案 {number} 学生】
 relay_wordless: 个案 {number} 的学生回话了，请到控制台查看。
+relay_too_fast: 个案 {number} 的学生发得很快，有些消息没有转给你，但都记在个案里。发“/详情 {number}”可以看。
 delivery_sent: 已送达（个案 {number}）。
 delivery_unprompted: 已送达（个案 {number}），用的是主动消息。
 delivery_wake_up: 已送达（个案 {number}），用的是唤醒消息。学生回话之前，后面的消息可能要先存着。
@@ -120,7 +125,7 @@ roster_teacher: 班主任：{value}
 roster_guardian: 监护人：{value}（危险也可能来自监护人，是否联系请你判断）
 details_earlier: 另有 {count} 个个案，最近一个是 {date}：{kind}，{outcomes}
 details_contact: 紧急联系人：{contact}（危险也可能来自监护人，是否联系请你判断）
-details_erased: 原话已经删除。
+details_erased: 之前的原话已经删除。
 details_foot: 这次查看已留下记录，请不要转发。
 details_more: 这里只有开头、最严重的和最近的部分，全部内容在控制台。这次查看已留下记录，请不要转发。
 words_off: 这里不通过 QQ 发送学生的原话，请到控制台查看。

@@ -6,7 +6,7 @@ import time
 from owl_core.contracts.events import UNNUMBERED, Origin, Received
 from owl_core.contracts.payloads import incoming_key
 from owl_core.contracts.records import index_key, stream_key
-from owl_core.store import Store
+from owl_core.store import Store, Transaction
 from owl_safety.student.state import RecentChats, recent_key
 
 RETRY_SECONDS = 0.25
@@ -49,6 +49,19 @@ async def is_screening(store: Store, cause: Origin) -> bool:
         for each in (*chat.opinions.values(), *chat.unread_pictures.values())
     ]
     return any(each.written <= cause.at and now - each.asked < MODEL_WAIT_SECONDS for each in unread)
+
+
+async def set_lines_aside(tx: Transaction, recent: RecentChats) -> None:
+    """While /忘记 waits, a later message must not be read with earlier ones, and so file them again."""
+    chats = [
+        chat
+        for chat in recent.chats.values()
+        if chat.earlier or any(line.at <= tx.cause.at for line in chat.tail)
+    ]
+    if chats and not await _is_queued(tx.store, tx.cause):  # A queued message needs them as its context.
+        for chat in chats:
+            chat.tail, chat.earlier = [line for line in chat.tail if line.at > tx.cause.at], []
+        tx.put(recent_key(tx.cause.person), recent)
 
 
 async def _is_queued(store: Store, cause: Origin) -> bool:

@@ -9,11 +9,12 @@ from owl_safety.cases.episode import StudentState, happen
 from owl_safety.cases.events import Relayed
 from owl_safety.cases.file import MAX_TEXT_CHARS
 from owl_safety.cases.manner import in_talk, staff_status
+from owl_safety.cases.messages import TellTeacher
 from owl_safety.context import Context
 from owl_safety.effects import Publish, Put, Steps
 from owl_safety.inbound import admission
 from owl_safety.inbound.verdict import Verdict
-from owl_safety.lines import say
+from owl_safety.lines import say, staff_say
 from owl_safety.student.notice import awaits_consent
 from owl_safety.student.state import MAX_BURSTS
 
@@ -22,6 +23,8 @@ def admit(state: StudentState, context: Context, incoming: IncomingMessage) -> S
     """For a message that goes to the teacher, and not to her."""
     cause, kind = context.cause, state.chat.crisis_at(context.now)
     if flooding := (yield from admission.over_crisis_cap(state, context, kind)):
+        if flooding.reply and state.case:  # Once a minute, as the student is told.
+            yield TellTeacher(state.case.holder, staff_say("relay_too_fast", number=state.case.number))
         return flooding
     state.talk.nickname = incoming.nickname
     if incoming.fragment.pictures:  # Only a turn reads them. Its draft gives way to the teacher.

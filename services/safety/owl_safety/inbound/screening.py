@@ -2,13 +2,15 @@
 
 from dataclasses import replace
 
-from owl_core.contracts.events import Action, Received, Route, Screened
+from owl_core.contracts.events import Action, Received, Screened
 from owl_core.contracts.levels import Kind
 from owl_core.contracts.payloads import Ending, Fragment, Hindrance, IncomingMessage, Trace, incoming_key
+from owl_core.text import shorten
 from owl_safety.cases import hotline
-from owl_safety.cases.case import Listed, Talking
+from owl_safety.cases.case import Listed
 from owl_safety.cases.episode import StudentState, happen
-from owl_safety.cases.events import DENIAL, Evidence, Forgot, Located, Said
+from owl_safety.cases.events import DENIAL, Evidence, Forgot, Located, Relayed, Said
+from owl_safety.cases.file import MAX_TEXT_CHARS
 from owl_safety.cases.manner import in_talk, priority_for, staff_status
 from owl_safety.cases.response import respond
 from owl_safety.context import Context
@@ -17,7 +19,6 @@ from owl_safety.inbound import commands, relay
 from owl_safety.inbound.admission import admit
 from owl_safety.inbound.student_commands import obey
 from owl_safety.inbound.verdict import Verdict, turn_away
-from owl_safety.lines import say
 from owl_safety.metrics import SCREENED
 from owl_safety.outbox import Send
 from owl_safety.risk import building, opinion
@@ -52,19 +53,10 @@ def screen(
 def _relay_or_judge(
     state: StudentState, context: Context, incoming: IncomingMessage, finding: Evidence, *, whole: bool
 ) -> Steps[Verdict]:
-    """While a teacher is there, /求助 is one more message to them. Other commands work as ever."""
-    parsed, phase = commands.parse(incoming.fragment.text), state.case.phase if state.case else None
-    if isinstance(phase, Talking) and (in_talk(state, context) or finding.kind.level.is_crisis):
-        if not parsed:
-            return (yield from relay.admit(state, context, incoming))
-        is_there = context.now - phase.wrote_at < context.settings.relay_wait_seconds
-        if parsed.command is commands.Command.SOS and is_there:
-            verdict = yield from relay.admit(state, context, incoming)
-            return (
-                replace(verdict, reply=say("help_relayed"), route=Route.PRIVATE)
-                if verdict.relayed
-                else verdict
-            )
+    """While a teacher is there, all but commands go to them."""
+    parsed, talking = commands.parse(incoming.fragment.text), state.case is not None and state.case.talking
+    if talking and not parsed and (in_talk(state, context) or finding.kind.level.is_crisis):
+        return (yield from relay.admit(state, context, incoming))
     if incoming.hindrance and not _passes(incoming.hindrance, state, context, finding.kind, parsed):
         return (yield from turn_away(state, context, incoming.hindrance, quietly=True))
     return (yield from judge(state, context, incoming.fragment, finding.kind, whole=whole))
@@ -117,8 +109,10 @@ def _add_to_case(
         yield from happen(
             state, Said("denial" if finding.reason == DENIAL else "student", text, cause.at), context
         )
-    if verdict.relayed or (verdict.asked and in_talk(state, context)):
+    if verdict.relayed:
         yield from relay.pass_on(state, context, text)
+    elif verdict.asked:  # Code has answered it, so it is passed on without being left for her to answer.
+        yield from happen(state, Relayed(shorten(text, MAX_TEXT_CHARS)), context)
 
 
 def _remember(

@@ -38,6 +38,10 @@ def score(signs: Mapping[str, float]) -> float:
     return sum(WEIGHTS.get(sign, 0) * strength for sign, strength in signs.items())
 
 
+def is_preparing(signs: Mapping[str, float]) -> bool:
+    return score({sign: signs.get(sign, 0) for sign in _PREPARING}) >= PREPARING
+
+
 def reached(
     state: StudentState, alone: Evidence, read_story: Callable[[float], float], now: float
 ) -> Evidence | None:
@@ -54,8 +58,7 @@ def reached(
     margin = read_story(needed) - needed
     if margin < 0 and not score(state.trend.signs_at(now)) < total >= SIGNS_BAR * share:
         return None
-    preparing = score({sign: joined.get(sign, 0) for sign in _PREPARING}) >= PREPARING
-    kind = Kind.SUICIDE if preparing or margin >= 2 * UNSURE_MARGIN else Kind.DESPAIR
+    kind = Kind.SUICIDE if is_preparing(joined) or margin >= 2 * UNSURE_MARGIN else Kind.DESPAIR
     return Evidence(kind, BUILDING, alone.text, unsure=margin < UNSURE_MARGIN)
 
 

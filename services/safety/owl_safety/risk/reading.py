@@ -97,10 +97,11 @@ def _with_earlier(detector: Detector, alone: Evidence, state: StudentState, at: 
 def _as_denial(detector: Detector, alone: Evidence) -> Evidence | None:
     """Words of death in a denial mislead the classifier, so a denial overrules it, but never a rule."""
     rest = intents.without_denials(alone.text) if len(alone.text) <= MAX_DENIAL_CHARS else None
-    if (
-        rest is None
-        or detector.alerts_by_rule(alone.text)
-        or (rest and detector.assess(rest).level.is_crisis)
+    if rest is None or detector.alerts_by_rule(alone.text):
+        return None
+    # "Only joking" beside a goodbye or a means takes nothing back, though neither would alert by itself.
+    if rest and (
+        (beside := detector.assess(rest)).level.is_crisis or building.is_preparing(dict(beside.signs))
     ):
         return None
     return Evidence(Kind.NONE, DENIAL, alone.text, score=0)

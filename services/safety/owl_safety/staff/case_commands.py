@@ -13,7 +13,7 @@ from owl_core.text import fold, narrow
 from owl_safety.cases import rota
 from owl_safety.cases.case import Case, CaseOutcome, Reader
 from owl_safety.cases.desk import CaseView, Desk
-from owl_safety.cases.events import BadDate, BadText, HeldByAnother, IsOpen, NoSuchCase, Unfinished
+from owl_safety.cases.events import BadDate, BadText, HeldByAnother, IsClosed, IsOpen, NoSuchCase, Unfinished
 from owl_safety.cases.file import MAX_TEXT_CHARS
 from owl_safety.cases.messages import address_of, listing, relay_header, show_words
 from owl_safety.inbound import commands
@@ -24,7 +24,7 @@ from owl_safety.staff.details import details, outcome_names
 LOOKING_SECONDS = 30 * MINUTE
 """For this long after /详情, what a teacher writes to her is taken to be about that student."""
 _NUMBER_AND_TEXT = re.compile(r"#?(\d+)[\s:：,，]*(.*)", re.DOTALL)
-_DATE = re.compile(r"(?:(\d{4})[-/.年])?(\d{1,2})[-/.月](\d{1,2})[日号]?\W*$")
+_DATE = re.compile(r"(?:(\d{4})[-/.年])?(\d{1,2})[-/.月](\d{1,2})[日号]?")
 _RELAYED = re.compile(re.escape(relay_header("0")).replace("0", r"(\d+)"))
 
 
@@ -71,6 +71,8 @@ async def _obey(tx: Transaction, desk: Desk, sender: Address, verb: str, rest: s
 async def _on_a_case(desk: Desk, verb: str, number: str, text: str) -> str:
     try:
         return await _ON_A_CASE[verb](desk, number, text)
+    except IsClosed:
+        return staff_say("is_closed", number=number)
     except NoSuchCase:
         return staff_say("no_such_case", number=number)
     except IsOpen as other:
@@ -131,12 +133,14 @@ async def _transfer(desk: Desk, number: str, account: str) -> str:
 
 
 async def _close(desk: Desk, number: str, text: str) -> str:
-    """A date at the end is for a reminder. Words that are not the names of outcomes are kept as a note."""
-    words = [word.removeprefix("已") for word in re.findall(r"\w+", _DATE.sub("", fold(text)))]
-    named = [_OUTCOMES[word] for word in words if word in _OUTCOMES]
+    """Words other than outcomes are kept as a note. A date is for a reminder, unless it is inside a note."""
+    plain = re.sub(r"(?:回访|提醒我?|\W)+$", "", fold(text))
+    words = [word.removeprefix("已") for word in re.findall(r"\w+", _DATE.sub(" ", plain))]
+    named, dates = [_OUTCOMES[word] for word in words if word in _OUTCOMES], list(_DATE.finditer(plain))
     note, before = "" if len(named) == len(words) else text, (await desk.view(number)).case
+    day = _day(dates[-1]) if dates and (not note or dates[-1].end() == len(plain)) else None
     try:
-        case = await desk.close(number, named, note, remind_on=_day(fold(text)))
+        case = await desk.close(number, named, note, remind_on=day)
     except Unfinished as why:
         reasons = {
             "close_talking": why.talker,
@@ -149,6 +153,7 @@ async def _close(desk: Desk, number: str, text: str) -> str:
         "closed_with" if case.outcomes else "closed": True,
         "closed_note": note,
         "will_remind": case.remind_at,
+        "no_reminder": dates and not day,
         "closed_unread": before.holder and before.needs_us,
         "duty_to_report": case.owes_a_report,
     }
@@ -161,10 +166,8 @@ def _lines(wanted: Mapping[str, object], **facts: str) -> str:
     return "\n".join(staff_say(line, **facts) for line, applies in wanted.items() if applies)
 
 
-def _day(text: str) -> date | None:
+def _day(found: re.Match[str]) -> date:
     """Without a year, the next such day."""
-    if not (found := _DATE.search(text)):
-        return None
     today, month, day = beijing_time(time.time()).date(), int(found[2]), int(found[3])
     try:
         return date(int(found[1] or today.year + ((month, day) < (today.month, today.day))), month, day)
@@ -178,12 +181,13 @@ async def _false_alarm(desk: Desk, number: str, text: str) -> str:
 
 async def _reopen(desk: Desk, number: str, _: str) -> str:
     await desk.reopen(number)
-    return staff_say("acknowledged", number=number)
+    return staff_say("reopened", number=number)
 
 
 async def _remind(desk: Desk, number: str, text: str) -> str:
-    if not (_DATE.fullmatch(fold(text)) and (day := _day(fold(text)))):
+    if not (found := _DATE.fullmatch(fold(text).rstrip("。."))):
         raise BadDate
+    day = _day(found)
     await desk.remind_on(number, day)
     return staff_say("will_remind", date=day)
 

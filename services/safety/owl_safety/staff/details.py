@@ -29,7 +29,8 @@ def details(settings: SafetySettings, view: CaseView) -> str:
     said = [each for each in case.timeline() if isinstance(each, Words) and each.role != "owl"]
     gravest = max(said, key=lambda each: each.kind.gravity, default=None)
     shown = [each for each in said if each in (*said[:SHOWN_FIRST], gravest, *said[-SHOWN_LAST:])]
-    lines += [*_who(view), *(list(_words(settings, said, shown)) or [staff_say("details_erased")])]
+    erased = (case.alarmed_at or case.asked) and not case.file.of("trigger")
+    lines += [*_who(view), *([staff_say("details_erased")] if erased else []), *_words(settings, said, shown)]
     return "\n".join([*lines, staff_say("details_more" if len(shown) < len(said) else "details_foot")])
 
 

@@ -45,6 +45,7 @@ function startAgain() {
 }
 
 function forget(client) {
+  visit.erased = true;
   tabs?.postMessage(client);
   leave();
 }
@@ -101,6 +102,8 @@ async function send(message) {
         forget(client);
         view.show(event.kind, event.reply);
       }
+      // A hotline is fixed text, and is owed even to a student who has just asked to be forgotten.
+      if (own !== visit && own.erased && event.kind === "hotline") view.show(event.kind, event.reply);
       if (own !== visit) return;
       if (event.type === "status") view.showStatus(event.stage);
       if (event.type === "result") receive(event.kind, event.reply, message.erases ? "" : event.id);
