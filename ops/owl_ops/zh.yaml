@@ -234,6 +234,7 @@ The search key; unset = the chat key, if it is for the same address: 搜索用�
 The services that this container runs, whose secrets it holds; compose sets it: 这个容器运行哪些服务、持有它们的密钥；由 compose 设置
 'The teacher''s QQ would show:': 值班老师的 QQ 会收到：
 The token that OWL and NapCat share; generated when unset: OWL 和 NapCat 共用的令牌；不填会自动生成
+The webhook in {name} is not an Apprise URL, such as wecombot://KEY.: '{name} 的写法不对。不能直接填群机器人的网址，要写成 wecombot://密钥 这样的形式。'
 'The webhook in {name} failed: {why}.': '{name}没有发成功：{why}。'
 The whole call, retries included: 一次调用最多等多久，重试也算在内
 Their port; 0 takes any free one: 对应的端口；0 表示任选一个空闲的

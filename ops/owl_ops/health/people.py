@@ -32,6 +32,10 @@ async def examine_people(settings: Settings, store: Store | None) -> AsyncIterat
     yield Finding(
         "ok", subject, tr("{qq} by QQ, {hooks} by webhook", qq=len(on_call), hooks=len(safety.webhooks))
     )
+    for name, problem in await _try_webhooks(safety, ""):
+        if problem:
+            text = tr("The webhook in {name} is not an Apprise URL, such as wecombot://KEY.", name=name)
+            yield Finding("fail", subject, text)
     in_use = await _channels(settings, store) if store else settings.qq_channels
     for each in safety.staff("on_call", "backup", "admins"):
         if each.channel not in settings.qq_channels:
@@ -64,15 +68,22 @@ async def send_test_page(settings: Settings, store: Store | None) -> list[Findin
 
 
 async def page_webhooks(safety: SafetySettings) -> list[Finding]:
-    async def test(setting: str, number: int, url: SecretStr) -> Finding:
+    return [
+        Finding("fail", "test page", tr("The webhook in {name} failed: {why}.", name=name, why=problem))
+        if problem
+        else Finding("ok", "test page", tr("the webhook in {name} took it", name=name))
+        for name, problem in await _try_webhooks(safety, staff_say("page_test"))
+    ]
+
+
+async def _try_webhooks(safety: SafetySettings, text: str) -> list[tuple[str, str]]:
+    """Each webhook by a name that gives nothing away, with its problem if it has one."""
+
+    async def test(setting: str, number: int, url: SecretStr) -> tuple[str, str]:
         scheme = re.match(r"[a-z]{1,15}://", url.get_secret_value())
         name = tr("entry {number} of OWL_SAFETY__{setting}", number=number, setting=setting)
         name += f" ({scheme[0]}…)" if scheme else ""
-        if problem := await sender.send(url, staff_say("page_test")):
-            return Finding(
-                "fail", "test page", tr("The webhook in {name} failed: {why}.", name=name, why=problem)
-            )
-        return Finding("ok", "test page", tr("the webhook in {name} took it", name=name))
+        return name, await sender.send(url, text)
 
     lists = {"WEBHOOKS": safety.webhooks, "BACKUP_WEBHOOKS": safety.backup_webhooks}
     targets = [(setting, *entry) for setting, urls in lists.items() for entry in enumerate(urls, 1)]

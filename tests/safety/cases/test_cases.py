@@ -193,6 +193,15 @@ async def test_a_webhook_is_retried_and_gets_neither_words_nor_number(start, web
     assert "测试" in pages(owl)[-1]
 
 
+@pytest.mark.commands
+async def test_doctor_names_a_webhook_that_can_never_work_and_sends_nothing(start, webhook):
+    url, bodies = webhook
+    owl = await start(safety__webhooks=[url, url.replace("json://", "http://")])
+    result = await owl_command("doctor", env=owl.env)
+    [fault] = [line for line in result.out.splitlines() if "not an Apprise URL" in line]
+    assert (result.code, "entry 2" in fault, bodies) == (1, True, [])
+
+
 async def test_the_same_alarm_from_two_replicas_goes_once(staffed):
     for _ in range(2):
         facts = {"period": "day", "spent": "8", "budget": "10"}

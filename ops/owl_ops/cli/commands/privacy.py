@@ -51,7 +51,7 @@ def erase(qq_number: str) -> None:
     # Even then the erasure is recorded, so that no backup brings them back.
     result = _run(lambda settings, store: erase_person(settings, store, qq_number, operator()))
     if not known:
-        click.echo("No such person: OWL held nothing about that account. Check the number.")
+        click.echo("No such person: OWL held nothing that this account wrote. Check the number.")
         return
     click.echo(f"Erased {result['erased']} records of {result['account']}. {FILES[result['files']]}")
     for meaning in result["survivors"].values():

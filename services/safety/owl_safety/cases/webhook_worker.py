@@ -18,6 +18,7 @@ import requests
 
 from owl_core.proxies import proxy_for
 
+UNREADABLE = "Apprise does not understand its URL"
 TIMEOUT_SECONDS = 30
 GAP_SECONDS = 1.0
 """Robots take about 20 messages a minute, so what arrives meanwhile shares the next one."""
@@ -73,7 +74,7 @@ def _instantiate(url: str) -> Any:
 def _send(url: str, text: str) -> str:
     plugin = _instantiate(url)
     if plugin is None:
-        return "Apprise does not understand its URL"
+        return UNREADABLE
     by_code = type(plugin).__module__.rpartition(".")[2] in _REFUSE_BY_CODE
     _attempt.set(attempt := _Attempt(("errcode", "code") if by_code else ("errcode",)))
     return "" if apprise.Apprise(plugin).notify(title="OWL", body=text) else attempt.problem
@@ -111,6 +112,12 @@ if __name__ == "__main__":
     inboxes: dict[str, queue.SimpleQueue[tuple[int, str]]] = {}
     for line in sys.stdin:
         number, url, text = json.loads(line)
+        if not text:  # Only the URL's form is in question, and nothing is sent.
+            with _writing:
+                print(
+                    json.dumps([number, "" if _instantiate(url) else UNREADABLE]), file=_results, flush=True
+                )
+            continue
         if url not in inboxes:
             inboxes[url] = queue.SimpleQueue()
             threading.Thread(target=_serve, args=(url, inboxes[url]), daemon=True).start()

@@ -43,7 +43,7 @@ class Sender:
         self._worker: asyncio.Task[None] | None = None
 
     async def send(self, url: SecretStr, text: str) -> str:
-        """Returns "" once the target has taken the message, else why it has not."""
+        """Returns "" once the target has taken the message, else why not. Empty text only checks the URL."""
         number = next(self._numbers)
         result = self._results[number] = asyncio.Future[str]()
         # By standard input, because anyone can read a process's arguments.
