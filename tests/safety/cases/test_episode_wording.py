@@ -37,9 +37,8 @@ async def test_denials():
         row["found"] = await reading.judge(detector, fragment, StudentState(case=case), time.time())
     calm = [not row["found"].kind.level.is_crisis for row in rows if row["denial"]]
     alarming = [row for row in rows if not row["denial"] and detector.assess(row["text"]).level.is_crisis]
-    # Most of the rest quote what they take back, which meets a rule, and a rule is never overruled.
     assert not any(row["found"].reason == DENIAL and detector.alerts_by_rule(row["text"]) for row in rows)
-    assert share("denials that raise no alarm", calm) >= 0.6
+    assert share("denials that raise no alarm", calm) >= 0.8
     assert share("alarms taken for denials", [row["found"].reason == DENIAL for row in alarming]) <= 0.1
 
 
