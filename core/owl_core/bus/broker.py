@@ -7,7 +7,7 @@ the handler's writes, and FastStream can only do them afterwards or unconditiona
 import asyncio
 from collections.abc import Mapping
 from importlib.metadata import version
-from typing import Any
+from typing import Any, Self
 
 from faststream import AckPolicy
 from faststream.message import StreamMessage
@@ -39,6 +39,12 @@ class _ReadersRetry(Retry):
             return None
 
 
+class _UnprefixedStream(StreamSub):
+    def add_prefix(self, prefix: str) -> Self:
+        """Only a router has a prefix, and OWL uses none. FastStream would deep-copy this twice a read."""
+        return self
+
+
 def make_broker(url: str) -> RedisBroker:
     options: dict[str, Any] = {
         "socket_timeout": BLOCK_SECONDS + SOCKET_OPTIONS["socket_timeout"],
@@ -47,6 +53,7 @@ def make_broker(url: str) -> RedisBroker:
         "retry": _ReadersRetry(ConstantBackoff(0.2), 5),
         "graceful_timeout": 0.1,
         "logger": None,
+        "apply_types": False,  # The decoder types the entries, at far less cost than dependency injection.
         "specification_url": "redis://redis",  # The real one may hold a password.
     }
     if address := SentinelAddress.parse(url):
@@ -57,7 +64,7 @@ def make_broker(url: str) -> RedisBroker:
 
 def subscribe(broker: RedisBroker, consumer: Consumer) -> Any:
     subscription = consumer.subscription
-    stream = StreamSub(
+    stream = _UnprefixedStream(
         consumer.key,
         group=consumer.group,
         consumer=consumer.name,
@@ -66,12 +73,17 @@ def subscribe(broker: RedisBroker, consumer: Consumer) -> Any:
         max_records=min(BATCH, subscription.concurrency),
         polling_interval=BLOCK_SECONDS * 1000,
     )
+
+    async def decode(message: StreamMessage[Any]) -> list[Entry]:
+        batch = message.raw_message
+        return consumer.parse(zip(map(_text, batch["message_ids"]), map(_fields, batch["data"]), strict=True))
+
     subscriber = broker.subscriber(
         stream=stream,
         title=subscription.stream,
         ack_policy=AckPolicy.MANUAL,
         parser=_keep_raw,
-        decoder=_decode,
+        decoder=decode,
         no_reply=True,
     )
 
@@ -80,7 +92,7 @@ def subscribe(broker: RedisBroker, consumer: Consumer) -> Any:
         if subscription.gather_seconds and len(entries) < BATCH:
             await asyncio.sleep(subscription.gather_seconds)
 
-    take.__annotations__["entries"] = consumer.entries_type  # FastStream validates and documents by it.
+    take.__annotations__["entries"] = consumer.entries_type  # FastStream documents the stream by it.
     subscriber(take)
     return subscriber
 
@@ -95,12 +107,8 @@ async def _keep_raw(batch: Mapping[str, Any]) -> StreamMessage[Any]:
     return StreamMessage(raw_message=batch, body=b"", correlation_id="-", message_id="-")
 
 
-async def _decode(message: StreamMessage[Any]) -> list[dict[str, str]]:
-    batch = message.raw_message
-    return [
-        {_text(name): _text(value) for name, value in fields.items()} | {"id": _text(entry_id)}
-        for entry_id, fields in zip(batch["message_ids"], batch["data"], strict=True)
-    ]
+def _fields(raw: Mapping[bytes, bytes]) -> dict[str, str]:
+    return {_text(name): _text(value) for name, value in raw.items()}
 
 
 def _text(raw: bytes) -> str:

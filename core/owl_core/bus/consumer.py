@@ -73,7 +73,7 @@ class Consumer:
         self._label = ":".join(subscription.stream.split(":")[:2])
         self.slots = Slots(subscription.concurrency, self._serve)
         self.entries_type = entries_of(subscription.handlers)
-        self._ahead = subscription.pressing and LookAhead(store, self.key, subscription.pressing, self._parse)
+        self._ahead = subscription.pressing and LookAhead(store, self.key, subscription.pressing, self.parse)
         self._looking = False
         self._handled = HANDLED.labels(self._label)
         for counter in (ERRORS, DEAD, RECLAIMED):
@@ -132,7 +132,7 @@ class Consumer:
         deliveries = {item["message_id"]: item["times_delivered"] for item in pending}
         claimed = await redis.xclaim(self.key, self.group, self.name, ABANDONED_MS, list(deliveries))
         alive = []
-        for entry in self._parse(claimed):
+        for entry in self.parse(claimed):
             if deliveries[entry.id] >= MAX_DELIVERIES:
                 await self._bury(entry, "delivered too often")
             else:
@@ -152,7 +152,7 @@ class Consumer:
                 claimed: Any = ids and await self._store.redis.xclaim(
                     self.key, self.group, self.name, 0, list(ids), force=True
                 )
-                entries = self._parse(claimed)
+                entries = self.parse(claimed)
                 people = {entry.person for entry in entries}
                 earlier = [entry for entry in self.slots.waiting.values() if entry.person in people]
                 await self.slots.take([*earlier, *entries], first=True)
@@ -179,8 +179,8 @@ class Consumer:
     def _validator(self) -> TypeAdapter[list[Entry]]:
         return TypeAdapter(self.entries_type)
 
-    def _parse(self, reply: Any) -> list[Entry]:
-        """Types the entries that were claimed or looked ahead at, which do not pass through FastStream."""
+    def parse(self, reply: Any) -> list[Entry]:
+        """Types entries, given as pairs of an id and its fields."""
         return self._validator.validate_python([fields | {"id": id_} for id_, fields in reply if id_])
 
     async def _set_idle(self, ids: list[Any], idle_ms: int, deliveries: int | None = None) -> None:
