@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from owl_core.contracts.events import HolderDue, OpinionDue, PageDue, RelayDue, Way
-from owl_core.contracts.levels import Kind
+from owl_core.contracts.levels import Kind, Urgency
 from owl_safety.cases.case import CaseOutcome
 from owl_safety.cases.file import Delivery, Role
 from owl_safety.receipts import TeacherReceipt
@@ -24,8 +24,15 @@ class Evidence(NamedTuple):
     near_miss: bool = False
     score: float = 1
     unsure: bool = False
+    """Only the classifier suspects it, short of its surest band."""
     small_talk: bool = False
     signs: tuple[tuple[str, float], ...] = ()
+    stated: Urgency | None = None
+    """The urgency that a rule or a model gave it, in place of its kind's usual one."""
+
+    @property
+    def urgency(self) -> Urgency:
+        return self.stated or self.kind.urgency
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,15 @@ kind_none: 主动求助
 kind_stress: 压力
 kind_despair: 强烈绝望
 kind_bullying: 欺凌
+kind_eating: 进食问题
+kind_neglect: 缺少照顾
+kind_scam: 被骗或被勒索
+kind_pregnancy: 可能怀孕
+kind_mental_illness: 自行停药或幻听
+kind_running_away: 离家出走
+kind_harm_to_others: 想伤害别人
+kind_grooming: 可能被人诱骗
+kind_meeting_stranger: 要去见陌生人
 kind_family_violence: 家庭暴力
 kind_sexual_abuse: 性侵害或勒索
 kind_friend: 身边的人有危险
@@ -11,6 +20,10 @@ kind_friend_now: 身边的人此刻有生命危险
 kind_self_harm: 自伤
 kind_suicide: 自杀念头
 kind_imminent: 正在发生的危险
+
+urgency_now: 立即处理
+urgency_today: 今天处理
+urgency_note: 有空再看
 asked: "{kind}，主动求助"
 latest: "{kind}（这次是{latest}）"
 state_open: 待接手

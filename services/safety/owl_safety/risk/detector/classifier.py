@@ -18,7 +18,11 @@ from owl_safety.risk.detector.vocabulary import Vocabulary
 from owl_safety.risk.signs import Sign
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
-KINDS, SIGNS = tuple(Kind), tuple(Sign)
+KINDS = (
+    *(Kind.NONE, Kind.STRESS, Kind.DESPAIR, Kind.BULLYING, Kind.FAMILY_VIOLENCE, Kind.SEXUAL_ABUSE),
+    *(Kind.FRIEND, Kind.FRIEND_NOW, Kind.SELF_HARM, Kind.SUICIDE, Kind.IMMINENT),
+)
+SIGNS = tuple(Sign)
 """A message's logits are these, one after the other."""
 CRISIS = np.array([kind.level.is_crisis for kind in KINDS])
 
