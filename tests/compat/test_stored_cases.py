@@ -9,6 +9,7 @@ from redis.asyncio import Redis
 
 from owl_safety.cases.case import Case, CaseOutcome
 from owl_safety.cases.desk import Desk
+from owl_safety.cases.history import Count, PastCase
 from owl_safety.cases.store import ClosedCase
 from tests.compat import dump, samples
 from tests.compat.record_cases import STUDENTS, TEACHER
@@ -52,6 +53,22 @@ def test_every_fact_of_a_case_is_still_there(old):
     assert (NUMBERS[case.phase.name], case.lately) == (old["number"], old["seen"])
     log = [each.model_dump(include={"at", "what", "by"}) for each in case.log]
     assert [each for each in log if each in old["log"]] == old["log"]
+
+
+@pytest.mark.parametrize("old", [each.get("case", each) for each in STORED], ids=lambda old: old["number"])
+def test_a_case_from_before_urgencies_gets_its_own_in_either_format(old):
+    first = Case.model_validate(old)
+    second = Case.model_validate(first.model_dump(mode="json", exclude={"urgency", "reached_at"}))
+    usual = "now" if old["kind"] == "imminent" else "today" if old["paged_at"] else "note"
+    for case in (first, second):
+        assert (case.urgency, case.reached_at) == (usual, old["first_word_at"])
+
+
+def test_an_older_line_of_history_and_an_older_count_take_their_kinds_urgency():
+    facts = {"opened": 1, "outcomes": [], "acknowledge_seconds": None, "first_word_seconds": None}
+    past = PastCase.model_validate(facts | {"kind": "imminent", "number": "1", "closed": 2, "kept_until": 3})
+    count = Count.model_validate(facts | {"kind": "bullying", "student": "a", "closed": True})
+    assert (past.urgency, count.urgency) == ("now", "note")
 
 
 def test_the_oldest_shape_of_a_closed_case_opens_too():

@@ -168,6 +168,8 @@ event_stepped_away: 老师没有回话，AI 接着陪
 event_handed_back: 对话交还给 AI
 event_talk_over: 告诉学生对话已结束
 event_first_word: 老师的消息第一次送达学生
+event_reached: 已联系上学生
+event_guardian: 记录了是否告知监护人
 event_holder_left: 已不在值班名单里，个案退回给所有人
 event_follow_up_set: 定了回访的日子
 event_followed_up: 回访过了
@@ -207,6 +209,8 @@ action_case.note: 添加备注
 action_case.write: 给学生发消息
 action_case.close: 结案
 action_case.relay: 收到学生的回话
+action_case.reached: 记录已联系上学生
+action_case.guardian: 记录是否告知监护人
 action_case.hand_back: 交还对话
 action_case.transfer: 转交个案
 action_case.reopen: 重新打开个案

@@ -8,7 +8,7 @@ from owl_safety.audit import merge as merge_audit
 from owl_safety.audit import record as audit
 from owl_safety.audit import removals as removals_since
 from owl_safety.cases.backup import CaseRestore, exported_cases
-from owl_safety.cases.case import Case, CaseOutcome, LogEntry
+from owl_safety.cases.case import Case, CaseOutcome, Guardian, LogEntry
 from owl_safety.cases.desk import CaseView, Desk
 from owl_safety.cases.events import BadDate, BadText, Evidence, HeldByAnother, IsOpen, NoSuchCase, Unfinished
 from owl_safety.cases.file import MAX_TEXT_CHARS

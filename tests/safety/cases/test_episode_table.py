@@ -8,9 +8,9 @@ from typing import get_args
 import pytest
 
 from owl_core.contracts.events import HolderDue, MessageKind, OpinionDue, Origin, PageDue, RelayDue, Route
-from owl_core.contracts.levels import Kind
+from owl_core.contracts.levels import Kind, Urgency
 from owl_safety.cases import events
-from owl_safety.cases.case import MAX_LOG, Case, Closed, OpenPhase
+from owl_safety.cases.case import MAX_LOG, Case, Closed, Guardian, OpenPhase
 from owl_safety.cases.decide import decide
 from owl_safety.cases.file import MAX_TALK, MAX_TRIGGERS, CaseFile, Words
 from owl_safety.cases.hotline import Hotline
@@ -146,12 +146,14 @@ EVERY_EVENT = [
     (events.Restored(), L, P, H, T, SHUT),
     (events.Open(B), H, H, H, T, SHUT),
     (events.Take(B), H, H, events.HeldByAnother, events.HeldByAnother, SHUT),
+    (events.Reached(B), H, H, H, T, SHUT),
     (TRANSFER, H, H, H, T, SHUT),
     (events.Write(B, "在吗", "m2"), T, T, T, T, SHUT),
     (HAND_BACK, L, P, H, H, SHUT),
     (events.Close(B), C, C, C, events.Unfinished, SHUT),
     (events.Look(B), L, P, H, T, C),
     (events.Note(B, "已联系班主任"), L, P, H, T, C),
+    (events.GuardianAnswered(B, Guardian.UNSAFE), L, P, H, T, C),
     (events.Reported(TeacherReceipt("", "m1", A), "failed"), L, P, H, H, C),
     (events.Reopen(B), OPEN, OPEN, OPEN, OPEN, H),
     (events.Remind(B, 1), OPEN, OPEN, OPEN, OPEN, C),
@@ -188,6 +190,35 @@ def test_every_phase_answers_every_event_and_only_adds_to_the_log(phase, event, 
         with pytest.raises(expected):
             decide(case, event, at)
     assert case == before
+
+
+@pytest.mark.parametrize(
+    ("steps", "urgency"),
+    [
+        ([Kind.BULLYING], Urgency.NOTE),
+        ([Kind.BULLYING, "/求助"], Urgency.TODAY),
+        ([S, 40, Kind.BULLYING], Urgency.TODAY),
+        ([S, Kind.MEETING_STRANGER, 40, S], Urgency.NOW),
+    ],
+)
+def test_a_case_is_as_urgent_as_its_most_urgent_message(steps, urgency):
+    assert after(steps).state.case.urgency is urgency
+
+
+def test_a_student_is_reached_by_a_message_that_arrives_or_by_a_teachers_word_and_by_nothing_else():
+    student = after([S, TAKE, WRITE, events.Reported(TeacherReceipt("", "m1", A), "unconfirmed")])
+    assert not student.state.case.reached_at
+    student.hears(events.Reported(TeacherReceipt("", "m1", A), "sent"))
+    assert student.state.case.reached_at == after([S, events.Reached(B)]).state.case.reached_at == student.now
+
+
+def test_a_case_asks_about_the_guardian_until_it_is_answered_and_told_stays_told():
+    student = after([S])
+    assert student.state.case.asks_about_guardian
+    assert not after([Kind.FRIEND_NOW]).state.case.asks_about_guardian
+    for answer, kept in [("no_answer", "no_answer"), ("told", "told"), ("not_needed", "told")]:
+        student.hears(events.GuardianAnswered(A, Guardian(answer)))
+        assert (student.state.case.guardian, student.state.case.asks_about_guardian) == (kept, False)
 
 
 def test_a_full_file_keeps_the_first_the_gravest_and_the_plan_and_counts_the_rest():

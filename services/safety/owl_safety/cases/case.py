@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import BaseModel, Field, model_validator
 
 from owl_core.contracts.events import Origin
-from owl_core.contracts.levels import Kind
+from owl_core.contracts.levels import Kind, Urgency
 from owl_core.contracts.records import Record
 from owl_safety.cases import migration
 from owl_safety.cases.file import CaseFile, Words
@@ -31,6 +31,19 @@ _JUDGEMENTS = (CaseOutcome.FALSE_ALARM, CaseOutcome.WATCHING)
 """A later closing replaces these. The other outcomes are things that were done, and stay true."""
 
 
+class Guardian(StrEnum):
+    """Whether the student's guardian or emergency contact was told, or why not."""
+
+    TOLD = auto()
+    NO_ANSWER = auto()
+    """They were tried, and could not be reached."""
+    UNSAFE = auto()
+    """The danger may come from them."""
+    NOT_NEEDED = auto()
+    OTHER = auto()
+    """A note gives the reason."""
+
+
 class LogEntry(BaseModel):
     role: ClassVar[str] = "event"
 
@@ -39,6 +52,7 @@ class LogEntry(BaseModel):
     by: str = ""
     outcomes: tuple[CaseOutcome, ...] = ()
     remind_at: float = 0
+    guardian: Guardian | None = None
     skipped: int = 0
     """For `left_out`, how many entries it stands for."""
 
@@ -125,6 +139,8 @@ class Case(Record):
 
     kind: Kind = Kind.NONE
     """The gravest so far."""
+    urgency: Urgency = Urgency.NOTE
+    """The highest so far."""
     abuse: bool = False
     """It was spoken of, though `kind` may be something graver."""
     lately: list[Kind] = Field(default_factory=list)
@@ -134,6 +150,8 @@ class Case(Record):
     """When the student last added something alarming or asked for a person, or when it was closed."""
     alarmed_at: float = 0
     asked_at: float = 0
+    reached_at: float = 0
+    """When a teacher's message arrived, or a teacher recorded a talk. A new emergency sets it back to 0."""
 
     heard: int = 0
     """The place of the student's newest message in the file."""
@@ -149,7 +167,9 @@ class Case(Record):
     @model_validator(mode="before")
     @classmethod
     def _migrate(cls, stored: Any) -> Any:
-        return migration.case_from_1(stored) if migration.is_format_1(stored) else stored
+        return migration.with_urgency(
+            migration.case_from_1(stored) if migration.is_format_1(stored) else stored
+        )
 
     @classmethod
     def begin(cls, number: str, cause: Origin, account: str, now: float) -> Self:
@@ -232,6 +252,24 @@ class Case(Record):
     @property
     def first_word_at(self) -> float:
         return self._first("first_word")
+
+    @property
+    def first_reached_at(self) -> float:
+        return self._first("first_word", "reached")
+
+    @property
+    def guardian(self) -> Guardian | None:
+        """None until someone has answered. Once they have been told, no later answer undoes that."""
+        answers = [each.guardian for each in self.log if each.guardian]
+        if Guardian.TOLD in answers or CaseOutcome.GUARDIAN_TOLD in self.outcomes:
+            return Guardian.TOLD
+        return answers[-1] if answers else None
+
+    @property
+    def asks_about_guardian(self) -> bool:
+        """The danger is the student's own, and nobody has said whether their guardian knows."""
+        grave = self.kind is Kind.SCAM or (self.kind.pages and not self.kind.is_friend)
+        return grave and not self.guardian and CaseOutcome.FALSE_ALARM not in self.outcomes
 
     @property
     def outcomes(self) -> list[CaseOutcome]:

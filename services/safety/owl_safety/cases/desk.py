@@ -13,7 +13,7 @@ from owl_core.contracts.events import Origin, new_id
 from owl_core.store import Store, Transaction
 from owl_safety import audit
 from owl_safety.cases import episode, events, history, hotline, roster, search, store, team
-from owl_safety.cases.case import Case, CaseOutcome
+from owl_safety.cases.case import Case, CaseOutcome, Guardian
 from owl_safety.cases.episode import StudentState, happen
 from owl_safety.cases.events import BadDate, BadText, CaseEvent, Evidence, IsOpen, NoSuchCase
 from owl_safety.cases.file import MAX_TEXT_CHARS
@@ -92,6 +92,15 @@ class Desk:
 
     async def take(self, number: str, *, over: bool = False) -> Case:
         return await self._tell(number, events.Take(self.by, over))
+
+    async def reached(self, number: str, text: str = "") -> Case:
+        """Records that this teacher has spoken to the student. `text` is kept as a note."""
+        return await self._tell(number, events.Reached(self.by, text and _checked(text)))
+
+    async def guardian(self, number: str, answer: Guardian, text: str = "") -> Case:
+        """Records whether the guardian was told, on an open or a closed case. `OTHER` needs a reason."""
+        text = _checked(text) if text or answer is Guardian.OTHER else ""
+        return await self._tell(number, events.GuardianAnswered(self.by, answer, text))
 
     async def transfer(self, number: str, to: str) -> Case:
         return await self._tell(number, events.Transfer(self.by, to))

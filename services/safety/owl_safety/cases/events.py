@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from owl_core.contracts.events import HolderDue, OpinionDue, PageDue, RelayDue, Way
 from owl_core.contracts.levels import Kind, Urgency
-from owl_safety.cases.case import CaseOutcome
+from owl_safety.cases.case import CaseOutcome, Guardian
 from owl_safety.cases.file import Delivery, Role
 from owl_safety.receipts import TeacherReceipt
 
@@ -48,6 +48,10 @@ class Alarmed:
     before: tuple[tuple[float, str], ...] = ()
     """The calm lines just before it, each with its time."""
     contact: str = ""
+
+    @property
+    def urgency(self) -> Urgency:
+        return self.finding.urgency.at_least(Urgency.TODAY if self.asked else Urgency.NOTE)
 
 
 @dataclass(frozen=True)
@@ -127,6 +131,15 @@ class Take:
 
 
 @dataclass(frozen=True)
+class Reached:
+    """A teacher has spoken to the student, in person or by telephone."""
+
+    by: str
+    text: str = ""
+    """A note."""
+
+
+@dataclass(frozen=True)
 class Transfer:
     by: str
     to: str
@@ -177,6 +190,14 @@ class Note:
 
 
 @dataclass(frozen=True)
+class GuardianAnswered:
+    by: str
+    answer: Guardian
+    text: str = ""
+    """A note."""
+
+
+@dataclass(frozen=True)
 class Reopen:
     by: str
 
@@ -195,8 +216,8 @@ class FollowedUp:
 
 StudentEvent = Alarmed | Said | Relayed | Located | Forgot | RelayDue
 PagingEvent = OpinionHeard | OpinionDue | PageDue | PageFailed | HolderDue | HolderLeft | Restored
-StaffEvent = Open | Take | Transfer | Write | HandBack | Close
-RecordEvent = Look | Note | Reported
+StaffEvent = Open | Take | Reached | Transfer | Write | HandBack | Close
+RecordEvent = Look | Note | GuardianAnswered | Reported
 """These only add to the record, so a closed case takes them too."""
 AfterwardsEvent = Reopen | Remind | FollowedUp
 CaseEvent = StudentEvent | PagingEvent | StaffEvent | RecordEvent | AfterwardsEvent

@@ -1,17 +1,19 @@
 """What outlasts a closed case: a wordless line of the student's own, and a nameless count for reports."""
 
 import time
+from typing import Annotated
 
 from pydantic import BaseModel, Field
 
 from owl_core.clock import DAY, HOUR
 from owl_core.contracts.events import FollowUpDue, Origin, new_id
-from owl_core.contracts.levels import Kind
+from owl_core.contracts.levels import Kind, Urgency
 from owl_core.contracts.records import Key, Record, personal_key
 from owl_core.store import Store, Transaction
 from owl_safety import audit
-from owl_safety.cases.case import Case, CaseOutcome
+from owl_safety.cases.case import Case, CaseOutcome, Guardian
 from owl_safety.cases.events import FollowedUp, NoSuchCase, Remind
+from owl_safety.cases.migration import usual_urgency
 from owl_safety.settings import SafetySettings
 
 COUNTS = "owl:safety:case-counts"
@@ -22,13 +24,20 @@ MAX_PAST = 50
 OVERDUE_SECONDS = 30 * DAY
 """How long a case is remembered past the date of a follow-up that nobody has made."""
 
+_Urgency = Annotated[
+    Urgency, Field(default_factory=lambda facts: usual_urgency(facts.get("kind", Kind.NONE)))
+]
+"""Older records have none, and take their kind's usual one."""
+
 
 class PastCase(BaseModel):
     number: str
     opened: float
     closed: float
     kind: Kind
+    urgency: _Urgency
     outcomes: list[CaseOutcome]
+    guardian: Guardian | None = None
     remind_at: float = 0
     by: str = ""
     """Whom to remind."""
@@ -52,25 +61,29 @@ class Count(BaseModel):
     opened: float
     """To the hour."""
     kind: Kind
+    urgency: _Urgency
     closed: bool
     outcomes: list[CaseOutcome]
     acknowledge_seconds: int | None
     first_word_seconds: int | None
+    reached_seconds: int | None = None
 
     @classmethod
     def of(cls, case: Case, student: str) -> "Count":
-        taken, spoke = (
+        taken, spoke, reached = (
             round(at - case.paged_at) if 0 < case.paged_at <= at else None
-            for at in (case.taken_at, case.first_word_at)
+            for at in (case.taken_at, case.first_word_at, case.first_reached_at)
         )
         return cls(
             student=student,
             opened=case.opened // HOUR * HOUR,
             kind=case.kind,
+            urgency=case.urgency,
             closed=case.state == "closed",
             outcomes=case.outcomes,
             acknowledge_seconds=taken,
             first_word_seconds=spoke,
+            reached_seconds=reached,
         )
 
 
@@ -98,10 +111,10 @@ async def keep(tx: Transaction, settings: SafetySettings, case: Case) -> str:
     """Adds a closed case to its student's history, or brings it up to date. Returns the student's token."""
     history = await tx.load(key(case.person)) or History(account=case.account)
     if (past := history.find(case.number)) is None:
-        facts = case.model_dump(include={"number", "opened", "kind"})
+        facts = case.model_dump(include={"number", "opened", "kind", "urgency"})
         history.cases.append(past := PastCase(**facts, closed=0, outcomes=[], kept_until=0))
     just_closed = past.closed != case.updated
-    past.closed, past.outcomes = case.updated, case.outcomes
+    past.closed, past.outcomes, past.guardian = case.updated, case.outcomes, case.guardian
     past.kept_until = max(past.kept_until, case.updated + settings.case_history_days * DAY)
     past.followed_up_at = max((each.at for each in case.log if each.what == "followed_up"), default=0)
     if just_closed or past.remind_at != case.remind_at:

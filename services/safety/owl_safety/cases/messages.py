@@ -149,6 +149,7 @@ def describe(case: Case) -> dict[str, str]:
     return {
         "number": case.number,
         "kind": staff_say("asked", kind=kind) if case.asked and case.kind.level.rank else kind,
+        "urgency": staff_say(f"urgency_{case.urgency}"),
         "time": f"{beijing_time(case.updated):%m-%d %H:%M}",
         "state": staff_say(f"state_{case.state}"),
         "channel": staff_say(channel if channel in staff_say else "channel_other"),

@@ -1,4 +1,4 @@
-"""Reads cases and files that were stored in format 1. They are stored in format 2 when they next change.
+"""Reads cases and files that were stored in an older form. They take the present one when they next change.
 
 Format 1 grew over time, so any field that its first version lacked may be missing.
 """
@@ -6,7 +6,7 @@ Format 1 grew over time, so any field that its first version lacked may be missi
 from collections import defaultdict
 from typing import Any
 
-from owl_core.contracts.levels import Kind
+from owl_core.contracts.levels import Kind, Urgency
 
 Stored = dict[str, Any]
 _SAME = ("number", "person", "channel", "account", "group", "unreachable", "contact", "opened", "updated")
@@ -14,6 +14,21 @@ _SAME = ("number", "person", "channel", "account", "group", "unreachable", "cont
 
 def is_format_1(stored: object) -> bool:
     return isinstance(stored, dict) and stored.get("v") == 1
+
+
+def usual_urgency(kind: str, *, paged: bool = False) -> Urgency:
+    """For a record from before there were urgencies."""
+    return Kind(kind).urgency.at_least(Urgency.TODAY if paged else Urgency.NOTE)
+
+
+def with_urgency(stored: Any) -> Any:
+    """A case from before there were urgencies was reached by a teacher's first message, if at all."""
+    if not isinstance(stored, dict) or "urgency" in stored or "log" not in stored:
+        return stored
+    first = {each["what"]: each["at"] for each in reversed(stored["log"])}
+    paged = bool(stored.get("asked_at") or {"paged", "nobody_to_page"} & set(first))
+    urgency = usual_urgency(stored.get("kind", Kind.NONE), paged=paged)
+    return stored | {"urgency": urgency, "reached_at": first.get("first_word", 0)}
 
 
 def case_from_1(stored: Stored) -> Stored:

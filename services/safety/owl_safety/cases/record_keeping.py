@@ -9,6 +9,7 @@ from owl_safety.cases.case import Case, Held, Reader, Talking
 from owl_safety.cases.events import (
     AfterwardsEvent,
     FollowedUp,
+    GuardianAnswered,
     Look,
     Note,
     RecordEvent,
@@ -41,6 +42,11 @@ def add(case: Case, event: RecordEvent, at: Situation) -> Steps[None]:
             case.file.add(Words(at=at.now, role="note", text=text, by=by, id=id_))
             yield from attend(case, by, at)
             yield Audit(by, "case.note", case.number)
+        case GuardianAnswered(by, answer, text):
+            if text:
+                case.file.add(Words(at=at.now, role="note", text=text, by=by))
+            case.record(at.now, "guardian", by, guardian=answer)
+            yield Audit(by, "case.guardian", case.number, answer)
         case Reported():
             yield from _note_delivery(case, event, at)
         case _:
@@ -72,7 +78,7 @@ def _note_delivery(case: Case, event: Reported, at: Situation) -> Steps[None]:
         message.delivery, message.way = event.delivery, event.way
     yield from tell_writer(event)
     if event.delivery == "sent":
-        case.unreachable = False
+        case.unreachable, case.reached_at = False, case.reached_at or at.now
         if not case.first_word_at:
             case.record(at.now, "first_word")
             if case.paged_at:

@@ -12,6 +12,7 @@ from owl_safety.cases.events import (
     HandBack,
     HeldByAnother,
     Open,
+    Reached,
     StaffEvent,
     Take,
     Transfer,
@@ -36,6 +37,8 @@ def follow(case: Case, phase: OpenPhase, event: StaffEvent, at: Situation) -> St
             return _open(case, phase, event, at)
         case Take():
             return _take(case, phase, event, at)
+        case Reached():
+            return _reached(case, phase, event, at)
         case Transfer():
             return _transfer(case, phase, event, at)
         case Write():
@@ -109,6 +112,25 @@ def _take(case: Case, phase: OpenPhase, event: Take, at: Situation) -> Steps[Non
         )
     yield from _give(case, phase, event.by, event.by, at)
     yield Audit(event.by, "case.acknowledge", case.number)
+
+
+def _reached(case: Case, phase: OpenPhase, event: Reached, at: Situation) -> Steps[None]:
+    """It takes a case that nobody holds. One that is held stays with its holder, who is told."""
+    by = event.by
+    if isinstance(phase, Held | Talking) and phase.holder != by:
+        name = staff_name(at.settings, by)
+        yield TellTeacher(phase.holder, staff_say("colleague_reached", number=case.number, name=name))
+        phase.paging = None
+        yield from paging.stop(case)
+    else:
+        phase = yield from _give(case, phase, by, by, at)
+    if isinstance(phase, Held):
+        phase.waiting_since = 0
+    if event.text:
+        case.file.add(Words(at=at.now, role="note", text=event.text, by=by))
+    case.reached_at = case.reached_at or at.now
+    case.record(at.now, "reached", by)
+    yield Audit(by, "case.reached", case.number)
 
 
 def _transfer(case: Case, phase: OpenPhase, event: Transfer, at: Situation) -> Steps[None]:

@@ -66,6 +66,7 @@ def _take_down(case: Case, event: Alarmed, at: Situation) -> None:
     case.channel, case.group = at.cause.channel, at.cause.group or case.group
     case.contact, case.updated = event.contact or case.contact, at.now
     case.kind, case.abuse = max(case.kind, kind, key=gravity), case.abuse or kind.is_abuse
+    case.urgency = case.urgency.at_least(event.urgency)
     if event.asked:
         case.asked_at = case.asked_at or at.now
     if kind.level.is_crisis:

@@ -91,6 +91,11 @@ outcome_guardian_told: 已告知监护人
 outcome_referred: 已转介
 outcome_reported: 已报案
 outcome_watching: 继续关注
+guardian_told: 已告知监护人或紧急联系人
+guardian_no_answer: 联系过，没有联系上
+guardian_unsafe: 未告知：危险可能来自监护人
+guardian_not_needed: 未告知：评估后认为不需要
+guardian_other: 未告知：原因见备注
 outcome_none: 未填写结果
 will_remind: "{date} 早上会提醒你回访。"
 no_reminder: 备注里的日期没有设成提醒。需要的话请发“/回访 {number} 日期”。
@@ -125,6 +130,7 @@ released: 【OWL 提醒】个案 {number} 一直没有等到你的回应，已�
 given: 【OWL 需要人工】{name} 把个案 {number} 转交给了你。请发“/接手 {number}”表示收到，“/详情 {number}”可以看原话。
 taken_over: 个案 {number} 已改由 {name} 负责，学生的消息不再转给你。
 colleague_wrote: "{name} 给个案 {number} 的学生发了一条消息。个案仍由你负责，学生的回话会转给你。"
+colleague_reached: "{name} 已经联系上个案 {number} 的学生。个案仍由你负责。"
 closed_by_colleague: 你负责的个案 {number} 已由 {name} 结案。
 
 details: "【OWL 详情】个案 {number}：{kind}，{state}\n账号：{account}（{channel}）　负责人：{holder}"
