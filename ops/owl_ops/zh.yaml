@@ -27,6 +27,13 @@ Any OpenAI-compatible endpoint: 任何兼容 OpenAI 的接口地址
 AppID, if you have a bot on QQ's official platform: 如果你有 QQ 官方机器人，请填它的 AppID
 Apprise URLs paged with the backup: 呼叫后备人员时一并通知的 Apprise 地址
 Apprise URLs that get pages, digests and alarms: 接收呼叫、汇总和告警的 Apprise 地址
+Apprise URLs or mobile numbers that sound only when a case cannot wait: 只在紧急个案时响铃的 Apprise 地址或手机号
+Your own Bark or ntfy servers that teachers may use, such as ntfys://HOST: 允许老师使用的自建 Bark 或 ntfy 服务器，比如 ntfys://主机名
+The AccessKey ID for Aliyun's voice calls: 阿里云语音通知的 AccessKey ID
+That AccessKey's secret: 这个 AccessKey 的 Secret
+The approved speech template, whose one variable is `number`: 审核通过的语音模板，只有一个变量 `number`
+The number that calls come from; unset is Aliyun's shared pool: 来电显示的号码；不填则用阿里云的公共号码池
+Aliyun's voice service: 阿里云语音服务的地址
 Approved. `owl kb undo` takes it back.: 已批准。可以用 `owl kb undo` 撤销。
 As `profile`, for that provider: 同 `profile`，用于那家服务商
 Ask for agreement, age and a contact before any model call: 调用模型之前，先征得同意并询问年龄和联系人

@@ -540,3 +540,19 @@ class WebhookDue(Event, wire="WebhookDue"):
     attempt: int = 1
     target: str = ""
     """A digest of the one URL that this is for; "" is all of them."""
+
+
+class RingDue(Event, wire="RingDue"):
+    """Phones are to sound for a case. With no case it is a test."""
+
+    home = Stream.WEBHOOKS
+
+    case: str = ""
+    circle: int = 0
+    holder: str = ""
+    repeat: bool = False
+    phone: str = ""
+    """A digest of the one address that this is for; "" is the whole circle."""
+    rung: tuple[str, ...] = ()
+    """The phones that this ring has gone to, so that a wider circle does not ring them twice."""
+    attempt: int = 1

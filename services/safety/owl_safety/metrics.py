@@ -39,6 +39,7 @@ FIRST_WORD_SECONDS = Histogram(
     buckets=_TO_A_PERSON,
 )
 PAGES = Counter("owl_pages", "Pages, digests and alarms by way and outcome", ["way", "outcome"])
+RINGS = Counter("owl_rings", "Rings of one phone by provider and outcome", ["provider", "outcome"])
 
 # An alert on increase() misses the first count of a series that did not exist before it.
 for _counter, _values in (
@@ -58,3 +59,7 @@ for _way, _outcome in (
     ("webhook", "failed"),
 ):
     PAGES.labels(_way, _outcome)
+for _provider in ("bark", "ntfy", "pushplus", "telephone", "other"):
+    for _outcome in ("sent", "held", "failed"):
+        RINGS.labels(_provider, _outcome)
+RINGS.labels("nobody", "failed")

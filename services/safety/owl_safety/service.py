@@ -4,10 +4,10 @@ from functools import partial
 
 from owl_core.bus.consumer import Subscription
 from owl_core.contracts import events
-from owl_core.contracts.events import Stream
+from owl_core.contracts.events import Origin, Stream
 from owl_core.personas import Personas
 from owl_core.runtime import Runtime
-from owl_safety.cases import hotline, upkeep, webhooks
+from owl_safety.cases import hotline, phones, ringing, upkeep, webhooks
 from owl_safety.handlers import Handlers, recall, release_listing, wait_for_typing
 from owl_safety.inbound.backlog import BacklogReader
 from owl_safety.limits.live import LiveLimits
@@ -33,6 +33,8 @@ async def install(
     runner = PolicyRunner(store, settings, LiveLimits(store, limits), merging, personas)
     backlog = BacklogReader(store, detector)
     handlers = Handlers(runner, detector, runtime.identities, backlog)
+    sender = webhooks.Sender()
+    runtime.resources.push_async_callback(sender.close)
     subscriptions = [
         Subscription(
             Stream.INBOUND,
@@ -67,9 +69,19 @@ async def install(
                 events.Alarm: partial(notices.sound_alarm, settings),
             },
         ),
+        Subscription(
+            Stream.WEBHOOKS,
+            GROUP,
+            {
+                events.WebhookDue: partial(webhooks.deliver, settings, sender),
+                events.RingDue: partial(ringing.deliver, settings, sender),
+            },
+            webhooks.CONCURRENCY,
+            lane=None,
+        ),
     ]
-    webhooks.install(runtime, settings, GROUP)
     for subscription in subscriptions:
         runtime.bus.subscribe(subscription)
     if not runtime.trial:  # A terminal's settings may name no staff, and must not release their cases.
         runtime.every(SWEEP_SECONDS, "open cases", partial(upkeep.sweep, store, settings))
+        await store.transact(Origin(), partial(phones.announce_shared, settings))

@@ -10,13 +10,14 @@ from pydantic import Field, SecretStr
 
 from owl_core.contracts.channels import Address
 from owl_core.contracts.levels import Kind, Level
-from owl_core.settings import QQAccount, Section
+from owl_core.settings import HttpUrl, QQAccount, Section
 
 MAX_NAME_CHARS = 20
 
 Role = Literal["on_call", "backup", "admins"]
 Count = Annotated[int, Field(ge=0)]
 Yuan = Annotated[Decimal, Field(ge=0, le=10**12)]
+RingServer = Annotated[str, Field(pattern=r"^(bark|ntfy)s?://[A-Za-z0-9.-]+(:[0-9]+)?/?$")]
 
 
 class LimitSettings(Section):
@@ -75,6 +76,21 @@ class SafetySettings(Section):
     admins: list[QQAccount] = Field([], description="QQ numbers that get alarms and may change limits")
     webhooks: list[SecretStr] = Field([], description="Apprise URLs that get pages, digests and alarms")
     backup_webhooks: list[SecretStr] = Field([], description="Apprise URLs paged with the backup")
+    ring: list[SecretStr] = Field(
+        [], description="Apprise URLs or mobile numbers that sound only when a case cannot wait"
+    )
+    ring_servers: list[RingServer] = Field(
+        [], description="Your own Bark or ntfy servers that teachers may use, such as ntfys://HOST"
+    )
+    aliyun_key_id: str = Field("", description="The AccessKey ID for Aliyun's voice calls")
+    aliyun_secret: SecretStr | None = Field(None, description="That AccessKey's secret")
+    aliyun_template: str = Field(
+        "", description="The approved speech template, whose one variable is `number`"
+    )
+    aliyun_caller: str = Field(
+        "", description="The number that calls come from; unset is Aliyun's shared pool"
+    )
+    aliyun_base_url: HttpUrl = Field("https://dyvmsapi.aliyuncs.com", description="Aliyun's voice service")
     staff_names: dict[str, Annotated[str, Field(min_length=1, max_length=MAX_NAME_CHARS)]] = Field(
         {}, description='What students call each QQ number or console login, such as {"123456": "王老师"}'
     )
@@ -101,7 +117,7 @@ class SafetySettings(Section):
 
     @property
     def someone_on_call(self) -> bool:
-        return bool(self.on_call or self.webhooks)
+        return bool(self.on_call or self.webhooks or self.ring)
 
     def staff(self, *roles: Role) -> list[Address]:
         return list(

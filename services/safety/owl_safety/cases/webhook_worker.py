@@ -1,4 +1,4 @@
-"""The process that runs Apprise: JSON lines `[id, url, text]` in, `[id, problem]` out, until input ends.
+"""The process that runs Apprise: JSON lines `[id, url, title, text]` in, and `[id, problem]` out.
 
 Each URL has a thread of its own, so a slow one holds up no other. A problem never quotes a URL or an answer.
 """
@@ -26,7 +26,10 @@ MAX_JOINED_BYTES = 2000
 """WeCom takes 2,048."""
 
 # Elsewhere `code` has other meanings, and the plug-in reads it if it matters.
-_REFUSE_BY_CODE = {"feishu", "lark", "serverchan", "pushdeer", "custom_json", "custom_form"}
+_REFUSE_BY_CODE = {
+    *("feishu", "lark", "serverchan", "pushdeer", "spugpush", "bark", "pushplus"),
+    *("custom_json", "custom_form"),
+}
 
 
 @dataclass
@@ -71,36 +74,38 @@ def _instantiate(url: str) -> Any:
         return apprise.Apprise.instantiate(url, asset=apprise.AppriseAsset(async_mode=False))
 
 
-def _send(url: str, text: str) -> str:
+def _send(url: str, title: str, text: str) -> str:
     plugin = _instantiate(url)
     if plugin is None:
         return UNREADABLE
     by_code = type(plugin).__module__.rpartition(".")[2] in _REFUSE_BY_CODE
     _attempt.set(attempt := _Attempt(("errcode", "code") if by_code else ("errcode",)))
-    return "" if apprise.Apprise(plugin).notify(title="OWL", body=text) else attempt.problem
+    return "" if apprise.Apprise(plugin).notify(title=title, body=text) else attempt.problem
 
 
-def _send_in_time(url: str, text: str) -> str:
+def _send_in_time(url: str, title: str, text: str) -> str:
     """Socket timeouts do not end an answer that trickles, or a stuck name lookup."""
     problems: list[str] = []
-    thread = threading.Thread(target=lambda: problems.append(_send(url, text)), daemon=True)
+    thread = threading.Thread(target=lambda: problems.append(_send(url, title, text)), daemon=True)
     thread.start()
     thread.join(TIMEOUT_SECONDS)
     return problems[0] if problems else "it did not answer"
 
 
-def _serve(url: str, inbox: queue.SimpleQueue[tuple[int, str]]) -> None:
+def _serve(url: str, inbox: queue.SimpleQueue[tuple[int, str, str]]) -> None:
     most = min(MAX_JOINED_BYTES, getattr(_instantiate(url), "body_maxlen", MAX_JOINED_BYTES))
-    waiting: list[tuple[int, str]] = []
+    waiting: list[tuple[int, str, str]] = []
     while True:
         while not waiting or not inbox.empty():
             waiting.append(inbox.get())
-        number, text = waiting.pop(0)
+        number, title, text = waiting.pop(0)
         numbers = [number]
-        while waiting and len((joined := f"{text}\n\n{waiting[0][1]}").encode()) <= most:
+        while waiting and waiting[0][1] == title:
+            if len((joined := f"{text}\n\n{waiting[0][2]}").encode()) > most:
+                break
             text = joined
             numbers.append(waiting.pop(0)[0])
-        problem = _send_in_time(url, text)
+        problem = _send_in_time(url, title, text)
         with _writing:
             print("\n".join(json.dumps([number, problem]) for number in numbers), file=_results, flush=True)
         time.sleep(GAP_SECONDS)
@@ -109,9 +114,9 @@ def _serve(url: str, inbox: queue.SimpleQueue[tuple[int, str]]) -> None:
 if __name__ == "__main__":
     _results, sys.stdout = sys.stdout, sys.stderr  # A plug-in that prints must not garble the results.
     requests.Session.send = _checked_send  # type: ignore[method-assign, assignment]
-    inboxes: dict[str, queue.SimpleQueue[tuple[int, str]]] = {}
+    inboxes: dict[str, queue.SimpleQueue[tuple[int, str, str]]] = {}
     for line in sys.stdin:
-        number, url, text = json.loads(line)
+        number, url, title, text = json.loads(line)
         if not text:  # Only the URL's form is in question, and nothing is sent.
             with _writing:
                 print(
@@ -121,5 +126,5 @@ if __name__ == "__main__":
         if url not in inboxes:
             inboxes[url] = queue.SimpleQueue()
             threading.Thread(target=_serve, args=(url, inboxes[url]), daemon=True).start()
-        inboxes[url].put((number, text))
+        inboxes[url].put((number, title, text))
     os._exit(0)  # Without waiting for a send that hangs.

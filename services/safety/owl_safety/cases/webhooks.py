@@ -7,16 +7,13 @@ import itertools
 import json
 import sys
 import time
-from functools import partial
 
 import structlog
 from pydantic import SecretStr
 
-from owl_core.bus.consumer import Subscription
 from owl_core.concurrency import cancel_all
-from owl_core.contracts.events import Stream, WebhookDue, new_id
+from owl_core.contracts.events import WebhookDue, new_id
 from owl_core.contracts.payloads import LASTING, outgoing_key
-from owl_core.runtime import Runtime
 from owl_core.store import Transaction
 from owl_safety.metrics import PAGES
 from owl_safety.settings import SafetySettings
@@ -42,12 +39,12 @@ class Sender:
         self._input: asyncio.StreamWriter | None = None
         self._worker: asyncio.Task[None] | None = None
 
-    async def send(self, url: SecretStr, text: str) -> str:
+    async def send(self, url: SecretStr, text: str, title: str = "OWL") -> str:
         """Returns "" once the target has taken the message, else why not. Empty text only checks the URL."""
         number = next(self._numbers)
         result = self._results[number] = asyncio.Future[str]()
         # By standard input, because anyone can read a process's arguments.
-        self._unsent.append(json.dumps([number, url.get_secret_value(), text]).encode() + b"\n")
+        self._unsent.append(json.dumps([number, url.get_secret_value(), title, text]).encode() + b"\n")
         self._flush()
         if self._worker is None or self._worker.done():
             self._worker = asyncio.create_task(self._keep_working())
@@ -104,13 +101,6 @@ class Sender:
     def _settle(self, number: int, problem: str) -> None:
         if not (result := self._results.pop(number)).done():
             result.set_result(problem)
-
-
-def install(runtime: Runtime, settings: SafetySettings, group: str) -> None:
-    sender = Sender()
-    runtime.resources.push_async_callback(sender.close)
-    work = partial(deliver, settings, sender)
-    runtime.bus.subscribe(Subscription(Stream.WEBHOOKS, group, {WebhookDue: work}, CONCURRENCY, lane=None))
 
 
 def target_of(url: SecretStr) -> str:

@@ -44,6 +44,10 @@ page_unreachable: 学生是在群里说的，没加机器人好友就私聊不�
 unreachable: 私聊不到这位学生：对方是在群里说的，还没有加好友。在那之前你的消息送不到，请尽快当面找到本人。
 mark: 【OWL
 page_test: 【OWL 测试】这是一条测试呼叫，没有学生需要帮助。能看到它，说明通知是通的。
+ring_title: OWL 紧急呼叫，个案 {number}，请马上查看
+ring: 个案 {number} 需要立即处理，请打开 QQ 或控制台。（{time}）
+ring_test_title: OWL 响铃测试，没有学生需要帮助
+ring_test: 这是一次测试。手机静音时也能听到它，就设置好了。（{time}）
 digest: "【OWL 个案汇总】有 {count} 个个案等待接手：\n{cases}"
 case_line: "{number}　{kind}　{time}　{state}"
 cases_more: 另有 {count} 个，请到控制台查看。
@@ -192,6 +196,7 @@ alarm_budget_spent: "【OWL 提醒】{period}预算 {budget} 元已用完。普�
 alarm_balance_low: "【OWL 提醒】模型服务商的余额只剩 {balance} 元，请充值。"
 alarm_qq_offline: 【OWL 紧急】QQ 掉线了，学生的消息收不到，回复也发不出。请检查 NapCat 并重新登录。
 alarm_hotline_undelivered: 【OWL 紧急】有一条求助热线没能送达学生（个案 {number}）。请检查 QQ 是否在线，并设法直接联系对方。
+alarm_ring_failed: 【OWL 紧急】个案 {number} 的响铃没能发到某一部手机，正在重试。看到这条的老师请先处理个案，之后再到控制台的“响铃”页查看原因。
 alarm_message_undelivered: 【OWL 紧急】发给个案 {number} 学生的真人消息没有确认送达，请换个方式联系对方。
 alarm_case_flood: 【OWL 紧急】网页聊天短时间内出现了很多个案，可能有人在刷屏，也可能夹着真的求助。这些个案不再逐个呼叫，请现在到控制台查看。QQ 上的求助照常呼叫。
 alarm_provider_failing: "【OWL 紧急】{role}持续调用失败（{reason}）。学生可能只收到内置的回复，风险也可能只靠本地检测；热线和呼叫照常。请运行 owl doctor 查原因。"
