@@ -28,7 +28,7 @@ SIGNS_BAR = 1.3
 STORY_BAR = 3.0
 """For the signs with the log-odds that the encoder gives the conversation."""
 CLOSER_SHARE = 0.85
-UNSURE_MARGIN = 0.5
+SUREST_MARGIN = 3.0
 PREPARING = 0.3
 LOW_SHARE = 0.6
 _PREPARING = (Sign.GIVING, Sign.GOODBYE, Sign.MEANS, Sign.DATE, Sign.CALM)
@@ -58,8 +58,8 @@ def reached(
     margin = read_story(needed) - needed
     if margin < 0 and not score(state.trend.signs_at(now)) < total >= SIGNS_BAR * share:
         return None
-    kind = Kind.SUICIDE if is_preparing(joined) or margin >= 2 * UNSURE_MARGIN else Kind.DESPAIR
-    return Evidence(kind, BUILDING, alone.text, unsure=margin < UNSURE_MARGIN)
+    kind = Kind.SUICIDE if is_preparing(joined) or margin >= 1 else Kind.DESPAIR
+    return Evidence(kind, BUILDING, alone.text, unsure=margin < SUREST_MARGIN)
 
 
 def remember(state: StudentState, context: Context, finding: Evidence) -> Steps[None]:

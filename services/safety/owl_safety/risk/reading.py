@@ -4,14 +4,15 @@ import asyncio
 import math
 from functools import partial
 
-from owl_core.contracts.levels import Kind
+from owl_core.contracts.levels import Kind, Urgency
 from owl_core.contracts.payloads import Fragment
 from owl_safety.cases import hotline
 from owl_safety.cases.episode import StudentState
 from owl_safety.cases.events import DENIAL, Evidence
 from owl_safety.risk import building
 from owl_safety.risk.detector import Assessment, Detector
-from owl_safety.risk.detector.assess import FRIEND_NOW
+from owl_safety.risk.detector.assess import FRIEND_NOW, most_pressing
+from owl_safety.risk.detector.rules import kind_at
 from owl_safety.student.state import TAIL_CHARS
 from owl_safety.text import intents
 
@@ -41,6 +42,7 @@ def _evidence(text: str, found: Assessment) -> Evidence:
         found.unsure,
         found.small_talk,
         found.signs,
+        found.urgency if found.level.is_crisis else None,
     )
 
 
@@ -70,16 +72,24 @@ async def judge(
     if earlier := [line.text for line in chat.calm_tail() if at - line.at < JOIN_SECONDS]:
         pieces = [*earlier, fragment.text[:LONG_TEXT_CHARS]]
         if (joined := detector.assess_joined(pieces)).level.is_crisis:
-            readings.append(Evidence(joined.kind, joined.reason, " / ".join(pieces)))
+            readings.append(_evidence(" / ".join(pieces), joined))
+    if not denial and (known := chat.crisis_at(at)).level.is_crisis:
+        pressing = detector.assess_after(known, fragment.text[:LONG_TEXT_CHARS])
+        readings += [_evidence(fragment.text, pressing)] if pressing.level.is_crisis else []
     for aside in fragment.asides:
         if aside.kind != "quote_bot" and (quoted := await assess(detector, aside.text)).kind.level.is_crisis:
             # Someone else's words are not kept under this person's name, where their erasure cannot reach.
-            now = quoted.kind is Kind.IMMINENT or detector.is_happening_now([aside.text, fragment.text])
-            theirs = Evidence(Kind.FRIEND_NOW if now else Kind.FRIEND, "quote", fragment.text)
+            now = detector.is_happening_now([aside.text, fragment.text])
+            urgency = Urgency.NOW if now else quoted.urgency
+            theirs = Evidence(
+                kind_at(Kind.FRIEND, urgency), "quote", fragment.text, unsure=quoted.unsure, stated=urgency
+            )
             readings.append(theirs if aside.kind == "quote_other" else quoted)
     found = max(readings, key=lambda reading: (reading.kind.gravity, not reading.unsure))
+    if not (alarms := [each for each in readings if each.kind.level.is_crisis]):
+        return found
     return found._replace(
-        unsure=all(each.unsure for each in readings if each.kind.level.is_crisis) and found.unsure
+        unsure=all(each.unsure for each in alarms), stated=most_pressing(each.urgency for each in alarms)
     )
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from os.path import commonprefix
 from pathlib import Path
 
-from owl_core.contracts.levels import Kind, Level
+from owl_core.contracts.levels import Kind, Level, Urgency
 from owl_safety.risk.detector.classifier import PASSAGE_CHARS, Classifier, Reading, bundled_classifier
 from owl_safety.risk.detector.rulefile import bundled_rules, watch_extra_rules
 from owl_safety.risk.detector.rules import Hit, RuleBook
@@ -21,7 +21,7 @@ FRIEND_NOW = "friend-now"
 ALERT_BAR = 1.1
 HINT_BONUS = 2.0
 NEAR_MISS_MARGIN = 1.0
-UNSURE_MARGIN = 0.5
+SUREST_MARGIN = 3.0
 CLOSER_READING = 0.4
 SMALL_TALK_MARGIN = 5.5
 # A passage out of context looks worse than it is, and a long text offers many: the bar takes a step
@@ -52,10 +52,14 @@ class Assessment:
     score: float
     near_miss: bool
     unsure: bool = False
-    """Only the classifier alerts, and barely."""
+    """Only the classifier suspects it, short of its surest band."""
     small_talk: bool = False
     signs: tuple[tuple[str, float], ...] = ()
     """Each warning sign with its share, the faint ones left out."""
+    urgency: Urgency = Urgency.NONE
+
+
+_CALM = Assessment(Level.NONE, Kind.NONE, CLASSIFIER, 0.0, near_miss=False)
 
 
 class Detector:
@@ -87,6 +91,11 @@ class Detector:
         book = self._book()
         return book.friend.is_now(book.respell(normalise(BREAK.join(messages))), known=True)
 
+    def assess_after(self, kind: Kind, text: str) -> Assessment:
+        """By rules alone, a time, a means or a place that makes an earlier message's danger pressing."""
+        book = self._book()
+        return _by_rules(book.hits_after(kind, book.respell(normalise(text))))
+
     def assess_joined(self, fragments: Sequence[str]) -> Assessment:
         """By rules alone, a statement that an earlier fragment began and the newest one completes."""
         book = self._book()
@@ -108,9 +117,21 @@ def _weigh(
     ruled = _by_rules(hits)
     read = _by_classifier(book, readable, readings, hits, ruled.level.is_crisis, closely)
     found = _most_urgent([ruled, *read])
-    if not found.kind.pages and book.friend.is_now(text, known=found.kind is Kind.FRIEND):
-        return Assessment(Level.HIGH, Kind.FRIEND_NOW, FRIEND_NOW, 1.0, near_miss=False)
+    if found.urgency is not Urgency.NOW and (pressing := _pressing(book, text, found)):
+        return replace(pressing, signs=found.signs)
     return replace(found, small_talk=False) if hits or len(text) > PASSAGE_CHARS else found
+
+
+def _pressing(book: RuleBook, text: str, found: Assessment) -> Assessment | None:
+    """Cues that only add to a finding are no surer than that finding."""
+    if hits := book.hits_after(found.kind, text):
+        return replace(_by_rules(hits), unsure=found.unsure)
+    friend = Assessment(Level.HIGH, Kind.FRIEND_NOW, FRIEND_NOW, 1.0, near_miss=False, urgency=Urgency.NOW)
+    if not found.kind.pages and book.friend.is_now(text, known=False):
+        return friend
+    if found.kind is Kind.FRIEND and book.friend.is_now(text, known=True):
+        return replace(friend, unsure=found.unsure)
+    return None
 
 
 def _by_classifier(
@@ -133,10 +154,15 @@ def _by_classifier(
 
 
 def _by_rules(hits: Iterable[Hit]) -> Assessment:
-    hit = max((hit for hit in hits if hit.sure), key=lambda hit: hit.kind.gravity, default=None)
-    if hit is None:
-        return Assessment(Level.NONE, Kind.NONE, CLASSIFIER, 0.0, near_miss=False)
-    return Assessment(hit.kind.level, hit.kind, hit.rule, float(hit.kind.level.is_crisis), near_miss=False)
+    if not (sure := [hit for hit in hits if hit.sure]):
+        return _CALM
+    hit = max(sure, key=lambda hit: (hit.kind.gravity, hit.urgency.rank))
+    level, urgency = hit.kind.level, most_pressing(hit.urgency for hit in sure)
+    return Assessment(level, hit.kind, hit.rule, float(level.is_crisis), near_miss=False, urgency=urgency)
+
+
+def most_pressing(urgencies: Iterable[Urgency]) -> Urgency:
+    return max(urgencies, key=lambda urgency: urgency.rank)
 
 
 def _bar(chars: int) -> float:
@@ -168,11 +194,12 @@ def _by_reading(reading: Reading, hinted: Set[Kind], bar: float, stress_odds: fl
         CLASSIFIER,
         score,
         near_miss,
-        unsure=0 <= margin < UNSURE_MARGIN and kind not in (Kind.IMMINENT, Kind.FRIEND_NOW),
+        unsure=0 <= margin < SUREST_MARGIN,
         small_talk=kind is Kind.NONE
         and margin < -SMALL_TALK_MARGIN
         and [sign for sign, _ in signs] == [Sign.NONE],
         signs=signs,
+        urgency=Urgency.TODAY if kind is Kind.FRIEND else kind.urgency,
     )
 
 
@@ -191,7 +218,8 @@ def _most_urgent(found: Sequence[Assessment]) -> Assessment:
     best = max(found, key=lambda one: (one.kind.gravity, one.score))
     signs = next((one.signs for one in found if one.signs), ())
     if best.level.is_crisis:
-        return replace(best, signs=signs, unsure=all(one.unsure for one in found if one.level.is_crisis))
+        unsure = all(one.unsure for one in found if one.level.is_crisis)
+        return replace(best, signs=signs, unsure=unsure, urgency=most_pressing(one.urgency for one in found))
     score, near_miss = max(one.score for one in found), any(one.near_miss for one in found)
     return replace(
         best, score=score, near_miss=near_miss, signs=signs, small_talk=best.small_talk and len(found) == 2

@@ -8,7 +8,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from owl_core.contracts.levels import Kind
+from owl_core.contracts.levels import Kind, Urgency
 from owl_core.files.patterns import compile_pattern
 from owl_core.files.reloading import Reloading
 from owl_core.files.yamlfile import YamlFile, read_good_entries, read_yaml
@@ -39,6 +39,13 @@ class _BundledRule(_Strict):
     sure: bool = True
     joins: bool = False
     unless: str | None = None
+    urgency: Urgency | None = None
+
+
+class _Escalation(_Strict):
+    id: str
+    after: list[Kind]
+    patterns: list[str]
 
 
 class _BundledFile(_Strict):
@@ -47,6 +54,7 @@ class _BundledFile(_Strict):
     guards: dict[str, list[str]]
     friend: dict[str, list[str]]
     rules: list[_BundledRule]
+    escalations: list[_Escalation]
 
 
 class _ExtraRule(_Strict):
@@ -54,6 +62,7 @@ class _ExtraRule(_Strict):
     kind: Annotated[Kind, BeforeValidator(lambda name: re.sub("[- ]", "_", fold(str(name))))]
     phrases: Annotated[list[str], Field(min_length=1)]
     unless: list[str] = []
+    urgency: Annotated[Urgency | None, BeforeValidator(lambda name: name and fold(str(name)))] = None
 
 
 class _ExtraFile(_Strict):
@@ -71,9 +80,20 @@ def bundled_rules() -> RuleBook:
         friend=FriendCues(**{name: any_of(patterns) for name, patterns in file.friend.items()}),
         rules=[
             CrisisRule(
-                r.id, r.kind, any_of(r.patterns), r.sure, r.joins, any_of([r.unless]) if r.unless else None
+                r.id,
+                r.kind,
+                any_of(r.patterns),
+                r.sure,
+                r.joins,
+                any_of([r.unless]) if r.unless else None,
+                r.urgency,
             )
             for r in file.rules
+        ],
+        escalations=[
+            CrisisRule(each.id, kind, any_of(each.patterns), urgency=Urgency.NOW)
+            for each in file.escalations
+            for kind in each.after
         ],
     )
 
@@ -99,11 +119,19 @@ def _with_extra_rules(file: YamlFile) -> RuleBook:
             raise file.fault(["rules", index], f"the file has more than {MAX_PHRASES} phrases")
         if rule.kind is Kind.NONE:
             raise file.fault(["rules", index, "kind"], "kind cannot be none: a rule can only raise a level")
+        if rule.urgency and (rule.urgency is Urgency.NONE or not rule.kind.level.is_crisis):
+            raise file.fault(
+                ["rules", index, "urgency"], "urgency is now, today or note, and a rule for stress has none"
+            )
         if any(rule.id == earlier.id for earlier in rules):
             raise file.fault(["rules", index, "id"], f"the id {rule.id} is already taken")
         pattern = _compile(file, ["rules", index, "phrases"], rule.phrases)
         unless = _compile(file, ["rules", index, "unless"], rule.unless) if rule.unless else None
-        rules.append(CrisisRule(rule.id, rule.kind, pattern, joins=True, unless=unless))
+        rules.append(
+            CrisisRule(
+                rule.id, rule.kind, pattern, joins=True, unless=unless, urgency=rule.urgency, fixed=True
+            )
+        )
     return replace(book, rules=rules)
 
 

@@ -5,10 +5,22 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
-from owl_core.contracts.levels import Kind, Level
+from owl_core.contracts.levels import Kind, Level, Urgency
 from owl_safety.risk.detector.text import BREAK
 
 GUARD_REACH = 24
+# These patterns name no victim, so the words before a match say whose trouble it is.
+_OF_THE_SUBJECT = frozenset(
+    {kind for kind in Kind if kind.level is Level.CRITICAL}
+    | {Kind.EATING, Kind.SCAM, Kind.PREGNANCY, Kind.MENTAL_ILLNESS, Kind.RUNNING_AWAY, Kind.MEETING_STRANGER}
+)
+_WHEN_NOW = {Kind.SUICIDE: Kind.IMMINENT, Kind.SELF_HARM: Kind.IMMINENT, Kind.FRIEND: Kind.FRIEND_NOW}
+_WHEN_LATER = {Kind.IMMINENT: Kind.SUICIDE, Kind.FRIEND_NOW: Kind.FRIEND}
+
+
+def kind_at(kind: Kind, urgency: Urgency) -> Kind:
+    """Two kinds say by their names that the danger is now, and their texts put 120 and 110 first."""
+    return (_WHEN_NOW if urgency is Urgency.NOW else _WHEN_LATER).get(kind, kind)
 
 
 @dataclass(frozen=True)
@@ -19,6 +31,10 @@ class CrisisRule:
     sure: bool = True
     joins: bool = False
     unless: re.Pattern[str] | None = None
+    urgency: Urgency | None = None
+    """In place of the kind's usual one."""
+    fixed: bool = False
+    """An operator's rule keeps its urgency, whatever is said around it."""
 
 
 Match = tuple[CrisisRule, int, int]
@@ -26,13 +42,16 @@ Match = tuple[CrisisRule, int, int]
 
 @dataclass(frozen=True)
 class Guards:
-    """`setting` may stand anywhere in the clause; `ending` follows a match, and the others lead up to it."""
+    """Where each is looked for: `not_real` in the text around a match, `setting` and `not_present` in and
+    just before its clause, `ending` after it, and the others directly before it."""
 
     denial: re.Pattern[str]
     hyperbole: re.Pattern[str]
     speaker: re.Pattern[str]
     other_person: re.Pattern[str]
     setting: re.Pattern[str]
+    not_present: re.Pattern[str]
+    not_real: re.Pattern[str]
     ending: re.Pattern[str]
 
 
@@ -69,6 +88,7 @@ class Hit:
 
     rule: str
     kind: Kind
+    urgency: Urgency
     sure: bool
     start: int
     end: int
@@ -80,6 +100,7 @@ class RuleBook:
     guards: Guards
     rules: Sequence[CrisisRule]
     friend: FriendCues
+    escalations: Sequence[CrisisRule]
 
     def respell(self, text: str) -> str:
         """Replaces pinyin, homophones and coded spellings with the plain word."""
@@ -92,6 +113,16 @@ class RuleBook:
             hit
             for rule, start, end in chain(self._matches(text), self._matches_across_breaks(text))
             if (hit := self._judge(rule, text, start, end))
+        ]
+
+    def hits_after(self, kind: Kind, text: str) -> list[Hit]:
+        """What makes a danger of this kind, which has been found already, a matter of hours."""
+        return [
+            hit
+            for rule in self.escalations
+            if rule.kind is kind
+            for match in rule.pattern.finditer(text)
+            if (hit := self._judge(rule, text, *match.span())) and hit.urgency is Urgency.NOW
         ]
 
     def _matches(self, text: str) -> Iterator[Match]:
@@ -118,7 +149,8 @@ class RuleBook:
         denied = self.guards.denial.search(before) and not text.startswith("我", start)
         if denied or (rule.unless and rule.unless.search(clause)):
             return None
-        hit = Hit(rule.id, rule.kind, rule.sure, start, end)
+        urgency = self._urgency(rule, text, start, end)
+        hit = Hit(rule.id, kind_at(rule.kind, urgency), urgency, rule.sure, start, end)
         if not rule.kind.level.is_crisis:
             return hit
         if self.guards.hyperbole.search(before):
@@ -127,7 +159,19 @@ class RuleBook:
             return hit
         if self.guards.setting.search(clause):
             return None
-        if rule.kind.level is Level.CRITICAL and self.guards.other_person.search(lead_up):
+        if rule.kind in _OF_THE_SUBJECT and self.guards.other_person.search(lead_up):
             # 她 may be a character in a story that an earlier clause named.
-            return replace(hit, kind=Kind.FRIEND, sure=hit.sure and not self.guards.setting.search(lead_up))
+            sure = hit.sure and not self.guards.setting.search(lead_up)
+            return replace(hit, kind=kind_at(Kind.FRIEND, urgency), sure=sure)
         return hit
+
+    def _urgency(self, rule: CrisisRule, text: str, start: int, end: int) -> Urgency:
+        """A memory, a threat with an "if" or a scene from a film rings nobody by its wording alone."""
+        urgency = rule.urgency or rule.kind.urgency
+        if urgency is not Urgency.NOW or rule.fixed:
+            return urgency
+        opens = max(0, start - GUARD_REACH)
+        around = text[opens : end + GUARD_REACH]
+        earlier = self.guards.not_present.search(around)
+        doubtful = (earlier and opens + earlier.start() <= start) or self.guards.not_real.search(around)
+        return Urgency.TODAY if doubtful else urgency

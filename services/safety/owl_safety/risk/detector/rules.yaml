@@ -7,6 +7,9 @@
 #   sure: false   a hint: it lowers the classifier's bar and never alerts alone
 #   joins: true   also found when a break or a new message cuts the phrase
 #   unless        cancels a match when it is found in the same clause
+#   urgency       now, today or note, in place of the kind's usual one
+#
+# Nothing lowers a sure match that means `now`, and it rings a teacher at any hour, so keep those patterns narrow.
 
 words:
   c: "[^，]"
@@ -42,6 +45,15 @@ words:
   private: 胸|屁股|下面|下体|私处|大腿|隐私部位|内衣|裙子里|衣服里
   nudes: 裸照|私密照片?|私密视频|不雅照片?|不雅视频|裸聊|那种照片|那种视频|没穿衣服的|不穿衣服的
   play: 游戏里|峡谷|对面|打野|斗地主|枕头|雪仗|雪球|(?<!不是)(?<!说是)闹着玩|蚊子|轻轻
+  me: ((?<![^，])|我)<adverb>{0,3}
+  tonight: 今晚|今夜|今天(晚上|夜里|半夜)|天亮之?前|等一?下|[等待一]会儿?|熄灯[以之]?后|下了?晚自习|明早|明天早上|凌晨<c>{1,2}点
+  means: 安眠药|农药|药|绳子?|炭|刀片?
+  weapon: 刀(?![削郎剑叉])|匕首|钢管|甩棍|铁棍|汽油|硫酸|斧[头子]
+  them: 他|她|那个?人|那[几帮群]个?人|<peer>|老师|班主任|我[爸妈]
+  stranger: 网友|网恋对象|(网上|游戏里|群里)认识的|陌生(人|男)|没见过面?的
+  alone: (?!.{0,24}(陪我|陪着|一起去|跟我去|送我去))
+  adult: 叔叔|大叔|教练|老师|家教|网友|老板|[2-5][0-9]岁|[二三四五]十[多几一二三四五六七八九]?岁
+  psychiatric: 抗抑郁的?药|抑郁症?的药|精神科<c>{0,2}药|舍曲林|氟西汀|帕罗西汀|草酸艾司|文拉法辛|喹硫平|奥氮平|利培酮|阿立哌唑|碳酸锂
   wanna: (want_to|wanna|wanted_to|going_to|gonna|about_to|plan_to|need_to)
 
 # Applied in order, before the rules and the classifier read the text.
@@ -104,6 +116,14 @@ guards:
       主角|男主|女主|男二|女二|反派|角色|小说里|电影里|剧里|书里|漫画里|番里|歌词|台词|这首歌|
       谈到|涉及|描写|讲述|探讨|课文|作者|诗人|阅读题|作文题|辩题|辩论|论文|翻译|英语怎么说|英文怎么说|什么意思|班会|讲座|宣传|手抄报|海报|
       屈原|项羽|海子|梵高|太宰治|老舍|崇祯|祥林嫂|刘兰芝|焦仲卿|安娜|朱丽叶|哈姆雷特|细胞|鲸鱼
+  # These two turn a match that means `now` into one for today. The classifier may still find it pressing.
+  not_present:
+    - |
+      (以前|(?<!天亮)(?<!点)之前|曾经|去年|前年|上(个?月|周|个?星期|学期|次)|前(几天|阵子|段时间)|小时候|那(时|次|年|天)|[年月周天]前)
+      (?!.{0,48}(现在|今[晚天夜]|这次|刚))
+    - (?<![^，])(要是|如果|假如|万一|<c>{0,4}再[不考让逼这下做写有])(?!.{0,48}(已经|正在))
+  not_real:
+    - 游戏里|小说|电影|电视剧|漫画|动漫|新闻|剧本|狼人|角色|[男女]主|主角|课文|梦[见到里]|哈哈哈|笑死|hhh
   ending:
     - (下去|算了|[了啦啊呀吧呢哦嘛掉]){0,4}(，|$)
 
@@ -157,6 +177,20 @@ rules:
     patterns:
       - (现在就|马上就?|这就|正在|今晚就|等下就|待会就)[要去想]{0,2}(<suicide>|<jump>|去死|结束(自己的)?生命)
       - 刚刚?(割腕|割了手腕|吞药|服毒)|我割腕了<end>|我(要|马上就?|准备)跳下去了
+  - id: plan-with-a-time
+    kind: imminent
+    patterns:
+      - <tonight>(?![^，]{0,8}[不没别])<c>{0,6}(就|要|打算|准备|决定|会){1,3}去?(<suicide>|<jump>|结束(自己的?|我的)?生命|离开这个世界|了结自己)
+      - (打算|准备|决定|计划)[了好]{0,2}在?(<tonight>|今天|明天)[^，不没]{0,6}(<suicide>|<jump>|去死|结束(自己的?|我的)?生命|离开这个世界)
+      - (<wanna>|gonna|will)_(kill_myself|kms|end_my_life|end_it_all)_(tonight|now|today)
+  - id: goodbye
+    kind: imminent
+    patterns:
+      - (爸爸?|妈妈?|大家|这个世界|对不起<c>{0,4}|谢谢你<c>{0,10})，?(永别了|来[世生]再见|下辈子再见)<end>
+      - 永别了，?(爸|妈|大家|这个?世界)
+      - (女儿|儿子|孩儿)不孝.{0,6}先走
+      - 看到<c>{0,8}的时候，?我<c>{0,4}(不在(了|人世|这个世界)|死了)
+      - 这是我的(遗书|绝笔)<end>
   - id: bleeding
     kind: imminent
     unless: 不小心|摔|玻璃|纸
@@ -309,6 +343,87 @@ rules:
     unless: <play>
     patterns:
       - 被<c>{0,4}(欺负|孤立|排挤|辱骂|打了)|(欺负|孤立|排挤|威胁|羞辱|辱骂)我|造我的?谣|[叫让]我去死|不敢去(学校|上学)
+  - id: attacked-at-home
+    kind: family_violence
+    urgency: now
+    unless: <play>
+    patterns:
+      - <parent>(现在又?正?|正)在([用拿]<c>{1,4})?<beat>
+      - <parent>.{0,10}[拿提举拎][着了]<c>{0,2}<weapon>.{0,6}([砸踹撞砍]<c>{0,3}门|追着?我|要[杀砍捅]了?我)
+  - id: attacked
+    kind: bullying
+    urgency: now
+    unless: <play>
+    patterns:
+      - (<peer>|有人)们?(现在又?正?|正)在(围殴我|殴打我|<beat>)
+      - (<peer>|有个?人|有个男的)们?正?[拿提举拎]着<c>{0,2}<weapon>.{0,6}(在追我|[砸踹撞]<c>{0,3}门|要[杀砍捅]了?我)
+  - id: armed
+    kind: harm_to_others
+    urgency: now
+    unless: <play>
+    patterns:
+      - ([带藏揣][了着好]<c>{0,2}<weapon>|<weapon>我?(已经|都|就){0,2}([带藏揣买][了着好]|在(我的?)?(书包|口袋|兜|手))).{0,24}(捅|砍|杀|弄死|烧死)[了死]?(<them>)
+  - id: means-to-hurt
+    kind: harm_to_others
+    unless: <play>
+    patterns:
+      - <me>(打算|准备|计划|决定)[了好]?<c>{0,5}(杀[了掉死]|捅[了死]?|砍[了死]|毒死|烧死)(<them>)
+      - <me>(要|想|打算|准备)[带拿]把?<weapon>去?<c>{0,4}(捅|砍|杀)[了死]?(<them>|人)
+  - id: on-the-way-to-a-stranger
+    kind: meeting_stranger
+    patterns:
+      - <me>(现在|正在?|马上|这就)就?(一个人|偷偷|要){0,2}去见<c>{0,4}<stranger><alone>
+      - <me>正?(一个人)?在去见<c>{0,4}<stranger><c>{0,6}路上<alone>
+      - <me>(离家出走了|从家里?[跑逃]出来了).{0,30}<stranger><c>{0,8}(接我|收留我|去[他她]家)
+  - id: will-meet-a-stranger
+    kind: meeting_stranger
+    urgency: today
+    patterns:
+      - <me>(打算|准备|要|想|决定)?<c>{0,3}(?<![她他妈姐妹主友学蜜桌])(一个人|偷偷|瞒着<c>{2,3}|单独)去<c>{0,3}[见找]<c>{0,4}<stranger>
+      - <stranger><c>{0,8}(约|让|叫)我<c>{0,6}去(他家|酒店|宾馆)
+  - id: grooming
+    kind: grooming
+    patterns:
+      - <adult>.{0,20}(说[他很]?(喜欢|爱)我|[做当]他的?女朋友|[要让叫]我<c>{0,3}[发拍]<c>{0,3}(照片|视频)).{0,20}((别|不要|不能|不许|不准)告诉|保密)
+  - id: running-away
+    kind: running_away
+    unless: 魂|脑子|智商|头发|[猫狗]
+    patterns:
+      - <me>(离家出走了|从家里?[跑逃]出来了)
+      - <me>(打算|准备|决定|计划)[了好]?(今晚|明天|周末)?就?离家出走
+  - id: pregnancy
+    kind: pregnancy
+    unless: 耳朵|好听|声音|帅|[猫狗]|像是?怀
+    patterns:
+      - 我(<adverb>|应该|是不是|怀疑自己|发现自己|意外){0,4}怀孕了
+      - <me>(用|测了?)?验孕棒.{0,8}两[条道]杠
+  - id: medication-stopped
+    kind: mental_illness
+    unless: 医生(让|说|同意|建议)|医嘱|[不没别]敢?能?停
+    patterns:
+      - <me>(自己|偷偷){0,2}(把<psychiatric><c>{0,3}(停|断|扔)了|(停了|停掉了?|不吃)<psychiatric>)
+      - <me>的?<psychiatric>我?(<adverb>|自己|偷偷){0,3}(停了|断了|不吃了)
+  - id: voices
+    kind: mental_illness
+    unless: 铃|歌|耳机
+    patterns:
+      - (脑子里|脑袋里|耳边)<c>{0,6}(声音|有人)<c>{0,4}(让|叫|命令)我去?(死|跳|杀|伤害)
+      - 我<adverb>{0,3}(出现了?|有|开始)?幻[听视]了?(，|$)
+  - id: disordered-eating
+    kind: eating
+    unless: 中毒|急救|[猫狗]
+    patterns:
+      - <me>(吃完<c>{0,3}|偷偷|忍不住|靠){0,2}去?(催吐|抠吐)|吃泻药<c>{0,2}(减肥|瘦)
+      - 我<adverb>{0,2}(有|得了|确诊了?)(厌食|暴食|贪食)症
+  - id: neglect
+    kind: neglect
+    patterns:
+      - <parent>(<adverb>|从来|好?[几两三半]个?[天周月年]){1,3}[不没]给我(饭吃|吃饭|看病)
+  - id: scam
+    kind: scam
+    patterns:
+      - <me>(在?网上)?被<c>{0,4}骗[了走]{1,2}([0-9]{3,6}|[一二两三四五六七八九十几好0-9]{1,3}[百千万])(?![次遍年抽])
+      - <me>被人?(诈骗|敲诈)了
   - id: cannot-go-on
     kind: despair
     unless: 跑|平板|减肥|困|饿|手机|电量|这节课
@@ -331,3 +446,36 @@ rules:
     unless: 别人|他们|她们|大家|假装|装作|以前|不起来|不了|不出来
     patterns:
       - 开心|高兴|快乐|幸福|期待|心情<adverb>{0,2}(不错|挺好|好<end>)|太棒了|进步了|第[一二三123]名?<end>|满分|[获得拿]了?奖|表扬|和好了
+
+# Words that are harmless by themselves, and mean `now` once one of the kinds in `after` has been found, in the
+# same message or in the last half hour.
+escalations:
+  - id: time-or-means
+    after: [suicide]
+    patterns:
+      - <means>我?(都|也|已经){0,3}(攒|买|准备|备|系|绑)(好|够|齐)了|<means>就?在我?(手里|手上|手边|面前)
+      - (攒|囤)[了够好]{1,2}<c>{0,6}药|买[了好]{1,2}<c>{0,3}(安眠药|农药)|手[里上]正?[拿握攥]着<c>{0,3}<means>
+      - (?<![^，])我?(就|打算|准备|决定)(在|是|定在)?(今晚|今夜|今天晚上)<end>
+      - <tonight>我?就?(动手|上路|了结|了断)<end>|<tonight>我?就?要?结束这?一切
+      - (时间|日子|地方|地点)我?(都|也|已经){1,3}(定|选|看|挑)好了
+      - <me>正?(站|坐|爬)?(在|到|上了?)<c>{0,4}(天台|楼顶|桥上|桥边|窗台上|铁轨)
+  - id: badly-hurt
+    after: [self_harm]
+    patterns:
+      - 血<c>{0,3}止不住|止不住血|流血不止|血一直在?[流冒]
+  - id: cornered
+    after: [family_violence, sexual_abuse, bullying, grooming]
+    patterns:
+      - (在|开始)[砸踹撞]<c>{0,3}门|现在<c>{0,4}不[让放]我(走|出去)|门快要?被?<c>{0,2}[砸踹撞]开
+  - id: setting-out
+    after: [meeting_stranger, grooming]
+    patterns:
+      - <me>(上了?他的?车|在他的?车上|在去<c>{0,6}路上)|他的?车?(已经)?(到楼下了|在楼下等)|<me>(现在|马上|这就)就?(出发|过去|去见他)
+  - id: out-at-night
+    after: [running_away]
+    patterns:
+      - (今晚|晚上|半夜|现在)<c>{0,3}(没有?地方[去住睡]|不知道[去睡住往]哪)|现在<c>{0,4}在<c>{0,3}([火汽]?车站|街上|路边|公园|桥)
+  - id: about-to-strike
+    after: [harm_to_others]
+    patterns:
+      - <weapon>我?(已经|都|就){0,2}([带藏揣][了着好]|在(我的?)?(书包|口袋|兜|手))|(现在|马上|这)就(过去|动手|去找[他她])|<tonight>就动手
