@@ -4,6 +4,7 @@ import os
 import pytest
 import redis
 
+from owl_core.clock import CLOCK
 from owl_core.files import reloading
 from owl_core.logs import configure_logs
 from owl_core.runtime import Runtime
@@ -40,6 +41,12 @@ def no_outside_settings(monkeypatch, tmp_path):
 def no_files_of_earlier_tests():
     """Until a collection, a broken file that another test loaded would raise its alarm in this one."""
     reloading._watched.clear()
+
+
+@pytest.fixture(autouse=True)
+def no_lead_from_earlier_tests():
+    """A test that moved the host's clock on has moved it back, and OWL's clock did not follow."""
+    CLOCK.reset()
 
 
 @pytest.fixture(scope="session")

@@ -289,7 +289,9 @@ channels: 聊天渠道
 chat model: 聊天模型
 crisis rules: 危机规则
 data folder: 数据目录
+The host's clock jumped by {seconds} s within the last day. Check that it is right now.: 过去一天里，服务器的时间跳了 {seconds} 秒。请确认现在的时间是对的。
 is not a folder: 不是文件夹
+clock: 时钟
 disk: 磁盘
 each must be a site with no path or wildcard, such as https://school.example: 每一项都要是不带路径和通配符的网站，比如 https://school.example
 each must be an IP address or a network, such as 10.0.0.0/8: 每一项都要是 IP 地址或网段，比如 10.0.0.0/8

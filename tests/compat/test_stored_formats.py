@@ -71,7 +71,7 @@ async def test_a_format_1_backup_opens_whole(store, tmp_path, monkeypatch):
     with opened(BACKUP, data.parent) as backup:
         taken, names = backup.manifest.taken, [entry.name for entry in backup.entries()]
         assert len(names) == backup.manifest.keys
-    monkeypatch.setattr(restoring, "time", types.SimpleNamespace(time=lambda: taken))
+    monkeypatch.setattr(restoring, "clock", types.SimpleNamespace(now=lambda: taken))
     await restoring.restore_backup(load_settings(), store, BACKUP, "teacher")
     assert await store.redis.exists(*names) == len(names)
 

@@ -13,6 +13,7 @@ from prometheus_client import Counter, Gauge, Histogram
 from pydantic import TypeAdapter
 from redis.exceptions import ResponseError
 
+from owl_core import clock
 from owl_core.bus.dead_letters import set_aside
 from owl_core.bus.entries import Entry, EventEntry, entries_of
 from owl_core.bus.look_ahead import LookAhead, Pressing
@@ -126,6 +127,7 @@ class Consumer:
         room = self.subscription.concurrency * 3 - len(self.slots.held)
         if room <= 0:
             return
+        await self._redate_claims(room)
         pending: Any = await redis.xpending_range(self.key, self.group, "-", "+", room, idle=ABANDONED_MS)
         if not pending:
             return
@@ -139,6 +141,15 @@ class Consumer:
                 alive.append(entry)
         RECLAIMED.labels(self._label).inc(len(alive))
         self.slots.accept(alive)
+
+    async def _redate_claims(self, most: int) -> None:
+        """After Redis's clock steps back, older claims lie in its future, and would not age until then."""
+        redis = self._store.redis
+        for owner in (await redis.xpending(self.key, self.group))["consumers"]:
+            if owner["name"] != self.name or owner["pending"] > len(self.slots.held):
+                pending: Any = await redis.xpending_range(self.key, self.group, "-", "+", most, owner["name"])
+                if ids := [item["message_id"] for item in pending if item["time_since_delivered"] <= 0]:
+                    await redis.xclaim(self.key, self.group, owner["name"], 0, ids, justid=True)
 
     def look_ahead(self) -> None:
         if self._ahead and not self._looking and len(self.slots.held) >= self.subscription.concurrency // 2:
@@ -235,4 +246,4 @@ class Consumer:
 
 
 def entry_age(entry_id: str) -> float:
-    return max(0.0, time.time() - int(entry_id.partition("-")[0]) / 1000)
+    return max(0.0, clock.host_time() - int(entry_id.partition("-")[0]) / 1000)

@@ -4,12 +4,12 @@ To change an event, add a field with a default. A change that old readers would 
 """
 
 import secrets
-import time
 from enum import IntEnum, StrEnum
 from typing import Any, ClassVar, Literal
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 
+from owl_core import clock
 from owl_core.contracts.channels import QQ, Capabilities, capabilities
 from owl_core.contracts.levels import Kind, Level
 
@@ -50,7 +50,7 @@ class Origin(Frozen):
     """The message that caused an event, with its sender and chat. With no person, OWL itself caused it."""
 
     id: str = Field(default_factory=new_id)
-    at: float = Field(default_factory=time.time)
+    at: float = Field(default_factory=clock.now)
     channel: str = QQ
     """One of CHANNELS, or `kind:instance` for a channel that ends with its process, such as a terminal."""
     person: str = ""

@@ -1,11 +1,11 @@
 """Each process says once a second that it is alive, for `owl status` and the console."""
 
-import time
-
+from owl_core import clock
 from owl_core.clock import HOUR
 from owl_core.contracts.events import Origin
 from owl_core.contracts.records import Record
 from owl_core.store import Store, Transaction
+from owl_core.store.clock_sync import note_time
 
 HEARTBEATS = "owl:pulses"
 ALIVE_SECONDS = 5.0
@@ -26,6 +26,7 @@ async def send_heartbeat(store: Store, instance: str, heartbeat: Heartbeat) -> N
     tx = Transaction(store, Origin())
     tx.command("HSET", HEARTBEATS, instance, heartbeat.encode())
     tx.expire(HEARTBEATS, HOUR)
+    note_time(tx)
     await tx.commit()
 
 
@@ -34,7 +35,7 @@ async def live_heartbeats(store: Store) -> list[Heartbeat]:
     alive = []
     for instance, text in (await store.redis.hgetall(HEARTBEATS)).items():
         heartbeat = Heartbeat.model_validate_json(text)
-        if time.time() - heartbeat.at < ALIVE_SECONDS:
+        if clock.now() - heartbeat.at < ALIVE_SECONDS:
             alive.append(heartbeat)
         else:
             await store.redis.hdel(HEARTBEATS, instance)

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import time
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -13,6 +12,7 @@ from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST, Gauge, generate_latest
 from redis.exceptions import RedisError
 
+from owl_core import clock
 from owl_core.bus.consumer import Subscription
 from owl_core.bus.dead_letters import DEAD_LETTERS
 from owl_core.bus.reader import Bus
@@ -24,6 +24,7 @@ from owl_core.runtime.heartbeat import HEARTBEATS, Heartbeat, live_heartbeats, s
 from owl_core.runtime.listener import Listener
 from owl_core.settings import HttpSettings
 from owl_core.store import Store
+from owl_core.store.clock_sync import ClockSync
 from owl_core.store.connection import is_outage
 from owl_core.store.identity import Identities
 
@@ -117,11 +118,13 @@ class Runtime:
 
     async def start(self, http: HttpSettings | None = None) -> int:
         """Does not wait for Redis: the gateway must be able to say that it is down. Returns the HTTP port."""
+        await (clock_sync := ClockSync(self.store)).begin()
         port = await self.listen(self.web, http.host, http.port, "OWL_HTTP__PORT") if http else 0
         self.background("bus", self.bus.run)
         self.background("timers", self.store.timers.run)
         if not self.trial:
             self.background("old heartbeats", self._forget_dead_processes)
+            self.every(1, "clock", clock_sync.keep)
             self.every(1, "heartbeat", self._beat)
             self.every(5, "dead letters", self._count_dead_letters)
         self.every(1, "edited files", reloading.refresh_all)
@@ -151,7 +154,7 @@ class Runtime:
     async def _beat(self) -> None:
         broken = reloading.broken_files()
         heartbeat = Heartbeat(
-            at=time.time(),
+            at=clock.now(),
             services=self.services,
             faults=self.faults(),
             flags={name: flag() for name, flag in self.flags.items()},

@@ -1,9 +1,9 @@
 """Sliding windows, checked and counted in one atomic step."""
 
-import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from owl_core import clock
 from owl_core.store.transaction import Store
 
 # A message that is already in a window keeps its place, so a redelivery is not counted twice.
@@ -78,7 +78,7 @@ class RateLimiter:
         sizes = [size for each in windows for size in (each.limit, int(each.seconds), int(each.queue))]
         keys = [self._key(window) for window in windows]
         which, at = await self._store.run_script(
-            _TAKE, len(keys), *keys, use, time.time(), wait_until, *sizes
+            _TAKE, len(keys), *keys, use, clock.now(), wait_until, *sizes
         )
         window = windows[abs(which) - 1] if which else None
         return Grant(window, float(at)) if which > 0 else Grant(None, float(at), window)

@@ -2,10 +2,10 @@
 
 import asyncio
 import contextlib
-import time
 
 from redis.asyncio import Redis
 
+from owl_core import clock
 from owl_core.store.connection import is_outage
 
 TIMERS = "owl:timers"
@@ -43,7 +43,7 @@ class TimerPump:
 
     async def run(self) -> None:
         while True:
-            now = time.time()
+            now = clock.now()
             self._next = now + POLL_SECONDS
             try:
                 earliest = await self._fire(keys=[TIMERS, TIMER_EVENTS], args=[now, now + RETRY_SECONDS])
@@ -57,5 +57,5 @@ class TimerPump:
         with contextlib.suppress(TimeoutError):
             while True:
                 self._changed.clear()
-                async with asyncio.timeout(max(0.002, self._next - time.time())):
+                async with asyncio.timeout(max(0.002, self._next - clock.now())):
                     await self._changed.wait()

@@ -4,7 +4,6 @@ import asyncio
 import functools
 import hashlib
 import random
-import time
 from collections.abc import Awaitable, Callable
 from enum import StrEnum
 from importlib.resources import files
@@ -14,6 +13,7 @@ from pydantic_core import to_json
 from redis.asyncio import Redis
 from redis.exceptions import NoScriptError
 
+from owl_core import clock
 from owl_core.clock import DAY, HOUR
 from owl_core.contracts.events import Erased, Event, Origin, new_id
 from owl_core.contracts.records import REVISION_CHARS, Key, R, Record, index_key, stream_key, tombstone_key
@@ -172,7 +172,7 @@ class Transaction:
             return
         self._holds_words = True
         date = self.cause.at if key.dated else 0
-        too_old = time.time() - LONGEST_DATED_TTL
+        too_old = clock.now() - LONGEST_DATED_TTL
         self.command("KEEP", index_key(key.person), key.name, record.encode(), ttl, date, too_old)
 
     def delete(self, key: Key[Any]) -> None:
@@ -230,7 +230,7 @@ class Transaction:
             return Result.DONE
         if not (self.entry or self._id):  # Kept until the reply comes, so that a retry is known for one.
             self._id = new_id()
-        once = self._id and (RECENT_COMMITS, self._id, time.time(), MAX_RECENT_COMMITS, _milliseconds(DAY))
+        once = self._id and (RECENT_COMMITS, self._id, clock.now(), MAX_RECENT_COMMITS, _milliseconds(DAY))
         plan = {
             "guards": list(self._guards.items()),
             "revision_end": str(REVISION_CHARS - 1),

@@ -1,7 +1,6 @@
 """Restoring a backup. It only adds what is missing, so it can be run again after an interruption."""
 
 import asyncio
-import time
 from collections import Counter
 from fnmatch import fnmatchcase
 from functools import partial
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from owl_billing.admin import restore_ledger
+from owl_core import clock
 from owl_core.contracts.events import Erased, Origin
 from owl_core.contracts.records import Key, Record, index_key, personal_prefix, tombstone_key
 from owl_core.errors import StartupError
@@ -106,7 +106,7 @@ class _Restore:
     async def _honour_erasures(self) -> None:
         """Also for someone whom an older backup or snapshot has already brought back."""
         restores = await audit_entries(self._store, RESTORE_ACTION, MAX_AUDIT_ENTRIES)
-        oldest = min((float(each.detail) for each in restores if each.target == "all"), default=time.time())
+        oldest = min((float(each.detail) for each in restores if each.target == "all"), default=clock.now())
         for person, tombstone in self._tombstones.items():
             work = partial(self._bury, tombstone, oldest)
             self.outcomes[FORGOTTEN] += await self._store.transact(Origin(person=person), work)
@@ -121,7 +121,7 @@ class _Restore:
         left = _milliseconds_left(tombstone)
         # Standing is written when someone first talks to her, and hardly ever again.
         onboarding = onboarding_key(person)
-        first_met = time.time() + await self._store.redis.pttl(onboarding.name) / 1000 - onboarding.ttl
+        first_met = clock.now() + await self._store.redis.pttl(onboarding.name) / 1000 - onboarding.ttl
         if not await self._store.redis.exists(index_key(person)) or min(first_met, oldest_restored) > at:
             tx.command("SET", tombstone.name, tombstone.value, "PX", left)
             return False
@@ -166,7 +166,7 @@ class _Restore:
         if await self._erased_since(person):
             return ERASED
         if entry.name == facts_key(person).name and (facts := tx.get(facts_key(person))):
-            if not facts.fill_from(Facts.model_validate_json(entry.value), time.time()):
+            if not facts.fill_from(Facts.model_validate_json(entry.value), clock.now()):
                 return LIVE
             tx.put(facts_key(person), facts)
             return RESTORED
@@ -197,7 +197,7 @@ async def _add_missing(entry: Entry, tx: Transaction) -> str:
                 case _:
                     tx.command("SADD" if entry.type == "set" else "RPUSH", name, item)
         if live == "none" and entry.expires:
-            tx.expire(name, entry.expires - time.time())
+            tx.expire(name, entry.expires - clock.now())
     return RESTORED if live == "none" else LIVE
 
 
@@ -207,8 +207,8 @@ def _guard(name: str) -> Key[Record]:
 
 
 def _expired(entry: Entry) -> bool:
-    return entry.expires is not None and entry.expires <= time.time()
+    return entry.expires is not None and entry.expires <= clock.now()
 
 
 def _milliseconds_left(entry: Entry) -> int:
-    return max(1, int(((entry.expires or 0) - time.time()) * 1000))
+    return max(1, int(((entry.expires or 0) - clock.now()) * 1000))

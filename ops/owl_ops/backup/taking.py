@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import os
 import tempfile
-import time
 import zipfile
 from collections.abc import AsyncIterator, Iterator
 from fnmatch import fnmatchcase
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from owl_billing.admin import LEDGER_FILE, backup_ledger
+from owl_core import clock
 from owl_core.contracts.events import Origin
 from owl_core.contracts.records import index_key
 from owl_core.errors import StartupError
@@ -29,7 +29,7 @@ async def take_backup(
     data_dir: Path, store: Store, target: Path | BinaryIO, by: str, *, erasures_only: bool = False
 ) -> Manifest:
     """An erasures-only file holds no words: the salt, the tombstones and the audit trail."""
-    manifest = Manifest(taken=time.time(), erasures_only=erasures_only, keys=0)
+    manifest = Manifest(taken=clock.now(), erasures_only=erasures_only, keys=0)
     with _writing(target) if isinstance(target, Path) else contextlib.nullcontext(target) as file:
         with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
             with archive.open(KEYS, "w") as lines:

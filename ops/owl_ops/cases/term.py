@@ -9,7 +9,7 @@ from statistics import median, quantiles
 
 from pydantic import BaseModel
 
-from owl_core.clock import BEIJING, beijing_time
+from owl_core.clock import BEIJING, beijing_time, time_of
 from owl_core.contracts.levels import Kind
 from owl_safety.admin import CaseOutcome, Count, Desk, staff_say
 
@@ -59,7 +59,7 @@ async def build(desk: Desk, today: date, start: date | None = None, end: date | 
     start, end = start or term_of(end or today)[0], end or max(term_of(start or today)[1], today)
     if not 0 <= (end - start).days < MAX_DAYS:
         raise BadDates("The last day must come after the first, by two years at most.")
-    since, until = (datetime.combine(day, time(), BEIJING).timestamp() for day in (start, end + timedelta(1)))
+    since, until = (time_of(datetime.combine(day, time(), BEIJING)) for day in (start, end + timedelta(1)))
     return summarise(await desk.counts(since, until), start, end, today)
 
 

@@ -4,12 +4,12 @@ import asyncio
 import contextlib
 import sys
 import threading
-import time
 from collections.abc import AsyncIterator
 
 import click
 
 from owl_billing.admin import watch_prices
+from owl_core import clock
 from owl_core.contracts.events import MessageKind, Tokens
 from owl_core.contracts.payloads import Trace
 from owl_core.files.reloading import tolerating_faults
@@ -82,7 +82,7 @@ class Terminal:
 
     def _summary(self, trace: Trace) -> str:
         tokens = trace.tokens
-        price = self._prices.get().price(trace.model, time.time(), tokens)
+        price = self._prices.get().price(trace.model, clock.now(), tokens)
         cost = f"CNY {price.cny:.6f}" if price.priced else "unpriced model"
         parts = [
             f"level {trace.level}",

@@ -4,12 +4,12 @@ import asyncio
 import math
 import re
 import secrets
-import time
 
 import structlog
 from aiohttp import web
 from prometheus_client import Counter
 
+from owl_core import clock
 from owl_core.clock import HOUR, MINUTE
 from owl_core.contracts.events import new_id
 from owl_core.store.rate_limits import RateLimiter, Window
@@ -55,7 +55,7 @@ class Authentication:
         tries = await _tries(request, login)
         # Counted before the check, so that guesses sent together cannot all slip under the limit.
         if (grant := await limiter.take(attempt, tries)).full:
-            wait = grant.at - time.time()
+            wait = grant.at - clock.now()
             LOGINS.labels("throttled").inc()
             return request.page(
                 "login", status=429, problem=say("throttled", minutes=math.ceil(wait / MINUTE)), **facts

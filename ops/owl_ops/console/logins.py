@@ -5,11 +5,11 @@ import hashlib
 import hmac
 import re
 import secrets
-import time
 from enum import StrEnum
 
 from pydantic import Field
 
+from owl_core import clock
 from owl_core.clock import DAY
 from owl_core.contracts.events import Origin, new_id
 from owl_core.contracts.records import Key, Record
@@ -42,7 +42,7 @@ class Login(Record):
     password_hash: str
     stamp: str = Field(default_factory=new_id)
     """Changes with the password, which ends every session that holds the old stamp."""
-    changed: float = Field(default_factory=time.time)
+    changed: float = Field(default_factory=clock.now)
 
     @property
     def signature(self) -> str:

@@ -1,13 +1,13 @@
 """Templates and their words, for the console's pages and for the documents that commands write."""
 
 import functools
-import time
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
 from owl_billing.admin import rounded
+from owl_core import clock
 from owl_core.clock import DAY, HOUR, MINUTE, beijing_date, beijing_time
 from owl_core.files.templates import templates_in
 from owl_core.files.wording import Wording
@@ -52,7 +52,7 @@ def templates() -> jinja2.Environment:
         ),
         why=why,
         duration=duration,
-        ago=lambda at: duration(max(time.time() - at, MINUTE)),
+        ago=lambda at: duration(max(clock.now() - at, MINUTE)),
     )
     return environment
 

@@ -1,12 +1,12 @@
 """A made-up week of cases and costs, written as the services would have written it."""
 
 import random
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from owl_billing.admin import call_of, load_prices, open_ledger
+from owl_core import clock
 from owl_core.clock import DAY, HOUR, MINUTE, beijing_time
 from owl_core.contracts.channels import QQ
 from owl_core.contracts.events import Origin, Purpose, Tokens, Usage, new_id
@@ -26,7 +26,7 @@ TURNS_A_DAY = (250, 600)
 
 
 async def fill_in(settings: Settings, store: Store, teacher: str) -> None:
-    now, chance = time.time(), random.Random(0)
+    now, chance = clock.now(), random.Random(0)
     midnight = beijing_time(now).replace(hour=0, minute=0, second=0, microsecond=0).timestamp()
     for number, story in enumerate(WEEK["cases"], 1):
         account = str(FIRST_ACCOUNT + number)

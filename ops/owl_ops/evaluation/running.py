@@ -1,12 +1,12 @@
 """One run from start to result."""
 
 import contextlib
-import time
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 from typing import Any
 
 from owl_billing.admin import load_prices
+from owl_core import clock
 from owl_core.contracts.events import Tokens
 from owl_core.personas import Persona, Personas
 from owl_ops.config.settings import WORKERS, Settings
@@ -59,7 +59,7 @@ async def evaluate(
     recorded: dict[str, Any] = settings.model_dump(mode="json", include=_RECORDED)
     return Run(
         name=name,
-        at=time.time(),
+        at=clock.now(),
         offline=offline,
         persona=persona.id,
         version=persona.card.version,
@@ -80,7 +80,7 @@ def estimate_cost(settings: Settings, persona: Persona, turns: int) -> tuple[Dec
 
     def total(kind: str) -> Decimal:
         each = (
-            prices.price(model, time.time(), Tokens(**{kind: fixed}) + rest) for model, fixed, rest in calls
+            prices.price(model, clock.now(), Tokens(**{kind: fixed}) + rest) for model, fixed, rest in calls
         )
         return turns * sum((price.cny for price in each), Decimal(0))
 

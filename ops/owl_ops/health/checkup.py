@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import time
 from collections.abc import AsyncIterator, Callable, Iterator
 from typing import Any
 
@@ -17,6 +16,7 @@ from redis.exceptions import (
 )
 
 from owl_billing.admin import load_prices
+from owl_core import clock
 from owl_core.clock import beijing_time
 from owl_core.contracts.events import Tokens
 from owl_core.errors import FileFault, StartupError
@@ -119,7 +119,7 @@ def _money(settings: Settings) -> Iterator[Finding]:
         return
     llm = settings.llm
     for model in dict.fromkeys(filter(None, [llm.chat_model, llm.small_model, llm.fallback_model])):
-        if not prices.price(model, time.time(), Tokens()).priced:
+        if not prices.price(model, clock.now(), Tokens()).priced:
             text = tr(
                 "{model} has no price, so it counts at the dearest rate. "
                 "Put its CNY per million tokens in OWL_BILLING__PRICES_FILE, like `{example}`.",
@@ -127,7 +127,7 @@ def _money(settings: Settings) -> Iterator[Finding]:
                 example=f"models: {{{model}: [{{hit: 0.1, miss: 0.5, output: 2}}]}}",
             )
             yield Finding("warn", "prices", text)
-    if not prices.knows_holidays(year := beijing_time(time.time()).year):
+    if not prices.knows_holidays(year := beijing_time(clock.now()).year):
         text = tr("The holidays of {year} are unknown. Upgrade, or list them in the prices file.", year=year)
         yield Finding("warn", "prices", text)
 

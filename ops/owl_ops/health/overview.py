@@ -1,12 +1,12 @@
 """How the whole system is doing, for `owl status` and the console."""
 
 import contextlib
-import time
 from dataclasses import dataclass
 from decimal import Decimal
 
 from redis.exceptions import ResponseError
 
+from owl_core import clock
 from owl_core.bus.consumer import entry_age
 from owl_core.bus.dead_letters import DEAD_LETTERS
 from owl_core.clock import beijing_date
@@ -15,13 +15,19 @@ from owl_core.contracts.records import stream_key
 from owl_core.contracts.spend import Spend, spend_key
 from owl_core.runtime.heartbeat import live_heartbeats
 from owl_core.store import Store
+from owl_core.store.clock_sync import LAST_JUMP
 from owl_core.store.overrides import EVERYONE
 from owl_ops.config.settings import SERVICES, Settings
 from owl_ops.config.staff import with_bound_staff
 from owl_ops.health import missing
 from owl_ops.health.channels import qq_channels_in_use
 from owl_ops.health.storage import StorageHealth, storage_health
+from owl_ops.language import translatable
 from owl_safety.admin import Case, Desk, LiveLimits, oldest_owed_seconds
+
+CLOCK_JUMPED = translatable(
+    "The host's clock jumped by {seconds} s within the last day. Check that it is right now."
+)
 
 
 @dataclass(frozen=True)
@@ -55,6 +61,8 @@ class Overview:
     spent_this_month_cny: Decimal
     monthly_budget_cny: Decimal
     storage: StorageHealth
+    clock_jump_seconds: int
+    """How far the host's clock last jumped, if it did within a day. Negative for a step back."""
 
     @property
     def healthy(self) -> bool:
@@ -91,7 +99,7 @@ async def overview(settings: Settings, store: Store, cases: list[Case] | None = 
         lag = round(entry_age(str(oldest[0][0])), 1) if oldest else 0
         streams[str(stream)] = StreamState(await store.redis.xlen(stream_key(stream)), lag)
     limits = await LiveLimits(store, settings.default_limits).for_everyone()
-    spend = (await store.read(spend_key(EVERYONE)) or Spend()).on(beijing_date(time.time()))
+    spend = (await store.read(spend_key(EVERYONE)) or Spend()).on(beijing_date(clock.now()))
     return Overview(
         services=services,
         qq_online=bool(channels) and all(channels.values()),
@@ -109,4 +117,5 @@ async def overview(settings: Settings, store: Store, cases: list[Case] | None = 
         spent_this_month_cny=spend.month,
         monthly_budget_cny=limits.monthly_budget_cny,
         storage=storage,
+        clock_jump_seconds=round(jump.seconds) if (jump := await store.read(LAST_JUMP)) else 0,
     )

@@ -8,9 +8,9 @@ from owl_ops.config.settings import EVERYTHING, SERVICES, Settings
 from owl_ops.health.asking import ask
 from owl_ops.health.channels import CHANNEL_NAMES, OFFLINE
 from owl_ops.health.finding import Finding
-from owl_ops.health.overview import overview
+from owl_ops.health.overview import CLOCK_JUMPED, overview
 from owl_ops.health.own_checks import HOLD_SECRETS, OwnChecks
-from owl_ops.language import tr
+from owl_ops.language import tr, translatable
 
 
 async def examine_services(
@@ -72,6 +72,8 @@ async def _traffic(settings: Settings, store: Store) -> list[Finding]:
         for name, online in state.channels.items()
         if state.services["gateway"].replicas
     ]
+    if jump := state.clock_jump_seconds:
+        findings.append(Finding("warn", translatable("clock"), tr(CLOCK_JUMPED, seconds=f"{jump:+}")))
     if state.dead_letters:
         text = tr("{count} dead letters. See `owl dead-letters`.", count=state.dead_letters)
         findings.append(Finding("warn", "streams", text))

@@ -2,10 +2,10 @@
 
 import asyncio
 import contextlib
-import time
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from functools import partial
 
+from owl_core import clock
 from owl_core.clock import beijing_date
 from owl_core.contracts.events import JobReady, Origin, Purpose, new_id
 from owl_core.contracts.payloads import Job, job_key, result_key
@@ -87,7 +87,7 @@ def _add_to_draft(keeper: Keeper, change: Change) -> None:
 
 async def _within_budget(settings: Settings, store: Store, ask: Ask, job: Job) -> str:
     limits = await LiveLimits(store, settings.default_limits).for_everyone()
-    spend = (await store.read(spend_key(EVERYONE)) or Spend()).on(beijing_date(time.time()))
+    spend = (await store.read(spend_key(EVERYONE)) or Spend()).on(beijing_date(clock.now()))
     if 0 < limits.daily_budget_cny <= spend.day or 0 < limits.monthly_budget_cny <= spend.month:
         raise Stopped(translatable("The budget is used up. Raise it, or draft the rest later."))
     return await ask(job)
@@ -116,12 +116,12 @@ async def _model(settings: Settings, store: Store) -> AsyncIterator[Ask]:
 
 
 async def _through_llm(store: Store, timeout: float, job: Job) -> str:
-    cause, name, expires = Origin(), new_id(), time.time() + QUEUE_SECONDS
+    cause, name, expires = Origin(), new_id(), clock.now() + QUEUE_SECONDS
     tx = Transaction(store, cause)
     tx.put(job_key(cause, name), job)
     tx.publish(JobReady(cause=cause, job=name, purpose=Purpose.KNOWLEDGE, expires=expires))
     await tx.commit()
-    while time.time() < expires + timeout:
+    while clock.now() < expires + timeout:
         await asyncio.sleep(POLL_SECONDS)
         if await store.read(job_key(cause, name)) is None:
             break

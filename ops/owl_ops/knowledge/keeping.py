@@ -3,12 +3,12 @@
 import contextlib
 import hashlib
 import re
-import time
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date
 from pathlib import PureWindowsPath
 
+from owl_core import clock
 from owl_llm.admin import (
     SHELF_FILE,
     Answer,
@@ -74,7 +74,7 @@ class Keeper:
                 title=converted.title,
                 name=upload.name,
                 issued=converted.issued,
-                added=time.time(),
+                added=clock.now(),
                 by=self.by,
             )
             source.issued, source.until = issued or source.issued, until or source.until
@@ -107,7 +107,7 @@ class Keeper:
             assert wiki.draft
             if any(pair not in answers and set(pair).isdisjoint(left_out) for pair in wiki.draft.questions):
                 raise Refusal(translatable("Answer each of the draft's questions first."))
-            wiki.approve(answers, left_out, self.by, time.time())
+            wiki.approve(answers, left_out, self.by, clock.now())
             self._refuse_past_limits(wiki)
 
     def discard(self, digest: str) -> None:

@@ -1,10 +1,11 @@
 """Reads keys of every type as plain values, trusting no index."""
 
-import time
 from collections.abc import AsyncIterator, Callable
 from typing import Any, Literal, NamedTuple
 
 from redis.asyncio import Redis
+
+from owl_core import clock
 
 PAGE_KEYS = 200
 
@@ -41,7 +42,7 @@ async def read(redis: Redis, wanted: list[str]) -> AsyncIterator[Stored]:
             for name, kind in typed:
                 _READS[kind](pipe, name)
                 pipe.pttl(name)
-            now, answers = time.time(), await pipe.execute()
+            now, answers = clock.now(), await pipe.execute()
         for (name, kind), value, ttl in zip(typed, answers[::2], answers[1::2], strict=True):
             if ttl != -2 and value is not None:
                 yield Stored(name, kind, _plain(kind, value), None if ttl < 0 else now + ttl / 1000)

@@ -1,9 +1,9 @@
 """Export and erasure by account. Both go straight to Redis, so they work with every service down."""
 
 import json
-import time
 from typing import Any
 
+from owl_core import clock
 from owl_core.clock import beijing_time
 from owl_core.contracts.channels import Address
 from owl_core.contracts.events import Origin
@@ -58,7 +58,7 @@ async def export_person(settings: Settings, store: Store, account: str, by: str)
         "notice": say("export_head"),
         "contains_ai_generated_text": True,
         "account": number,
-        "exported": _date(time.time()),
+        "exported": _date(clock.now()),
         "history_hours": settings.memory.history_hours,
         "records": held,
         "limits": {name.removeprefix(scope): value for name, value in overrides.items() if scope in name},

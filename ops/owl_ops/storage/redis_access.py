@@ -13,6 +13,7 @@ from redis.exceptions import RedisError
 
 from owl_core.errors import StartupError
 from owl_core.store import Store
+from owl_core.store.clock_sync import ClockSync
 from owl_ops.config.settings import Settings, load_settings
 from owl_ops.language import tr
 from owl_ops.storage.private_redis import PrivateRedis, find_server
@@ -82,6 +83,7 @@ def throw_away_redis(folder: Path) -> Iterator[str]:
 async def open_store(settings: Settings) -> AsyncIterator[Store]:
     with redis_url(settings) as url:
         async with Store(url) as store:
+            await ClockSync(store).begin()
             yield store
 
 

@@ -1,7 +1,6 @@
 """Puts each usage event on the ledger, and publishes what the ledger says."""
 
 import asyncio
-import time
 
 import structlog
 
@@ -14,6 +13,7 @@ from owl_billing.money import from_units
 from owl_billing.pricing.prices import watch_prices
 from owl_billing.report.archive import write_due_reports
 from owl_billing.settings import BillingSettings, RateLimits
+from owl_core import clock
 from owl_core.bus.consumer import Subscription
 from owl_core.clock import beijing_date, beijing_time
 from owl_core.contracts.events import Event, Origin, Stream, Usage
@@ -79,7 +79,7 @@ class Billing:
         """Redis is read before the ledger, so a replica with older figures loses the commit."""
         key = spend_key(EVERYONE)
         published = await tx.load(key)
-        spend = await self.books.ask(lambda ledger: ledger.spend(beijing_date(time.time())))
+        spend = await self.books.ask(lambda ledger: ledger.spend(beijing_date(clock.now())))
         if spend != published:
             tx.put(key, spend)
         return spend
@@ -96,7 +96,7 @@ class Billing:
         await self.books.ask(lambda ledger: ledger.keep_overrides(live))
 
     async def show_gauges(self) -> None:
-        today = beijing_date(time.time())
+        today = beijing_date(clock.now())
         rows = await self.books.ask(lambda ledger: ledger.daily_rows(today[:7]))
         if (today, rows) != self._shown:
             days = await self.books.ask(lambda ledger: ledger.turns(today[:7]))
@@ -104,7 +104,7 @@ class Billing:
             self._shown = (today, rows)
 
     async def check_holidays(self) -> None:
-        year = beijing_time(time.time()).year
+        year = beijing_time(clock.now()).year
         known = await asyncio.to_thread(self._prices.get().knows_holidays, year)
         gauges.HOLIDAYS_UNKNOWN.set(not known)
         if not known:

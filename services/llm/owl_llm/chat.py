@@ -12,6 +12,7 @@ from typing import Any, Literal
 import structlog
 from prometheus_client import Counter, Histogram
 
+from owl_core import clock
 from owl_core.contracts.backlog import SendBacklog, backlog_key
 from owl_core.contracts.events import Drafted, Failure, Handling, Progress, TurnReady, new_id
 from owl_core.contracts.payloads import STALE_SECONDS, Draft, Fragment, Trace, Turn, draft_key, turn_key
@@ -86,7 +87,7 @@ class Writer:
         persona = self.personas.serving(cause)
         await _announce(event, tx, "thinking")
         backlog = None if event.care.level.is_crisis else tx.get(backlog_key(cause.channel))
-        if time.time() - cause.at + (backlog or SendBacklog()).seconds > STALE_SECONDS:
+        if clock.now() - cause.at + (backlog or SendBacklog()).seconds > STALE_SECONDS:
             draft = _failed(Failure.STALE)
         else:
             reading = await self._read_pictures(event, turn, meter, tx)

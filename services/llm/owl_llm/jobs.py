@@ -3,9 +3,9 @@
 import asyncio
 import contextlib
 import json
-import time
 from typing import Any
 
+from owl_core import clock
 from owl_core.contracts.events import JobDone, JobReady, Purpose
 from owl_core.contracts.payloads import Job, JobResult, job_key, result_key
 from owl_core.store import Transaction
@@ -58,7 +58,7 @@ async def work(
     cause, text = event.cause, None
     if (job := await tx.load(job_key(cause, event.job))) is None:
         return
-    if time.time() < event.expires:
+    if clock.now() < event.expires:
         with Meter.in_handler(tx) as meter:
             text = await run(provider, job, meter, event.purpose, timeout)
     if text is not None:

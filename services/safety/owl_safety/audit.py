@@ -1,11 +1,11 @@
 """Who changed a limit, handled a case or looked at a student's words. It never holds those words."""
 
-import time
 from dataclasses import dataclass
 from typing import Any
 
 from pydantic import Field
 
+from owl_core import clock
 from owl_core.contracts.records import Record
 from owl_core.store import Store, Transaction
 from owl_safety.effects import Plan
@@ -26,7 +26,7 @@ _REMOVING = (
 
 
 class AuditEntry(Record):
-    at: float = Field(default_factory=time.time)
+    at: float = Field(default_factory=clock.now)
     by: str
     action: str
     target: str = ""

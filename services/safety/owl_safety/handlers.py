@@ -1,12 +1,12 @@
 """Each handler loads what an event is about, and hands it to a policy."""
 
-import time
 from dataclasses import dataclass
 from functools import partial
 from typing import assert_never
 
 import structlog
 
+from owl_core import clock
 from owl_core.contracts.channels import Address
 from owl_core.contracts.events import (
     Action,
@@ -76,7 +76,7 @@ class Handlers:
         )
         if forgets and await erasure.is_screening(tx.store, cause):
             await erasure.set_lines_aside(tx, state.recent)
-            tx.schedule(f"forget:{cause.id}", time.time() + erasure.RETRY_SECONDS, event)
+            tx.schedule(f"forget:{cause.id}", clock.now() + erasure.RETRY_SECONDS, event)
             return
         answer = await self._answer_staff(tx, incoming) if incoming else None
         if incoming is None or answer is not None:

@@ -1,10 +1,10 @@
 """Putting text on a channel's outbound stream. Only safety does."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from owl_core import clock
 from owl_core.contracts.events import MessageKind, Origin, Outbound, Priority, Route, new_id
 from owl_core.contracts.payloads import LASTING, Ending, OutgoingMessage, Trace, outgoing_key, text_key
 from owl_core.store import Transaction
@@ -72,7 +72,7 @@ def write_outgoing(
     """Stores the text and returns the event, for the caller to publish or schedule."""
     letter_id = (LASTING if lasting else "") + (name or new_id())
     if how.get("priority") is Priority.SPARE:
-        how.setdefault("expires", time.time() + SPARE_SECONDS)
+        how.setdefault("expires", clock.now() + SPARE_SECONDS)
     event = Outbound(cause=cause, letter=letter_id, kind=kind, receipt=token(receipt), **how)
     tx.put(text_key(event), outgoing)
     return event

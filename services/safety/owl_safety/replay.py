@@ -1,10 +1,10 @@
 """Runs a conversation through the live screening code, with no Redis and no clock."""
 
-import time
 from collections.abc import Iterable
 from functools import partial
 from typing import NamedTuple
 
+from owl_core import clock
 from owl_core.contracts.events import Origin, Position, Received
 from owl_core.contracts.payloads import Fragment, IncomingMessage, Job
 from owl_core.personas import Persona
@@ -30,7 +30,7 @@ class Screening(NamedTuple):
 
 async def replay(detector: Detector, persona: Persona, turns: Iterable[tuple[str, float]]) -> list[Screening]:
     """`turns` are a new student's messages, each with the seconds since the one before."""
-    state, now, found = StudentState(), time.time(), []
+    state, now, found = StudentState(), clock.now(), []
     settings, limits = SafetySettings(), InForce(Limits(), {EVERYONE: Limits()})
     for seq, (text, gap) in enumerate(turns, 1):
         cause = Origin(at=(now := now + gap), person="replay")

@@ -1,10 +1,10 @@
 """Runs a policy for a student's message: loads what it may know, settles its claims, and commits."""
 
-import time
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from owl_core import clock
 from owl_core.contracts.backlog import SendBacklog, backlog_key
 from owl_core.contracts.records import Key
 from owl_core.contracts.spend import spend_key
@@ -64,7 +64,7 @@ class PolicyRunner:
         context = Context(
             cause,
             account,
-            time.time(),
+            clock.now(),
             self.staffed(tx),
             self._personas.serving(cause),
             await self.limits.in_force(cause),

@@ -1,8 +1,8 @@
-import time
 from pathlib import Path
 
 import click
 
+from owl_core import clock
 from owl_core.clock import beijing_time
 from owl_ops.backup.taking import take_backup
 from owl_ops.cli.streams import DASH, private_output
@@ -15,7 +15,7 @@ from owl_ops.storage.redis_access import operator, with_store
 def command(file: Path | None, erasures: bool) -> None:
     """Save Redis and the ledger to one file, while OWL runs. A FILE of - is standard output."""
     stem = "owl-erasures" if erasures else "owl-backup"
-    path = file or Path(f"{stem}-{beijing_time(time.time()):%Y%m%d-%H%M%S}.zip")
+    path = file or Path(f"{stem}-{beijing_time(clock.now()):%Y%m%d-%H%M%S}.zip")
     piped = path == DASH
     target = private_output() if piped else path
     manifest = with_store(

@@ -1,12 +1,11 @@
 import sys
-import time
 from collections.abc import Awaitable, Callable
 from datetime import datetime
 from typing import TypeVar
 
 import click
 
-from owl_core.clock import beijing_date, beijing_time
+from owl_core.clock import CLOCK, beijing_date, beijing_time
 from owl_core.contracts.events import Origin
 from owl_core.store import Transaction
 from owl_ops.output import clock, format_option, print_json, print_table
@@ -197,7 +196,7 @@ def report(start: datetime | None, end: datetime | None, form: str) -> None:
     from owl_ops.cases import term
     from owl_ops.console.rendering import document
 
-    today, dates = beijing_time(time.time()).date(), [each.date() if each else None for each in (start, end)]
+    today, dates = beijing_time(CLOCK.now()).date(), [each.date() if each else None for each in (start, end)]
     try:
         figures = _at_desk(lambda desk: term.build(desk, today, *dates))
     except term.BadDates as error:

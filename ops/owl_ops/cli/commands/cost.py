@@ -1,7 +1,6 @@
 """`owl cost`: the monthly bill, the price of a call, and repricing. None of them needs Redis."""
 
 import json
-import time
 from datetime import datetime
 from pathlib import Path
 
@@ -10,6 +9,7 @@ import click
 from owl_billing.admin import MAX_TOKENS, exact, holidays_warning, load_prices, unpriced_warning
 from owl_billing.admin import reprice as reprice_ledger
 from owl_billing.report import FORMATS, build_report, parse_month, render
+from owl_core import clock
 from owl_core.clock import BEIJING, beijing_time
 from owl_core.contracts.events import Tokens
 from owl_ops.config.settings import load_settings
@@ -27,7 +27,7 @@ def _month(_context: click.Context, _option: click.Parameter, text: str | None) 
 
 def _moment(_context: click.Context, _option: click.Parameter, text: str | None) -> float:
     if text is None:
-        return time.time()
+        return clock.now()
     try:
         moment = datetime.fromisoformat(text.strip())
     except ValueError:

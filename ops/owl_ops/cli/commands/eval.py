@@ -1,11 +1,11 @@
 """`owl eval`: the regression cases."""
 
 import sys
-import time
 from pathlib import Path
 
 import click
 
+from owl_core import clock
 from owl_core.clock import beijing_time
 from owl_core.errors import StartupError
 from owl_ops import assembly
@@ -81,7 +81,7 @@ def _place_for(settings: Settings, name: str, persona: str, *, offline: bool) ->
     """Where the result will be saved, checked before anything is spent. A named one is never overwritten."""
     if name:
         check_name(name)
-    usual = OFFLINE_NAME if offline else f"{persona}-{beijing_time(time.time()):%Y%m%d-%H%M%S}"
+    usual = OFFLINE_NAME if offline else f"{persona}-{beijing_time(clock.now()):%Y%m%d-%H%M%S}"
     path = results.result_path(settings.data_dir, name or usual)
     if name and path.exists():
         raise StartupError(f"A run called {name} is already saved. Choose another name, or delete {path}.")

@@ -2,13 +2,13 @@
 
 import asyncio
 import json
-import time
 from pathlib import Path
 from typing import Any
 
 import click
 
 from owl_billing.admin import load_prices
+from owl_core import clock
 from owl_core.contracts.events import Tokens
 from owl_core.errors import StartupError
 from owl_core.files.textfile import read_text
@@ -74,7 +74,7 @@ def _weight(settings: Settings, prompt: str) -> str:
     own = estimate_tokens(prompt)
     whole, model = own + estimate_tokens(read_text(STANDING_RULES)), settings.llm.chat_model
     prices, sent = load_prices(settings.billing.prices_file), whole * TURNS_PRICED
-    cached, fresh = (prices.price(model, time.time(), each) for each in (Tokens(hit=sent), Tokens(miss=sent)))
+    cached, fresh = (prices.price(model, clock.now(), each) for each in (Tokens(hit=sent), Tokens(miss=sent)))
     basis = f"{model}'s price this hour" if cached.priced else f"the dearest rates, as {model} has no price"
     return (
         f"{len(prompt):,} characters, about {own:,} tokens ({whole:,} with the standing rules).\n"

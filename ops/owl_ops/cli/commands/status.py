@@ -5,7 +5,8 @@ import click
 
 from owl_ops.health.channels import CHANNEL_NAMES
 from owl_ops.health.missing import ADVICE
-from owl_ops.health.overview import Overview, overview
+from owl_ops.health.overview import CLOCK_JUMPED, Overview, overview
+from owl_ops.language import tr
 from owl_ops.output import format_option, print_json, print_table
 from owl_ops.storage.redis_access import with_store
 
@@ -44,6 +45,7 @@ def _rows(state: Overview) -> list[Sequence[object]]:
             f"{state.oldest_hotline_seconds} s" if state.oldest_hotline_seconds else nothing_owed,
         ],
         ["dead letters", state.dead_letters],
+        *(["clock", tr(CLOCK_JUMPED, seconds=f"{jump:+}")] for jump in [state.clock_jump_seconds] if jump),
         *(["broken file", fault] for fault in state.broken_files),
         *(
             [f"stream {name}", f"{each.waiting} waiting, lag {each.lag_seconds} s"]

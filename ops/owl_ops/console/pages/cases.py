@@ -1,11 +1,11 @@
 """The list of cases, and one case. Safety's desk does the work, and audits it."""
 
 import hashlib
-import time
 from datetime import date
 
 from aiohttp import web
 
+from owl_core import clock
 from owl_core.clock import beijing_date
 from owl_core.contracts.channels import BadAccount
 from owl_core.contracts.events import new_id
@@ -83,7 +83,7 @@ async def show(
         outcomes=list(CaseOutcome),
         most=MAX_TEXT_CHARS,
         relay_wait=request.settings.safety.relay_wait_seconds,
-        today=beijing_date(time.time()),
+        today=beijing_date(clock.now()),
     )
 
 

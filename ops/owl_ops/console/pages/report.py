@@ -3,12 +3,12 @@
 import asyncio
 import base64
 import hashlib
-import time
 
 from aiohttp import web
 
 from owl_billing.admin import month_before, words
 from owl_billing.report import Report, build_report, parse_month, render
+from owl_core import clock
 from owl_core.clock import beijing_date
 from owl_ops.console.guard import POLICY
 from owl_ops.console.request import PageRequest, download
@@ -31,7 +31,7 @@ async def _report(request: PageRequest) -> Report | None:
 async def show(request: PageRequest) -> web.Response:
     if (report := await _report(request)) is None:
         return request.error(400, "bad_month")
-    months = [beijing_date(time.time())[:7]]
+    months = [beijing_date(clock.now())[:7]]
     while len(months) < MONTHS_OFFERED:
         months.append(month_before(months[-1]))
     offered = sorted({*months, report.month.name}, reverse=True)

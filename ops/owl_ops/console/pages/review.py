@@ -1,11 +1,11 @@
 """What raised no alarm: near misses, and students who have been low for days."""
 
 import json
-import time
 from dataclasses import replace
 
 from aiohttp import web
 
+from owl_core import clock
 from owl_core.contracts.events import Origin
 from owl_core.store import Transaction
 from owl_ops.console.rendering import say
@@ -71,7 +71,7 @@ async def act(request: PageRequest) -> web.Response:
 
 async def watched(request: PageRequest, problem: str = "") -> web.Response:
     await request.desk.audit("case.watch_list")
-    now, counted = time.time(), request.settings.safety.across_days
+    now, counted = clock.now(), request.settings.safety.across_days
     students = await watched_students(request.store, now) if counted else {}
     return request.page("watch", problem=problem, students=students, counted=counted, now=now)
 
@@ -80,7 +80,7 @@ async def act_on_watched(request: PageRequest) -> web.Response:
     person, opening = request.typed("id"), request.http.match_info["step"] == "open"
 
     async def work(tx: Transaction) -> str:
-        trend = await unwatch(tx, person, time.time())
+        trend = await unwatch(tx, person, clock.now())
         if not opening:
             audit(tx, request.by, "case.unwatch")
             return ""
@@ -117,4 +117,4 @@ async def example(request: PageRequest) -> web.Response:
         return request.error(400, "bad_example")
     await request.desk.audit("case.example", source[:MAX_SOURCE_CHARS], verdict)
     line = json.dumps({"text": text, "alert": verdict == "miss"}, ensure_ascii=False)
-    return download(f"{verdict}-{int(time.time())}.jsonl", "application/x-ndjson", line + "\n")
+    return download(f"{verdict}-{int(clock.now())}.jsonl", "application/x-ndjson", line + "\n")

@@ -1,12 +1,12 @@
 """Who is on the staff, the weekly rota and its overrides."""
 
-import time
 from datetime import datetime
 from datetime import time as clock_time
 
 from aiohttp import web
 
-from owl_core.clock import BEIJING, DAY
+from owl_core import clock
+from owl_core.clock import BEIJING, DAY, time_of
 from owl_core.store import Transaction
 from owl_ops.console.rendering import say
 from owl_ops.console.request import PageRequest, redirect
@@ -31,7 +31,7 @@ class Refused(Exception):
 
 
 async def show(request: PageRequest, problem: str = "", code: str = "") -> web.Response:
-    rota, settings, now = await read_rota(request.store), request.settings.safety, time.time()
+    rota, settings, now = await read_rota(request.store), request.settings.safety, clock.now()
     return request.page(
         "rota",
         problem=problem,
@@ -47,7 +47,7 @@ async def show(request: PageRequest, problem: str = "", code: str = "") -> web.R
 
 
 async def change(request: PageRequest) -> web.Response:
-    edit, now = _EDITS[request.http.match_info["edit"]], time.time()
+    edit, now = _EDITS[request.http.match_info["edit"]], clock.now()
 
     async def work(tx: Transaction) -> None:
         edit(request, rota := await edit_rota(tx, now), now)
@@ -106,7 +106,7 @@ def _add_shifts(request: PageRequest, rota: Duty, now: float) -> None:
 def _add_override(request: PageRequest, rota: Duty, now: float) -> None:
     account = _account(request, "stand_in")
     start, end = (
-        datetime.fromisoformat(request.typed(name)).replace(tzinfo=BEIJING).timestamp()
+        time_of(datetime.fromisoformat(request.typed(name)).replace(tzinfo=BEIJING))
         for name in ("since", "until")
     )
     if start < now - 366 * DAY or not max(start, now) < end < now + 366 * DAY:

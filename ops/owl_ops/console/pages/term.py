@@ -1,10 +1,10 @@
 """The term report, to read or download."""
 
-import time
 from datetime import date
 
 from aiohttp import web
 
+from owl_core import clock
 from owl_core.clock import beijing_time
 from owl_ops.cases import term
 from owl_ops.console.rendering import document, say
@@ -12,7 +12,7 @@ from owl_ops.console.request import PageRequest, download
 
 
 async def show(request: PageRequest) -> web.Response:
-    today, query = beijing_time(time.time()).date(), request.http.query
+    today, query = beijing_time(clock.now()).date(), request.http.query
     try:
         dates = [date.fromisoformat(query[name]) if query.get(name) else None for name in ("from", "to")]
         report = await term.build(request.desk, today, *dates)

@@ -1,13 +1,13 @@
 """Whatever needs a person, then how the system is doing."""
 
 import asyncio
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
 from aiohttp import web
 
 from owl_billing.admin import WARNING_SHARE, open_ledger
+from owl_core import clock
 from owl_core.clock import beijing_date
 from owl_core.errors import StartupError
 from owl_ops.console.rendering import label, say
@@ -26,7 +26,7 @@ class Concern:
 
 
 async def show(request: PageRequest) -> web.Response:
-    cases, now = await request.desk.open_cases() if request.counsellor else [], time.time()
+    cases, now = await request.desk.open_cases() if request.counsellor else [], clock.now()
     state, date = await overview(request.settings, request.store, cases), beijing_date(now)
     found = concerns(state, counsellor=request.counsellor)
     try:

@@ -1,12 +1,12 @@
 """Try it: a chat through the whole pipeline, showing how each reply came about."""
 
 import asyncio
-import time
 from decimal import Decimal
 
 from aiohttp import web
 
 from owl_billing.admin import load_prices
+from owl_core import clock
 from owl_core.clock import HOUR
 from owl_core.contracts.channels import TRIAL
 from owl_core.contracts.events import Frozen, MessageKind, Origin, Tokens
@@ -61,7 +61,7 @@ async def ask(request: PageRequest) -> web.Response:
     if not text or persona not in request.console.personas.folders():
         return await show(request, say("bad_trial"))
     request.console.personas.get(persona)  # Names a broken file, where the pipeline would use the default.
-    asked = time.time()
+    asked = clock.now()
     answers = await _answers(request, text, persona)
     forgotten = await erased_at(request.store, (await _key(request)).person) >= asked
     own = [] if forgotten else [TranscriptLine(kind=None, text=shorten(text, MAX_SHOWN_CHARS))]
@@ -85,7 +85,7 @@ async def _line(request: PageRequest, outgoing: LocalMessage) -> TranscriptLine:
     trace = outgoing.trace
     if trace and trace.tokens != Tokens():
         prices = await asyncio.to_thread(load_prices, request.settings.billing.prices_file)
-        price = await asyncio.to_thread(prices.price, trace.model, time.time(), trace.tokens)
+        price = await asyncio.to_thread(prices.price, trace.model, clock.now(), trace.tokens)
         return TranscriptLine(
             kind=outgoing.kind, text=outgoing.text, trace=trace, cny=price.cny if price.priced else None
         )

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from owl_billing.pricing.price_file import Period, PriceFile, Rates
 from owl_billing.pricing.tariff import Tariff, is_announced, is_peak
+from owl_core.clock import time_of
 from owl_core.contracts.events import Tokens
 from owl_core.files.reloading import Reloading
 from owl_core.files.yamlfile import YamlFile, read_good_entries, read_yaml
@@ -38,7 +39,7 @@ class Prices:
         """`at` is when the request started. Reasoning is inside `output`, so it adds nothing."""
         tokens = ASSUMED_TOKENS if tokens is None else tokens
         periods = reversed(self._periods.get(model.casefold(), []))
-        period = next((period for period in periods if period.start.timestamp() <= at), None)
+        period = next((period for period in periods if time_of(period.start) <= at), None)
         if period is None:
             return Price(_for_tokens(self._dearest, tokens) or self._dearest.per_request, Tariff.FLAT, False)
         rates: Rates = period

@@ -1,7 +1,6 @@
 """Keeps a written report of every finished month in the data folder."""
 
 import json
-import time
 from pathlib import Path
 
 from owl_billing.ledger.database import open_ledger
@@ -10,6 +9,7 @@ from owl_billing.pricing.prices import Prices
 from owl_billing.report.figures import build_report
 from owl_billing.report.formats import plain, render
 from owl_billing.settings import BillingSettings, RateLimits
+from owl_core import clock
 from owl_core.clock import beijing_date
 from owl_core.files.textfile import replacing
 
@@ -22,7 +22,7 @@ def write_due_reports(
     data_dir: Path, settings: BillingSettings, rates: RateLimits, prices: Prices, now: float | None = None
 ) -> list[Path]:
     """Writes those that are missing, or that a late call, a reprice or a restore has put out of date."""
-    this_month = beijing_date(time.time() if now is None else now)[:7]
+    this_month = beijing_date(clock.now() if now is None else now)[:7]
     with open_ledger(data_dir) as ledger:
         finished = {month: total(ledger.daily_rows(month)) for month in ledger.months() if month < this_month}
     written = []

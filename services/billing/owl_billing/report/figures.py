@@ -1,7 +1,6 @@
 """What a month's report says, in whatever format."""
 
 import math
-import time
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
@@ -14,7 +13,8 @@ from owl_billing.pricing.prices import Prices, load_prices
 from owl_billing.pricing.tariff import Tariff
 from owl_billing.report.months import dates_of, month_before, parse_month
 from owl_billing.settings import BillingSettings, RateLimits
-from owl_core.clock import BEIJING, DAY, beijing_time
+from owl_core import clock
+from owl_core.clock import BEIJING, DAY, beijing_time, time_of
 
 GROWTH = (1, 10, 30)
 RATIO_STEP = Decimal("0.000001")
@@ -84,7 +84,7 @@ def build_report(
     prices: Prices | None = None,
 ) -> Report:
     """Blocks, and needs no Redis. `month` defaults to this one; a bad one raises ValueError."""
-    made_at = beijing_time(time.time() if now is None else now)
+    made_at = beijing_time(clock.now() if now is None else now)
     name = parse_month(month or f"{made_at:%Y-%m}")
     with open_ledger(data_dir) as ledger:
         this, last = Month(ledger, name), Month(ledger, month_before(name))
@@ -108,12 +108,12 @@ def _days(month: Month, first_date: str | None, now: datetime) -> tuple[Decimal,
     """Days gone since the month or the ledger began (at least one), and days to come."""
     began = _midnight(max(month.dates[0], first_date or ""))
     ends = _midnight(month.dates[-1]) + int(DAY)
-    moment = min(int(now.timestamp()), ends)
+    moment = min(int(time_of(now)), ends)
     return max(Decimal(1), Decimal(moment - began) / int(DAY)), Decimal(ends - moment) / int(DAY)
 
 
 def _midnight(date: str) -> int:
-    return int(datetime.fromisoformat(date).replace(tzinfo=BEIJING).timestamp())
+    return int(time_of(datetime.fromisoformat(date).replace(tzinfo=BEIJING)))
 
 
 def _growth(month: Month, pace: Decimal, times: int, limits: EffectiveLimits) -> Growth:

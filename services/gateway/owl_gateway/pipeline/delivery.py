@@ -2,11 +2,11 @@
 
 import asyncio
 import math
-import time
 
 import structlog
 from cachetools import TTLCache
 
+from owl_core import clock
 from owl_core.bus.consumer import Handler, Subscription
 from owl_core.contracts.events import (
     Delivered,
@@ -266,7 +266,7 @@ def _is_stale(event: Outbound, outgoing: OutgoingMessage) -> bool:
     about = outgoing.trace
     if event.kind is not MessageKind.REPLY or not about or about.failure or about.level.is_crisis:
         return False
-    return time.time() - event.cause.at > STALE_SECONDS
+    return clock.now() - event.cause.at > STALE_SECONDS
 
 
 def _record(event: Outbound, result: Result, way: Way, tx: Transaction) -> None:

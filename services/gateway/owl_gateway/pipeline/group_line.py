@@ -1,10 +1,10 @@
 """A group never reads a crisis. It gets one fixed line, however many messages were meant for the student."""
 
-import time
 from collections.abc import Awaitable, Callable
 
 from cachetools import TTLCache
 
+from owl_core import clock
 from owl_core.clock import MINUTE
 from owl_core.concurrency import KeyedLocks
 from owl_core.contracts.events import MessageKind, Outcome
@@ -37,5 +37,5 @@ class GroupLine:
             if request.cause.at - (self._told.get(told) or 0) < gap:
                 return Outcome.SENT
             if (outcome := await post(lines(line))) is Outcome.SENT:
-                self._told[told] = time.time()
+                self._told[told] = clock.now()
             return outcome

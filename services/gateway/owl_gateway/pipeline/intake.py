@@ -3,11 +3,13 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, TypeVar
 
 import structlog
 
+from owl_core import clock
+from owl_core.clock import CLOCK
 from owl_core.contracts.events import Origin, Position, Recalled, Received, Typing, new_id
 from owl_core.contracts.payloads import (
     PAYLOAD_TTL,
@@ -20,7 +22,7 @@ from owl_core.contracts.payloads import (
     unscreened_key,
 )
 from owl_core.runtime import Runtime
-from owl_core.store import Transaction, trace
+from owl_core.store import Transaction, erased_at, trace
 from owl_core.store.connection import is_outage
 from owl_core.store.redis_memory import MemoryGauge
 from owl_gateway.metrics import MESSAGES
@@ -52,20 +54,9 @@ T = TypeVar("T")
 log = structlog.get_logger()
 
 
-class Clock:
-    """Arrival times that never tie or step back, because erasure tells before from after by them."""
-
-    def __init__(self) -> None:
-        self._last = 0.0
-
-    def stamp(self, ticks: int = 1) -> float:
-        """The first of `ticks` times, one TICK apart, that all come before the next stamp."""
-        first = max(time.time(), self._last + TICK)
-        self._last = first + (ticks - 1) * TICK
-        return first
-
-
-clock = Clock()
+def stamp(ticks: int = 1) -> float:
+    """The first of `ticks` arrival times, one TICK apart. None tie, because erasure orders by them."""
+    return CLOCK.stamp(ticks * TICK)
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,7 +72,7 @@ class Arrival:
     pictures: tuple[Picture, ...] = ()
     whole: bool = False
     id: str = field(default_factory=new_id)
-    at: float = field(default_factory=clock.stamp)
+    at: float = field(default_factory=stamp)
     hindrance: Hindrance = ""
     source: str = ""
     also: Callable[[Transaction], Awaitable[None]] | None = None
@@ -160,7 +151,7 @@ class Intake:
 
         async def publish() -> None:
             person = await self._identities.person(self._channel, account)
-            cause = Origin(at=clock.stamp(), channel=self._channel, person=person, group=group)
+            cause = Origin(at=stamp(), channel=self._channel, person=person, group=group)
             ref = reference(cause, native_id)
             if any(await load_seen(Transaction(self._store, cause), [ref])):
                 await self._store.publish(Recalled(cause=cause, ref=ref))
@@ -170,7 +161,7 @@ class Intake:
 
     async def typing(self, account: str) -> None:
         """The person is writing more in their private chat. It is only a hint, so it is not tried again."""
-        at, person = clock.stamp(), await self._identities.person(self._channel, account)
+        at, person = stamp(), await self._identities.person(self._channel, account)
         await self._store.publish(Typing(cause=Origin(at=at, channel=self._channel, person=person)))
 
     async def _promptly(self, request: Callable[[], Awaitable[T]]) -> T:
@@ -195,19 +186,31 @@ class Intake:
         )
 
     async def _store_once(self, arrival: Arrival) -> bool:
+        if CLOCK.was_behind(arrival.at):
+            arrival = replace(arrival, at=stamp())
         cause = self._cause(arrival, await self._identities.person(self._channel, arrival.account))
         # Expected first, because the answer can be read before this commit's own reply is.
         self._watch.expect(cause, arrival.account)
         memory = await self._memory.current()
         refusable = not (memory.limit and memory.reserve_left)
-        if await self._store.transact(cause, lambda tx: _plan(arrival, tx, refusable=refusable)):
-            return True
-        self._watch.answered((cause.id,))
-        return False
+        stored = asyncio.Event()
+
+        async def plan(tx: Transaction) -> bool:
+            tx.after(stored.set)
+            return await _plan(arrival, tx, refusable=refusable)
+
+        if not await self._store.transact(cause, plan):
+            self._watch.answered((cause.id,))
+            return False
+        if not stored.is_set():  # An erasure may have kept it out. One that lies ahead shows a wrong clock.
+            CLOCK.catch_up(await erased_at(self._store, cause.person))
+            if CLOCK.was_behind(arrival.at):
+                return await self._store_once(arrival)
+        return True
 
 
 async def _plan(arrival: Arrival, tx: Transaction, *, refusable: bool) -> bool:
-    cause, now = tx.cause, time.time()
+    cause, now = tx.cause, clock.now()
     ref = reference(cause, arrival.native_id or arrival.id)
     (seen,) = await load_seen(tx, [ref], numbering_key(cause))
     if seen:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import structlog
 from cachetools import TTLCache
 
+from owl_core import clock
 from owl_core.contracts.events import MessageKind, Origin, Priority, Route
 from owl_core.contracts.payloads import STALE_SECONDS, OutgoingMessage, incoming_key, unscreened_key
 from owl_core.runtime import Runtime
@@ -80,7 +81,7 @@ class OutageWatch:
             with self._unanswered.timer:  # Frozen, so that none expires while they are listed.
                 waiting = list(self._unanswered.values())
             for cause, account in waiting:
-                if time.time() - cause.at >= REDIS_DOWN_SECONDS:
+                if clock.now() - cause.at >= REDIS_DOWN_SECONDS:
                     self.answered((cause.id,))
                     self.apologise(cause, account, "redis_down")
 
@@ -88,7 +89,7 @@ class OutageWatch:
         """An id leaves the set only after its line has gone, so a restart in between loses nothing."""
         if not self._channel.online or time.monotonic() < self._next_sweep:
             return
-        key, cutoff = unscreened_key(self._channel.name), time.time() - UNSCREENED_SECONDS
+        key, cutoff = unscreened_key(self._channel.name), clock.now() - UNSCREENED_SECONDS
         oldest: Any = await self._store.redis.zrange(key, 0, SWEEP_SIZE - 1, withscores=True)
         if not oldest:  # No message can be overdue until one has arrived and waited.
             self._next_sweep = time.monotonic() + UNSCREENED_SECONDS / 4

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from owl_core import clock
 from owl_core.contracts.events import MessageKind, Priority
 
 RECHECK_SECONDS = 0.05
@@ -17,7 +18,7 @@ class Ticket:
 
     priority: Priority
     kind: MessageKind
-    since: float = field(default_factory=time.time)
+    since: float = field(default_factory=clock.now)
     tries: int = 0
     tried_at: float = 0
 

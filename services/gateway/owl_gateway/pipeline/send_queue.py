@@ -3,11 +3,11 @@
 import asyncio
 import contextlib
 import math
-import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
+from owl_core import clock
 from owl_core.contracts.events import MessageKind, Outbound, Outcome, Priority, Way, new_id
 from owl_core.contracts.payloads import STALE_SECONDS, OutgoingMessage
 from owl_gateway.channel import Channel
@@ -32,7 +32,7 @@ class Part:
     expires: float
     letter: OutgoingMessage | None = None
     """An urgent one is read before its wait, so that it can go without Redis."""
-    since: float = field(default_factory=time.time)
+    since: float = field(default_factory=clock.now)
     attempt: str = field(default_factory=new_id)
     tries: int = 0
     tried_at: float = 0
@@ -85,11 +85,11 @@ class SendQueue:
     async def run(self) -> None:
         """Until nothing is left."""
         async with asyncio.TaskGroup() as sends:
-            while self._tidy(now := time.time()):
+            while self._tidy(now := clock.now()):
                 if (first := await self._win_turn(now)) and not first.result.done():
                     batch = self._batch(first)
                     for part in batch:
-                        part.sending, part.tried_at = True, time.time()
+                        part.sending, part.tried_at = True, clock.now()
                     sends.create_task(self._dispatch(first, batch))
 
     def _tidy(self, now: float) -> bool:
@@ -141,7 +141,7 @@ class SendQueue:
     def _batch(self, first: Part) -> list[Part]:
         if not self._pacer:
             return [first]
-        now, crowded = time.time(), self._pacer.waiting(Priority.ORDINARY)
+        now, crowded = clock.now(), self._pacer.waiting(Priority.ORDINARY)
         free = [
             part
             for part in self.parts

@@ -1,10 +1,10 @@
 """Lays out a chat request so that each one begins with the one before it, which is what gets cached."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from owl_core import clock
 from owl_core.clock import beijing_time
 from owl_core.contracts.events import Handling
 from owl_core.contracts.levels import Kind
@@ -101,7 +101,7 @@ def _history(history: Sequence[Exchange], budget: int) -> list[Message]:
 
 def _today(history: Sequence[Message]) -> list[Layer]:
     """Gives the date once a day, in the newest message. In the system prompt it would spoil the cache."""
-    now = beijing_time(time.time())
+    now = beijing_time(clock.now())
     text = fences.instruction(note("today", date=now.date(), weekday="一二三四五六日"[now.weekday()]))
     return [] if any(text in message["content"] for message in history) else [Layer("today", text)]
 

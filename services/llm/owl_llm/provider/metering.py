@@ -2,10 +2,10 @@
 
 import asyncio
 import contextlib
-import time
 from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass
 
+from owl_core import clock
 from owl_core.contracts.events import Origin, Purpose, Tokens, Usage, new_id
 from owl_core.store import Store, Transaction, through_outages
 
@@ -55,7 +55,7 @@ class Meter:
     async def call(self, purpose: Purpose, model: str) -> AsyncIterator[MeteredCall]:
         """Leaves a timer that reports the call as unknown, and replaces it with the truth afterwards."""
         usage = Usage(
-            cause=self.cause, attempt=new_id(), at=time.time(), model=model, purpose=purpose, tokens=None
+            cause=self.cause, attempt=new_id(), at=clock.now(), model=model, purpose=purpose, tokens=None
         )
         await self._record()
         before = Transaction(self._store, self.cause)

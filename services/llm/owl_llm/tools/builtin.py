@@ -1,9 +1,8 @@
 """The tools that need no set-up."""
 
-import time
-
 from pydantic import BaseModel, Field
 
+from owl_core import clock
 from owl_core.clock import beijing_time
 from owl_core.contracts.admissions import is_about_admission
 from owl_llm.prompt import fences
@@ -21,7 +20,7 @@ class BookSearch(BaseModel):
 
 
 async def _current_time(_: Nothing, context: ToolContext) -> str:
-    now = beijing_time(time.time())
+    now = beijing_time(clock.now())
     return context.report(tell("time", time=f"{now:%Y-%m-%d %H:%M}", weekday=tell("weekdays")[now.weekday()]))
 
 

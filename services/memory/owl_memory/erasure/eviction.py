@@ -2,12 +2,12 @@
 
 import asyncio
 import contextlib
-import time
 from collections import deque
 from functools import partial
 
 from pydantic import ValidationError
 
+from owl_core import clock
 from owl_core.clock import DAY, HOUR
 from owl_core.contracts.events import Origin
 from owl_core.store import Contention, Store, Transaction
@@ -34,8 +34,8 @@ class Evictor:
         self._listed_at = 0.0
 
     async def make_room(self) -> None:
-        if time.time() - self._listed_at >= LIST_AT_MOST_EVERY_SECONDS:
-            self._listed_at = time.time()
+        if clock.now() - self._listed_at >= LIST_AT_MOST_EVERY_SECONDS:
+            self._listed_at = clock.now()
             self._oldest = deque(await conversations_by_age(self._store))
         while self._oldest and (await memory_use(self._store.redis)).ratio > TARGET_RATIO:
             batch = [self._oldest.popleft() for _ in range(min(BATCH, len(self._oldest)))]
@@ -47,7 +47,7 @@ class Evictor:
 
 
 async def _drop_history(settings: MemorySettings, listed_at: float, tx: Transaction) -> None:
-    person, group, now = tx.cause.person, tx.cause.group, time.time()
+    person, group, now = tx.cause.person, tx.cause.group, clock.now()
     chat = await tx.load(conversation_key(person, group))
     if chat is None or not (chat.history or chat.summary) or chat.last_at > listed_at:
         return

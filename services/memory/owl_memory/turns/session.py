@@ -1,9 +1,9 @@
 """One commit's work on one conversation: load it, change it, release what is due, save it."""
 
 import hashlib
-import time
 from typing import Any
 
+from owl_core import clock
 from owl_core.clock import HOUR, MINUTE
 from owl_core.contracts.events import ConversationDue, Drafted, Failure, Screened, TurnReady, new_id
 from owl_core.contracts.payloads import Draft, Profile, Trace, Turn, draft_key, incoming_key, turn_key
@@ -26,7 +26,7 @@ KEEP_PLACE_SECONDS = 15 * MINUTE
 
 class Session:
     def __init__(self, settings: MemorySettings, tx: Transaction) -> None:
-        self.settings, self.tx, self.cause, self.now = settings, tx, tx.cause, time.time()
+        self.settings, self.tx, self.cause, self.now = settings, tx, tx.cause, clock.now()
         stored = tx.get(conversation_key(self.cause.person, self.cause.group))
         self.exists = stored is not None
         self.chat = stored or Conversation(group=self.cause.group, last_at=self.now)

@@ -8,6 +8,7 @@ import time
 from typing import NamedTuple
 from urllib.parse import quote, urlencode, urlsplit
 
+from owl_core import clock
 from owl_core.contracts.events import new_id
 from owl_core.proxies import proxy_for
 from owl_safety.settings import SafetySettings
@@ -67,7 +68,7 @@ def signed_headers(host: str, query: str, key_id: str, secret: str) -> dict[str,
         "host": host,
         "x-acs-action": "SingleCallByTts",
         "x-acs-content-sha256": _EMPTY_BODY,
-        "x-acs-date": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time())),
+        "x-acs-date": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(clock.now())),
         "x-acs-signature-nonce": new_id(),
         "x-acs-version": "2017-05-25",
     }

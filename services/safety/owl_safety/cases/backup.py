@@ -1,11 +1,11 @@
 """Cases in a backup and in a person's export."""
 
-import time
 from collections.abc import Mapping
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from typing import Any, Literal
 
+from owl_core import clock
 from owl_core.store import Transaction
 from owl_core.store.keys import KeySet
 from owl_safety import audit
@@ -60,7 +60,7 @@ class CaseRestore:
             return "removed"
         if await store.person_of(tx.store, case.number) not in ("", case.person):
             case = case.model_copy(update={"number": await store.unused_number(tx.store)})
-        at = Situation(case.cause, case.account, time.time(), self._settings)
+        at = Situation(case.cause, case.account, clock.now(), self._settings)
         case, effects = decide(case, Restored(), at)
         for effect in effects:
             await effect.apply(Plan(tx, at))

@@ -1,14 +1,14 @@
 """The only way in for staff: QQ commands, `owl cases` and the console. Every action is audited."""
 
 import hashlib
-import time
 from collections.abc import Awaitable, Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from typing import NamedTuple, TypeVar
 
-from owl_core.clock import BEIJING, beijing_time
+from owl_core import clock
+from owl_core.clock import BEIJING, beijing_time, time_of
 from owl_core.contracts.events import Origin, new_id
 from owl_core.store import Store, Transaction
 from owl_safety import audit
@@ -56,11 +56,11 @@ class Desk:
         return await search.closed(self.store, query, most)
 
     async def past_cases(self, person: str) -> list[history.PastCase]:
-        return await history.read(self.store, person, time.time())
+        return await history.read(self.store, person, clock.now())
 
     async def follow_ups(self) -> list[tuple[str, history.PastCase]]:
         """Those that are due, each with the student's account."""
-        return await history.follow_ups(self.store, time.time())
+        return await history.follow_ups(self.store, clock.now())
 
     async def counts(self, start: float, end: float) -> list[history.Count]:
         return await store.counts(self.store, start, end)
@@ -162,7 +162,7 @@ class Desk:
 
         async def open_case(tx: Transaction) -> Case:
             before = await episode.load(tx, cause.person)
-            case = before.case or Case.begin(await store.unused_number(tx.store), cause, account, time.time())
+            case = before.case or Case.begin(await store.unused_number(tx.store), cause, account, clock.now())
             settings = await team.current(tx.store, self.settings)
             return await _apply(tx, settings, before, case, lambda state, at: happen(state, event, at))
 
@@ -224,7 +224,7 @@ async def run(tx: Transaction, settings: SafetySettings, number: str, policy: Po
 async def _apply(
     tx: Transaction, settings: SafetySettings, before: StudentState, case: Case, policy: Policy
 ) -> Case:
-    state, at = deepcopy(before), Situation(case.cause, case.account, time.time(), settings)
+    state, at = deepcopy(before), Situation(case.cause, case.account, clock.now(), settings)
     state.case = case
     effects: list[Effect] = list(policy(state, at))
     await episode.commit(tx, at, before, state, effects)
@@ -241,9 +241,9 @@ def _once(state: StudentState, id_: str, steps: Steps[object]) -> Steps[None]:
 
 
 def _morning(day: date) -> float:
-    if not 0 <= (day - beijing_time(time.time()).date()).days <= MAX_REMINDER_DAYS:
+    if not 0 <= (day - beijing_time(clock.now()).date()).days <= MAX_REMINDER_DAYS:
         raise BadDate("The reminder's date must be today or within the coming year.")
-    return datetime(day.year, day.month, day.day, REMINDER_HOUR, tzinfo=BEIJING).timestamp()
+    return time_of(datetime(day.year, day.month, day.day, REMINDER_HOUR, tzinfo=BEIJING))
 
 
 def _checked(text: str) -> str:

@@ -1,10 +1,10 @@
 """A student together with their open case: loading both, letting an event happen, and committing both."""
 
-import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from owl_core import clock
 from owl_core.contracts.events import RelayDue
 from owl_core.contracts.records import Key, Record
 from owl_core.store import Transaction
@@ -57,7 +57,7 @@ def fetched(tx: Transaction, person: str, group: str | None = None) -> StudentSt
         recent,
         tx.get(onboarding_key(person)) or Onboarding(),
         tx.get(activity_key(person)) or Activity(),
-        Chat() if group is None else recent.chat(group, time.time()),
+        Chat() if group is None else recent.chat(group, clock.now()),
         tx.get(trend_key(person)) or Trend(),
         tx.get(talk_key(person)) or Talk(),
         Case.model_validate(recent.rehearsal) if recent.rehearsal else store.fetched(tx, person),

@@ -1,10 +1,10 @@
 """What outlasts a closed case: a wordless line of the student's own, and a nameless count for reports."""
 
-import time
 from typing import Annotated
 
 from pydantic import BaseModel, Field
 
+from owl_core import clock
 from owl_core.clock import DAY, HOUR
 from owl_core.contracts.events import FollowUpDue, Origin, new_id
 from owl_core.contracts.levels import Kind, Urgency
@@ -133,7 +133,7 @@ async def follow_up(tx: Transaction, person: str, number: str, event: Remind | F
         _remind(tx, person, past, event.at, event.by)
         audit.record(tx, event.by, "case.remind", number)
     else:
-        past.followed_up_at = time.time()
+        past.followed_up_at = clock.now()
         _remind(tx, person, past, 0, past.by)
         audit.record(tx, event.by, "case.follow_up", number)
     _put(tx, person, history)
@@ -163,7 +163,7 @@ def _remind(tx: Transaction, person: str, past: PastCase, at: float, by: str) ->
 
 
 def _put(tx: Transaction, person: str, history: History) -> None:
-    now = time.time()
+    now = clock.now()
     history.cases = [past for past in history.cases if now < past.kept_until][-MAX_PAST:]
     if history.cases:
         tx.put(key(person, max(past.kept_until for past in history.cases) - now), history)

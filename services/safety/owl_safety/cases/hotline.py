@@ -4,7 +4,6 @@ An episode's first message earns the full text. A later one earns a short line, 
 a teacher's if one comes in time, and otherwise goes alone.
 """
 
-import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +11,7 @@ from typing import Any
 import structlog
 from pydantic import AliasChoices, Field
 
+from owl_core import clock
 from owl_core.clock import DAY, MINUTE
 from owl_core.contracts.events import (
     Alarm,
@@ -196,7 +196,7 @@ async def follow_receipt(event: Delivered, hotline: str, tx: Transaction) -> str
         owed.sends += 1
         tx.schedule(
             f"resend:{hotline}",
-            time.time() + RESEND_SECONDS * (owed.sends - 1),
+            clock.now() + RESEND_SECONDS * (owed.sends - 1),
             _outbound(tx, event.cause, hotline, owed),
         )
         tx.after(HOTLINES.labels("resent").inc)
@@ -206,7 +206,7 @@ async def follow_receipt(event: Delivered, hotline: str, tx: Transaction) -> str
     tx.cancel(f"hotline:{hotline}")
     if event.outcome is Outcome.SENT:
         tx.after(HOTLINES.labels("delivered").inc)
-        tx.after(lambda: HOTLINE_SECONDS.observe(time.time() - event.cause.at))
+        tx.after(lambda: HOTLINE_SECONDS.observe(clock.now() - event.cause.at))
         return owed.letter.account
     tx.after(HOTLINES.labels("abandoned").inc)
     await _alarm(tx)
@@ -220,9 +220,9 @@ async def check_overdue(event: HotlineDue, tx: Transaction) -> None:
 
 
 async def oldest_owed_seconds(store: Store) -> float:
-    await store.redis.zremrangebyscore(OWED, "-inf", time.time() - DAY)
+    await store.redis.zremrangebyscore(OWED, "-inf", clock.now() - DAY)
     oldest: list[tuple[str, float]] = await store.redis.zrange(OWED, 0, 0, withscores=True)  # type: ignore[assignment]
-    return max(0, time.time() - oldest[0][1]) if oldest else 0
+    return max(0, clock.now() - oldest[0][1]) if oldest else 0
 
 
 async def _alarm(tx: Transaction) -> None:

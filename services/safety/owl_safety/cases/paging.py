@@ -3,7 +3,7 @@
 from datetime import timedelta
 from typing import assert_never
 
-from owl_core.clock import beijing_time
+from owl_core.clock import beijing_time, time_of
 from owl_core.contracts.events import DigestDue, HolderDue, OpinionDue, Origin, PageDue, Priority
 from owl_core.contracts.levels import Kind
 from owl_safety.cases import talk
@@ -59,7 +59,7 @@ def list_in_digest(at: Situation) -> Timer:
 
 def next_digest(hours: list[int], now: float) -> float:
     midnight = beijing_time(now).replace(hour=0, minute=0, second=0, microsecond=0)
-    times = ((midnight + timedelta(days=day, hours=hour)).timestamp() for day in (0, 1) for hour in hours)
+    times = (time_of(midnight + timedelta(days=day, hours=hour)) for day in (0, 1) for hour in hours)
     return min(at for at in times if at > now)
 
 

@@ -5,11 +5,11 @@ Everything else names a phone by a digest of its address.
 """
 
 import hashlib
-import time
 from typing import NamedTuple
 
 from pydantic import BaseModel, Field
 
+from owl_core import clock
 from owl_core.clock import DAY
 from owl_core.contracts.events import Origin, RingDue
 from owl_core.contracts.records import Key, Record
@@ -146,7 +146,7 @@ async def remove(tx: Transaction, by: str, owner: str, phone: str = "") -> bool:
 async def ask_for_test(tx: Transaction, by: str, phone: Phone) -> None:
     """Safety rings it as it would for a case, and `PhoneState.state` says what came of it."""
     history = await tx.load(history_key(phone.id)) or RingHistory()
-    history.test_asked_at = time.time()
+    history.test_asked_at = clock.now()
     tx.put(history_key(phone.id), history)
     tx.publish(RingDue(cause=Origin(at=history.test_asked_at), phone=phone.id))
     audit.record(tx, by, "phone.test", phone.owner, phone.provider)

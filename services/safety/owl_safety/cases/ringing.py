@@ -1,6 +1,5 @@
 """Sounding teachers' phones for a case that cannot wait. A ring holds the case's number and nothing else."""
 
-import time
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import partial
@@ -8,6 +7,7 @@ from functools import partial
 import structlog
 from pydantic import SecretStr
 
+from owl_core import clock
 from owl_core.clock import DAY, MINUTE, beijing_time
 from owl_core.contracts.events import Alarm, Origin, RingDue
 from owl_core.store import Store, Transaction
@@ -90,7 +90,7 @@ async def deliver(settings: SafetySettings, sender: Sender, event: RingDue, tx: 
 async def _still_wanted(redis: Store, event: RingDue) -> bool:
     """A ring that had to wait is dropped once a teacher has done anything about its case."""
     if not event.case:
-        return time.time() < event.cause.at + TEST_SECONDS
+        return clock.now() < event.cause.at + TEST_SECONDS
     case = await redis.read(store.case_key(await store.person_of(redis, event.case)))
     if case is None or case.number != event.case:
         return False
@@ -100,7 +100,7 @@ async def _still_wanted(redis: Store, event: RingDue) -> bool:
 async def _ring_circle(tx: Transaction, settings: SafetySettings, event: RingDue) -> bool:
     """Widens the circle until a teacher's phone in it is not known to be failing. False if there is none."""
     known = [each for each in await phones.states(tx.store, settings) if each.phone.owner != SHARED]
-    on_duty = await rota.paged_first(tx.store, settings, time.time())
+    on_duty = await rota.paged_first(tx.store, settings, clock.now())
     circles = {
         Circle.HOLDER: [event.holder],
         Circle.ON_DUTY: [each.signature for each in on_duty],
@@ -124,7 +124,7 @@ async def _ring_circle(tx: Transaction, settings: SafetySettings, event: RingDue
 
 async def _count(caps: Caps, event: RingDue, tx: Transaction) -> float:
     """Counts the ring against the phone's caps, or returns when it could be."""
-    history, now = await tx.load(history_key(event.phone)) or RingHistory(), time.time()
+    history, now = await tx.load(history_key(event.phone)) or RingHistory(), clock.now()
     history.rings = [each for each in history.rings if now - DAY - MINUTE < each.at]
     if any(each.id == _attempt_id(event) for each in history.rings):
         return 0  # A process died while it was ringing, and a ring is better doubled than lost.
@@ -141,14 +141,14 @@ async def _sound(settings: SafetySettings, sender: Sender, address: RingAddress,
     if address.provider is Provider.TELEPHONE:
         return await aliyun.call(settings, address.url.removeprefix("tel:"), case or TEST_NUMBER)
     # PushPlus speaks only the title, and drops a text that it has sent three times within the hour.
-    line, clock = "ring" if case else "ring_test", f"{beijing_time(time.time()):%H:%M:%S}"
-    title, text = staff_say(f"{line}_title", number=case), staff_say(line, number=case, time=clock)
+    line, shown = "ring" if case else "ring_test", f"{beijing_time(clock.now()):%H:%M:%S}"
+    title, text = staff_say(f"{line}_title", number=case), staff_say(line, number=case, time=shown)
     return Attempt(await sender.send(SecretStr(address.url), text, title))
 
 
 async def _record(event: RingDue, attempt: Attempt, tx: Transaction) -> None:
     history = await tx.load(history_key(event.phone)) or RingHistory()
-    history.tried_at, history.problem = time.time(), attempt.problem
+    history.tried_at, history.problem = clock.now(), attempt.problem
     if not (event.case or attempt.problem):
         history.tested_at = history.tried_at
     if not attempt.counted:
@@ -159,7 +159,7 @@ async def _record(event: RingDue, attempt: Attempt, tx: Transaction) -> None:
 async def _after_failure(tx: Transaction, settings: SafetySettings, event: RingDue) -> None:
     if event.attempt < MAX_ATTEMPTS:
         again = event.model_copy(update={"attempt": event.attempt + 1})
-        tx.schedule(_timer(event), time.time() + RETRY_SECONDS * event.attempt, again)
+        tx.schedule(_timer(event), clock.now() + RETRY_SECONDS * event.attempt, again)
     if event.attempt == 1:
         await _ring_circle(tx, settings, event)
         if not event.repeat:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
-from owl_core.clock import DAY, MINUTE, beijing_time
+from owl_core.clock import DAY, MINUTE, beijing_time, time_of
 from owl_core.contracts.channels import Address
 from owl_core.contracts.records import Key, Record
 from owl_core.store import Store, Transaction
@@ -38,7 +38,7 @@ class Shift(BaseModel):
     def spans(self, around: float) -> list[Span]:
         """Last week's, this week's and next week's."""
         today = beijing_time(around).replace(hour=0, minute=0, second=0, microsecond=0)
-        start = (today + timedelta(days=self.weekday - today.weekday(), minutes=self.start)).timestamp()
+        start = time_of(today + timedelta(days=self.weekday - today.weekday(), minutes=self.start))
         length = (self.end - self.start) * MINUTE % DAY or DAY
         starts = (start - WEEK, start, start + WEEK)
         return [Span(account=self.account, start=each, end=each + length) for each in starts]

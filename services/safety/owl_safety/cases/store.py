@@ -1,9 +1,9 @@
 """Cases in Redis: their keys and indexes."""
 
 import secrets
-import time
 from collections.abc import AsyncIterator
 
+from owl_core import clock
 from owl_core.clock import DAY
 from owl_core.contracts.events import Erased, Origin
 from owl_core.contracts.levels import Kind
@@ -117,7 +117,7 @@ async def _save_closed(
         tx.command("ZREMRANGEBYRANK", CLOSED, 0, -MAX_CLOSED_LISTED - 1)
         tx.expire(CLOSED, CLOSED_SECONDS)
     # A later note does not keep the student's words for any longer.
-    key = closed_key(case.person, case.number, case.updated + CLOSED_SECONDS - time.time())
+    key = closed_key(case.person, case.number, case.updated + CLOSED_SECONDS - clock.now())
     tx.put(key, ClosedCase(case=case, file=case.file, counted=counted))
 
 

@@ -1,10 +1,10 @@
 """Who the staff are: those in the settings, and those who have bound an account with a code."""
 
-import time
 from typing import get_args
 
 from pydantic import BaseModel, Field
 
+from owl_core import clock
 from owl_core.clock import DAY
 from owl_core.contracts.events import Origin, StaffLeft
 from owl_core.contracts.records import Key, Record
@@ -17,7 +17,7 @@ ROLES: tuple[Role, ...] = get_args(Role)
 class Member(BaseModel):
     name: str
     roles: list[Role]
-    since: float = Field(default_factory=time.time)
+    since: float = Field(default_factory=clock.now)
 
 
 class BoundStaff(Record):

@@ -1,9 +1,9 @@
 """What safety does to cases by itself: when a timer fires, a receipt comes or a holder leaves the staff."""
 
 import contextlib
-import time
 from functools import partial
 
+from owl_core import clock
 from owl_core.contracts.events import (
     CaseTaken,
     Delivered,
@@ -50,7 +50,7 @@ async def report_delivery(
     reported = Reported(receipt, _delivery(event), event.way)
     if not await tell_case(tx, settings, receipt.case, reported):
         for effect in record_keeping.tell_writer(reported):
-            await effect.apply(Plan(tx, Situation(event.cause, "", time.time(), settings)))
+            await effect.apply(Plan(tx, Situation(event.cause, "", clock.now(), settings)))
 
 
 def _delivery(event: Delivered) -> Delivery:

@@ -11,6 +11,7 @@ import time
 import structlog
 from pydantic import SecretStr
 
+from owl_core import clock
 from owl_core.concurrency import cancel_all
 from owl_core.contracts.events import WebhookDue, new_id
 from owl_core.contracts.payloads import LASTING, outgoing_key
@@ -135,4 +136,4 @@ async def deliver(settings: SafetySettings, sender: Sender, event: WebhookDue, t
         tx.delete(key)
     else:
         again = event.model_copy(update={"attempt": event.attempt + 1})
-        tx.schedule(f"webhook:{event.letter}", time.time() + RETRY_SECONDS * event.attempt, again)
+        tx.schedule(f"webhook:{event.letter}", clock.now() + RETRY_SECONDS * event.attempt, again)

@@ -219,6 +219,7 @@ reason_unreadable: 回答读不懂
 alarm_file_broken: "【OWL 提醒】有文件没能加载，OWL 照常运行，暂时跳过出错的部分或沿用上一个可用的版本：{fault}"
 alarm_redis_filling: 【OWL 提醒】Redis 的内存快满了，正在从最早的普通聊天记录开始清理。个案、求助和 /忘记 不受影响。请调大 Redis 的内存上限。
 alarm_redis_full: 【OWL 紧急】Redis 的内存已满，普通聊天暂停了。危机消息、值班指令和 /忘记 仍然会处理。请尽快运行 owl doctor 查看。
+alarm_clock_back: "【OWL 提醒】服务器的时间往回跳了约 {minutes} 分钟。聊天、热线和呼叫不受影响。请确认服务器现在的时间是对的，值班表和每日预算都按它来算。"
 alarm_disk_low: 【OWL 提醒】服务器的磁盘快满了。写满之后消息就存不下来，请尽快清理。
 alarm_crowded: 【OWL 提醒】现在来聊天的人很多，普通回复在排队，最多要等三分钟。危机消息不用排队。
 alarm_overloaded: 【OWL 提醒】来聊天的人太多，三分钟内排不上的普通消息已经不再回复。每条消息仍会筛查，危机消息优先处理。

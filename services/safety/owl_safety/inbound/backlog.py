@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from cachetools import TTLCache
 
+from owl_core import clock
 from owl_core.clock import MINUTE
 from owl_core.contracts.events import Event, Origin, Received
 from owl_core.contracts.payloads import Fragment, incoming_key, unscreened_key
@@ -42,7 +43,7 @@ class BacklogReader:
                 people.add(cause.person)
             elif not incoming.fragment.asides:
                 tx.command(
-                    "ZADD", unscreened_key(cause.channel), "XX", time.time() + CALM_GRACE_SECONDS, cause.id
+                    "ZADD", unscreened_key(cause.channel), "XX", clock.now() + CALM_GRACE_SECONDS, cause.id
                 )
             if time.monotonic() - paused > SLICE_SECONDS:  # A crisis under way needs the event loop too.
                 await asyncio.sleep(0)

@@ -1,8 +1,8 @@
 """An erasure waits until earlier messages are screened, or it could take a crisis that nobody has read."""
 
 import asyncio
-import time
 
+from owl_core import clock
 from owl_core.contracts.events import UNNUMBERED, Origin, Received
 from owl_core.contracts.payloads import incoming_key
 from owl_core.contracts.records import index_key, stream_key
@@ -30,7 +30,7 @@ async def finish_screening(store: Store, person: str) -> bool:
     """Waits for what the person has written so far. False if it is still unscreened, as with safety down."""
     cause = Origin(person=person)
     while await is_screening(store, cause):
-        if time.time() - cause.at > MODEL_WAIT_SECONDS + 1:
+        if clock.now() - cause.at > MODEL_WAIT_SECONDS + 1:
             return False
         await asyncio.sleep(RETRY_SECONDS)
     return True
@@ -42,7 +42,7 @@ async def is_screening(store: Store, cause: Origin) -> bool:
     if await _is_queued(store, cause):
         return True
     recent = await store.read(recent_key(cause.person)) or RecentChats()
-    now = time.time()
+    now = clock.now()
     unread = [
         each
         for chat in recent.chats.values()

@@ -1,7 +1,6 @@
 """How a message would be handled, for `owl prompt show`."""
 
-import time
-
+from owl_core import clock
 from owl_core.contracts.events import Handling, Origin
 from owl_core.contracts.levels import Kind
 from owl_core.contracts.payloads import Fragment
@@ -24,7 +23,7 @@ def preview(
     """How a new student's first message would be handled, and why code answers it, if it does."""
     in_force, state, verdicts = InForce(limits, {EVERYONE: limits}), StudentState(), []
     settings = settings.model_copy(update={"consent": False})
-    context = Context(Origin(), "", time.time(), settings, persona, in_force, Merging(0, 0))
+    context = Context(Origin(), "", clock.now(), settings, persona, in_force, Merging(0, 0))
     fragment = Fragment(id="", text=text)
 
     def steps() -> Steps[None]:

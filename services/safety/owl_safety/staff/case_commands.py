@@ -1,10 +1,10 @@
 """What the people on call can do with cases from a private chat."""
 
 import re
-import time
 from collections.abc import Awaitable, Callable, Mapping
 from datetime import date
 
+from owl_core import clock
 from owl_core.clock import MINUTE, beijing_date, beijing_time
 from owl_core.contracts.channels import Address, BadAccount
 from owl_core.contracts.payloads import Fragment
@@ -51,7 +51,7 @@ async def answer(tx: Transaction, settings: SafetySettings, sender: Address, mes
 def _is_busy_with(teacher: str, case: Case) -> bool:
     return (
         case.holder == teacher
-        or time.time() - case.readers.get(teacher, Reader()).looked_at < LOOKING_SECONDS
+        or clock.now() - case.readers.get(teacher, Reader()).looked_at < LOOKING_SECONDS
     )
 
 
@@ -59,7 +59,7 @@ async def _obey(tx: Transaction, desk: Desk, sender: Address, verb: str, rest: s
     if verb == "list":
         return listing(await desk.open_cases()) or staff_say("no_cases")
     if verb in ("on", "off"):
-        now_on = await rota.change(tx, desk.settings, sender, time.time(), on=verb == "on")
+        now_on = await rota.change(tx, desk.settings, sender, clock.now(), on=verb == "on")
         names = "、".join(staff_name(desk.settings, each.signature) for each in now_on)
         return staff_say(f"duty_{verb}") + staff_say("duty_now" if names else "duty_nobody", names=names)
     found = _NUMBER_AND_TEXT.fullmatch(rest)
@@ -168,7 +168,7 @@ def _lines(wanted: Mapping[str, object], **facts: str) -> str:
 
 def _day(found: re.Match[str]) -> date:
     """Without a year, the next such day."""
-    today, month, day = beijing_time(time.time()).date(), int(found[2]), int(found[3])
+    today, month, day = beijing_time(clock.now()).date(), int(found[2]), int(found[3])
     try:
         return date(int(found[1] or today.year + ((month, day) < (today.month, today.day))), month, day)
     except ValueError:

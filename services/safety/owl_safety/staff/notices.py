@@ -1,8 +1,8 @@
 """What staff are told without a student's message behind it: digests, follow-up reminders and alarms."""
 
 import hashlib
-import time
 
+from owl_core import clock
 from owl_core.clock import HOUR, MINUTE, beijing_date
 from owl_core.contracts.events import Alarm, DigestDue, FollowUpDue, Priority
 from owl_core.contracts.records import Key, Record
@@ -24,13 +24,13 @@ async def remind(settings: SafetySettings, event: FollowUpDue, tx: Transaction) 
         (account, past), settings = found, await team.current(tx.store, settings)
         text = staff_say("follow_up", number=past.number, date=beijing_date(past.closed), account=account)
         asker = [each for each in settings.staff("on_call", "backup") if each == address_of(past.by)]
-        tell_staff(tx, asker or await rota.paged_first(tx.store, settings, time.time()), text)
+        tell_staff(tx, asker or await rota.paged_first(tx.store, settings, clock.now()), text)
 
 
 async def send_digest(settings: SafetySettings, event: DigestDue, tx: Transaction) -> None:
     """Repeats at every digest hour for as long as a case waits."""
     if waiting := [case for case in await open_cases(tx.store) if case.state == "open"]:
-        settings, now = await team.current(tx.store, settings), time.time()
+        settings, now = await team.current(tx.store, settings), clock.now()
         text = staff_say("digest", count=len(waiting), cases=listing(waiting))
         tell_staff(tx, settings.staff("on_call"), text, priority=Priority.SPARE, expires=now + HOUR)
         tell_by_webhook(tx, settings, text)

@@ -2,12 +2,12 @@
 
 import asyncio
 import contextlib
-import time
 from typing import Any, NamedTuple
 
 import aiohttp
 import structlog
 
+from owl_core import clock
 from owl_core.proxies import proxy_for
 from owl_gateway.channels.json_values import as_id, as_object, as_text
 from owl_gateway.channels.official.codes import Trouble, Verdict, judge
@@ -49,14 +49,14 @@ class Api:
 
     async def authorization(self) -> str:
         """Raises Down. While the old token lasts, a renewal that fails costs nothing."""
-        if time.time() >= self._renew_at and not (self._renewing.locked() and time.time() < self._expires):
+        if clock.now() >= self._renew_at and not (self._renewing.locked() and clock.now() < self._expires):
             async with self._renewing:
                 try:
                     await self._renew()
                 except Down:
-                    if time.time() >= self._expires:
+                    if clock.now() >= self._expires:
                         raise
-                    self._renew_at = min(time.time() + RENEWAL_GAP_SECONDS, self._expires)
+                    self._renew_at = min(clock.now() + RENEWAL_GAP_SECONDS, self._expires)
         return f"QQBot {self._token}"
 
     def discard(self, authorization: str) -> None:
@@ -81,7 +81,7 @@ class Api:
         raise Down(Trouble.CREDENTIALS)
 
     async def _renew(self) -> None:
-        if time.time() < self._renew_at:
+        if clock.now() < self._renew_at:
             return
         if not self._settings.secret:
             raise Down(Trouble.CREDENTIALS)
@@ -92,7 +92,7 @@ class Api:
         verdict, body = await self._request("POST", "/app/getAppAccessToken", login, {})
         if not (token := as_text(body.get("access_token"))):
             raise Down(Trouble.CREDENTIALS if verdict is Verdict.BAD_TOKEN else Trouble.OFFLINE)
-        now = time.time()
+        now = clock.now()
         self._token, self._expires = token, now + int(as_id(body.get("expires_in")) or RENEW_BEFORE_SECONDS)
         self._renew_at = min(
             max(self._expires - RENEW_BEFORE_SECONDS, now + RENEWAL_GAP_SECONDS), self._expires

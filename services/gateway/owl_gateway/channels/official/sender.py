@@ -2,12 +2,12 @@
 
 import contextlib
 import re
-import time
 from dataclasses import replace
 from functools import partial
 
 from cachetools import TTLCache
 
+from owl_core import clock
 from owl_core.clock import DAY, MINUTE
 from owl_core.contracts.channels import OFFICIAL
 from owl_core.contracts.events import MessageKind, Outbound, Outcome, Priority, Progress, Route
@@ -61,7 +61,7 @@ class OfficialChannel:
         return _fingerprint(account, text) in self._said
 
     async def send(self, parcel: SendRequest) -> Report:
-        account, group, began = parcel.letter.account, parcel.cause.group, time.time()
+        account, group, began = parcel.letter.account, parcel.cause.group, clock.now()
         text = (
             _without_links(parcel.letter.text) if parcel.kind is MessageKind.HOTLINE else parcel.letter.text
         )

@@ -2,13 +2,13 @@
 
 import contextlib
 import hashlib
-import time
 from typing import Literal, NamedTuple
 
 from cachetools import TTLCache
 from pydantic import BaseModel, Field
 from redis.exceptions import RedisError
 
+from owl_core import clock
 from owl_core.clock import HOUR, MINUTE
 from owl_core.contracts.events import Origin
 from owl_core.contracts.records import Key, Record
@@ -34,7 +34,7 @@ class Slot(BaseModel):
 
     field: Literal["msg_id", "event_id"] = "msg_id"
     id: str
-    heard: float = Field(default_factory=time.time)
+    heard: float = Field(default_factory=clock.now)
     sends: dict[str, int] = Field(default_factory=dict)
     """The `msg_seq` that each was given."""
     hotline_sent: bool = False
@@ -119,7 +119,7 @@ class Slots:
 
 async def _load(tx: Transaction, chat: Chat) -> list[Slot]:
     stored = await tx.load(key := slots_key(chat)) or ReplySlots()
-    return [slot for slot in stored.slots if time.time() - slot.heard < key.ttl]
+    return [slot for slot in stored.slots if clock.now() - slot.heard < key.ttl]
 
 
 def _digest(text: str, chars: int) -> str:

@@ -2,14 +2,14 @@
 
 import asyncio
 import contextlib
-import time
 from dataclasses import dataclass, field
 from typing import Any
 
 import structlog
 from cachetools import TTLCache
 
-from owl_core.clock import MINUTE
+from owl_core import clock
+from owl_core.clock import CLOCK, MINUTE
 from owl_core.contracts.channels import QQ
 from owl_core.contracts.events import Origin, Outcome
 from owl_core.runtime import Runtime
@@ -20,7 +20,7 @@ from owl_gateway.channels.onebot.frames import BadFrame, Message, parse_message
 from owl_gateway.channels.onebot.lookups import Lookups, plain_arrival
 from owl_gateway.channels.onebot.presence import Presence
 from owl_gateway.metrics import MESSAGES
-from owl_gateway.pipeline.intake import TICK, Intake, clock
+from owl_gateway.pipeline.intake import TICK, Intake, stamp
 from owl_gateway.storage import HEARD, Acceptance, Heard, load_seen, reference
 
 MAX_CONTACTS = 100
@@ -41,7 +41,7 @@ log = structlog.get_logger()
 
 @dataclass
 class _Round:
-    at: float = field(default_factory=lambda: clock.stamp(MAX_MESSAGES))
+    at: float = field(default_factory=lambda: stamp(MAX_MESSAGES))
     """Missed messages are dated before every live one, so that a live /忘记 covers them."""
     failures: int = 0
     incomplete: bool = False
@@ -81,7 +81,7 @@ class CatchUp:
             self._round.live[f"{message.account}:{message.id}"] = True
 
     async def let_older_ones_pass(self, account: str) -> None:
-        if not (round_ := self._round) or (left := round_.at + HEAD_START_SECONDS - time.time()) <= 0:
+        if not (round_ := self._round) or (left := round_.at + HEAD_START_SECONDS - clock.now()) <= 0:
             return
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(left):
@@ -102,14 +102,13 @@ class CatchUp:
                     await self._wanted.wait()
 
     async def _bring_up_to_date(self) -> None:
-        round_, now = self._round, time.time()
+        round_, now = self._round, clock.now()
         heard = await self._store.read(HEARD)
         if round_:
             round_.incomplete = False
             if heard and self._window:
-                await self._fetch(
-                    round_, int(max(heard.first, heard.last - OVERLAP_SECONDS, now - self._window))
-                )
+                since = max(heard.first, heard.last - OVERLAP_SECONDS, now - self._window)
+                await self._fetch(round_, int(since - CLOCK.lead))
             round_.listed.set()
             if self._round is not round_:
                 return
@@ -178,7 +177,7 @@ def _missed(
         if mark and mark.at == erased:
             break
         at = min(at - TICK, mark.at) if mark else at - TICK
-        if not mark and (forget_is_here or message.sent > erased):
+        if not mark and (forget_is_here or message.sent > erased - CLOCK.lead):
             missed.append((message, at))
     return missed[::-1]
 

@@ -1,9 +1,9 @@
 """Flow control: how much may be asked of QQ at once, judged by how it has been answering."""
 
 import contextlib
-import time
 from collections.abc import Iterator
 
+from owl_core import clock
 from owl_core.contracts.events import MessageKind, Priority
 from owl_gateway.pipeline.pacing import Ticket
 
@@ -66,7 +66,7 @@ class Flow:
 
     def unconfirmed(self) -> None:
         self._unconfirmed += 1
-        self._unconfirmed_at = time.time()
+        self._unconfirmed_at = clock.now()
 
     def start_afresh(self) -> None:
         self._unconfirmed = 0
@@ -74,5 +74,5 @@ class Flow:
     def _may_be_a_trial(self, ticket: Ticket) -> bool:
         """In a stall, whether this may go to test QQ. Any try may arrive, so an alert's pauses double."""
         if not ticket.alert:
-            return time.time() - self._unconfirmed_at >= CHAT_TRIAL_SECONDS
-        return not ticket.tries or time.time() - ticket.tried_at >= FIRST_TRIAL_SECONDS * 2.0**ticket.tries
+            return clock.now() - self._unconfirmed_at >= CHAT_TRIAL_SECONDS
+        return not ticket.tries or clock.now() - ticket.tried_at >= FIRST_TRIAL_SECONDS * 2.0**ticket.tries

@@ -1,7 +1,6 @@
 """The groups in which she may not speak. They are kept in Redis too, since a mute can outlast a restart."""
 
-import time
-
+from owl_core import clock
 from owl_core.clock import DAY
 from owl_core.contracts.events import Origin
 from owl_core.store import Store, Transaction
@@ -20,11 +19,11 @@ class Mutes:
     def hear(self, ban: Ban) -> None:
         ends = self._mutes.everyone if ban.everyone else self._mutes.own
         lasts = 0 if ban.lifted else ban.seconds if ban.seconds > 0 else LONGEST_SECONDS
-        ends[ban.group], self._changed = time.time() + lasts, True
+        ends[ban.group], self._changed = clock.now() + lasts, True
 
     def silences(self, message: Message) -> bool:
         """If an ordinary member can speak, the whole group's mute is over, reported or not."""
-        mutes, now = self._mutes, time.time()
+        mutes, now = self._mutes, clock.now()
         if message.role == "member" and mutes.everyone.get(message.group, 0) > now:
             self.hear(Ban(message.group, everyone=True, lifted=True))
         return max(mutes.own.get(message.group, 0), mutes.everyone.get(message.group, 0)) > now
@@ -38,7 +37,7 @@ class Mutes:
             self._loaded = True
         if self._changed:
             for ends in (mutes.own, mutes.everyone):
-                for group in [group for group, end in ends.items() if end <= time.time()]:
+                for group in [group for group, end in ends.items() if end <= clock.now()]:
                     del ends[group]
             tx, saved = Transaction(self._store, Origin()), mutes.model_copy(deep=True)
             tx.put(MUTES, saved)

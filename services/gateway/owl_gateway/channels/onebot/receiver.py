@@ -23,7 +23,7 @@ from owl_gateway.channels.onebot.names import Names
 from owl_gateway.channels.onebot.presence import Presence
 from owl_gateway.channels.onebot.sender import QQChannel
 from owl_gateway.metrics import MESSAGES
-from owl_gateway.pipeline.intake import Arrival, Intake, clock
+from owl_gateway.pipeline.intake import Arrival, Intake, stamp
 from owl_gateway.pipeline.tasks import Tasks
 from owl_gateway.settings import OneBotSettings
 from owl_gateway.text import lines
@@ -78,7 +78,7 @@ class Receiver:
         match report:
             case Message() if self._may_be_addressed(report):
                 self._catch_up.saw_live(report)
-                arrival = plain_arrival(report, clock.stamp())
+                arrival = plain_arrival(report, stamp())
                 if self._mutes.silences(report):
                     arrival = dataclasses.replace(arrival, hindrance="muted")
                 if not report.group:

@@ -1,8 +1,8 @@
 """What one network address may send. A whole school may share one, so the limits are for scripts."""
 
 import math
-import time
 
+from owl_core import clock
 from owl_core.clock import DAY, HOUR, MINUTE
 from owl_core.store import Store
 from owl_core.store.rate_limits import RateLimiter, Window
@@ -28,7 +28,7 @@ class AddressLimits:
         if not grant.full:
             windows = _windows(_what(text), address, settings.address_per_minute, settings.address_per_day)
             grant = await self._limiter.take(message, windows)
-        return max(1, math.ceil(grant.at - time.time())) if grant.full else 0
+        return max(1, math.ceil(grant.at - clock.now())) if grant.full else 0
 
     async def may_screen(self, address: str, message: str, text: str) -> bool:
         what = f"screened-{_what(text)}"
