@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from owl_memory.admin import RULES, Conversation, Facts
+from owl_memory.admin import RULES, Conversation, Facts, Worries, say
 from owl_safety.admin import Onboarding, Trend, exported_cases
 
 
@@ -18,12 +18,14 @@ def sections(export: Mapping[str, Any]) -> dict[str, Any]:
     for name in used:
         left.pop(name, None)
     slots = [pair for each in take("facts") for pair in Facts.model_validate(each).slots.items()]
+    facts = [(RULES[name].label, slot.value) for name, slot in slots if slot.value and name in RULES]
+    worries = [worry for each in take("worries") for worry in Worries.model_validate(each).kept]
     return {
         "account": export["account"],
         "exported": export["exported"][:16].replace("T", " "),
         "history_hours": export["history_hours"],
         "chats": [Conversation.model_validate(each) for each in take("chat:")],
-        "facts": [(RULES[name].label, slot.value) for name, slot in slots if slot.value and name in RULES],
+        "facts": facts + [(f"{say('worry')}（{worry.date}）", worry.text) for worry in worries],
         "cases": cases,
         "past": past,
         "reviewed": [each["text"] for each in take("near-miss:") + take("mark:")],

@@ -4,9 +4,12 @@ from owl_core.store.keys import KeySet
 from owl_memory.erasure.disk_space import disk_space
 from owl_memory.erasure.scrubbing import scrub
 from owl_memory.facts.slots import RULES, Facts
+from owl_memory.facts.worries import Worries
 from owl_memory.history.conversation import Conversation, PastTurn
 from owl_memory.lines import say
-from owl_memory.storage import conversation_key, facts_key, was_short_of_memory
+from owl_memory.storage import conversation_key, facts_key, was_short_of_memory, worries_key
 
 CONVERSATIONS = conversation_key("*", "*").name
-KEYS = KeySet(records={CONVERSATIONS: Conversation, facts_key("*").name: Facts})
+KEYS = KeySet(
+    records={CONVERSATIONS: Conversation, facts_key("*").name: Facts, worries_key("*").name: Worries}
+)

@@ -5,6 +5,7 @@ from owl_core.contracts.events import Origin
 from owl_core.contracts.records import Key, Record, index_key, personal_key, personal_prefix
 from owl_core.store import Store
 from owl_memory.facts.slots import Facts
+from owl_memory.facts.worries import KEPT_SECONDS, Worries
 from owl_memory.history.conversation import Conversation
 
 _CHAT = "chat:"
@@ -18,6 +19,10 @@ def conversation_key(person: str, group: str, ttl: float = DAY) -> Key[Conversat
 
 def facts_key(person: str) -> Key[Facts]:
     return personal_key(person, "facts", Facts, 180 * DAY)
+
+
+def worries_key(person: str, ttl: float = KEPT_SECONDS) -> Key[Worries]:
+    return personal_key(person, "worries", Worries, ttl)
 
 
 def alarm_key(name: str) -> Key[Record]:

@@ -1,1 +1,1 @@
-"""Lasting facts and summaries, which the small model writes."""
+"""What outlasts the history: facts, worries and summaries."""

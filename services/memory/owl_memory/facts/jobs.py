@@ -10,7 +10,8 @@ from owl_core.contracts.payloads import Job, job_key
 from owl_core.store import Transaction
 from owl_core.text import shorten
 from owl_memory.facts import opinions
-from owl_memory.facts.slots import RULES, is_sensitive, one_line
+from owl_memory.facts.sensitive import one_line, sensitive_groups
+from owl_memory.facts.slots import RULES
 from owl_memory.history.conversation import Conversation, PastTurn, RunningJob
 from owl_memory.lines import say
 
@@ -65,7 +66,7 @@ def parse_object(text: str) -> dict[str, Any] | None:
 
 def safe_summary(text: str) -> str:
     clauses = re.findall(r"[^，。；！？,;!?]+[，。；！？,;!?]?", one_line(text[:MAX_SUMMARY_CHARS]))
-    return "".join(clause for clause in clauses if not is_sensitive(clause))
+    return "".join(clause for clause in clauses if not sensitive_groups(clause))
 
 
 def _words(past: PastTurn) -> str:

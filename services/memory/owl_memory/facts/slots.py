@@ -11,14 +11,16 @@ from owl_core.clock import DAY, HOUR, beijing_date
 from owl_core.contracts.records import Record
 from owl_core.files.yamlfile import read_yaml
 from owl_core.settings import Section
-from owl_core.text import fold
+from owl_memory.facts.dates import day_meant, has_passed
+from owl_memory.facts.sensitive import one_line, sensitive_groups
 from owl_memory.history.compact import encode_without_defaults
 from owl_memory.lines import DATA, say
 
 ASK_COOLDOWN_SECONDS = 12 * HOUR
 TURNS_BEFORE_ASKING = 3
+SOON_SECONDS = 7 * DAY
+"""After this long, an upcoming event that named no day may well be over."""
 _ASK_AGAIN_SECONDS = {"once": float("inf"), "daily": DAY, "weekly": 7 * DAY}
-_DATE = re.compile(r"(?<!\d)20\d\d([-./])(?:0?[1-9]|1[0-2])\1[0-3]?\d(?!\d)")
 
 
 class SlotRule(Section):
@@ -28,17 +30,11 @@ class SlotRule(Section):
     days: int
     ask: Literal["never", "once", "daily", "weekly"]
     quoted: bool = False
+    passes: bool = False
     pattern: str = ""
 
 
 RULES = read_yaml(DATA / "slots.yaml", dict[str, SlotRule])
-_SENSITIVE = re.compile(
-    "|".join(
-        pattern
-        for group in read_yaml(DATA / "sensitive.yaml", dict[str, list[str]]).values()
-        for pattern in group
-    )
-)
 
 
 class State(StrEnum):
@@ -77,7 +73,13 @@ class Facts(Record):
 
     def for_prompt(self, now: float) -> tuple[str, ...]:
         return tuple(
-            say("fact", label=RULES[name].label, value=shown(slot), date=slot.date)
+            say(
+                "fact",
+                label=RULES[name].label,
+                value=shown(slot),
+                date=slot.date,
+                passed=passed(name, slot, now),
+            )
             for name, slot in self.known(now)
         )
 
@@ -144,14 +146,14 @@ def shown(slot: Slot) -> str:
     return say("fact_in_conflict", value=slot.value) if slot.state is State.CONFLICT else slot.value
 
 
-def is_sensitive(text: str) -> bool:
-    """Punctuation goes first, since a phone number can be written with any between its digits."""
-    plain = _DATE.sub("日", fold(text))
-    return bool(_SENSITIVE.search(re.sub(r"[^\w@]|_", "", plain)))
-
-
-def one_line(text: str) -> str:
-    return " ".join("".join(char if char.isprintable() else " " for char in text).split())
+def passed(name: str, slot: Slot, now: float) -> str:
+    """What is added to a fact whose day has gone by."""
+    rule, said_at = RULES[name], slot.said_at or slot.at
+    if not rule.passes:
+        return ""
+    if day := day_meant(slot.value, said_at):
+        return say("day_passed", day=day) if has_passed(day, now) else ""
+    return say("perhaps_passed") if name == "upcoming" and now - said_at >= SOON_SECONDS else ""
 
 
 def _when(value: str, lines: Sequence[str], said: Sequence[int]) -> int:
@@ -168,7 +170,7 @@ def _names(value: Any) -> list[Any]:
 def _accept(rule: SlotRule, value: Any, words: str) -> str:
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
         value = "、".join(value)
-    if not isinstance(value, str) or len(value := one_line(value)) > rule.chars or is_sensitive(value):
+    if not isinstance(value, str) or len(value := one_line(value)) > rule.chars or sensitive_groups(value):
         return ""
     grounded = not rule.quoted or value.casefold() in words.casefold()
     return value if grounded and re.search(rule.pattern, value) else ""

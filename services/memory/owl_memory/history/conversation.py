@@ -138,7 +138,7 @@ class Conversation(Record):
     recalled: list[str] = Field(default_factory=list)
     """Recalled messages, since a recall can arrive while its message still waits for an earlier one."""
     listed: list[str] = Field(default_factory=list)
-    """The slots as /记忆 last numbered them, so that a number still means what the student saw."""
+    """What /记忆 last numbered, so that a number still means what the student saw."""
 
     def encode(self) -> str:
         wrappers: dict[Wrapper, int] = {}
@@ -247,7 +247,7 @@ class Conversation(Record):
         self.closing = [turn for turn in self.closing if turn is not found]
         return found
 
-    def remember(self, turn: OpenTurn, answer: Answer) -> None:
+    def remember(self, turn: OpenTurn, answer: Answer) -> PastTurn | None:
         failure = answer.trace.failure
         words = [
             Words(ref=each.fragment.ref, text=each.fragment.text)
@@ -255,7 +255,7 @@ class Conversation(Record):
             if each.fragment.text
         ]
         if turn.care.local_only or not words:  # These may be words that have no consent to reach a provider.
-            return
+            return None
         rendered = answer.rendered if turn.keep_rendered else ""
         self.refusals = self.refusals + 1 if failure is Failure.REFUSED else 0
         if self.refusals:  # Text that the provider flags would get every later turn refused as well.
@@ -273,6 +273,7 @@ class Conversation(Record):
         past.at = int(turn.messages[0].cause.at) if unread else 0
         past.pending = awaiting_opinions(*(message.cause for message in turn.messages))
         self.history.append(past)
+        return past
 
     def cut(self) -> list[PastTurn]:
         """Drops and returns the oldest turns, many at once, since each change costs the cached prefix."""

@@ -110,6 +110,8 @@ async def _act(session: Session, event: Screened, incoming: IncomingMessage, rai
             if event.action is Action.RESET:
                 chat.closing = []
                 chat.forget_history()
+                # As with a fact, what was said since the last rest goes with the conversation.
+                session.worries.drop_since(session.now - session.settings.rest_seconds)
         case Action.LIST_FACTS:
             listings.list_facts(session)
         case Action.DROP_FACT:
@@ -122,6 +124,10 @@ async def take_crisis(settings: MemorySettings, event: Raised, tx: Transaction) 
     session = await Session.begin(settings, tx)
     chat, message = session.chat, event.cause.id
     chat.raise_message(message, event.kind)
+    for past in chat.history:
+        if message in past.pending:
+            session.worries.drop_from(past.text)
+            session.listen_for_worry(past, event.cause.at)
     chat.note_crisis(session.now)
     if message in chat.gap_timers:
         tx.hasten(chat.gap_timers[message])
@@ -138,7 +144,8 @@ async def take_receipt(settings: MemorySettings, event: Delivered, tx: Transacti
     if (turn := chat.finish(event.receipt)) is None:
         return
     if (answer := tx.get(key)) and event.outcome is not Outcome.FAILED:
-        chat.remember(turn, answer)
+        if past := chat.remember(turn, answer):
+            session.listen_for_worry(past, turn.cause.at)
         if answer.asked and turn.slot:
             session.facts.slots.setdefault(turn.slot, Slot()).asked_at = session.now
         await jobs.summarise(tx, chat, chat.cut(), session.now)
@@ -156,7 +163,8 @@ async def take_result(settings: MemorySettings, event: JobDone, tx: Transaction)
         return  # What it read has since been reset, recalled or erased.
     answer = jobs.parse_object(result.text) if result else None
     if answer is not None and event.purpose is Purpose.EXTRACTION:
-        rejected = session.facts.learn(answer, job.lines, running.at, running.said)
+        rejected = session.worries.learn(answer.pop("worries", None), job.lines, running.said)
+        rejected += session.facts.learn(answer, job.lines, running.at, running.said)
         session.facts.turns_read += running.turns
         tx.after(lambda: FACTS_REJECTED.inc(rejected))
     elif answer is not None and isinstance(summary := answer.get("summary"), str):
@@ -169,6 +177,9 @@ async def take_result(settings: MemorySettings, event: JobDone, tx: Transaction)
 async def take_recall(settings: MemorySettings, event: Recalled, tx: Transaction) -> None:
     session = await Session.begin(settings, tx)
     if session.exists:
+        for words in (words for past in session.chat.history for words in past.words):
+            if words.ref == event.ref:
+                session.worries.drop_from(words.text)
         session.chat.withdraw(event.ref)
         await session.end()
 

@@ -1,10 +1,11 @@
 """A person's view of what is kept: /记忆, dropping one fact, and /导出."""
 
 import itertools
+from typing import NamedTuple
 
 from owl_core.contracts.events import Listed
 from owl_core.contracts.payloads import Listing, ListingLine, listing_key
-from owl_memory.facts.slots import RULES, shown
+from owl_memory.facts.slots import RULES, passed, shown
 from owl_memory.history.conversation import Conversation
 from owl_memory.lines import say
 from owl_memory.storage import conversations
@@ -12,6 +13,15 @@ from owl_memory.turns.session import Session
 
 MAX_EXPORT_CHARS = 15_000
 """About ten messages. Many more in a row can get the account restricted by QQ."""
+
+
+class _Known(NamedTuple):
+    """A fact or a worry, as /记忆 shows it."""
+
+    label: str
+    date: str
+    text: str
+    by_model: bool
 
 
 def list_facts(session: Session) -> None:
@@ -23,17 +33,21 @@ def list_facts(session: Session) -> None:
 
 def drop_fact(session: Session, number: int) -> None:
     """The fact also leaves old notes and the summary, and is not read again from what was already said."""
-    known, chat = dict(session.facts.known(session.now)), session.chat
+    known, chat = _known(session), session.chat
     name = dict(enumerate(chat.listed or known, 1)).get(number, "")
     if name not in known:
         _answer(session, [_fixed("no_such_fact", number=number)])
         return
-    session.facts.refuse(name, session.now)
+    if name in RULES:
+        session.facts.refuse(name, session.now)
+    session.worries.kept = [worry for worry in session.worries.kept if worry.name != name]
     chat.drop_notes()
     chat.summary, chat.jobs = "", {}
     for past in chat.history:
         past.read = True
-    _answer(session, [_fixed("dropped", label=RULES[name].label)])
+    _answer(
+        session, [_fixed("dropped", label=RULES[name].label) if name in RULES else _fixed("dropped_worry")]
+    )
 
 
 async def export(session: Session) -> None:
@@ -64,16 +78,29 @@ def _transcript(chat: Conversation) -> list[ListingLine]:
     return lines
 
 
+def _known(session: Session) -> dict[str, _Known]:
+    facts = {
+        name: _Known(
+            RULES[name].label, slot.date + passed(name, slot, session.now), shown(slot), by_model=True
+        )
+        for name, slot in session.facts.known(session.now)
+    }
+    return facts | {
+        worry.name: _Known(say("worry"), worry.date + worry.passed(session.now), worry.text, worry.by_model)
+        for worry in session.worries.kept
+    }
+
+
 def _fact_lines(session: Session) -> list[ListingLine]:
-    known = session.facts.known(session.now)
-    session.chat.listed = [name for name, _ in known]
+    known = _known(session)
+    session.chat.listed = list(known)
     return [
         ListingLine(
-            label=say("fact_label", number=number, label=RULES[name].label, date=slot.date),
-            text=shown(slot),
-            ungated=True,
+            label=say("fact_label", number=number, label=each.label, date=each.date),
+            text=each.text,
+            ungated=each.by_model,
         )
-        for number, (name, slot) in enumerate(known, 1)
+        for number, each in enumerate(known.values(), 1)
     ]
 
 

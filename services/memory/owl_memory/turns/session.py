@@ -11,10 +11,11 @@ from owl_core.contracts.records import Key
 from owl_core.store import Transaction
 from owl_memory.facts import jobs
 from owl_memory.facts.slots import RULES, Facts
-from owl_memory.history.conversation import Conversation, OpenTurn, PendingMessage
+from owl_memory.facts.worries import Worries
+from owl_memory.history.conversation import Conversation, OpenTurn, PastTurn, PendingMessage
 from owl_memory.metrics import OVERFLOW, TURNS
 from owl_memory.settings import MemorySettings
-from owl_memory.storage import conversation_key, facts_key
+from owl_memory.storage import conversation_key, facts_key, worries_key
 
 MAX_SUPERSESSIONS = 3
 """A stream of crisis messages must not keep cancelling its own answer."""
@@ -33,18 +34,29 @@ class Session:
         # A group's session never even reads the facts: they come from private chats.
         self.facts = Facts() if self.cause.group else tx.get(facts_key(self.cause.person)) or Facts()
         self._facts_before = self.facts.model_dump()
+        self.worries = Worries() if self.cause.group else tx.get(worries_key(self.cause.person)) or Worries()
+        self._worries_before = list(self.worries.kept)
+        self.worries.drop_expired(self.now)
         self._supersessions = 0
         self._waited = [message.cause for message in self.chat.waiting]
 
     @classmethod
     async def begin(cls, settings: MemorySettings, tx: Transaction, *also: Key[Any]) -> "Session":
         person, group = tx.cause.person, tx.cause.group
-        await tx.fetch(conversation_key(person, group), *([] if group else [facts_key(person)]), *also)
+        private: list[Key[Any]] = [] if group else [facts_key(person), worries_key(person)]
+        await tx.fetch(conversation_key(person, group), *private, *also)
         return cls(settings, tx)
 
     def enqueue(self, *messages: PendingMessage) -> None:
         if dropped := self.chat.enqueue(*messages):
             self.tx.after(lambda: OVERFLOW.inc(dropped))
+
+    def listen_for_worry(self, past: PastTurn, at: float) -> None:
+        if self.settings.facts and not self.cause.group:
+            earlier = self.chat.history[: self.chat.history.index(past)]
+            self.worries.hear(
+                past.text, past.kind, at, kind_is_new=not earlier or earlier[-1].kind != past.kind
+            )
 
     def keep_while_waiting(self, event: Screened) -> None:
         """Leaves the message in its own key, with a timer that brings its event again.
@@ -101,13 +113,18 @@ class Session:
         self.facts.drop_expired(self.now)
         if self.facts.model_dump() != self._facts_before:
             self.tx.put(facts_key(self.cause.person), self.facts)
+        if self.worries.kept != self._worries_before:
+            self.tx.put(worries_key(self.cause.person, self.worries.seconds_left(self.now)), self.worries)
 
     def _open_turn(self) -> OpenTurn:
         chat = self.chat
         turn = chat.open = OpenTurn(
             id=new_id(), messages=chat.take_burst(), supersessions=self._supersessions
         )
-        profile = Profile(nickname=chat.nickname, facts=self.facts.for_prompt(self.now), summary=chat.summary)
+        worries = self.worries.for_prompt(self.now, [past.text for past in chat.history])
+        profile = Profile(
+            nickname=chat.nickname, facts=self.facts.for_prompt(self.now) + worries, summary=chat.summary
+        )
         digest = hashlib.sha256(profile.model_dump_json().encode()).hexdigest()[:16]
         if digest != chat.shown_profile:
             turn.profile = digest
