@@ -126,6 +126,41 @@ def test_each_row_that_cannot_be_used_is_named():
     assert {each.number: each.problem.name for each in sheet.unusable} == problems
 
 
+@pytest.mark.parametrize("save", [as_csv, lambda rows: as_xlsx(("Sheet1", rows))], ids=["csv", "xlsx"])
+@pytest.mark.parametrize(
+    "remarks", [["", "学生"], ["", "手机"], ["没有QQ", "学生", "手机"], ["", "关系", "电话"]]
+)
+@pytest.mark.parametrize("place", [0, 11])
+def test_a_student_whose_row_holds_words_of_a_header_costs_nobody_else_their_place(save, remarks, place):
+    rows = [[f"示例{number}", 10_000 + number, "住校"] for number in range(20)]
+    rows.insert(place, ["示例无号", *remarks])
+    sheet = reading.read(save([["姓名", "QQ", "备注", "其他"], *rows]))
+    assert len(sheet.students) == 20
+    assert [(each.number, each.name) for each in sheet.unusable] == [(place + 2, "示例无号")]
+
+
+def test_the_rows_of_another_table_below_are_named_and_not_taken():
+    rows = [["姓名", "QQ"], ["示例甲", 10001], ["教师姓名", "电话"], ["示例老师", 13800000000]]
+    sheet = reading.read(as_csv([*rows, ["QQ", "姓名"], [10002, "示例乙"]]))
+    assert list(sheet.students) == ["10001", "10002"]
+    assert [(each.number, each.problem) for each in sheet.unusable] == [(4, ("other_table", "3"))]
+
+
+def with_sheet(rows, merged=""):
+    """A workbook whose sheet is written by hand, since openpyxl would make every cell of a merged range."""
+    merges = merged and f'<mergeCells><mergeCell ref="{merged}"/></mergeCells>'
+    sheet = f"<worksheet><sheetData>{rows}</sheetData>{merges}</worksheet>"
+    source = zipfile.ZipFile(io.BytesIO(as_xlsx()))
+    with zipfile.ZipFile(saved := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name in source.namelist():
+            archive.writestr(name, sheet if name.endswith("sheet1.xml") else source.read(name))
+    return saved.getvalue()
+
+
+def text_at(column, row, text):
+    return f'<row r="{row}"><c r="{column}{row}" t="inlineStr"><is><t>{text}</t></is></c></row>'
+
+
 def bomb():
     with zipfile.ZipFile(saved := io.BytesIO(as_xlsx()), "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/padding.xml", b" " * reading.MAX_BYTES)
@@ -144,6 +179,19 @@ def bomb():
         (lambda: as_csv([["姓名", "QQ"], *(["示例", 10_000 + each] for each in range(50_001))]), "too_many"),
         (lambda: b"x" * (reading.MAX_BYTES + 1), "too_large"),
         (bomb, "too_large"),
+        (lambda: b"a," * (reading.MAX_BYTES // 2), "too_wide"),
+        (lambda: b'"\n",,,,,' * (reading.MAX_BYTES // 8), "too_wide"),
+        (lambda: b"a\n" * (reading.MAX_BYTES // 2), "too_many"),
+        (lambda: b"\n" * reading.MAX_BYTES, "too_many"),
+        (lambda: (b"a," * 99 + b"\n") * 50_000, "no_header"),
+        (
+            lambda: with_sheet(text_at("A", 1, "长" * 30_000) + text_at("J", 90_000, "x"), "A1:J90000"),
+            "too_merged",
+        ),
+        (
+            lambda: with_sheet(text_at("A", 1, "长" * 30_000) + text_at("J", 40_000, "x"), "A1:J40000"),
+            "too_large",
+        ),
     ],
 )
 def test_a_file_that_cannot_be_used_is_refused_quickly(make, problem):

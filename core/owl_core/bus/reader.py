@@ -42,6 +42,9 @@ class Bus:
         consumer = Consumer(self._store, subscription, self.instance, self._lanes)
         self._readers[consumer] = self._faststream.subscribe(self._broker, consumer)
 
+    def reads(self, stream: str) -> bool:
+        return any(consumer.subscription.stream.startswith(stream) for consumer in self._readers)
+
     @property
     def healthy(self) -> bool:
         return self.ready.is_set() and all(

@@ -1,6 +1,7 @@
 """Reads text however it was encoded, and writes files whole."""
 
 import contextlib
+import io
 import os
 import tempfile
 from collections.abc import Iterator
@@ -20,6 +21,20 @@ def decode(raw: bytes) -> str:
     readings = from_bytes(raw, cp_isolation=ENCODINGS, threshold=float("inf"))
     text = str(min(readings, key=lambda reading: ENCODINGS.index(reading.encoding)))
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def open_text(raw: bytes) -> io.TextIOWrapper:
+    """As `decode`, for bytes that are too many to hold as text too. Raises ValueError."""
+    for encoding in ENCODINGS:
+        text = io.TextIOWrapper(io.BytesIO(raw), encoding)
+        with contextlib.suppress(UnicodeError):
+            while text.read(2**16):
+                pass
+            text.seek(0)
+            if text.read(1) != "\ufeff":
+                text.seek(0)
+            return text
+    raise ValueError("not text")
 
 
 def read_text(path: Path, max_bytes: int = MAX_FILE_BYTES) -> str:

@@ -15,7 +15,8 @@ from owl_core.errors import StartupError
 from owl_core.store import Store, Transaction, erased_at
 from owl_core.store.identity import SALT_KEY
 from owl_core.store.overrides import OVERRIDES, person_scope
-from owl_memory.admin import Facts, facts_key, scrub
+from owl_core.store.scrubbing import scrub
+from owl_memory.admin import Facts, facts_key
 from owl_ops.backup.archive import TOMBSTONES, Backup, Entry, opened, owner
 from owl_ops.backup.removals import Removals
 from owl_ops.config.settings import Settings

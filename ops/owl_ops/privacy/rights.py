@@ -10,9 +10,11 @@ from owl_core.contracts.events import Origin
 from owl_core.contracts.records import index_key, personal_prefix
 from owl_core.errors import StartupError
 from owl_core.store import Store, Transaction, trace
+from owl_core.store.erasure_log import ErasureLog
 from owl_core.store.identity import Identities
 from owl_core.store.overrides import OVERRIDES, field, person_scope
-from owl_memory.admin import say, scrub
+from owl_core.store.scrubbing import scrub
+from owl_memory.admin import say
 from owl_ops.config.settings import Settings
 from owl_ops.privacy import keyspace
 from owl_ops.privacy.search import search_keys
@@ -96,6 +98,7 @@ async def erase_person(settings: Settings, store: Store, account: str, by: str) 
         return len(set(names) - {index_key(person)})
 
     erased = await store.transact(Origin(person=person), erase)
+    await ErasureLog(settings.data_dir).copy_from(store, person)
     files = await scrub(store.redis, settings.data_dir)
     left = (await search_keys(store, number, person)).survivors
     return {

@@ -20,7 +20,7 @@ from redis.exceptions import ResponseError
 
 from owl_core.contracts.records import personal_prefix
 from owl_core.store import Store
-from owl_memory.admin import scrub
+from owl_core.store.scrubbing import scrub
 from owl_ops.privacy import keyspace
 from owl_ops.privacy.survivors import HOLD_THE_ACCOUNT, survivor_of
 

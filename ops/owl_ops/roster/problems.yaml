@@ -8,6 +8,12 @@ too_many:
 unreadable:
   en: It is damaged, is not CSV or XLSX, or has cells far outside its table. Copy the table into a new file.
   zh: 这个文件读不了，可能是坏了、格式不对，或者表格之外很远的地方还有内容。请把名单复制到新表格，存成 xlsx 或 csv 再试。
+too_wide:
+  en: "Line {where} begins a row that is far too long for a roster, or opens a quotation mark and never closes it."
+  zh: "第 {where} 行太长了，不像是名单里的一行，也可能是英文引号没有配对。"
+too_merged:
+  en: Its merged cells cover far more than a roster's table. Unmerge them, or copy the table into a new file.
+  zh: 合并单元格的范围太大了。请取消合并，或者把名单复制到新表格再试。
 locked:
   en: It has a password. Save a copy without one.
   zh: 这个文件有密码。请另存一份不带密码的再试。
@@ -44,6 +50,9 @@ too_long:
 conflict:
   en: "row {where} gives the same QQ number other details"
   zh: "和第 {where} 行的 QQ 号相同，其他内容却不一样"
+other_table:
+  en: "it stands under the header in row {where}, which names no QQ column"
+  zh: "它上面第 {where} 行的表头里没有 QQ 这一列"
 skipped_sheet:
   en: it has no header and was skipped
   zh: 没有表头，整张表没有导入

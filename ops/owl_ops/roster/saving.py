@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from owl_core.store import Store
-from owl_memory.admin import scrub
+from owl_core.store.scrubbing import scrub
 from owl_ops.roster.problems import BadRoster
 from owl_ops.roster.reading import Sheet
 from owl_safety.admin import NoRoom, clear_roster, save_roster

@@ -2,7 +2,6 @@
 
 from owl_core.store.keys import KeySet
 from owl_memory.erasure.disk_space import disk_space
-from owl_memory.erasure.scrubbing import scrub
 from owl_memory.facts.slots import RULES, Facts
 from owl_memory.facts.worries import Worries
 from owl_memory.history.conversation import Conversation, PastTurn

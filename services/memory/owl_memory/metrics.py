@@ -11,7 +11,6 @@ PARSE_FAILURES = Counter(
     "owl_json_parse_failures", "Missing, empty or broken answers from the small model", ["purpose"]
 )
 FACTS_REJECTED = Counter("owl_facts_rejected", "Extracted facts that code would not store")
-SCRUBS = Counter("owl_erasure_rewrites", "Rewrites of Redis's files", ["outcome"])
 EVICTED = Counter("owl_history_evicted", "Conversations whose history was dropped to make room in Redis")
 REDIS_FULLNESS = Gauge("owl_redis_memory_ratio", "Used memory over maxmemory; 0 if Redis has no limit")
 
@@ -19,5 +18,3 @@ for _stage in ("opened", "answered", "superseded", "timed_out"):
     TURNS.labels(_stage)
 for _purpose in (Purpose.EXTRACTION, Purpose.SUMMARY):
     PARSE_FAILURES.labels(_purpose)
-for _outcome in ("done", "forbidden", "failed"):
-    SCRUBS.labels(_outcome)

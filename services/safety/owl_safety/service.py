@@ -7,6 +7,7 @@ from owl_core.contracts import events
 from owl_core.contracts.events import Origin, Stream
 from owl_core.personas import Personas
 from owl_core.runtime import Runtime
+from owl_core.runtime.erasure import finish_erasures
 from owl_safety.cases import hotline, phones, ringing, upkeep, webhooks
 from owl_safety.handlers import Handlers, recall, release_listing, wait_for_typing
 from owl_safety.inbound.backlog import BacklogReader
@@ -80,6 +81,7 @@ async def install(
             lane=None,
         ),
     ]
+    finish_erasures(runtime)
     for subscription in subscriptions:
         runtime.bus.subscribe(subscription)
     if not runtime.trial:  # A terminal's settings may name no staff, and must not release their cases.

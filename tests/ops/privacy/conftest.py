@@ -11,6 +11,6 @@ def data(tmp_path):
 @pytest.fixture
 def persistent(start, own_redis, monkeypatch):
     """Like `start`, on a Redis whose files lie in the data folder and can be searched as plain bytes."""
-    monkeypatch.setattr("owl_memory.erasure.scrubbing.PAUSE_SECONDS", 0.1)
+    monkeypatch.setattr("owl_core.store.scrubbing.PAUSE_SECONDS", 0.1)
     uncompressed(own_redis.url)
     return lambda **changes: start(redis_url=own_redis.url, **changes)

@@ -1,11 +1,10 @@
 import pytest
 
 from owl_core.contracts.records import Record, stream_key
-from owl_core.store import Store
+from owl_core.runtime.erasure import SCRUBBED
+from owl_core.store import Store, scrubbing
 from owl_core.store.timers import TIMERS
 from owl_gateway.settings import REVERSE_PATH
-from owl_memory.erasure import scrubbing
-from owl_memory.service import SCRUBBED
 from owl_ops.health import checkup
 from owl_ops.storage.private_redis import PrivateRedis
 from owl_safety.cases.desk import Desk
@@ -197,12 +196,23 @@ async def test_a_redis_that_forbids_rewrites_still_loses_the_keys_and_the_operat
         assert any("Erasure can't be complete" in str(finding) for finding in findings)
 
 
-async def test_text_that_merely_expired_leaves_the_files_too(persistent, data, monkeypatch):
-    monkeypatch.setattr("owl_memory.service.ROUTINE_CHECK_SECONDS", 0.05)
+async def test_the_files_are_rewritten_while_only_the_gateway_and_safety_run(persistent, data):
+    owl, word = await persistent(services=["gateway", "safety"]), marker()
+    await owl.tell(f"我喜欢{word}", PERSON)
+    assert any(place.endswith(".aof") for place in traces(owl.store.url, data, word))
+    await owl.qq.say(PERSON, "/忘记")
+    await owl.qq.wait_for("都删掉了")
+    await scrubbed(owl.store)
+    assert traces(owl.store.url, data, word) == []
+
+
+@pytest.mark.parametrize("service", ["safety", "memory"])
+async def test_text_that_merely_expired_leaves_the_files_too(persistent, data, monkeypatch, service):
+    monkeypatch.setattr("owl_core.runtime.erasure.ROUTINE_CHECK_SECONDS", 0.05)
     store = (await persistent(services=[])).store
     await store.redis.set("words", word := marker(), px=1)
     assert traces(store.url, data, word)
-    await persistent(services=["memory"])
+    await persistent(services=[service])
     await eventually(lambda: not traces(store.url, data, word))
     assert await store.read(SCRUBBED) == Record()
 
@@ -233,12 +243,12 @@ async def test_on_the_private_redis_nothing_is_left_in_any_file_or_log(model, da
 
 
 @pytest.mark.faults
-async def test_memory_killed_during_the_rewrite_finishes_it_after_a_restart(
+async def test_a_service_killed_during_the_rewrite_finishes_it_after_a_restart(
     persistent, model, data, tmp_path
 ):
-    owl, word = await persistent(services=["gateway", "safety", "llm"]), marker()
+    owl, word = await persistent(services=["gateway", "llm"]), marker()
     redis = owl.store.redis
-    async with OwlProcess(["serve", "memory"], owl.env, tmp_path) as memory:
+    async with OwlProcess(["serve", "safety", "memory"], owl.env, tmp_path) as memory:
         await owl.ask(f"我喜欢{word}", PERSON)
         await redis.save()
         await redis.config_set("rdb-key-save-delay", 50_000)

@@ -12,7 +12,7 @@ from owl_core.contracts.levels import Kind, Urgency
 from owl_safety.cases import events
 from owl_safety.cases.case import MAX_LOG, Case, Closed, Guardian, OpenPhase
 from owl_safety.cases.decide import decide
-from owl_safety.cases.file import MAX_TALK, MAX_TRIGGERS, CaseFile, Words
+from owl_safety.cases.file import MAX_BYTES, MAX_TALK, MAX_TRIGGERS, CaseFile, Words
 from owl_safety.cases.hotline import Hotline
 from owl_safety.cases.messages import Page, Relay, TellTeacher
 from owl_safety.effects import Situation, Timer
@@ -297,3 +297,19 @@ def test_whatever_happens_the_number_is_given_a_life_is_paged_and_words_reach_on
                 assert "12356" in each.text or not each.carries
             for each in (each for each in found if isinstance(each, Withdraw)):
                 del owed_until[each.name]
+
+
+@pytest.mark.parametrize("letter", ["难", "😭", "\x01"])
+@pytest.mark.parametrize("length", [150, 2000])
+def test_a_file_stays_small_keeps_all_that_staff_wrote_and_marks_what_is_left_out(letter, length):
+    file, roles = CaseFile(), ["student", "owl", "trigger", "student", "owl", "note", "teacher"] * 30
+    for at, role in enumerate(roles):
+        file.add(Words(at=at, role=role, text=f"{at}:{letter * length}:{at}", id=str(at)))
+    file = CaseFile.model_validate_json(file.encode())
+    theirs = CaseFile(entries=file.of("student", "owl", "trigger"))
+    assert len(theirs.encode().encode()) < (MAX_BYTES + 1000) * (2 if letter == "\x01" else 1)
+    assert [len(each.text) > min(length, 999) for each in file.of("note", "teacher")] == [True] * 60
+    assert len(file.entries) + sum(each.skipped for each in file.entries) == len(roles)
+    assert all(each.text.endswith(f":{each.id}") for each in file.entries)
+    assert all("……" in each.text for each in file.entries if len(each.text) < length)
+    assert len(theirs.entries[-1].text) > min(length, 999), "the newest is whole"

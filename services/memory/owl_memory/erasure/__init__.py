@@ -1,1 +1,1 @@
-"""Removing data: rewriting Redis's files, and making room when it fills."""
+"""Making room when Redis fills, and watching the disk."""

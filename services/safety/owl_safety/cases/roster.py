@@ -1,6 +1,7 @@
 """The school's list of who is who. It is the school's record, so no erasure touches it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from pydantic_core import from_json, to_json
@@ -50,31 +51,48 @@ async def size(store: Store) -> int:
 async def save(store: Store, by: str, students: Mapping[str, Student], *, replace: bool) -> None:
     """All or none. It is written in batches beside the old one, so that no hotline waits behind it."""
     redis, draft = store.redis, DRAFTS + new_id()
-    entries = {account: to_json(student).decode() for account, student in students.items()}
-    # A sheet of QQ numbers cannot list the openids that counsellors have named, so it does not replace them.
-    replaced = {Address.parse(account).channel for account in students} if replace else set()
-    entries = {
-        str(account): str(value)
-        async for account, value in redis.hscan_iter(ROSTER, count=BATCH)
-        if not replaced or Address.parse(str(account)).channel not in replaced
-    } | entries
-    use, pairs = await memory_use(redis), list(entries.items())
-    if len(pairs) > MAX_STUDENTS:
-        raise NoRoom("students")
-    needed = sum(len(value.encode()) + ENTRY_OVERHEAD_BYTES for _, value in pairs)
-    if use.limit and use.used + needed > CHAT_STOPS * use.limit:
-        raise NoRoom("memory")
-    for start in range(0, len(pairs), BATCH):
-        async with redis.pipeline() as pipe:
-            pipe.hset(draft, mapping=dict(pairs[start : start + BATCH]))
-            pipe.expire(draft, int(HOUR))
-            await pipe.execute()
+    try:
+        async for batch in _batches(store, students, replace=replace):
+            use = await memory_use(redis)
+            needed = sum(len(value.encode()) + ENTRY_OVERHEAD_BYTES for value in batch.values())
+            if use.limit and use.used + needed > CHAT_STOPS * use.limit:
+                raise NoRoom("memory")
+            async with redis.pipeline() as pipe:
+                pipe.hset(draft, mapping=dict(batch.items()))
+                pipe.expire(draft, int(HOUR))
+                pipe.hlen(draft)
+                if (await pipe.execute())[-1] > MAX_STUDENTS:
+                    raise NoRoom("students")
+    except NoRoom:
+        await redis.unlink(draft)
+        raise
     tx = Transaction(store, Origin())
     tx.command("UNLINK", ROSTER)
     tx.command("RENAME", draft, ROSTER)
     tx.command("PERSIST", ROSTER)
     audit.record(tx, by, "roster.replace" if replace else "roster.import", detail=str(len(students)))
     await tx.commit()
+
+
+async def _batches(
+    store: Store, students: Mapping[str, Student], *, replace: bool
+) -> AsyncIterator[dict[str, str]]:
+    """What stays of the stored roster, and then the new students."""
+    # A sheet of QQ numbers cannot list the openids that counsellors have named, so it does not replace them.
+    replaced = {Address.parse(account).channel for account in students} if replace else set()
+    cursor = None
+    while cursor != 0:
+        cursor, stored = await store.redis.hscan(ROSTER, cursor or 0, count=BATCH)
+        assert isinstance(stored, dict)
+        if kept := {
+            str(account): str(value)
+            for account, value in stored.items()
+            if account not in students and not (replaced and Address.parse(str(account)).channel in replaced)
+        }:
+            yield kept
+    left = iter(students.items())
+    while batch := {account: to_json(student).decode() for account, student in islice(left, BATCH)}:
+        yield batch
 
 
 def name(tx: Transaction, by: str, account: str, student: Student) -> None:

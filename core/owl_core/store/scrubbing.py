@@ -4,16 +4,16 @@ import asyncio
 import contextlib
 import time
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import structlog
+from prometheus_client import Counter
 from redis.asyncio import Redis
 from redis.exceptions import ResponseError
 
 from owl_core.contracts.events import Origin
 from owl_core.contracts.payloads import LASTING, outgoing_key
 from owl_core.store.connection import is_outage
-from owl_memory.metrics import SCRUBS
 
 PAUSE_SECONDS = 3.0
 POLL_SECONDS = 0.05
@@ -23,6 +23,10 @@ Outcome = Literal["done", "forbidden", "failed"]
 
 # With an append-only file, nothing tells whether an old snapshot lies beside it.
 _SIGNS_OF_A_SNAPSHOT = ("aof_enabled", "rdb_saves", "rdb_last_load_keys_loaded")
+
+SCRUBS = Counter("owl_erasure_rewrites", "Rewrites of Redis's files", ["outcome"])
+for _outcome in get_args(Outcome):
+    SCRUBS.labels(_outcome)
 
 log = structlog.get_logger()
 
