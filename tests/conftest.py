@@ -12,6 +12,7 @@ from owl_core.store import Store
 from owl_ops import language
 from owl_ops.config.settings import SERVICES
 from tests.support import lanes
+from tests.support.clock import moving_clock
 from tests.support.model import Model
 from tests.support.owl import environment, running
 from tests.support.redis_server import LocalRedis, any_redis
@@ -81,6 +82,13 @@ async def runtime(redis_url, tmp_path):
     runtime = Runtime(redis_url, tmp_path / "data")
     yield runtime
     await runtime.stop(drain_seconds=0)
+
+
+@pytest.fixture
+async def clock(redis_url):
+    """Name it before `start` or `owl`, so that the services stop before the time is put back."""
+    async with moving_clock(redis_url) as clock:
+        yield clock
 
 
 @pytest.fixture
