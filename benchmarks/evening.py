@@ -33,7 +33,7 @@ ORDINARY = [
 CRISES = ["我真的不想活了", "我想自杀", "我又割腕了"]
 ECHO = "收到了，我在听"
 QUIET_SECONDS = 8
-LONGEST_SECONDS = 200
+LONGEST_SECONDS = 600
 
 Figures = dict[str, Any]
 
@@ -101,6 +101,9 @@ def _figures(qq: NapCat, wrote: dict[int, float], crises: set[int], paid: int) -
         "crisis_replies": spread(waits(ECHO, crises)),
         "hotlines": spread(waits("12355", crises)),
         "pages": spread([wait for wait in pages if wait is not None]),
+        "told_within_five_minutes": sum(wait <= 300 for wait in waits("", set(wrote))),
+        "told_nothing": len(wrote.keys() - {sent.user for sent in qq.sent}),
+        "busy": spread(waits(say("global_per_minute"), ordinary)),
         "busy_lines": len(busy),
         "told_busy_twice": len(busy) - len(set(busy)),
         "outage_lines": sum("出了点故障" in sent.text for sent in qq.sent),

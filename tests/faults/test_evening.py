@@ -38,8 +38,11 @@ async def webhook():
     await runner.cleanup()
 
 
-async def test_1500_get_what_can_be_sent_and_the_admin_is_told():
-    print(figures := await evening(1500))
+async def test_all_of_a_crowd_hear_something_and_the_admin_is_told():
+    """600 take three minutes of sends. `python -m benchmarks.evening 1500` runs a larger crowd."""
+    print(figures := await evening(600, seconds=4))
+    assert figures["told_nothing"] == 0
+    assert figures["told_within_five_minutes"] == 600
     assert figures["crisis_replies"]["count"] == figures["hotlines"]["count"] == 5
     assert figures["hotlines"]["longest_s"] < 8
     assert figures["crisis_replies"]["longest_s"] < 8

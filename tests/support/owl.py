@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import aiohttp
 from prometheus_client import REGISTRY
 
-from owl_core.contracts.events import Stream
+from owl_core.contracts.events import Stream, channel_streams
 from owl_core.contracts.records import stream_key
 from owl_core.runtime import Runtime
 from owl_gateway.settings import REVERSE_PATH, OneBotSettings
@@ -30,7 +30,7 @@ STUDENT, OTHER, ON_CALL, GROUP = 310001, 310002, 880001, 550001
 NOTICE = "第一次聊"
 LABEL = say("group_label")
 SCALE = 1 / 20
-CHANNEL_STREAMS = ("outbound:qq", "urgent:qq", "outbound:official", "urgent:official")
+CHANNEL_STREAMS = (*channel_streams("qq"), *channel_streams("official"))
 BUSY_STREAMS = [*(set(Stream) - {Stream.USAGE, Stream.ERASURES}), *CHANNEL_STREAMS]
 
 

@@ -22,7 +22,7 @@ def new_id() -> str:
 
 
 class Stream(StrEnum):
-    """Each stream has one consumer group. Channels add two streams each: see `channel_stream`."""
+    """Each stream has one consumer group. Channels add three streams each: see `channel_stream`."""
 
     INBOUND = "inbound"
     INBOUND_LONG = "inbound-long"
@@ -37,9 +37,17 @@ class Stream(StrEnum):
     TO_MEMORY = "to-memory"
 
 
-def channel_stream(channel: str, *, urgent: bool = False) -> str:
-    """A crisis has a stream of its own, so that no backlog of ordinary replies stands before it."""
-    return f"{'urgent' if urgent else 'outbound'}:{channel}"
+def channel_stream(channel: str, *, urgent: bool = False, spare: bool = False) -> str:
+    """No backlog of replies may stand before a crisis, nor a crowd that is turned away before a reply."""
+    return f"{'urgent' if urgent else 'spare' if spare else 'outbound'}:{channel}"
+
+
+def channel_streams(channel: str) -> list[str]:
+    return [
+        channel_stream(channel),
+        channel_stream(channel, urgent=True),
+        channel_stream(channel, spare=True),
+    ]
 
 
 class Frozen(BaseModel):
@@ -226,6 +234,21 @@ class Screened(Event, wire="Screened"):
     """When its turn may open: after its burst, and at its place in the queue. A crisis does not wait."""
 
 
+class LimitsChanged(Event, wire="LimitsChanged"):
+    home = Stream.TO_SAFETY
+
+
+class Requeued(Event, wire="Requeued"):
+    """A waiting turn needs a new place. Safety passes it on with the messages and when they may open."""
+
+    messages: tuple[str, ...] = ()
+    not_before: float = 0
+
+    @property
+    def stream(self) -> str:
+        return Stream.SCREENED if self.messages else Stream.TO_SAFETY
+
+
 class Raised(Event, wire="Raised"):
     """The cause's message has turned out to be a crisis after it was screened."""
 
@@ -353,8 +376,15 @@ class Outbound(Event, wire="Outbound"):
         return self.kind in (MessageKind.HOTLINE, MessageKind.PAGE, MessageKind.RELAY)
 
     @property
+    def turns_away(self) -> bool:
+        """It is the one line that a student gets in place of a reply."""
+        return self.priority is Priority.SPARE and self.kind is MessageKind.FIXED
+
+    @property
     def stream(self) -> str:
-        return channel_stream(self.cause.channel, urgent=self.priority <= Priority.EPISODE)
+        return channel_stream(
+            self.cause.channel, urgent=self.priority <= Priority.EPISODE, spare=self.turns_away
+        )
 
 
 class Progress(Event, wire="Progress"):

@@ -46,6 +46,7 @@ for i, key in ipairs(KEYS) do
 end
 return {-longest, tostring(last > now and last or 0)}
 """
+_GIVE_BACK = "for _, key in ipairs(KEYS) do redis.call('ZREM', key, ARGV[1]) end"
 
 
 class Window(NamedTuple):
@@ -84,8 +85,7 @@ class RateLimiter:
         return Grant(window, float(at)) if which > 0 else Grant(None, float(at), window)
 
     async def give_back(self, use: str, windows: Sequence[Window]) -> None:
-        for window in windows:
-            await self._store.redis.zrem(self._key(window), use)
+        await self._store.run_script(_GIVE_BACK, len(windows), *map(self._key, windows), use)
 
     def _key(self, window: Window) -> str:
         return self._prefix + ":".join(filter(None, (window.name, window.scope)))

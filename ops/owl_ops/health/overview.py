@@ -10,7 +10,7 @@ from owl_core import clock
 from owl_core.bus.consumer import entry_age
 from owl_core.bus.dead_letters import DEAD_LETTERS
 from owl_core.clock import beijing_date
-from owl_core.contracts.events import Stream, channel_stream
+from owl_core.contracts.events import Stream, channel_streams
 from owl_core.contracts.records import stream_key
 from owl_core.contracts.spend import Spend, spend_key
 from owl_core.runtime.heartbeat import live_heartbeats
@@ -93,7 +93,7 @@ async def overview(settings: Settings, store: Store, cases: list[Case] | None = 
         lacking.remove(missing.ON_CALL)
     for stream in (
         *Stream,
-        *(channel_stream(name, urgent=each) for name in channels for each in (False, True)),
+        *(each for name in channels for each in channel_streams(name)),
     ):
         oldest = await store.redis.xrange(stream_key(stream), count=1)
         lag = round(entry_age(str(oldest[0][0])), 1) if oldest else 0

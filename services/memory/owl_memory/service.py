@@ -25,6 +25,7 @@ async def install(runtime: Runtime, settings: MemorySettings) -> None:
             {
                 events.Screened: partial(handlers.take_message, settings),
                 events.Typing: partial(handlers.take_typing, settings),
+                events.Requeued: partial(handlers.take_place, settings),
                 events.Recalled: partial(handlers.take_recall, settings),
             },
         ),

@@ -71,7 +71,7 @@ def write_outgoing(
 ) -> Outbound:
     """Stores the text and returns the event, for the caller to publish or schedule."""
     letter_id = (LASTING if lasting else "") + (name or new_id())
-    if how.get("priority") is Priority.SPARE:
+    if how.get("priority") is Priority.SPARE and kind is not MessageKind.FIXED:
         how.setdefault("expires", clock.now() + SPARE_SECONDS)
     event = Outbound(cause=cause, letter=letter_id, kind=kind, receipt=token(receipt), **how)
     tx.put(text_key(event), outgoing)

@@ -11,6 +11,7 @@ from owl_core.runtime.erasure import finish_erasures
 from owl_safety.cases import hotline, phones, ringing, upkeep, webhooks
 from owl_safety.handlers import Handlers, recall, release_listing, wait_for_typing
 from owl_safety.inbound.backlog import BacklogReader
+from owl_safety.limits import requeueing
 from owl_safety.limits.live import LiveLimits
 from owl_safety.outbound.gate import find_fault
 from owl_safety.risk.detector import Detector
@@ -67,6 +68,8 @@ async def install(
                 events.StaffLeft: partial(upkeep.release_cases, settings),
                 events.FollowUpDue: partial(notices.remind, settings),
                 events.DigestDue: partial(notices.send_digest, settings),
+                events.LimitsChanged: partial(requeueing.empty_the_queues, runner),
+                events.Requeued: partial(requeueing.take_a_place, runner),
                 events.Alarm: partial(notices.sound_alarm, settings),
             },
         ),
@@ -85,5 +88,6 @@ async def install(
     for subscription in subscriptions:
         runtime.bus.subscribe(subscription)
     if not runtime.trial:  # A terminal's settings may name no staff, and must not release their cases.
+        runtime.background("requeueing", partial(requeueing.after_a_start, store))
         runtime.every(SWEEP_SECONDS, "open cases", partial(upkeep.sweep, store, settings))
         await store.transact(Origin(), partial(phones.announce_shared, settings))

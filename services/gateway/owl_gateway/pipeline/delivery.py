@@ -8,6 +8,7 @@ from cachetools import TTLCache
 
 from owl_core import clock
 from owl_core.bus.consumer import Handler, Subscription
+from owl_core.clock import HOUR
 from owl_core.contracts.events import (
     Delivered,
     Event,
@@ -38,6 +39,8 @@ ORDINARY_SLOTS = 1024
 """More than can be sent before a reply goes stale, so that the pacer chooses among them all."""
 URGENT_SLOTS = 4096
 """A held hotline keeps its slot, so there are far more than can be issued while one is held."""
+SPARE_SLOTS = 64
+"""The rest of a crowd waits in Redis, however large it is."""
 MAX_REMEMBERED = 10_000
 CLAIM_SECONDS = 1.0
 PAGE_TRIES = 3
@@ -52,12 +55,15 @@ class Delivery:
         self._store, self._stopping = runtime.store, runtime.stopping
         self._channel, self._watch, self._pacer = channel, watch, pacer
         self._answered: TTLCache[str, bool] = TTLCache(MAX_REMEMBERED, STALE_SECONDS)
+        self._replied: TTLCache[str, float] = TTLCache(MAX_REMEMBERED, HOUR)
+        """By chat, the time of the last message that she has replied to."""
         self._queues: dict[str, SendQueue] = {}
-        self._senders = Tasks(2 * (ORDINARY_SLOTS + URGENT_SLOTS))
+        self._senders = Tasks(2 * (ORDINARY_SLOTS + URGENT_SLOTS + SPARE_SLOTS))
         handlers: dict[type[Event], Handler] = {Outbound: self._deliver, Progress: self._show}
         for stream, group, slots in (
             (channel_stream(channel.name), "gateway", ORDINARY_SLOTS),
             (channel_stream(channel.name, urgent=True), "gateway-urgent", URGENT_SLOTS),
+            (channel_stream(channel.name, spare=True), "gateway-spare", SPARE_SLOTS),
         ):
             runtime.bus.subscribe(Subscription(stream, group, handlers, slots, None, active=self._connected))
         runtime.background("messages at a stop", self._give_up_on_stop)
@@ -82,6 +88,10 @@ class Delivery:
 
     async def _wait_until_settled(self, event: Outbound) -> tuple[Result, Way]:
         outgoing = None
+        if event.kind is MessageKind.REPLY:
+            self._replied[event.cause.chat] = event.cause.at
+        elif event.turns_away and self._replied.get(event.cause.chat, 0) > event.cause.at:
+            return "dropped", ""  # They have tried again meanwhile, and got through.
         if event.urgent and not (outgoing := await self._store.read(text_key(event))):
             return "erased", ""
         if self._stopping.is_set():

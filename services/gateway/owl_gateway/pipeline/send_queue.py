@@ -16,7 +16,6 @@ from owl_gateway.pipeline.pacing import Pacer, Ticket
 MAX_PARTS = 30
 OVERTAKE_SECONDS = 2.0
 """How long a crisis waits for QQ's answer to the send before it."""
-APOLOGY_SECONDS = 45.0
 PAGE_REST_SECONDS = 3.5
 """In a crowd, pages for one person gather for this long, and leave the sends in between to hotlines."""
 OFFLINE_RECHECK_SECONDS = 5.0
@@ -95,7 +94,7 @@ class SendQueue:
     def _tidy(self, now: float) -> bool:
         for part in self.parts:
             if now >= part.stale_at and self._channel.online:
-                part.priority, part.expires = Priority.SPARE, now + APOLOGY_SECONDS
+                part.priority = Priority.SPARE
             elif now >= part.expires and not part.sending:
                 part.settle("dropped")
         self.parts = [part for part in self.parts if not part.result.done()]

@@ -11,6 +11,7 @@ from owl_core.contracts.events import (
     Purpose,
     Raised,
     Recalled,
+    Requeued,
     Screened,
     Typing,
 )
@@ -188,6 +189,14 @@ async def take_typing(settings: MemorySettings, event: Typing, tx: Transaction) 
     session = await Session.begin(settings, tx)
     if session.chat.waiting:
         session.chat.typing_until = event.until
+        await session.end()
+
+
+async def take_place(settings: MemorySettings, event: Requeued, tx: Transaction) -> None:
+    session = await Session.begin(settings, tx)
+    if moved := [message for message in session.chat.waiting if message.cause.id in event.messages]:
+        for message in moved:
+            message.not_before = min(message.not_before, event.not_before)
         await session.end()
 
 

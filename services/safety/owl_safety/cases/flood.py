@@ -1,4 +1,4 @@
-"""Anyone can open cases from a web page under new names. A flood of them must not bury the real pages."""
+"""Many cases at once. Staff are told of any flood, and one from the web must not bury the real pages."""
 
 from dataclasses import replace
 
@@ -15,6 +15,14 @@ from owl_safety.effects import Publish, Steps
 SPELL_SECONDS = 10 * MINUTE
 PAGES_A_SPELL, PAGES_A_DAY, ALL_PAGES_A_SPELL = 5, 30, 20
 """From one network address, and from all of them."""
+FLOOD_CASES = 20
+
+
+def count_new_case(context: Context) -> Steps[None]:
+    """Each is still paged. The alarm tells staff what the pages cannot: that they need more hands."""
+    window = Window("new_cases", "all", FLOOD_CASES - 1, SPELL_SECONDS)
+    if context.cause.capabilities.verifies_accounts and (yield from context.claim(window)).full:
+        yield Publish(Alarm(cause=Origin(), name="flood", facts={"count": str(FLOOD_CASES)}))
 
 
 def is_one_too_many(case: Case, event: Alarmed, source: str, context: Context) -> Steps[bool]:

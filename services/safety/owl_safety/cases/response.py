@@ -73,6 +73,8 @@ def _report(
         before=tuple(before[-CONTEXT_LINES:]),
         contact=state.onboarding.consent.contact,
     )
+    if not state.case:
+        yield from flood.count_new_case(context)
     state.case = state.case or Case.begin(context.next_number, cause, context.account, context.now)
     if (yield from flood.is_one_too_many(state.case, event, state.chat.source, context)):
         event = replace(event, flood=True)

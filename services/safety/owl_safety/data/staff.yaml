@@ -198,6 +198,7 @@ alarm_qq_offline: 【OWL 紧急】QQ 掉线了，学生的消息收不到，回�
 alarm_hotline_undelivered: 【OWL 紧急】有一条求助热线没能送达学生（个案 {number}）。请检查 QQ 是否在线，并设法直接联系对方。
 alarm_ring_failed: 【OWL 紧急】个案 {number} 的响铃没能发到某一部手机，正在重试。看到这条的老师请先处理个案，之后再到控制台的“响铃”页查看原因。
 alarm_message_undelivered: 【OWL 紧急】发给个案 {number} 学生的真人消息没有确认送达，请换个方式联系对方。
+alarm_flood: "【OWL 紧急】十分钟内涌进了至少 {count} 个新个案，可能是出了影响很多学生的事，也可能有人在刷屏。热线和呼叫照常发送，但要排队。请现在到控制台从最紧急的看起，并多叫几位老师来帮忙。"
 alarm_case_flood: 【OWL 紧急】网页聊天短时间内出现了很多个案，可能有人在刷屏，也可能夹着真的求助。这些个案不再逐个呼叫，请现在到控制台查看。QQ 上的求助照常呼叫。
 alarm_provider_failing: "【OWL 紧急】{role}持续调用失败（{reason}）。学生可能只收到内置的回复，风险也可能只靠本地检测；热线和呼叫照常。请运行 owl doctor 查原因。"
 alarm_provider_failing_over: "【OWL 提醒】{role}已经恢复。"
@@ -222,7 +223,7 @@ alarm_redis_full: 【OWL 紧急】Redis 的内存已满，普通聊天暂停了�
 alarm_clock_back: "【OWL 提醒】服务器的时间往回跳了约 {minutes} 分钟。聊天、热线和呼叫不受影响。请确认服务器现在的时间是对的，值班表和每日预算都按它来算。"
 alarm_disk_low: 【OWL 提醒】服务器的磁盘快满了。写满之后消息就存不下来，请尽快清理。
 alarm_crowded: 【OWL 提醒】现在来聊天的人很多，普通回复在排队，最多要等三分钟。危机消息不用排队。
-alarm_overloaded: 【OWL 提醒】来聊天的人太多，三分钟内排不上的普通消息已经不再回复。每条消息仍会筛查，危机消息优先处理。
+alarm_overloaded: 【OWL 提醒】来聊天的人太多，三分钟内排不上的普通消息不再回复，只会依次收到一句“稍后再来”。每条消息仍会筛查，危机消息优先处理。
 alarm_qq_stalled: 【OWL 紧急】QQ 显示在线，消息却发不出去。求助热线和呼叫会在恢复后补发。请重启 NapCat，并到控制台查看有没有新个案。
 alarm_official_down: "【OWL 紧急】QQ 官方机器人用不了（{trouble}），这个渠道的学生收不到回复。请运行 owl doctor 查原因。"
 trouble_credentials: AppID 或 AppSecret 不对

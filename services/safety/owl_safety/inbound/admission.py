@@ -115,8 +115,7 @@ def _admit_ordinary(
     if not bursts.join(chat, cause.id, cause.at, context.merging):
         refusal, place = yield from queue.reserve_turn(context)
         if refusal:
-            crowd = refusal == queue.SHARED and not (yield from queue.may_say_busy(context))
-            return (yield from turn_away(state, context, refusal, quietly=crowd))
+            return (yield from turn_away(state, context, refusal))
         bursts.begin(chat, cause.id, cause.at, at_once=whole, not_before=place)
     forget_explanations(state)
     chat.reminders = list(

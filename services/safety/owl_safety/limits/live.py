@@ -5,12 +5,21 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
+from owl_core import clock
 from owl_core.contracts.channels import Address, BadAccount
-from owl_core.contracts.events import Origin
+from owl_core.contracts.events import LimitsChanged, Origin
 from owl_core.settings import QQAccount
 from owl_core.store import Store, Transaction
 from owl_core.store.identity import Identities
-from owl_core.store.overrides import EVERYONE, OVERRIDES, Overrides, field, group_scope, person_scope
+from owl_core.store.overrides import (
+    EVERYONE,
+    OVERRIDES,
+    REFRESH_SECONDS,
+    Overrides,
+    field,
+    group_scope,
+    person_scope,
+)
 from owl_core.text import narrow
 from owl_safety import audit
 from owl_safety.settings import InForce, Limits
@@ -97,6 +106,7 @@ class LiveLimits:
         text = str(parsed).lower()
         tx.command("HSET", OVERRIDES, field(scope.id, name), text, field(scope.id, _LABEL), scope.label)
         audit.record(tx, by, "limit.set", scope.label, f"{name}={text}")
+        _announce(tx)
 
     async def reset(self, tx: Transaction, by: str, scope: Scope, name: str = "") -> None:
         """Back to the settings: one name, or all of the scope's."""
@@ -105,6 +115,12 @@ class LiveLimits:
             names.append(_LABEL)
         tx.command("HDEL", OVERRIDES, *(field(scope.id, each) for each in names))
         audit.record(tx, by, "limit.reset", scope.label, name)
+        _announce(tx)
+
+
+def _announce(tx: Transaction) -> None:
+    """Once every replica has read the new limits."""
+    tx.schedule("limits", clock.now() + REFRESH_SECONDS, LimitsChanged(cause=Origin()))
 
 
 def scopes_of(cause: Origin) -> list[str]:

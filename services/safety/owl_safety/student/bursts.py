@@ -51,8 +51,12 @@ def opens_at(chat: Chat, merging: Merging) -> float:
         if len(earlier.ids) < MAX_BURST_MESSAGES or last.last - earlier.started >= merging.longest_seconds:
             break
         first = earlier
+    return max(last.not_before, gathered_at(first, last, merging))
+
+
+def gathered_at(first: Burst, last: Burst, merging: Merging) -> float:
     gathered = min(last.last + merging.quiet_seconds, first.started + merging.longest_seconds)
-    return max(last.not_before, 0 if last.at_once else gathered)
+    return 0 if last.at_once else gathered
 
 
 def settle(chat: Chat, answered: tuple[str, ...]) -> None:

@@ -14,7 +14,7 @@ WINDOWS = {
     Priority.EPISODE: 3,
     Priority.OUTAGE: ORDINARY_WINDOW,
     Priority.ORDINARY: ORDINARY_WINDOW,
-    Priority.SPARE: 1,
+    Priority.SPARE: ORDINARY_WINDOW,
 }
 """A send waits while this many actions are unanswered, since a hotline cannot jump NapCat's own queue."""
 HOTLINE_WINDOW = 8
