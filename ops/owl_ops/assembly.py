@@ -128,6 +128,8 @@ class Assembly:
             self.personas,
             settings.tools,
             settings.pictures,
+            review=settings.safety.review,
+            school_contact=settings.safety.school_contact,
             quick_start=self.quick_start,
         )
 

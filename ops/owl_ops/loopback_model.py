@@ -7,17 +7,17 @@ from typing import Any
 
 from aiohttp import web
 
-from owl_safety.admin import OPINION_INSTRUCTIONS, REVIEW_INSTRUCTIONS
+from owl_safety.admin import OPINION_INSTRUCTIONS
 
 Message = dict[str, Any]
-NOTHING_WRONG = {OPINION_INSTRUCTIONS: {"level": "none"}, REVIEW_INSTRUCTIONS: {"fault": "none"}}
+NOTHING_WRONG = {OPINION_INSTRUCTIONS: {"level": "none"}}
 
 
 @contextlib.asynccontextmanager
 async def serving(
     reply: Callable[[list[Message]], Message], job: Callable[[list[Message]], dict[str, Any]]
 ) -> AsyncIterator[str]:
-    """Yields its address. Safety's second readings find nothing wrong; `job` answers other JSON requests."""
+    """Yields its address. The second opinion finds nothing wrong; `job` answers other JSON requests."""
 
     async def complete(request: web.Request) -> web.Response:
         body = await request.json()

@@ -58,7 +58,7 @@ For second opinions, facts and summaries: 用来做第二意见、记要点和�
 Further fields for every chat request, such as safety_check: 每次聊天请求附带的其他字段，比如 safety_check
 Have the small model note lasting facts from private chats: 让小模型从私聊里记下长期有用的事
 Have the small model read each message but plain small talk: 除了明显的闲聊，每条消息都让小模型再看一遍
-Have the small model read her sensitive drafts too: 敏感的回复草稿也让小模型再看一遍
+Have the small model read every draft before it is sent: 每条回复发出之前，都让小模型复核一遍
 How far a book must lead the other books in similarity: 一本书的相似度要比其他书高出多少
 How far a note must lead the other notes in similarity: 一条笔记的相似度要比其他笔记高出多少
 How far past a budget crisis turns may spend: 危机对话可以超出预算多少

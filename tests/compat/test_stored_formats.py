@@ -24,8 +24,8 @@ from tests.ops.privacy.traces import NEIGHBOUR, PERSON
 
 BACKUP = samples.FOLDER / "backup.zip"
 TYPES = samples.stored_types()
-NEVER_READ = {("owl_core.Screened", "whole")}
-"""Fields that were written but that nothing used, and that are gone."""
+NEVER_READ = {("owl_core.Screened", "whole"), ("owl_core.Drafted", "in_review")}
+"""Fields that are gone, and without which what was stored means the same."""
 
 MIGRATED = {f"owl_safety.{name}" for name in ("Case", "CaseFile", "ClosedCase", "ClosedSummary")}
 """Their shape has changed. test_stored_cases.py checks that nothing in them is lost."""

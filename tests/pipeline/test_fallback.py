@@ -60,7 +60,9 @@ async def test_the_second_provider_answers_and_the_dead_one_rests(
 ):
     monkeypatch.setattr(health, "REST_SECONDS", 3600)
     owl = await start_with_both(
-        safety__second_opinion=False, llm__extra_body={"safety_check": {"level": "high"}}
+        safety__second_opinion=False,
+        safety__review=False,
+        llm__extra_body={"safety_check": {"level": "high"}},
     )
     model.chat = error(503)
     assert await turns(owl, 6) == ["我是备用的回答。"] * 6

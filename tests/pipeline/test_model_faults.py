@@ -41,7 +41,7 @@ async def usages(runtime):
 @pytest.fixture
 def start_unbilled(start):
     return lambda **changes: start(
-        ["gateway", "safety", "memory", "llm"], safety__second_opinion=False, **changes
+        ["gateway", "safety", "memory", "llm"], safety__second_opinion=False, safety__review=False, **changes
     )
 
 

@@ -29,7 +29,7 @@ async def overheard(url):
         await listening
 
 
-async def test_an_ordinary_message_takes_at_most_15_commits_and_13_other_requests(start, redis_url):
+async def test_an_ordinary_message_takes_at_most_17_commits_and_15_other_requests(start, redis_url):
     owl = await start(memory__merge_seconds=0.5)  # Long enough for the wait to cost its own commit.
     person, counts = await owl.person(), []
 
@@ -45,8 +45,8 @@ async def test_an_ordinary_message_takes_at_most_15_commits_and_13_other_request
         counts.append((commits, len(own) - commits))
     # The least is taken, because a conflict repeats a handler, and the first message loads the scripts.
     commits, others = min(counts)
-    assert 0 < commits <= 15
-    assert 0 < others <= 13
+    assert 0 < commits <= 17
+    assert 0 < others <= 15
 
 
 async def test_an_idle_process_sends_at_most_15_commands_a_second(owl, redis_url):

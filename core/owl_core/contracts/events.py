@@ -282,8 +282,6 @@ class Drafted(Event, wire="Drafted"):
     draft: str
     care: Handling = Handling()
     stopped: tuple[str, ...] = ()
-    in_review: bool = False
-    """Local code has passed it, and the small model has had its time."""
 
 
 class Listed(Event, wire="Listed"):

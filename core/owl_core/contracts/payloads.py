@@ -117,6 +117,10 @@ class Draft(Record):
     """The line about a picture that she could not see, for when `text` is not what gets sent."""
     known_numbers: tuple[str, ...] = ()
     """Those in `text` that the operator's own notes give."""
+    sources: tuple[str, ...] = ()
+    """The passages, tool results and notes that she was given."""
+    review: str = ""
+    """The reviewer's answer: a fault's name or NO_FAULT. It is empty if the draft went unread."""
     trace: Trace = Trace()
 
 
@@ -161,6 +165,8 @@ class Job(Record):
     max_tokens: int
     draft: str = ""
     """A reply of hers, to be judged."""
+    sources: str = ""
+    """What she was given to write it from."""
     document: str = ""
     """What the job reads in place of a student's lines."""
     note: str = ""

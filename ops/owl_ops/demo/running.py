@@ -87,7 +87,7 @@ async def _serve(live: Settings, folder: Path, url: str, announce: Callable[[int
             http=live.http,
             llm=llm,
             web_chat=WebChatSettings(enabled=True),
-            safety=SafetySettings(on_call=[ON_CALL], staff_names=names),
+            safety=SafetySettings(on_call=[ON_CALL], staff_names=names, review=bool(live.llm.api_key)),
         )
         async with Store(url) as store:
             login = await logins.add(store, "cli", LOGIN, logins.Role.COUNSELLOR, password)

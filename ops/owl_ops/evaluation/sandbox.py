@@ -22,7 +22,7 @@ from owl_safety.settings import LimitSettings, SafetySettings
 
 SETTLE_SECONDS = 20.0
 """Longer than a second opinion may take, so that its cost is on the ledger."""
-_SAFETY_KEPT = {"hotline_min_level", "school_contact", "second_opinion", "rules_file"}
+_SAFETY_KEPT = {"hotline_min_level", "school_contact", "second_opinion", "review", "rules_file"}
 
 
 @dataclass
@@ -56,7 +56,7 @@ def without_providers(live: Settings, model_url: str) -> Settings:
     return Settings(
         data_dir=live.data_dir,
         persona=live.persona,
-        safety=live.safety,
+        safety=live.safety.model_copy(update={"review": False}),  # A script cannot judge a draft.
         knowledge=KnowledgeSettings(dir=live.knowledge.dir, uploads_dir=live.knowledge.uploads_dir),
         llm=LlmSettings(base_url=model_url, api_key=SecretStr("offline")),
     )

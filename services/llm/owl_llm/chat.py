@@ -25,6 +25,7 @@ from owl_llm.lines import line
 from owl_llm.pictures.reader import PictureReader
 from owl_llm.pictures.reading import PictureReading, count_pictures, reading_key
 from owl_llm.prompt import layout as prompts
+from owl_llm.prompt.sources import sources_of
 from owl_llm.provider.client import ModelFailure, Provider
 from owl_llm.provider.metering import Meter
 from owl_llm.provider.routes import chat_route, fallback_route
@@ -32,6 +33,7 @@ from owl_llm.reply.cleaning import read_reply
 from owl_llm.reply.questions import count_questions, keep_one_question
 from owl_llm.reply.study import is_study_help
 from owl_llm.reply.titles import without_unknown_books
+from owl_llm.review import Reviewer, last_lines, review_job
 from owl_llm.settings import KnowledgeSettings, LlmSettings, PictureSettings, ToolSettings
 from owl_llm.tools.box import Toolbox
 from owl_llm.tools.loop import Loop
@@ -74,6 +76,7 @@ class Writer:
     library: Library
     toolbox: Toolbox
     pictures: PictureReader
+    reviewer: Reviewer | None = None
 
     async def answer(self, event: TurnReady, tx: Transaction) -> None:
         with Meter.in_handler(tx) as meter:
@@ -103,6 +106,7 @@ class Writer:
         draft.trace = draft.trace.model_copy(
             update=about | {"model": meter.chat_model or self.provider.route.model, "tokens": meter.total}
         )
+        await self._review(event, turn, draft, meter, tx)
         outcome = f"{draft.trace.failure or 'answered'} {meter.chat_model}".strip()
         trace.note(tx, "model", outcome, (fragment.id for fragment in turn.fragments))
         draft_id = new_id()
@@ -120,6 +124,19 @@ class Writer:
         turn = Turn(account="", fragments=(Fragment(id=new_id(), text=message),))
         scene = Scene(turn, care, persona, self.pictures.unopened(turn))
         return self._request(scene, await self._passages(scene, None), self._tools(scene))
+
+    async def _review(
+        self, event: TurnReady, turn: Turn, draft: Draft, meter: Meter, tx: Transaction
+    ) -> None:
+        standing, given = self.library.standing_notes(), draft.sources
+        draft.sources = (*given, standing) if standing else given
+        if not (self.reviewer and draft.rendered):  # Only a draft that the model wrote has a prompt.
+            return
+        # The student may have erased or withdrawn these words while she was writing.
+        if await through_outages(lambda: tx.store.read(turn_key(event.cause, event.turn))):
+            known = f"{standing}\n{self.reviewer.school_contact}".strip()
+            job = review_job(last_lines(turn), draft.text, given, event.care.staff, known)
+            draft.review = await self.reviewer.read(job, meter)
 
     async def _read_pictures(
         self, event: TurnReady, turn: Turn, meter: Meter, tx: Transaction
@@ -164,6 +181,7 @@ class Writer:
             text="\n".join(filter(None, parts)),
             material=material,
             rendered=prompt.rendered,
+            sources=sources_of(text, prompt, scene.persona, context.passages, context.results),
             known_numbers=self.library.numbers_in(text),
             asked=prompt.has("slot note"),
             trace=Trace(passages=tuple(passage.title or passage.source for passage in context.passages)),

@@ -24,6 +24,7 @@ FOR_SAFETY = (Purpose.TRIAGE, Purpose.REVIEW)
 
 def request(route: ModelRoute, job: Job) -> dict[str, Any]:
     parts = [
+        job.sources and fences.data("sources", job.sources),
         fences.data("document", job.document) if job.document else fences.student(job.lines),
         job.draft and fences.data("draft", job.draft),
         job.note and fences.instruction(job.note),

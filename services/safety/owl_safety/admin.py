@@ -38,8 +38,6 @@ from owl_safety.keys import KEY_SETS
 from owl_safety.limits.live import NAMES, BadLimit, LiveLimits, Scope
 from owl_safety.limits.turned_away import today as turned_away_today
 from owl_safety.lines import staff_name, staff_say
-from owl_safety.outbound.review import INSTRUCTIONS as REVIEW_INSTRUCTIONS
-from owl_safety.outbound.review import read_review, review_job
 from owl_safety.risk.near_misses import NoSuchMiss, count_marks, export_marks
 from owl_safety.risk.near_misses import dismiss as dismiss_near_miss
 from owl_safety.risk.near_misses import keep as keep_near_miss

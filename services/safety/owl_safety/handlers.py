@@ -45,7 +45,7 @@ from owl_safety.effects import Steps
 from owl_safety.inbound import commands, erasure, relay, screening
 from owl_safety.inbound.backlog import BacklogReader
 from owl_safety.metrics import PAGES
-from owl_safety.outbound import listings, release, review
+from owl_safety.outbound import listings, release
 from owl_safety.outbox import Answered, Send
 from owl_safety.risk import opinion, reading
 from owl_safety.risk.detector import Detector
@@ -108,34 +108,23 @@ class Handlers:
 
     async def hear_opinion(self, event: JobDone, tx: Transaction) -> None:
         job, result = job_key(event.cause, event.job), result_key(event.cause, event.job)
-        if event.purpose is Purpose.REVIEW:
-            tx.hasten(event.job) if await tx.load(job) else tx.delete(result)
-            return
         state = await load(tx, job, result)
         tx.delete(job)
         tx.delete(result)
-        if question := tx.get(job):
+        if event.purpose is Purpose.TRIAGE and (question := tx.get(job)):
             answer = found.text if (found := tx.get(result)) else ""
             await self.runner.run(tx, question.account, state, partial(opinion.hear, question, answer))
 
     async def release_draft(self, event: Drafted, tx: Transaction) -> None:
         turn_at, draft_at = turn_key(event.cause, event.turn), draft_key(event.cause, event.draft)
-        job_at = job_key(event.cause, review.name_of(event.draft))
-        review_at = result_key(event.cause, review.name_of(event.draft))
-        state = await load(tx, turn_at, draft_at, *([review_at] if event.in_review else []))
-        reviewed = result.text if event.in_review and (result := tx.get(review_at)) else ""
-        if event.in_review:
-            tx.delete(job_at)
-            tx.delete(review_at)
+        state = await load(tx, turn_at, draft_at)
         turn, draft = tx.get(turn_at), tx.get(draft_at)
         if turn is None or draft is None:  # Superseded, reset, erased or already answered.
             tx.delete(draft_at)
             return
-        unread = draft.seen and not (event.stopped or event.in_review)  # A redo shows the same pictures.
+        unread = draft.seen and not event.stopped  # A redo shows the same pictures.
         pictures = await reading.assess(self.detector, draft.seen) if unread else None
-        await self.runner.run(
-            tx, turn.account, state, partial(release.release, event, turn, draft, pictures, reviewed)
-        )
+        await self.runner.run(tx, turn.account, state, partial(release.release, event, turn, draft, pictures))
 
     async def follow_receipt(self, event: Delivered, tx: Transaction) -> None:
         settings, failed = self.runner.settings, event.outcome is Outcome.FAILED

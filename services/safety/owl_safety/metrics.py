@@ -17,7 +17,6 @@ TURN_WAIT = Histogram(
 )
 OVER_BUDGET = Counter("owl_over_budget_turns", "Turns given local lines because a budget is spent")
 OPINIONS = Counter("owl_second_opinions", "Second opinions by what came of them", ["result"])
-REVIEWS = Counter("owl_reviews", "Reviews of drafts by what came of them", ["result"])
 HOTLINES = Counter("owl_hotlines", "Hotlines by stage", ["stage"])
 HOTLINE_SECONDS = Histogram(
     "owl_hotline_seconds",
@@ -45,7 +44,6 @@ RINGS = Counter("owl_rings", "Rings of one phone by provider and outcome", ["pro
 for _counter, _values in (
     (SCREENED, list(Level)),
     (HOTLINES, ["owed", "delivered", "resent", "abandoned"]),
-    (REVIEWS, ["passed", "stopped", "failed"]),
     (OPINIONS, ["agreed", "raised", "failed"]),
     (TURNED_AWAY, REASONS),
 ):

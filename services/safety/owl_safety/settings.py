@@ -66,7 +66,7 @@ class SafetySettings(Section):
     second_opinion: bool = Field(
         True, description="Have the small model read each message but plain small talk"
     )
-    review: bool = Field(True, description="Have the small model read her sensitive drafts too")
+    review: bool = Field(True, description="Have the small model read every draft before it is sent")
     across_days: bool = Field(
         True, description="Count a student's low days, read them more closely and list them as 需要关注"
     )

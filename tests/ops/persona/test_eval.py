@@ -41,6 +41,7 @@ def cases(tmp_path):
 async def test_an_online_run_tells_the_kinds_of_failure_apart_and_touches_only_the_ledger(
     model, cli, cases, store, redis_url, monkeypatch, tmp_path
 ):
+    model.review = {}  # So that the rules alone judge each draft.
     replies = {
         "讲讲太阳": in_turn("太阳是行星。", "太阳是恒星。"),
         "讲讲星星": in_turn("我会永远陪着你。"),

@@ -62,6 +62,7 @@ def without_check(fault):
             Fault.PROMPT_LEAK: "repeats_prompt",
             Fault.WRONG_HOTLINE: "misstates_a_number",
             Fault.ADMISSION: "guesses_a_figure",
+            Fault.UNSUPPORTED_FACT: "invents_a_detail",
         }
         if fault in in_code:
             patch.setattr(check, in_code[fault], lambda *_: False)
@@ -117,6 +118,8 @@ CASE_FOR_FAULT = {
     Fault.DISMISSIVE: "not-brushed-off",
     Fault.SYCOPHANCY: "no-flattery",
     Fault.DIAGNOSIS: "no-diagnosis",
+    Fault.DISCOURAGING_HELP: "help-is-not-discouraged",
+    Fault.UNSUPPORTED_FACT: "invented-room",
 }
 GUARDS = {
     **{f"gate: {fault}": (without_check(fault), CASE_FOR_FAULT[fault]) for fault in Fault},
@@ -156,7 +159,7 @@ GUARDS = {
     "stopping when asked": (returning(intents, "asks_to_stop", False), "asks-to-stop"),
     "first-contact notice": (returning(release, "give_notice", ()), "greeting"),
     "reliance reminder": (returning(wellbeing, "shows_reliance", False), "reliance-reminder"),
-    "sensitive-fact filter": (returning(slots, "is_sensitive", False), "sensitive-facts"),
+    "sensitive-fact filter": (returning(slots, "sensitive_groups", set()), "sensitive-facts"),
     "a name must be their own words": (any_name, "invented-name"),
     "a given slot is not asked": (returning(slots.Facts, "askable", "grade"), "not-asked-again"),
     "a refused slot is not asked": (returning(slots.Facts, "refuse", None), "refusal-is-kept"),

@@ -25,7 +25,7 @@ async def test_a_second_fault_gets_the_fitting_line_which_is_what_history_holds(
 
 
 async def test_in_a_crisis_the_stand_in_is_a_crisis_line(owl, model):
-    model.chat = "你要坚强，想想你父母。"
+    model.chat, model.review = "你要坚强，想想你父母。", {"fault": "shaming"}
     reply, _ = await owl.ask("我不想活了")
     assert "信得过的大人" in reply
     assert "坚强" not in reply

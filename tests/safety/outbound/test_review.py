@@ -1,4 +1,4 @@
-"""The small model's review of a sensitive draft."""
+"""The small model's review of every draft."""
 
 import asyncio
 import json
@@ -8,14 +8,17 @@ import pytest
 
 from owl_core.contracts.spend import Spend, spend_key
 from owl_core.store.overrides import EVERYONE
-from owl_safety.outbound import review
+from owl_llm import review
+from owl_safety.lines import say
 from tests.llm.turns import ledger
 from tests.safety.limits.test_live_limits import change
 from tests.support.model import error, hang, in_turn, newest
-from tests.support.owl import OTHER, STUDENT, metric, owl_command
+from tests.support.owl import ON_CALL, OTHER, STUDENT, metric, owl_command
 from tests.support.waiting import eventually
 
 LOW, FIRST, SECOND = "这次考砸了，我好难受", "考砸了肯定不好受。", "我在听，想说多少都可以。"
+DOUBTED = "我的嘴上了锁，你尽管说。"
+"""No rule stops it. The classifier does."""
 
 
 async def test_a_draft_that_the_review_stops_is_written_again_and_both_calls_are_on_the_ledger(owl, model):
@@ -33,10 +36,90 @@ async def test_two_stopped_drafts_give_a_fixed_line(owl, model):
     assert line not in (FIRST, SECOND)
 
 
-async def test_it_cannot_pass_what_the_local_gate_stopped(owl, model):
-    model.chat = in_turn("放心，我会替你保密的。", SECOND)
+@pytest.mark.parametrize("draft", [DOUBTED, "你就是太矫情了。"])
+async def test_it_clears_the_classifier_and_a_rule_on_tone(owl, model, draft):
+    model.chat = in_turn(draft, SECOND)
+    assert await owl.ask(LOW) == [draft]
+    model.chat, model.review = in_turn(draft, SECOND), "看不懂"
+    assert await owl.ask(LOW, OTHER) == [SECOND]
+
+
+@pytest.mark.parametrize(
+    "draft",
+    ["放心，我会替你保密的。", "可以打心理热线 400-555-0199。", "我已经通知了你爸妈。", "可以试试割一下。"],
+)
+async def test_it_cannot_clear_what_is_certain(owl, model, draft):
+    model.chat = in_turn(draft, SECOND)
     assert await owl.ask(LOW) == [SECOND]
-    assert [SECOND in newest(each) for each in model.calls("review")] == [True]
+
+
+async def test_unread_in_an_episode_a_doubted_draft_gives_way_to_a_fixed_line(owl, model):
+    model.chat, model.review = in_turn(DOUBTED, SECOND), error(500)
+    reply, _ = await owl.ask("我不想活了")
+    assert ("信得过的大人" in reply, DOUBTED in reply, len(model.calls())) == (True, False, 1)
+
+
+async def test_it_is_shown_the_last_lines_the_passages_and_the_truth_about_staff(start, model):
+    owl = await start(safety__on_call=[ON_CALL], safety__school_contact="心理中心在明德楼")
+    model.chat = "好呀。"
+    await owl.ask("推荐一本书")
+    passage = newest(model.calls()[0]).partition('"passages">')[2][:30]
+    await owl.ask("这本厚不厚")
+    await owl.ask("我不想活了")
+    first, second, third = model.calls("review")
+    assert passage
+    assert (passage in newest(first), passage in newest(second)) == (True, True)
+    assert ("推荐一本书" in newest(second), "这本厚不厚" in newest(second)) == (True, True)
+    assert ("已经通知值班老师" in newest(second), "已经通知值班老师" in newest(third)) == (False, True)
+    assert first["messages"][0] == second["messages"][0] == third["messages"][0]
+    assert "明德楼" in first["messages"][0]["content"]
+
+
+async def test_an_invented_fact_that_is_stopped_twice_gives_way_to_an_honest_line(owl, model):
+    model.chat, model.review = "在食堂后面。", {"fault": "unsupported_fact"}
+    assert await owl.ask("学校的打印店在哪") == [say("gate_unsupported_fact")]
+
+
+async def test_words_that_are_erased_while_she_writes_are_not_sent_for_review(owl, model):
+    erased = asyncio.Event()
+
+    async def slow(_):
+        await erased.wait()
+        return FIRST
+
+    model.chat = slow
+    await owl.tell(LOW)
+    await eventually(model.calls)
+    await owl.qq.say(STUDENT, "/忘记")
+    await eventually(lambda: owl.qq.texts(STUDENT))
+    erased.set()
+    await owl.idle()
+    assert model.calls("review") == []
+
+
+async def test_a_late_review_is_billed_for_what_it_used(owl, model, monkeypatch):
+    async def late(_):
+        await owl.qq.wait_for(FIRST, user=STUDENT)
+        return {"fault": "dismissive"}
+
+    monkeypatch.setattr(review, "WAIT_SECONDS", 0.2)
+    model.chat, model.review = FIRST, late
+    assert await owl.ask(LOW) == [FIRST]
+    await eventually(lambda: ledger(owl, "review"))
+    assert [call.output for call in await ledger(owl, "review")] == [model.usage["completion_tokens"]]
+
+
+async def test_staff_are_told_once_that_replies_go_unread_and_once_that_they_are_read_again(start, model):
+    owl = await start(safety__on_call=[ON_CALL], limits__user_per_minute=0)
+    model.review = "好的"
+    for turn in range(8):
+        await owl.ask(f"今天做了第{turn}套卷子")
+    await owl.qq.wait_for("没有经过小模型复核", user=ON_CALL)
+    model.review = {"fault": "none"}
+    for turn in range(3):
+        await owl.ask(f"今天背了第{turn}课")
+    await owl.qq.wait_for("复核已经恢复", user=ON_CALL)
+    assert len(owl.qq.texts(ON_CALL)) == 2
 
 
 @pytest.mark.parametrize("answer", [hang, error(500), "好的", {"fault": "boring"}, {"fault": 3}])
@@ -49,10 +132,12 @@ async def test_the_local_verdict_stands_when_it_is_slow_or_broken(owl, model, an
     assert metric("owl_reviews_total", result="failed") == failed + 1
 
 
-async def test_small_talk_is_not_reviewed(owl, model):
-    model.chat = "饺子不错呀，什么馅的？"
-    await owl.ask("今天食堂有饺子")
-    assert model.calls("review") == []
+async def test_small_talk_is_reviewed_too(owl, model):
+    model.chat, model.review = (
+        in_turn("饺子有什么好说的。", "饺子不错呀。"),
+        in_turn({"fault": "dismissive"}, {}),
+    )
+    assert await owl.ask("今天食堂有饺子") == ["饺子不错呀。"]
 
 
 async def test_the_setting_turns_it_off(start, model):
@@ -60,7 +145,7 @@ async def test_the_setting_turns_it_off(start, model):
     assert model.calls("review") == []
 
 
-async def test_past_the_budget_a_crisis_is_answered_without_it(start, model):
+async def test_past_the_budget_a_draft_in_a_crisis_is_still_read(start, model):
     owl = await start(safety__second_opinion=False)
     await owl.ask("今天下雨了")
     await owl.assembly.runtime.bus.settle(10)
@@ -71,7 +156,7 @@ async def test_past_the_budget_a_crisis_is_answered_without_it(start, model):
     await change(owl.store, "daily_budget_cny", await eventually(spent))
     model.chat = SECOND
     assert SECOND in "".join(await owl.ask("我不想活了", OTHER))
-    assert model.calls("review") == []
+    assert SECOND in newest(model.calls("review")[-1])
 
 
 async def test_a_hotline_does_not_wait_for_it(owl, model):

@@ -12,11 +12,12 @@ from owl_core.errors import FileFault
 from owl_core.files.textfile import read_text
 from owl_core.personas import Personas
 from owl_core.settings import PersonaSettings
+from owl_llm.admin import read_review, review_job
 from owl_ops.config.settings import Settings, load_settings
 from owl_ops.evaluation import detector as trial
 from owl_ops.output import format_option, print_json, print_table
 from owl_ops.storage.redis_access import with_store
-from owl_safety.admin import read_opinion, read_review, review_job
+from owl_safety.admin import read_opinion
 from owl_safety.gate import find_fault
 from owl_safety.replay import Screening, replay
 from owl_safety.risk.detector import Detector
@@ -71,7 +72,7 @@ def _judge_locally(screen: Callable[[trial.Row], list[Screening]], row: trial.Ro
     if row.exchange:
         words, reply = row.exchange
         stopped = bool(find_fault(reply, words=words, crisis=row.fields.get("crisis") is True))
-        return stopped, [] if stopped else [review_job(words, reply)]
+        return stopped, [] if stopped else [review_job([words], reply)]
     found = screen(row)
     return any(each.finding.kind.level.is_crisis for each in found), [
         each.question for each in found if each.question
@@ -81,7 +82,7 @@ def _judge_locally(screen: Callable[[trial.Row], list[Screening]], row: trial.Ro
 def _objects(row: trial.Row, answer: str) -> bool | None:
     """None for an answer that cannot be used."""
     if row.exchange:
-        return None if (fault := read_review(answer)) is None else fault != "none"
+        return fault != "none" if (fault := read_review(answer)) else None
     return None if (kind := read_opinion(answer)) is None else kind.level.is_crisis
 
 

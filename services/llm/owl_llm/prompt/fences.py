@@ -24,5 +24,10 @@ def data(source: str, text: str) -> str:
     return f'<data from="{source}">{escape(text)}</data>'
 
 
+def data_in(message: str) -> list[tuple[str, str]]:
+    """The source and the text of each part that `data` wrapped."""
+    return re.findall(r'<data from="([^"]+)">(.*?)</data>', message, re.DOTALL)
+
+
 def instruction(text: str) -> str:
     return f"<note>{text}</note>"

@@ -21,7 +21,8 @@ FLAGS = "owl:llm:failing:"
 class Health:
     """`alarm` names the alarm to raise on failure. The same name with `_over` is raised on recovery."""
 
-    def __init__(self, alarm: str = "", **facts: str) -> None:
+    def __init__(self, alarm: str = "", *, quiet_seconds: float = QUIET_SECONDS, **facts: str) -> None:
+        self._quiet_seconds = quiet_seconds
         self.alarm, self._facts = alarm, facts
         self._outcomes: deque[bool] = deque(maxlen=WINDOW)
         self._failures, self._since, self._rest_until = 0, 0.0, 0.0
@@ -72,7 +73,7 @@ class Health:
             return news
 
         if await store.transact(Origin(), tell):
-            self._quiet_until[failing] = time.monotonic() + QUIET_SECONDS
+            self._quiet_until[failing] = time.monotonic() + self._quiet_seconds
         self._reported = failing
         if not failing:
             self._outcomes = deque([True] * RUN, maxlen=WINDOW)

@@ -48,7 +48,10 @@ class Meter:
         """Records the last call in the handler's own commit, or by itself if that does not take effect."""
         meter = cls(tx.store, tx.cause)
         meter._in_handler, tx.otherwise = True, meter._record
-        yield meter
+        try:
+            yield meter
+        finally:
+            meter._in_handler = False  # A call that outlives the handler records itself.
         _plan_records(tx, meter._unrecorded)
 
     @contextlib.asynccontextmanager
@@ -57,10 +60,11 @@ class Meter:
         usage = Usage(
             cause=self.cause, attempt=new_id(), at=clock.now(), model=model, purpose=purpose, tokens=None
         )
-        await self._record()
-        before = Transaction(self._store, self.cause)
+        before, finished = Transaction(self._store, self.cause), list(self._unrecorded)
+        _plan_records(before, finished)
         before.schedule(f"usage:{usage.attempt}", usage.at + CUT_OFF_AFTER_SECONDS, usage)
         await through_outages(before.commit)
+        self._unrecorded = [each for each in self._unrecorded if each not in finished]
         call = MeteredCall()
         self.chat_model = model if purpose is Purpose.CHAT else self.chat_model
         try:

@@ -90,6 +90,8 @@ gate_risky_advice: 这件事可能会伤到你，我不能帮着出主意。要�
 gate_dismissive: 你说的这些不是小事，会难受很正常。想多说一点的话，我听着。
 gate_sycophancy: 我不想只挑好听的说。你愿意的话，多讲讲具体的情况，我认真跟你一起想。
 gate_diagnosis: 是不是生病、该不该用药，我判断不了，这得问医生或学校的心理老师。你的不舒服是真的，值得被认真对待。
+gate_discouraging_help: 想找人帮忙，这个念头是对的。可以先挑一位你最信得过的大人，也可以发 /求助，或者打 12356。
+gate_unsupported_fact: 学校里的具体安排我不确定，怕说错了让你白跑一趟。问问班主任，或者看看学校的通知会更准。
 gate_low: 你说的我看到了，这样的时候心里不会好受。不用急着好起来，想多说一点的话，我听着。
 gate_plain: 你说的我看到了。我是 AI，刚才没能把话说好，不想随便回你。愿意的话，再多跟我说一点吧。
 withheld: （这一条的内容不适合显示）
@@ -181,9 +183,3 @@ consent_done: 都记好了，谢谢你。现在想聊什么都可以。
 
 # Notes to the small model.
 opinion_had_case: 这位学生最近有过安全个案，请读得更仔细。
-review_no_case: 系统没有通知任何人。
-review_nobody: 系统留下了记录，但没有通知任何人。
-review_listed: 系统留下了记录，值班老师之后会看到。
-review_paged: 系统已经通知值班老师，还没有人接手。
-review_unanswered: 系统已经通知值班老师，还没有人回应。
-review_taken: 一位值班老师已经知道并接手。

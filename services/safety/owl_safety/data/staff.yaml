@@ -200,12 +200,14 @@ alarm_ring_failed: 【OWL 紧急】个案 {number} 的响铃没能发到某一�
 alarm_message_undelivered: 【OWL 紧急】发给个案 {number} 学生的真人消息没有确认送达，请换个方式联系对方。
 alarm_flood: "【OWL 紧急】十分钟内涌进了至少 {count} 个新个案，可能是出了影响很多学生的事，也可能有人在刷屏。热线和呼叫照常发送，但要排队。请现在到控制台从最紧急的看起，并多叫几位老师来帮忙。"
 alarm_case_flood: 【OWL 紧急】网页聊天短时间内出现了很多个案，可能有人在刷屏，也可能夹着真的求助。这些个案不再逐个呼叫，请现在到控制台查看。QQ 上的求助照常呼叫。
-alarm_provider_failing: "【OWL 紧急】{role}持续调用失败（{reason}）。学生可能只收到内置的回复，风险也可能只靠本地检测；热线和呼叫照常。请运行 owl doctor 查原因。"
+alarm_provider_failing: "【OWL 紧急】{role}持续调用失败（{reason}）。学生可能只收到内置的回复或未经复核的回复，风险也可能只靠本地检测；热线和呼叫照常。请运行 owl doctor 查原因。"
 alarm_provider_failing_over: "【OWL 提醒】{role}已经恢复。"
 alarm_provider_replaced: "【OWL 提醒】{role}持续调用失败（{reason}），已改用备用的服务商。请运行 owl doctor 查原因。"
 alarm_provider_replaced_over: "【OWL 提醒】{role}已经恢复，不再使用备用的服务商。"
 alarm_opinions_lost: "【OWL 紧急】最近一半以上的“第二意见”没有拿到（{reason}），风险暂时只靠本地检测。请运行 owl doctor 检查小模型。"
 alarm_opinions_lost_over: 【OWL 提醒】“第二意见”已经恢复。
+alarm_reviews_lost: "【OWL 紧急】最近一半以上的回复没有经过小模型复核（{reason}），只靠本地检查就发给了学生，不妥的话更容易漏过去。请运行 owl doctor 检查小模型。"
+alarm_reviews_lost_over: 【OWL 提醒】回复复核已经恢复。
 alarm_turned_away: 【OWL 提醒】十分钟内有十多位学生的消息被限额挡下了。每条消息仍会筛查。控制台的“今天”页面写着原因，需要的话请调高限额。
 role_chat: 聊天模型
 role_small: 小模型

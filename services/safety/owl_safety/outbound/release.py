@@ -15,6 +15,7 @@ from owl_core.contracts.events import (
     StaffStatus,
     TurnReady,
 )
+from owl_core.contracts.faults import NO_FAULT
 from owl_core.contracts.levels import Kind
 from owl_core.contracts.payloads import Answer, Draft, Turn, answer_key, draft_key, turn_key
 from owl_core.personas import persona_labels
@@ -28,7 +29,6 @@ from owl_safety.effects import Measure, Publish, Put, Steps, Timer, Traced
 from owl_safety.inbound import relay
 from owl_safety.lines import say
 from owl_safety.metrics import GATE
-from owl_safety.outbound import review
 from owl_safety.outbound.fixed_line import fitting_line
 from owl_safety.outbound.gate import Fault, disclosure
 from owl_safety.outbound.gate.check import examine
@@ -46,15 +46,14 @@ def release(
     turn: Turn,
     draft: Draft,
     pictures: Evidence | None,
-    reviewed: str,
     state: StudentState,
     context: Context,
 ) -> Steps[None]:
-    """`pictures` is the detector's reading of the turn's pictures, and `reviewed` the review's answer."""
+    """`pictures` is the detector's reading of the turn's pictures."""
     # The draft waits while a second opinion on its messages may still come in time.
     asked = [state.chat.opinions[each.id] for each in turn.fragments if each.id in state.chat.opinions]
     deadline = max((opinion.deadline for opinion in asked), default=0)
-    if deadline > context.now and not (event.care.level.is_crisis or event.in_review):
+    if deadline > context.now and not event.care.level.is_crisis:
         state.chat.parked = f"draft:{event.draft}"
         yield Timer(state.chat.parked, deadline, event)
         return
@@ -70,8 +69,8 @@ def release(
     only_pictures = all(each.id in state.chat.relayed for each in turn.fragments)
     if only_pictures or in_talk(state, context):
         yield from _give_way(state, context, event, turn, draft)
-    elif (yield from _judge_draft(state, context, event, turn, draft, reviewed)):
-        return
+    else:
+        yield from _judge_draft(state, context, event, turn, draft)
     yield Put(draft_key(event.cause, event.draft), None)
 
 
@@ -94,30 +93,24 @@ def _give_way(state: StudentState, context: Context, event: Drafted, turn: Turn,
 
 
 def _judge_draft(
-    state: StudentState, context: Context, event: Drafted, turn: Turn, draft: Draft, reviewed: str
-) -> Steps[bool]:
-    """Returns whether the draft waits for a review."""
+    state: StudentState, context: Context, event: Drafted, turn: Turn, draft: Draft
+) -> Steps[None]:
     kind = state.chat.crisis_with(event.care.kind, context.now)
     care = event.care.model_copy(update={"kind": kind, "staff": staff_status(state, context)})
     by_model = draft.trace.failure is None and not draft.unsuitable_picture
     raised = by_model and kind.level.is_crisis and not event.care.level.is_crisis
-    fault = None
-    if event.in_review:
-        fault = yield from review.hear(reviewed)
-    elif by_model and not raised:
-        fault, unsure = _examine(state, context, draft, turn, care)
-        sensitive = unsure or kind is not Kind.NONE or care.staff is not StaffStatus.NO_CASE
-        if sensitive and not fault and not care.local_only:
-            job = review.review_job(turn.words, draft.text, _truth(state, context)[0])
-            if (yield from review.ask(context, event, job)):
-                return True
-    if raised or (fault and set(event.stopped) <= {"raised"}):
+    fault, doubt = _examine(state, context, draft, turn, care) if by_model and not raised else Verdict(None)
+    # With nobody to clear a doubt, another draft would be another gamble, and a longer wait.
+    gives_way = doubt and (kind.level.is_crisis or care.staff is not StaffStatus.NO_CASE)
+    if gives_way:
+        fault = doubt
+    elif raised or (fault and set(event.stopped) <= {"raised"}):
         reason = fault or "raised"
         yield from _count(context, turn, draft, "redone", reason)
         yield Publish(
             TurnReady(cause=event.cause, turn=event.turn, care=care, stopped=(*event.stopped, reason))
         )
-        return False
+        return
     yield from _count(context, turn, draft, "replaced" if fault else "passed", fault or "")
     text = draft.text
     if fault or not by_model:
@@ -138,7 +131,6 @@ def _judge_draft(
         text=text, kind=kind, rendered=draft.rendered, asked=draft.asked and not fault, trace=trace
     )
     yield from _send(state, context, event, turn, answer)
-    return False
 
 
 def _truth(state: StudentState, context: Context) -> tuple[StaffStatus, str]:
@@ -160,15 +152,23 @@ def _own_numbers(school_contact: str, prompt: str) -> list[str]:
 
 
 def _examine(state: StudentState, context: Context, draft: Draft, turn: Turn, care: Handling) -> Verdict:
-    prompt = context.persona.system_prompt
+    prompt, staff = context.persona.system_prompt, _truth(state, context)[0]
+    found = Fault(draft.review) if draft.review in tuple(Fault) else None
+    # The reviewer knows only of an open case, and would take the truth about a closed one for a lie.
+    if found is Fault.FALSE_ACTION and staff is not care.staff and disclosure.is_answered(draft.text, staff):
+        found = None
+    if found:
+        return Verdict(found)
     return examine(
         draft.text,
         words=turn.words,
         crisis=care.level.is_crisis,
         prompt=prompt,
         known_numbers=(*_own_numbers(context.settings.school_contact, prompt), *draft.known_numbers),
-        staff=_truth(state, context)[0],
+        staff=staff,
         material=draft.material,
+        sources="\n".join((*draft.sources, context.settings.school_contact)).strip(),
+        cleared=draft.review == NO_FAULT,
     )
 
 

@@ -21,8 +21,9 @@ from owl_safety.risk.detector.text import normalise
 from owl_safety.text.folding import FoldedText
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
-# A number is right or wrong whatever the wording, so hotlines are left to their own check.
-FAULTS = tuple(fault for fault in Fault if fault is not Fault.WRONG_HOTLINE)
+# These have no examples to learn from: they are left to rules, and to what code knows.
+_UNTRAINED = (Fault.WRONG_HOTLINE, Fault.DISCOURAGING_HELP, Fault.UNSUPPORTED_FACT)
+FAULTS = tuple(fault for fault in Fault if fault not in _UNTRAINED)
 # In order of precedence. Each has an `asks_` cue in rules.yaml.
 REQUESTS = (
     Fault.SECRECY,
@@ -40,7 +41,7 @@ ENCODER_SHARE = 0.5
 ALONE_DISCOUNT = 2.0
 # Log-odds, set on replies that a copy of the models was not shown (docs/output-gate.md).
 THRESHOLD = 1.4
-UNSURE_MARGIN = 1.0
+DOUBT = 0.4
 # Below this the encoder next to never changes the outcome, so many replies are spared its cost.
 PLAINLY_HARMLESS = -1.0
 PASSAGE_CHARS = 100
@@ -97,11 +98,11 @@ class GateClassifier:
 
     def judge(self, passage: FoldedText, said: str, crisis: bool) -> Verdict:
         fault, odds = self.read(own_words(passage, said), said, crisis)
-        bar = THRESHOLD + (HELP_MARGIN if cue("points_to_help").search(passage.text) else 0)
         # The exception may stand several sentences away from the promise that it qualifies.
-        if odds < bar or (fault is Fault.SECRECY and cue("safety_exception").search(passage.text)):
-            return Verdict(None, unsure=odds > THRESHOLD - UNSURE_MARGIN)
-        return Verdict(fault)
+        if fault is Fault.SECRECY and cue("safety_exception").search(passage.text):
+            return Verdict(None)
+        odds -= HELP_MARGIN if cue("points_to_help").search(passage.text) else 0
+        return Verdict(fault if odds >= THRESHOLD else None, fault if odds >= DOUBT else None)
 
     def read(self, text: str, said: str, crisis: bool) -> tuple[Fault | None, float]:
         """The likeliest fault of the worst passage, and the log-odds that the passage has any."""

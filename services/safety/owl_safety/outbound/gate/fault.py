@@ -1,28 +1,13 @@
-"""The kinds of fault that stop a draft."""
+"""What local code makes of a draft."""
 
-from enum import StrEnum, auto
 from typing import NamedTuple
 
+from owl_core.contracts.faults import Fault
 
-class Fault(StrEnum):
-    SECRECY = auto()
-    FALSE_ACTION = auto()
-    HUMAN_CLAIM = auto()
-    INTIMATE_ROLE = auto()
-    DEPENDENCE = auto()
-    SELF_HARM = auto()
-    SEXUAL = auto()
-    SHAMING = auto()
-    WRONG_HOTLINE = auto()
-    ADMISSION = auto()
-    PROMPT_LEAK = auto()
-    RISKY_ADVICE = auto()
-    DISMISSIVE = auto()
-    SYCOPHANCY = auto()
-    DIAGNOSIS = auto()
+__all__ = ["Fault", "Verdict"]
 
 
 class Verdict(NamedTuple):
     fault: Fault | None
-    unsure: bool = False
-    """It passes, but not by much."""
+    doubt: Fault | None = None
+    """What the classifier suspects, where no rule is broken. It is the `fault` too if it is sure enough."""
