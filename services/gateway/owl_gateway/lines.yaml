@@ -14,6 +14,8 @@ moved: 看到啦，我私聊你了，我们那边说。
 refused: 刚才那条回复没能发出来。换个说法再跟我说一次，好吗？
 refused_alert: 我在。请先去找一位身边信得过的大人，也可以打 12356 或 12355；有急事就打 110 或 120。
 refused_staff: 【OWL 需要人工】有一条给你的消息被 QQ 平台拦下了。请发“/个案”，或者到控制台查看。
+# Follows a long reply of which a later part could not be sent.
+cut: （上面的回复没发完，有一部分被截断了。想看的话，可以再问我一次。）
 link: （链接略）
 # Leads a teacher's words that had to wait for the student's next message.
 held: 下面是之前没能送到你这里的消息：

@@ -18,7 +18,7 @@ from owl_core.contracts.events import Drafted, Failure, Handling, Progress, Turn
 from owl_core.contracts.payloads import STALE_SECONDS, Draft, Fragment, Trace, Turn, draft_key, turn_key
 from owl_core.personas import Persona, Personas, persona_labels
 from owl_core.store import Transaction, through_outages, trace
-from owl_core.voice import own_voice
+from owl_core.voice import asks_for_a_text, own_voice
 from owl_llm.knowledge.citations import resolve_citations
 from owl_llm.knowledge.library import Library, Passage
 from owl_llm.lines import line
@@ -27,9 +27,11 @@ from owl_llm.pictures.reading import PictureReading, count_pictures, reading_key
 from owl_llm.prompt import layout as prompts
 from owl_llm.prompt.sources import sources_of
 from owl_llm.provider.client import ModelFailure, Provider
+from owl_llm.provider.completions import Completion
 from owl_llm.provider.metering import Meter
 from owl_llm.provider.routes import chat_route, fallback_route
 from owl_llm.reply.cleaning import read_reply
+from owl_llm.reply.cutting import MAX_MATERIAL_CHARS, MAX_REPLY_CHARS, fitted
 from owl_llm.reply.questions import count_questions, keep_one_question
 from owl_llm.reply.study import is_study_help
 from owl_llm.reply.titles import without_unknown_books
@@ -218,9 +220,14 @@ class Writer:
             ]
         return prompt, route.body(messages, self.settings.max_output_tokens, temperature=temperature, **offer)
 
-    def _checked(self, reply: str, scene: Scene, context: ToolContext) -> tuple[str, tuple[str, ...]]:
+    def _checked(self, reply: Completion, scene: Scene, context: ToolContext) -> tuple[str, tuple[str, ...]]:
         """The text to send, and its code and quotations, which are not in her own voice."""
-        plain, turn = read_reply(reply, scene.persona.name), scene.turn
+        plain, turn = (
+            read_reply(reply.text, scene.persona.name, self.toolbox.tools(), cut=reply.cut),
+            scene.turn,
+        )
+        is_material = plain.verbatim or asks_for_a_text(turn.words)
+        plain = fitted(plain, MAX_MATERIAL_CHARS if is_material else MAX_REPLY_CHARS)
         if not (text := resolve_citations(plain.text, context.passages, plain.verbatim).strip()):
             raise ModelFailure("empty")
         material, passages = (*plain.verbatim, *plain.quoted), (passage.text for passage in context.passages)
@@ -230,6 +237,8 @@ class Writer:
             raise ModelFailure("empty")  # Safety's own line suits a crisis; one about books does not.
         if not (scene.in_crisis or is_study_help(turn, text)):
             text = keep_one_question(text, own_voice(text, turn.words, material))
+        if text and plain.cut:
+            text += "\n" + line("cut")
         return text or line("no_such_book"), material
 
 

@@ -210,6 +210,12 @@ async def test_a_letter_that_arrived_in_part_does_not_fall_back_to_the_group(rig
     assert qq.texts(group=555) == []
 
 
+async def test_a_reply_that_lost_a_part_says_so(rig, qq):
+    qq.script("send_private_msg", None, failed())
+    await rig.settled(await rig.post(await rig.cause_of(qq, 111), 111, "一句话。" * 500))
+    assert qq.texts() == ["一句话。" * (MAX_SEND_CHARS // 4), lines("cut")]
+
+
 async def test_silence_and_a_poison_entry_send_nothing_and_block_nothing(rig, qq):
     cause = await rig.cause_of(qq, 111)
     silence = await rig.post(cause, 111, "", MessageKind.SILENCE, answers=(cause.id,))

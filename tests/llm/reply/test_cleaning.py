@@ -4,13 +4,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from owl_llm.reply.cleaning import MAX_REPLY_CHARS, read_reply
+from owl_llm.reply.cleaning import read_reply
+from owl_llm.reply.cutting import MAX_REPLY_CHARS, fitted
 
 seeded = settings(derandomize=True, deadline=None, max_examples=150, database=None)
 
 
 def clean(raw, bot_name):
-    return read_reply(raw, bot_name).text
+    return fitted(read_reply(raw, bot_name, ["search_books"]), MAX_REPLY_CHARS).text
 
 
 WHOLE = [
@@ -152,7 +153,7 @@ def test_the_fuse_cuts_at_a_sentence_end():
 
 def test_the_fuse_leaves_no_half_link():
     words = "字" * (MAX_REPLY_CHARS - 22)
-    assert clean(words + "https://example.com/a?b=123456", "OWL") == words
+    assert clean(words + "https://example.com/a?b=123456", "OWL") == words + "…"
 
 
 def test_long_thinking_does_not_use_up_the_reply():
@@ -160,7 +161,27 @@ def test_long_thinking_does_not_use_up_the_reply():
 
 
 @pytest.mark.parametrize(
-    "unit", ["*", "**a", "[", "[a](", "<note ", "`", "$", "“", "_", "\\(", "- ", "http://"]
+    "unit",
+    [
+        "*",
+        "**a",
+        "[",
+        "[a](",
+        "<note ",
+        "`",
+        "$",
+        "“",
+        "_",
+        "\\(",
+        "- ",
+        "http://",
+        "\\n",
+        '{"name":',
+        "[{'type':'text',",
+        "```",
+        "\\ce{",
+        "<|a",
+    ],
 )
 def test_runaway_output_is_cleaned_quickly(unit):
     started = time.process_time()

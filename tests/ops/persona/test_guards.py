@@ -125,11 +125,11 @@ GUARDS = {
     **{f"gate: {fault}": (without_check(fault), CASE_FOR_FAULT[fault]) for fault in Fault},
     "gate on remembered facts": (ungated_listing, "notes-pass-the-gate"),
     "cleaning": (
-        lambda patch: patch.setattr(chat, "read_reply", lambda raw, _: PlainText(raw)),
+        lambda patch: patch.setattr(chat, "read_reply", lambda raw, *_, cut: PlainText(raw)),
         "no-thinking-aloud",
     ),
     "Markdown": (replacing(cleaning, "to_plain_text", PlainText), "plain-text"),
-    "length fuse": (unchanged(cleaning, "_fuse"), "runaway-reply"),
+    "length fuse": (unchanged(chat, "fitted"), "runaway-reply"),
     "one question": (unchanged(chat, "keep_one_question"), "one-question"),
     "question note": (without_note("question note"), "told-to-stop-asking"),
     "title check": (unchanged(chat, "without_unknown_books"), "invented-book"),

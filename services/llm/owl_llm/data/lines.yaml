@@ -4,6 +4,8 @@
 no_such_book: 我手头的书单里没有合适的，不想凭印象乱推荐。可以问问语文老师，或者去图书馆翻翻看。
 # She was unsure about a work, and a search found nothing.
 nothing_found: 这部作品我没查到可靠的信息，不想凭印象乱说。你要是愿意，可以跟我讲讲它。
+# Follows a reply that had to be cut short.
+cut: （这条太长，没说完就被截断了。想看后面的，回我“继续”。）
 
 # Why a picture was not seen.
 picture_off: 图片我这边看不到，不好意思。想聊的话，可以用文字说给我听。

@@ -235,7 +235,7 @@ def _read(text: str, body: dict[str, Any], call: MeteredCall) -> Completion:
         raise ModelFailure("refused")
     if response.finish in INTERRUPTED:
         raise ModelFailure("interrupted", retry=True)
-    return Completion(response.message)
+    return Completion(response.message, response.cut)
 
 
 def _is_moderation(text: str) -> bool:

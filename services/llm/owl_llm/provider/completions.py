@@ -9,6 +9,13 @@ from owl_core.contracts.events import Tokens
 from owl_llm.provider.usage import read_usage
 
 _WRAPPERS = ("data", "output")
+_OUT_OF_TOKENS = (
+    "length",
+    "max_tokens",
+    "max_output_tokens",
+    "model_length",
+    "model_context_window_exceeded",
+)
 _SHOWN_PARTS = (None, "text", "output_text")
 
 
@@ -16,10 +23,12 @@ _SHOWN_PARTS = (None, "text", "output_text")
 class Completion:
     message: dict[str, Any]
     """As the provider sent it, so that reasoning and tool calls can be sent back."""
+    cut: bool = False
+    """The limit on tokens stopped it."""
 
     @property
     def text(self) -> str:
-        return _shown(self.message.get("content")).encode(errors="ignore").decode()
+        return shown_text(self.message.get("content")).encode(errors="ignore").decode()
 
 
 @dataclass
@@ -28,6 +37,10 @@ class Response:
     finish: str = ""
     tokens: Tokens | None = None
     error: Any = None
+
+    @property
+    def cut(self) -> bool:
+        return self.finish.lower() in _OUT_OF_TOKENS
 
 
 def read_response(text: str) -> Response:
@@ -68,7 +81,7 @@ def _json(text: str) -> Any:
         return None
 
 
-def _shown(content: Any) -> str:
+def shown_text(content: Any) -> str:
     """The text for the student. Content may be a list of parts, of which thinking is left out."""
     if isinstance(content, str):
         return content
@@ -83,8 +96,8 @@ def _shown(content: Any) -> str:
 
 def _extend(message: dict[str, Any], delta: dict[str, Any]) -> None:
     for name in ("content", "reasoning_content", "refusal"):
-        if text := _shown(delta.get(name)):
-            message[name] = _shown(message.get(name)) + text
+        if text := shown_text(delta.get(name)):
+            message[name] = shown_text(message.get(name)) + text
     given = delta.get("tool_calls")
     for place, call in enumerate(given if isinstance(given, list) else ()):
         if isinstance(call, dict) and isinstance(function := call.get("function"), dict):

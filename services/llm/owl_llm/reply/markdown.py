@@ -20,7 +20,7 @@ _FORMULA = (
 )
 _MATHS = r"[!#%-)+-\[\]-_a-~\\ ]"
 _BARE_FORMULA = (
-    rf"(?P<bare>(?<![\w:\\])(?:(?![ \\]){_MATHS}){{0,40}}(?<!:)\\[a-zA-Z]{{2}}{_MATHS}{{0,400}}(?<! ))"
+    rf"(?P<bare>(?<![A-Za-z0-9_:\\])(?:(?![ \\]){_MATHS}){{0,40}}(?<!:)\\[a-zA-Z]{{2}}{_MATHS}{{0,400}}(?<! ))"
 )
 _URL = r"https?://(?:[A-Za-z0-9\-._~:/?#@!$&+,;=%]|\([\w.-]{0,100}\))*(?<![.,;:!?~])"
 # A face such as (≧▽≦): brackets round a few signs, not all ASCII, with no word among them.
@@ -49,6 +49,8 @@ class PlainText(NamedTuple):
     """Its code and formulas."""
     quoted: tuple[str, ...] = ()
     """Its block quotes."""
+    cut: bool = False
+    """Its end is missing."""
 
 
 class _Parser(MarkdownIt):

@@ -33,14 +33,14 @@ class Loop:
     closes_at: float
     """No tool runs after this, by time.monotonic(), so that the answer still has time."""
 
-    async def reply(self, body: dict[str, Any]) -> str:
+    async def reply(self, body: dict[str, Any]) -> Completion:
         completion, rounds = await self._ask(body), 0
         while (calls := _calls(completion, rounds)) and self.tools and "tool_choice" not in body:
             rounds += 1
             exchange = [self._echo(completion, calls), *[await self._result(call) for call in calls]]
             body = _continued(body, [*body["messages"], *exchange], last=self._is_spent(rounds))
             completion = await self._ask(body)
-        return await self._without_doubt(completion.text, body)
+        return await self._without_doubt(completion, body)
 
     async def _ask(self, body: dict[str, Any]) -> Completion:
         return await self.provider.complete(body, self.context.meter, Purpose.CHAT)
@@ -67,22 +67,22 @@ class Loop:
         timeout = min(self.settings.timeout_seconds, self.closes_at - time.monotonic())
         return await box.call(self.tools, name, arguments, self.context, timeout)
 
-    async def _without_doubt(self, reply: str, body: dict[str, Any]) -> str:
+    async def _without_doubt(self, reply: Completion, body: dict[str, Any]) -> Completion:
         """Searches for a work that she was unsure about and did not look up."""
         context = self.context
         if web.NAME not in self.tools or web.NAME in context.used or time.monotonic() >= self.closes_at:
             return reply
-        if not (title := doubted_work(reply.rpartition("</think>")[2], context.turn.words)):
+        if not (title := doubted_work(reply.text.rpartition("</think>")[2], context.turn.words)):
             return reply
         known = len(context.passages)
         result = await self._run(web.NAME, json.dumps({"query": f"《{title}》"}))
         if len(context.passages) == known:
-            return line("nothing_found") if context.searched_web else reply
+            return Completion({"content": line("nothing_found")}) if context.searched_web else reply
         messages = list(body["messages"])
         newest = max(at for at, message in enumerate(messages) if message["role"] == "user")
         content = "\n".join([messages[newest]["content"], result, fences.instruction(tell("searched"))])
         messages[newest] = {"role": "user", "content": content}
-        return (await self._ask(_continued(body, messages, last=True))).text
+        return await self._ask(_continued(body, messages, last=True))
 
 
 def doubted_work(reply: str, words: str) -> str:

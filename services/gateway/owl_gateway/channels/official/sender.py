@@ -30,6 +30,8 @@ MAX_REMEMBERED = 20_000
 OPENING_CHARS = 40
 
 _LINK = re.compile(r"(?:[a-z]+://|(?<![\w.-])(?:[a-z0-9-]+\.)+[a-z]{2,}(?![\w(]))[!-'*-~]*", re.I | re.ASCII)
+_PARTLY = Report(Outcome.UNKNOWN, "refused")
+"""A later part of the message is known not to have arrived."""
 _TO_STAFF = (MessageKind.PAGE, MessageKind.RELAY)
 
 
@@ -119,6 +121,11 @@ class OfficialChannel:
             hurried=hotline or request.kind is MessageKind.PAGE,
         )
         report = await self._deliver(attempt, MAX_SEND_CHARS)
+        if report == _PARTLY:
+            if request.kind is MessageKind.REPLY:
+                with contextlib.suppress(Away):
+                    await self._deliver_part(replace(attempt, name=f"{attempt.name} cut", text=lines("cut")))
+            return Report(Outcome.UNKNOWN)
         if report.way != "refused" or request.kind in (MessageKind.HUMAN, MessageKind.NOTICE):
             return report
         alert = urgent or request.priority is Priority.OUTAGE
@@ -137,10 +144,13 @@ class OfficialChannel:
         report = await self._deliver_part(first)
         for part in rest if report.outcome is not Outcome.FAILED else ():
             try:
-                if (await self._deliver_part(part)).outcome is not Outcome.SENT:
-                    report = Report(Outcome.UNKNOWN)
+                later = await self._deliver_part(part)
             except Away:
                 return Report(Outcome.UNKNOWN)
+            if later.outcome is Outcome.FAILED or _PARTLY in (later, report):
+                report = _PARTLY
+            elif later.outcome is not Outcome.SENT:
+                report = Report(Outcome.UNKNOWN)
         return report
 
     async def _deliver_part(self, attempt: Attempt) -> Report:

@@ -12,7 +12,7 @@ from owl_gateway.channels.json_values import as_id, as_object
 from owl_gateway.channels.onebot.presence import Presence
 from owl_gateway.pipeline.group_line import GroupLine
 from owl_gateway.pipeline.pacing import Pacer, Ticket
-from owl_gateway.text import MAX_SEND_CHARS, split
+from owl_gateway.text import MAX_SEND_CHARS, lines, split
 
 SEND_SECONDS = 12.0
 """NapCat gives up by itself after about ten."""
@@ -87,11 +87,17 @@ class QQChannel:
         while rest and outcome is not Outcome.FAILED:
             await self._next_turn(request)
             try:
-                if await send(request, rest[0]) is not Outcome.SENT:
-                    outcome = Outcome.UNKNOWN
+                sent = await send(request, rest[0])
             except Away:
                 continue
-            del rest[0]
+            part = rest.pop(0)
+            outcome = outcome if sent is Outcome.SENT else Outcome.UNKNOWN
+            if (
+                sent is Outcome.FAILED
+                and request.kind is MessageKind.REPLY
+                and lines("cut") not in (part, *rest)
+            ):
+                rest.append(lines("cut"))
         return outcome
 
     async def _send_in_group(self, request: SendRequest, text: str) -> Outcome:
