@@ -102,6 +102,13 @@ async def test_every_error_has_its_outcome(owl, platform):
         assert not platform.script
 
 
+async def test_a_reply_whose_second_part_is_refused_says_that_it_was_cut(owl, platform):
+    await greeted(owl, platform)
+    platform.script = [None, 40034006]
+    assert await post(owl, "一句话。" * 600, MessageKind.REPLY) == "unknown"
+    assert platform.texts(STUDENT)[-2:] == ["一句话。" * 500, lines("cut")]
+
+
 async def test_a_long_text_is_split_and_a_refused_link_left_out(owl, platform):
     await greeted(owl, platform)
     platform.longest, platform.links = 300, False

@@ -83,6 +83,7 @@ def test_a_call_that_never_closes_takes_the_rest(call):
         r"在字符串里，\n 表示换行，\t 是制表符。\n是最常用的。",
         r"末尾加上“\n”就好。",
         r"文件在 C:\new\notes.txt 里。",
+        r"打开 D:\作业\math\new.py 就行。",
         r"用 s.split('\n') 切开。",
         '可以这样存：{"name": "小明", "age": 16}',
         "#include <vector>",

@@ -20,8 +20,10 @@ _FORMULA = (
 )
 _MATHS = r"[!#%-)+-\[\]-_a-~\\ ]"
 _BARE_FORMULA = (
-    rf"(?P<bare>(?<![A-Za-z0-9_:\\])(?:(?![ \\]){_MATHS}){{0,40}}(?<!:)\\[a-zA-Z]{{2}}{_MATHS}{{0,400}}(?<! ))"
+    rf"(?P<bare>(?<![A-Za-z0-9_:\\])(?:(?![ \\]){_MATHS}){{0,40}}"
+    rf"(?<!:)\\[a-zA-Z]{{2}}{_MATHS}{{0,400}}(?<! ))"
 )
+_WINDOWS_PATH = r"(?<![A-Za-z])[C-H]:(?:\\[\w.-]{1,60}){1,20}"
 _URL = r"https?://(?:[A-Za-z0-9\-._~:/?#@!$&+,;=%]|\([\w.-]{0,100}\))*(?<![.,;:!?~])"
 # A face such as (≧▽≦): brackets round a few signs, not all ASCII, with no word among them.
 _FACE = (
@@ -30,7 +32,8 @@ _FACE = (
 )
 # Each of these is swapped for one private-use character, so that the parser leaves it alone.
 _SET_ASIDE = re.compile(
-    rf"(?P<url>{_URL})|{_FORMULA}|{_FACE}|{_BARE_FORMULA}|~{{3,}}|(?m:^>(?=[\w=.<])(?![{_HAN}]))"
+    rf"(?P<url>{_URL})|{_FORMULA}|{_FACE}|{_WINDOWS_PATH}|{_BARE_FORMULA}"
+    rf"|~{{3,}}|(?m:^>(?=[\w=.<])(?![{_HAN}]))"
 )
 _FIRST_SLOT = 0xE000
 _SLOT = re.compile("[\ue000-\uf8ff]")
