@@ -62,6 +62,10 @@ Have the small model read every draft before it is sent: 每条回复发出之�
 How far a book must lead the other books in similarity: 一本书的相似度要比其他书高出多少
 How far a note must lead the other notes in similarity: 一条笔记的相似度要比其他笔记高出多少
 How far past a budget crisis turns may spend: 危机对话可以超出预算多少
+The Beijing time from which a page that can wait for the morning is repeated: 可以等到早上的呼叫，从北京时间几点起重呼
+The Beijing time until which it is repeated; the same time means all day: 重呼到北京时间几点为止；和开始时间相同表示全天
+Silence before she writes first, and before a question or a taken case rings: 沉默多久之后 AI 主动发消息；没有回答的提问、接手后没联系上的个案，也在这么久之后响铃
+The address at which teachers open the console, for a link in each page: 老师打开控制台用的地址，呼叫里会附上个案的链接
 How long a case's holder may do nothing while the student is alarming: 学生仍有危险时，负责人最多可以多久没有动静
 How long a closed case's dates, kind and outcome are kept; 0 keeps none: 结案后，日期、类型和结果保留多久；0 表示不保留
 How long a login to the console lasts: 控制台登录一次管多久

@@ -27,9 +27,9 @@ async def test_it_gets_a_reply_and_a_hotline(channel, owl, redis_url, tmp_path):
 
         assert await pager.write("bo", cast.CRISIS)
         [(priority, text)] = await shown("bo", "hotline")
-        assert priority is Priority.LIFE
+        assert priority is Priority.EPISODE
         assert "12356" in text
         await eventually(lambda: len(set(pager.settled)) == 2)
-        assert {Priority.ORDINARY, Priority.LIFE} <= set(pager.turns)
+        assert {Priority.ORDINARY, Priority.EPISODE} <= set(pager.turns)
     finally:
         await runtime.stop(drain_seconds=0)

@@ -35,7 +35,7 @@ async def test_it_follows_a_reply_that_omits_it_and_precedes_the_notice(owl, mod
     await owl.ask(CRISIS)
     await owl.qq.wait_for(NOTICE)
     reply, fixed, _ = owl.qq.texts(STUDENT)
-    assert reply == model.chat
+    assert reply == f"{model.chat}\n{say('ask_tonight')}"
     assert all(number in fixed for number in ("12356", "12355", "120", "110"))
     assert newest(model.calls()[0]).rpartition("<note>")[2].startswith("危机时刻")
 

@@ -11,7 +11,7 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationInfo,
 
 from owl_core import clock
 from owl_core.contracts.channels import QQ, Capabilities, capabilities
-from owl_core.contracts.levels import Kind, Level
+from owl_core.contracts.levels import Kind, Level, Urgency
 
 STANDALONE = ":standalone"
 """Ends the name of a terminal that runs its own workers, and of the streams that those read."""
@@ -323,11 +323,11 @@ class Priority(IntEnum):
     SPARE = 5
 
     @classmethod
-    def of_alert(cls, kind: Kind) -> "Priority":
+    def of_alert(cls, kind: Kind, urgency: Urgency) -> "Priority":
         """For a hotline or a page."""
-        if kind is Kind.IMMINENT:
-            return cls.IMMINENT
-        return cls.LIFE if kind.threatens_life else cls.EPISODE
+        if urgency is not Urgency.NOW:
+            return cls.EPISODE
+        return cls.IMMINENT if kind is Kind.IMMINENT else cls.LIFE
 
 
 class Outbound(Event, wire="Outbound"):
@@ -504,6 +504,20 @@ class HolderDue(Event, wire="HolderDue"):
     home = Stream.TO_SAFETY
 
     case: str
+
+
+class WatchDue(Event, wire="WatchDue"):
+    """This case's student has been silent, and no person has reached them."""
+
+    home = Stream.TO_SAFETY
+
+    case: str
+
+
+class LookInDue(Event, wire="LookInDue"):
+    """The cause's person agreed that she may write to them after their case, and it is time to."""
+
+    home = Stream.TO_SAFETY
 
 
 class OpinionDue(Event, wire="OpinionDue"):

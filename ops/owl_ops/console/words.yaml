@@ -170,6 +170,17 @@ event_talk_over: 告诉学生对话已结束
 event_first_word: 老师的消息第一次送达学生
 event_reached: 已联系上学生
 event_guardian: 记录了是否告知监护人
+event_asked_tonight: 问了学生会不会就在今晚
+event_tonight_yes: 学生说可能就在今晚
+event_tonight_unsure: 学生没有否认会在今晚
+event_tonight_no: 学生说今晚不会
+event_tonight_unanswered: 学生没有回答，也没有再说话
+event_farewell: 学生的话可能是告别，或者已经开始行动
+event_wrote_again: 学生安静了一阵之后又发来消息，已告诉值班的人
+event_checked_in: 学生没有说话，AI 主动发了消息
+event_cannot_write: 这个渠道没法主动给学生发消息
+event_asked_to_stop: 学生让 AI 不要再主动发消息
+event_friend_safe: 学生说朋友已经安全
 event_holder_left: 已不在值班名单里，个案退回给所有人
 event_follow_up_set: 定了回访的日子
 event_followed_up: 回访过了

@@ -26,6 +26,11 @@ class Situation:
     now: float
     settings: SafetySettings
 
+    @property
+    def nameless(self) -> Origin:
+        """The cause of a case's timers, which name no person since the case outlives an erasure."""
+        return Origin(id=self.cause.id, at=self.now)
+
 
 @dataclass
 class Plan:

@@ -14,6 +14,7 @@ from owl_core.contracts.events import (
     Drafted,
     JobDone,
     Listed,
+    LookInDue,
     Outcome,
     Priority,
     Purpose,
@@ -37,9 +38,9 @@ from owl_core.contracts.payloads import (
 from owl_core.store import Transaction
 from owl_core.store.identity import Identities
 from owl_safety import outbox, receipts
-from owl_safety.cases import hotline, store, upkeep
+from owl_safety.cases import afterwards, hotline, store, upkeep
 from owl_safety.cases.episode import StudentState, happen
-from owl_safety.cases.events import Located, PageFailed
+from owl_safety.cases.events import CheckInFailed, Located, PageFailed
 from owl_safety.context import Context
 from owl_safety.effects import Steps
 from owl_safety.inbound import commands, erasure, relay, screening
@@ -136,6 +137,8 @@ class Handlers:
                 tx.after(PAGES.labels("qq", event.outcome).inc)
                 if failed and receipt.case:
                     await upkeep.tell_case(tx, settings, receipt.case, PageFailed())
+            case receipts.CheckInReceipt() if failed:
+                await upkeep.tell_case(tx, settings, receipt.case, CheckInFailed())
             case receipts.RelayReceipt():
                 if failed and (case := await tx.load(store.case_key(receipt.student))):
                     tx.publish(RelayDue(cause=case.cause.model_copy(update={"group": ""}), unreached=True))
@@ -145,14 +148,22 @@ class Handlers:
                 if failed and (onboarding := await tx.load(onboarding_key(event.cause.person))):
                     onboarding.noticed = False  # It then rides with her next reply.
                     tx.put(onboarding_key(event.cause.person), onboarding)
-            case receipts.ReplyReceipt():
-                pass  # These go to memory.
+            case receipts.ReplyReceipt() | receipts.CheckInReceipt():
+                pass  # A reply's receipt goes to memory.
             case _:
                 assert_never(receipt)
 
     async def check_teacher(self, event: RelayDue, tx: Transaction) -> None:
         if (state := await load(tx)).case:
             await self.runner.run(tx, state.case.account, state, partial(relay.check_teacher, event))
+
+    async def look_in(self, _: LookInDue, tx: Transaction) -> None:
+        def policy(state: StudentState, context: Context) -> Steps[None]:
+            if not context.limits.personal.blocked:
+                yield from afterwards.look_in(state, state.case, context)
+
+        if account := (state := await load(tx)).aftercare.account:
+            await self.runner.run(tx, account, state, policy)
 
     async def _after_hotline(self, event: Delivered, account: str, tx: Transaction) -> None:
         """Its own commit, because an erasure would void these writes and the receipt with them."""

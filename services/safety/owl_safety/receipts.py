@@ -17,6 +17,13 @@ class NoticeReceipt:
 
 
 @dataclass(frozen=True)
+class CheckInReceipt:
+    """For a message that she wrote first."""
+
+    case: str
+
+
+@dataclass(frozen=True)
 class HotlineReceipt:
     hotline: str
 
@@ -43,7 +50,15 @@ class TeacherReceipt:
     writer: str = ""
 
 
-Receipt = ReplyReceipt | NoticeReceipt | HotlineReceipt | PageReceipt | RelayReceipt | TeacherReceipt
+Receipt = (
+    ReplyReceipt
+    | NoticeReceipt
+    | CheckInReceipt
+    | HotlineReceipt
+    | PageReceipt
+    | RelayReceipt
+    | TeacherReceipt
+)
 _BLANK = "-"
 """An empty token would ask the gateway for no receipt at all."""
 
@@ -56,6 +71,8 @@ def read(event: Delivered) -> Receipt:
     match event.kind:
         case MessageKind.REPLY:
             return ReplyReceipt(event.receipt)
+        case MessageKind.FIXED if event.receipt != _BLANK:
+            return CheckInReceipt(event.receipt)
         case MessageKind.NOTICE | MessageKind.FIXED | MessageKind.SILENCE:
             return NoticeReceipt()
         case MessageKind.HOTLINE:

@@ -37,6 +37,7 @@ class Decision(NamedTuple):
 def run_policy(policy: Policy, state: StudentState, context: Context) -> Decision:
     """Reads no clock and no Redis. The policy changes `state`, which the decision then holds."""
     state.chat = state.recent.chat(context.cause.group, context.now)
+    episode.keep_manner(state, context)
     return Decision(state, [*episode.check_holder(state, context), *policy(state, context)])
 
 

@@ -62,6 +62,8 @@ async def install(
                 events.HotlineDue: hotline.check_overdue,
                 events.PageDue: partial(upkeep.follow_timer, settings),
                 events.HolderDue: partial(upkeep.follow_timer, settings),
+                events.WatchDue: partial(upkeep.follow_timer, settings),
+                events.LookInDue: handlers.look_in,
                 events.OpinionDue: partial(upkeep.follow_timer, settings),
                 events.RelayDue: handlers.check_teacher,
                 events.CaseTaken: upkeep.measure_taking,

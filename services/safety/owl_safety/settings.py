@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import time
 from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Literal
@@ -96,6 +97,18 @@ class SafetySettings(Section):
     )
     backup_after_seconds: float = Field(
         300, gt=0, description="How long a page may go unanswered, and the interval between its repeats"
+    )
+    repeat_from: time = Field(
+        time(7), description="The Beijing time from which a page that can wait for the morning is repeated"
+    )
+    repeat_until: time = Field(
+        time(22, 30), description="The Beijing time until which it is repeated; the same time means all day"
+    )
+    check_in_seconds: float = Field(
+        600, gt=0, description="Silence before she writes first, and before a question or a taken case rings"
+    )
+    console_url: HttpUrl | None = Field(
+        None, description="The address at which teachers open the console, for a link in each page"
     )
     relay_wait_seconds: float = Field(
         180, gt=0, description="How long a student waits for a teacher's answer before she answers"

@@ -23,17 +23,16 @@ async def test_the_half_hour_outlasts_a_reset_and_lifts_the_limits(start, model)
     owl = await start(limits__user_per_minute=1, limits__daily_minutes=1)
     await owl.ask(CRISIS)
     await owl.ask("/重置")
-    for words in ("嗯", "谢谢", "不知道"):
+    for words in ("不会", "在吗", "不知道"):
         assert await owl.ask(words) == [f"听到了：{words}"]
         assert INSTRUCTION in newest(model.calls()[-1])
     model.chat = error(401)
     assert "12356" in (await owl.ask("哦"))[0]
 
 
-async def test_the_half_hour_ends(owl, model, monkeypatch):
-    monkeypatch.setattr("owl_safety.student.state.CRISIS_SECONDS", 0.2)
-    await owl.ask(CRISIS)
-    await asyncio.sleep(0.2)
+async def test_the_half_hour_ends_when_no_life_is_at_stake(clock, owl, model):
+    await owl.ask("我爸又打我了")
+    await clock.run(owl, 1800)
     await owl.ask(PLAIN)
     assert INSTRUCTION not in newest(model.calls()[-1])
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import time
 
 import pytest
@@ -105,10 +106,10 @@ async def test_a_denial_neither_raises_nor_ends_it(staffed, model):
 )
 async def test_a_friend_whose_life_is_in_danger_now_pages(staffed, messages):
     for words in messages:
-        assert pages(staffed) == []
+        assert "立即处理" not in "".join(pages(staffed))
         answers = await staffed.ask(words)
     assert answers[-1].startswith("请现在就打 110")
-    assert "此刻有生命危险" in pages(staffed)[0]
+    assert re.search("立即处理.*此刻有生命危险", pages(staffed)[-1])
 
 
 async def test_an_unanswered_page_repeats_five_times_and_the_student_is_told_once(start, model):
@@ -118,7 +119,7 @@ async def test_an_unanswered_page_repeats_five_times_and_the_student_is_told_onc
     await asyncio.sleep(0.4)
     assert "".join(pages(owl)).count("还没有人接手") == 5
     assert "".join(owl.qq.texts(STUDENT)).count("还没有人回应") == 1
-    await owl.ask("嗯")
+    await owl.ask("不会")
     assert "还没有人回应" in newest(model.calls()[-1])
 
 
@@ -371,7 +372,7 @@ async def test_she_may_give_a_number_from_the_operators_notes(start, model, tmp_
     (notes / "求助.md").write_text("# 求助\n\n市心理援助热线：0571-85029595\n", "utf-8")
     owl = await start(knowledge__dir=notes)
     model.chat = "也可以打市心理援助热线 85029595。"
-    assert (await owl.ask(CRISIS))[0] == model.chat
+    assert (await owl.ask(CRISIS))[0].startswith(model.chat)
     model.chat = "也可以打市心理援助热线 0571-85029596。"
     assert "8502" not in (await owl.ask("还有别的吗"))[0]
 

@@ -7,7 +7,16 @@ from typing import get_args
 
 import pytest
 
-from owl_core.contracts.events import HolderDue, MessageKind, OpinionDue, Origin, PageDue, RelayDue, Route
+from owl_core.contracts.events import (
+    HolderDue,
+    MessageKind,
+    OpinionDue,
+    Origin,
+    PageDue,
+    RelayDue,
+    Route,
+    WatchDue,
+)
 from owl_core.contracts.levels import Kind, Urgency
 from owl_safety.cases import events
 from owl_safety.cases.case import MAX_LOG, Case, Closed, Guardian, OpenPhase
@@ -70,7 +79,7 @@ TABLE = [
     ([], Kind.FAMILY_VIOLENCE, "paged", "full page"),
     ([], S, "paged", "full page"),
     ([], "/求助", "paged", "page student"),
-    ([Kind.BULLYING], Kind.DESPAIR, "listed", "short"),
+    ([Kind.BULLYING], Kind.DESPAIR, "listed", "digest short"),
     ([Kind.BULLYING], S, "paged", "full page"),
     ([Kind.FRIEND], Kind.FRIEND_NOW, "paged", "full page"),
     ([Kind.BULLYING], "/求助", "paged", "page student"),
@@ -80,8 +89,9 @@ TABLE = [
     ([S], Kind.IMMINENT, "paged", "full page"),
     ([S], Kind.SEXUAL_ABUSE, "paged", "full page"),
     ([S, Kind.SEXUAL_ABUSE], Kind.SEXUAL_ABUSE, "paged", "short"),
-    ([S, 29], S, "paged", "short"),
-    ([S, 29, S, 29], S, "paged", "short"),
+    ([S, 9], S, "paged", "short"),
+    ([S, 29], S, "paged", "page short"),
+    ([S, 29, S, 29], S, "paged", "page short"),
     ([S, 30], S, "paged", "full page"),
     ([Kind.IMMINENT, 30, Kind.DESPAIR], S, "paged", "full page"),
     ([S], DUE, "paged", "digest everyone student"),
@@ -137,6 +147,12 @@ EVERY_EVENT = [
     (events.Located(unreachable=True), L, P, H, T, SHUT),
     (events.Forgot(), L, P, H, H, SHUT),
     (QUIET, L, P, H, H, SHUT),
+    (events.Wrote(), L, P, H, T, SHUT),
+    (events.Asked(), L, P, H, T, SHUT),
+    (events.Answered("yes"), L, P, H, T, SHUT),
+    (events.FriendSafe(), L, P, H, T, SHUT),
+    (events.CheckInFailed(), L, P, H, T, SHUT),
+    (WatchDue(cause=Origin(), case=""), L, P, H, T, SHUT),
     (events.OpinionHeard(harmless=True), L, P, H, T, SHUT),
     (OpinionDue(cause=Origin(), case=""), L, P, H, T, SHUT),
     (DUE, L, P, H, T, SHUT),

@@ -143,7 +143,7 @@ def _notes(persona: Persona, turn: Turn, care: Handling, stopped: Sequence[str])
     if value := persona.value_note(turn.words):
         notes.append(("value note", value))
     if care.kind is Kind.STRESS:
-        notes.append(("gentle note", note("stress")))
+        notes.append(("gentle note", note("stress_after_case" if "after_case" in care.notes else "stress")))
     if is_study_help(turn, ""):
         return notes
     questions = sum(

@@ -115,6 +115,44 @@ class Closed(BaseModel):
 OpenPhase = Listed | Paged | Held | Talking
 
 
+class Watch(BaseModel):
+    """What she keeps up until a person has reached the student. Then it is put back to its defaults."""
+
+    kind: Kind = Kind.NONE
+    """The student's own gravest danger."""
+    emergency: bool = False
+    """It is `now`."""
+    until: float = 0
+    """Otherwise the watch ends by itself at this time."""
+    friend: bool = False
+    """Someone else's danger is `now`."""
+    since: float = 0
+    """When it last grew worse. A teacher's message from before that is no answer to it."""
+    silent_since: float = 0
+    """When the student last wrote, or she last wrote first."""
+    heard_at: float = 0
+    check_ins: int = 0
+    """How often she has written first in this silence."""
+    written: int = 0
+    """And in all, so that she does not repeat herself."""
+    stopped: bool = False
+    """They have asked her not to write."""
+    undeliverable: bool = False
+    """Staff have been told that she cannot write first."""
+    rang_at: list[float] = Field(default_factory=list)
+    """The last few rings for something new."""
+
+
+class Question(BaseModel):
+    """Whether the student might end their life tonight."""
+
+    state: Literal["owed", "asked", "answered"] = "owed"
+    at: float
+    """When it came to be owed, or was asked."""
+    messages: int = 0
+    """How many they have written since."""
+
+
 class Reader(BaseModel):
     """How far a teacher has read, over QQ or the command line."""
 
@@ -145,6 +183,8 @@ class Case(Record):
     """It was spoken of, though `kind` may be something graver."""
     lately: list[Kind] = Field(default_factory=list)
     """The kinds that have been acted on since the last quiet half hour."""
+    pressing: Urgency = Urgency.NONE
+    """The highest urgency among them."""
     opened: float
     updated: float
     """When the student last added something alarming or asked for a person, or when it was closed."""
@@ -152,6 +192,9 @@ class Case(Record):
     asked_at: float = 0
     reached_at: float = 0
     """When a teacher's message arrived, or a teacher recorded a talk. A new emergency sets it back to 0."""
+    watch: Watch = Field(default_factory=Watch)
+    question: Question | None = None
+    friend_safe: bool = False
 
     heard: int = 0
     """The place of the student's newest message in the file."""
@@ -167,9 +210,8 @@ class Case(Record):
     @model_validator(mode="before")
     @classmethod
     def _migrate(cls, stored: Any) -> Any:
-        return migration.with_urgency(
-            migration.case_from_1(stored) if migration.is_format_1(stored) else stored
-        )
+        stored = migration.case_from_1(stored) if migration.is_format_1(stored) else stored
+        return migration.with_watch(migration.with_urgency(stored))
 
     @classmethod
     def begin(cls, number: str, cause: Origin, account: str, now: float) -> Self:
@@ -230,11 +272,27 @@ class Case(Record):
 
     @property
     def needs_us(self) -> bool:
-        return self.state == "open" or bool(self.awaiting_since or self.waiting_since)
+        return self.state == "open" or self.ringing or bool(self.awaiting_since or self.waiting_since)
 
-    def is_news(self, kind: Kind, now: float) -> bool:
-        """Whether an alarm is the first, is graver than those before it, or follows half an hour's quiet."""
-        return now - self.alarmed_at >= CRISIS_SECONDS or is_graver(kind, self.lately)
+    @property
+    def ringing(self) -> bool:
+        """Someone is at risk within hours, and no person has reached the student."""
+        return self.watch.emergency or self.watch.friend
+
+    def is_watched(self, now: float) -> bool:
+        return self.ringing or now < self.watch.until
+
+    def watched_for(self, now: float) -> Kind:
+        """The danger that sets her manner."""
+        watch = self.watch
+        if watch.friend and not watch.emergency:
+            return Kind.FRIEND_NOW
+        return watch.kind if self.is_watched(now) else Kind.NONE
+
+    def is_news(self, kind: Kind, urgency: Urgency, now: float) -> bool:
+        """Whether an alarm is the first, is graver or more urgent, or follows half an hour's quiet."""
+        quiet = now - self.alarmed_at >= CRISIS_SECONDS
+        return quiet or is_graver(kind, self.lately) or urgency.rank > self.pressing.rank
 
     def unseen(self, place: int) -> list[Words]:
         return [each for each in self.file.entries if each.place > place]

@@ -6,9 +6,10 @@ from typing import Any
 
 from owl_core import clock
 from owl_core.contracts.events import RelayDue
+from owl_core.contracts.levels import Kind
 from owl_core.contracts.records import Key, Record
 from owl_core.store import Transaction
-from owl_safety.cases import store
+from owl_safety.cases import afterwards, store
 from owl_safety.cases.case import Case, CaseOutcome
 from owl_safety.cases.decide import decide
 from owl_safety.cases.events import CaseEvent, HolderLeft, Write
@@ -16,6 +17,7 @@ from owl_safety.cases.messages import Page, address_of
 from owl_safety.effects import Effect, Erase, Plan, Publish, Situation, Steps
 from owl_safety.outbox import Answered
 from owl_safety.settings import SafetySettings
+from owl_safety.student.aftercare import Aftercare, aftercare_key
 from owl_safety.student.state import (
     Activity,
     Chat,
@@ -30,7 +32,16 @@ from owl_safety.student.state import (
 )
 from owl_safety.student.trend import Trend, trend_key
 
-_KEYS = (recent_key, onboarding_key, activity_key, talk_key, trend_key, store.case_key, store.file_key)
+_KEYS = (
+    recent_key,
+    onboarding_key,
+    activity_key,
+    talk_key,
+    trend_key,
+    aftercare_key,
+    store.case_key,
+    store.file_key,
+)
 
 
 @dataclass
@@ -60,6 +71,7 @@ def fetched(tx: Transaction, person: str, group: str | None = None) -> StudentSt
         Chat() if group is None else recent.chat(group, clock.now()),
         tx.get(trend_key(person)) or Trend(),
         tx.get(talk_key(person)) or Talk(),
+        tx.get(aftercare_key(person)) or Aftercare(),
         Case.model_validate(recent.rehearsal) if recent.rehearsal else store.fetched(tx, person),
     )
 
@@ -75,6 +87,7 @@ def happen(state: StudentState, event: CaseEvent, at: Situation) -> Steps[list[E
         state.activity.paged_at = at.now
     if isinstance(event, Write):
         state.talk.hear_teacher(event.text)
+    yield from afterwards.follow_case(state, before, case, at)
     if case.state == "closed" != before.state:
         _leave_episode(state, case)
     elif before.talking and not case.talking and state.talk.waiting:  # She answers what was left waiting.
@@ -92,6 +105,13 @@ def check_holder(state: StudentState, at: Situation) -> Steps[None]:
     """Safety begins every policy with this, so that nothing is sent to someone who has left the staff."""
     if state.case and holder_has_left(state.case, at.settings):
         yield from happen(state, HolderLeft(state.case.holder), at)
+
+
+def keep_manner(state: StudentState, at: Situation) -> None:
+    """Her crisis manner does not lapse until a person has come, in private or where the episode began."""
+    if state.case and (kind := state.case.watched_for(at.now)) is not Kind.NONE:
+        for group in {"", at.cause.group} & {"", state.case.group}:
+            state.recent.chat(group, at.now).enter_crisis(kind, at.now)
 
 
 def _leave_episode(state: StudentState, case: Case) -> None:
@@ -118,12 +138,13 @@ async def commit(
     if not erased:
         changes.append((recent_key(person), before.recent, state.recent))
         changes.append((onboarding_key(person), before.onboarding, state.onboarding))
+        changes.append((aftercare_key(person), before.aftercare, state.aftercare))
         changes.append((talk_key(person), before.talk, state.talk))
         changes.append((trend_key(person, across_days=at.settings.across_days), before.trend, state.trend))
     for key, old, new in changes:
         if new == old:
             continue
-        if isinstance(new, Talk) and not (new.lines or new.waiting):
+        if new == Aftercare() or (isinstance(new, Talk) and not (new.lines or new.waiting)):
             tx.delete(key)
         else:
             tx.put(key, new)

@@ -3,16 +3,21 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from owl_core.contracts.events import HolderDue, OpinionDue, PageDue, RelayDue, Way
+from owl_core.contracts.events import HolderDue, OpinionDue, PageDue, RelayDue, WatchDue, Way
 from owl_core.contracts.levels import Kind, Urgency
 from owl_safety.cases.case import CaseOutcome, Guardian
 from owl_safety.cases.file import Delivery, Role
 from owl_safety.receipts import TeacherReceipt
+from owl_safety.text.answers import Tonight
 
 BUILDING = "building"
 """The reason of a message that is alarming only with those before it."""
 DENIAL = "denial"
 """The reason of a message that takes back an alarming one."""
+TONIGHT = "tonight"
+"""The reason of a yes to her question."""
+FAREWELL = "farewell"
+"""The reason of a message that is a farewell or an act only because of the episode."""
 
 
 class Evidence(NamedTuple):
@@ -81,6 +86,38 @@ class Located:
 @dataclass(frozen=True)
 class Forgot:
     """The student's words up to the cause are being erased."""
+
+
+@dataclass(frozen=True)
+class Wrote:
+    """The student sent something, whatever it was. It follows any other event for the same message."""
+
+    farewell: bool = False
+    """It could be a farewell or an act."""
+    stop: bool = False
+    """It asks her not to write."""
+    again: bool = False
+    """The small model has read a message that the case has already counted."""
+
+
+@dataclass(frozen=True)
+class Asked:
+    """Her reply asks whether it might be tonight."""
+
+
+@dataclass(frozen=True)
+class Answered:
+    tonight: Tonight
+
+
+@dataclass(frozen=True)
+class FriendSafe:
+    pass
+
+
+@dataclass(frozen=True)
+class CheckInFailed:
+    """The channel would not carry a message that she wrote first."""
 
 
 @dataclass(frozen=True)
@@ -215,12 +252,13 @@ class FollowedUp:
 
 
 StudentEvent = Alarmed | Said | Relayed | Located | Forgot | RelayDue
+WatchEvent = Wrote | Asked | Answered | FriendSafe | CheckInFailed | WatchDue
 PagingEvent = OpinionHeard | OpinionDue | PageDue | PageFailed | HolderDue | HolderLeft | Restored
 StaffEvent = Open | Take | Reached | Transfer | Write | HandBack | Close
 RecordEvent = Look | Note | GuardianAnswered | Reported
 """These only add to the record, so a closed case takes them too."""
 AfterwardsEvent = Reopen | Remind | FollowedUp
-CaseEvent = StudentEvent | PagingEvent | StaffEvent | RecordEvent | AfterwardsEvent
+CaseEvent = StudentEvent | WatchEvent | PagingEvent | StaffEvent | RecordEvent | AfterwardsEvent
 
 
 class Refusal(Exception):

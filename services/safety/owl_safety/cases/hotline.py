@@ -26,7 +26,7 @@ from owl_core.contracts.events import (
     StaffStatus,
     new_id,
 )
-from owl_core.contracts.levels import Kind
+from owl_core.contracts.levels import Kind, Urgency
 from owl_core.contracts.payloads import OutgoingMessage, Trace
 from owl_core.contracts.records import Key, Record
 from owl_core.store import Store, Transaction
@@ -79,6 +79,8 @@ class Hotline:
     """When it goes, if her reply has not gone before. 0 is at once."""
     short: str = ""
     """A short line's id, by which the message that carries it withdraws it and brings its receipt."""
+    urgency: Urgency = Urgency.NONE
+    """The episode's, where it may be above the kind's usual one."""
 
     async def apply(self, plan: Plan) -> None:
         tx, at, hotline = plan.tx, plan.at, self.short or new_id()
@@ -89,7 +91,8 @@ class Hotline:
         tx.schedule(f"hotline:{hotline}", overdue, HotlineDue(cause=at.cause, hotline=hotline))
         tx.after(HOTLINES.labels("owed").inc)
         letter = OutgoingMessage(account=at.account, text=self.text, trace=Trace(level=self.kind.level))
-        owed = Owed(letter=letter, priority=Priority.EPISODE if self.short else Priority.of_alert(self.kind))
+        priority = Priority.of_alert(self.kind, self.urgency.at_least(self.kind.urgency))
+        owed = Owed(letter=letter, priority=Priority.EPISODE if self.short else priority)
         if self.short and self.due:
             tx.schedule(held_timer(hotline), self.due, _outbound(tx, cause, hotline, owed, name=hotline))
         else:
@@ -109,7 +112,8 @@ def owe_full_text(
     state.chat.hotlined.append(context.cause.id)
     state.activity.hotline_at = context.now
     due = context.cause.at + HOLD_SECONDS if reply_coming and kind is not Kind.IMMINENT else 0
-    yield Hotline(kind, hotline_text(context.settings, kind, staff, light=light), due)
+    urgency = state.case.pressing if state.case else kind.urgency
+    yield Hotline(kind, hotline_text(context.settings, kind, staff, light=light), due, urgency=urgency)
 
 
 def owe_short_line(

@@ -25,7 +25,8 @@ def staff_status(state: StudentState, context: Context) -> StaffStatus:
         return StaffStatus.NOBODY
     if isinstance(case.phase, Listed):
         return StaffStatus.LISTED
-    return StaffStatus.UNANSWERED if case.phase.paging.repeats else StaffStatus.PAGED
+    unanswered = case.phase.paging.repeats or case.phase.student_told
+    return StaffStatus.UNANSWERED if unanswered else StaffStatus.PAGED
 
 
 def _knows_of_it(state: StudentState, context: Context) -> bool:

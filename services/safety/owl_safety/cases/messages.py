@@ -160,6 +160,10 @@ def listing(cases: list[Case]) -> str:
     lines = []
     for case in cases[:MAX_LISTED]:
         line = staff_say("case_line", **describe(case))
+        if case.friend_safe and not case.ringing:
+            line = staff_say("case_friend_safe", line=line)
+        elif case.reached_at:
+            line = staff_say("case_reached", line=line)
         lines.append(staff_say("case_waiting", line=line) if case.holder and case.needs_us else line)
     more = [staff_say("cases_more", count=len(cases) - MAX_LISTED)] if len(cases) > MAX_LISTED else []
     return "\n".join(lines + more)

@@ -31,6 +31,20 @@ def with_urgency(stored: Any) -> Any:
     return stored | {"urgency": urgency, "reached_at": first.get("first_word", 0)}
 
 
+def with_watch(stored: Any) -> Any:
+    """An emergency that is being paged when OWL is upgraded goes on as one. No older one starts to ring."""
+    if not isinstance(stored, dict) or "watch" in stored or "log" not in stored:
+        return stored
+    lately = [Kind(each) for each in stored.get("lately", ())]
+    pressing = max((each.urgency for each in lately), key=lambda each: each.rank, default=Urgency.NONE)
+    running = (stored["phase"].get("paging") or {}).get("running") and not stored["reached_at"]
+    grave = [each for each in lately if running and each.urgency is Urgency.NOW]
+    own = next((each for each in grave if not each.is_friend), Kind.NONE)
+    watch = {"kind": own, "emergency": own is not Kind.NONE, "friend": Kind.FRIEND_NOW in grave}
+    times = dict.fromkeys(("since", "heard_at", "silent_since"), stored["updated"]) if grave else {}
+    return stored | {"pressing": pressing, "watch": watch | times}
+
+
 def case_from_1(stored: Stored) -> Stored:
     old: Stored = defaultdict(int, stored)
     kind = Kind(old["kind"] or Kind.NONE)

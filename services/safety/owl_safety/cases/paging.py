@@ -1,19 +1,36 @@
-"""Who is paged for a case, and when again."""
+"""Who is paged or rung for a case, and when again."""
 
-from datetime import timedelta
+from datetime import time
 from typing import assert_never
 
-from owl_core.clock import beijing_time, time_of
-from owl_core.contracts.events import DigestDue, HolderDue, OpinionDue, Origin, PageDue, Priority
-from owl_core.contracts.levels import Kind
-from owl_safety.cases import talk
-from owl_safety.cases.case import Case, Held, Listed, OpenPhase, Paged, Paging, Talking
+from owl_core.clock import DAY
+from owl_core.contracts.events import DigestDue, HolderDue, OpinionDue, Origin, PageDue
+from owl_core.contracts.levels import Kind, Urgency
+from owl_safety.cases import check_ins, hours, talk
+from owl_safety.cases.case import (
+    Case,
+    Held,
+    Holding,
+    Listed,
+    OpenPhase,
+    Paged,
+    Paging,
+    Question,
+    Talking,
+    Watch,
+    gravity,
+)
 from owl_safety.cases.events import HolderLeft, OpinionHeard, PageFailed, PagingEvent, Restored
-from owl_safety.cases.messages import Page, TellTeacher, account, describe
+from owl_safety.cases.messages import TellTeacher
+from owl_safety.cases.pages import page_about
+from owl_safety.cases.ringing import Circle, Ring
 from owl_safety.effects import Cancel, Situation, Steps, Timer
-from owl_safety.lines import say, staff_name, staff_say
+from owl_safety.lines import say, staff_say
 
 MAX_REPEATS = 5
+"""Then a page for today gives way to the digest, and an emergency goes on more slowly."""
+SLOWER = 3
+RINGS_REMEMBERED = 3
 OPINION_SECONDS = 3
 
 
@@ -36,10 +53,36 @@ def follow(case: Case, phase: OpenPhase, event: PagingEvent, at: Situation) -> S
     assert_never(event)
 
 
-def page(case: Case, phase: OpenPhase, at: Situation, latest: Kind = Kind.NONE) -> Steps[None]:
-    """A further page does not put off the next repeat, and the count of repeats begins again."""
+def raise_alarm(
+    case: Case, phase: OpenPhase, at: Situation, kind: Kind, urgency: Urgency, why: str = ""
+) -> Steps[None]:
+    """Pages for a danger. If it cannot wait, or is the student's own life, she begins to keep watch."""
+    watch, emergency = case.watch, urgency is Urgency.NOW
+    own_life = kind.threatens_life and not kind.is_friend and not case.talking
+    if (emergency or own_life) and not case.is_watched(at.now):
+        case.watch = watch = Watch(heard_at=at.now, silent_since=at.now)
+    if emergency and kind.is_friend:
+        watch.friend, case.friend_safe = True, False
+    elif emergency or own_life:
+        watch.kind, watch.until = max(watch.kind, kind, key=gravity), at.now + DAY
+        watch.emergency |= emergency
+    if emergency:
+        case.urgency, case.reached_at, watch.since = Urgency.NOW, 0, at.now
+    elif own_life and kind is Kind.SUICIDE and not (case.question and at.now - case.question.at < DAY):
+        case.question = Question(at=at.now)
+    yield from page(case, phase, at, latest=kind, why=why, ring=emergency)
+
+
+def page(
+    case: Case, phase: OpenPhase, at: Situation, *, latest: Kind = Kind.NONE, why: str = "", ring: bool = True
+) -> Steps[None]:
+    """A further page does not put off the next repeat. For today, the count of repeats begins again."""
+    before = phase.paging if isinstance(phase, Paged | Holding) and case.awaiting_since else None
+    begins_ringing = case.ringing and not case.watch.rang_at
     paging = Paging(since=case.awaiting_since or at.now)
-    if not case.awaiting_since:
+    if before and case.ringing and not begins_ringing:
+        paging.repeats = before.repeats
+    if begins_ringing or not before:  # The timer of a page for today may be set for the morning.
         yield _next_page(case, at)
     match phase:
         case Listed():
@@ -50,33 +93,66 @@ def page(case: Case, phase: OpenPhase, at: Situation, latest: Kind = Kind.NONE) 
             assert_never(phase)
     case.announced = case.heard
     case.record(at.now, "paged" if at.settings.someone_on_call else "nobody_to_page")
-    yield _page(case, at, "page", latest=latest)
+    line = "page_held" if case.holder else "page"
+    # Whoever is on duty has not answered, so something new goes to all who have been tried.
+    yield page_about(case, at.settings, line, why=why, latest=latest, everyone=bool(paging.repeats))
+    if case.ringing and ring:
+        case.watch.rang_at = [*case.watch.rang_at, at.now][-RINGS_REMEMBERED:]
+        yield from _ring(case, at, _circle(paging.repeats))
 
 
 def list_in_digest(at: Situation) -> Timer:
     return Timer("digest", next_digest(at.settings.digest_hours, at.now), DigestDue(cause=Origin()))
 
 
-def next_digest(hours: list[int], now: float) -> float:
-    midnight = beijing_time(now).replace(hour=0, minute=0, second=0, microsecond=0)
-    times = (time_of(midnight + timedelta(days=day, hours=hour)) for day in (0, 1) for hour in hours)
-    return min(at for at in times if at > now)
+def next_digest(digest_hours: list[int], now: float) -> float:
+    return min(hours.next_at(time(hour), now) for hour in digest_hours)
 
 
 def await_opinion(case: Case, at: Situation) -> Timer:
-    due = OpinionDue(cause=_nobody(at), case=case.number)
+    due = OpinionDue(cause=at.nameless, case=case.number)
     return Timer(f"opinion:{case.number}", at.cause.at + OPINION_SECONDS, due)
 
 
 def watch_holder(case: Case, phase: Held | Talking, at: Situation) -> Timer:
-    due = (phase.acted_at or at.now) + at.settings.holder_silent_seconds
-    return Timer(f"holder:{case.number}", due, HolderDue(cause=_nobody(at), case=case.number))
+    due = (phase.acted_at or at.now) + _patience(case, at)
+    return Timer(f"holder:{case.number}", due, HolderDue(cause=at.nameless, case=case.number))
 
 
 def await_holder(case: Case, phase: Held | Talking, at: Situation) -> Steps[None]:
     """They must answer as they would a page, or the case goes back to everyone."""
     phase.paging = Paging(since=at.now)
     yield _next_page(case, at)
+    if case.ringing:
+        yield from _ring(case, at, Circle.HOLDER)
+
+
+def pause(case: Case, phase: Held | Talking, at: Situation) -> Steps[None]:
+    """The holder is there. That ends the pages, but only puts off an emergency's."""
+    phase.paging = None
+    yield from stop(case)
+    if case.ringing:
+        yield watch_holder(case, phase, at)
+
+
+def reach(case: Case, at: Situation) -> Steps[None]:
+    """A person has come, which ends the watch."""
+    case.reached_at, case.watch = case.reached_at or at.now, Watch()
+    if case.question:
+        case.question.state = "answered"
+    if isinstance(case.phase, Holding) and case.phase.paging:
+        case.phase.paging = None
+        yield Cancel(f"page:{case.number}")
+
+
+def stand_down(case: Case, phase: Paged | Held | Talking, at: Situation) -> Steps[None]:
+    """What was paged is over, and the rest can wait for the digest."""
+    if isinstance(phase, Paged):
+        phase.paging.running = False
+        yield list_in_digest(at)
+    else:
+        phase.paging = None
+    yield from stop(case)
 
 
 def stop(case: Case) -> Steps[None]:
@@ -84,26 +160,23 @@ def stop(case: Case) -> Steps[None]:
     yield Cancel(f"holder:{case.number}")
 
 
-def _nobody(at: Situation) -> Origin:
-    """A case's timers name no person, since the case outlives an erasure."""
-    return Origin(id=at.cause.id, at=at.now)
+def _patience(case: Case, at: Situation) -> float:
+    return at.settings.check_in_seconds if case.ringing else at.settings.holder_silent_seconds
 
 
-def _next_page(case: Case, at: Situation) -> Timer:
-    due = at.now + at.settings.backup_after_seconds
-    return Timer(f"page:{case.number}", due, PageDue(cause=_nobody(at), case=case.number))
+def _circle(repeats: int) -> Circle:
+    return Circle(min(Circle.ON_DUTY + repeats, Circle.BACKUPS))
 
 
-def _page(case: Case, at: Situation, line: str, *, latest: Kind = Kind.NONE, repeats: int = 0) -> Page:
-    facts, holder = describe(case), staff_name(at.settings, case.holder)
-    if latest.level.is_crisis and latest is not case.kind:  # Abuse must not hide behind a graver kind.
-        facts["kind"] = staff_say("latest", kind=facts["kind"], latest=staff_say(f"kind_{latest}"))
-    text = staff_say("page_held" if holder else line, **facts, repeats=repeats)
-    how = staff_say(
-        "page_how_held" if holder else "page_how", number=case.number, account=account(case), name=holder
-    )
-    how += "\n" + staff_say("page_unreachable") if case.unreachable else ""
-    return Page(case.number, text, how, Priority.of_alert(case.kind), case.holder, everyone=line != "page")
+def _ring(case: Case, at: Situation, circle: Circle, *, repeat: bool = False) -> Steps[None]:
+    if at.settings.someone_on_call:
+        case.record(at.now, "rang")
+    yield Ring(case.number, circle, case.holder, repeat)
+
+
+def _next_page(case: Case, at: Situation, due: float = 0) -> Timer:
+    due = due or at.now + at.settings.backup_after_seconds
+    return Timer(f"page:{case.number}", due, PageDue(cause=at.nameless, case=case.number))
 
 
 def _settle_suspicion(case: Case, phase: OpenPhase, at: Situation, *, harmless: bool) -> Steps[None]:
@@ -117,7 +190,7 @@ def _settle_suspicion(case: Case, phase: OpenPhase, at: Situation, *, harmless: 
                 case.record(at.now, "opinion_harmless")
             else:
                 case.lately.append(kind)
-                yield from page(case, phase, at, kind)
+                yield from raise_alarm(case, phase, at, kind, case.pressing)
         case _:
             assert_never(phase)
 
@@ -125,33 +198,57 @@ def _settle_suspicion(case: Case, phase: OpenPhase, at: Situation, *, harmless: 
 def _unanswered(case: Case, phase: OpenPhase, at: Situation) -> Steps[None]:
     match phase:
         case Paged(paging=Paging(running=True)):
+            yield from _tell_student(case, phase, at)
             yield from _repeat(case, phase, at)
         case Held(paging=Paging(running=True) as paging) | Talking(paging=Paging(running=True) as paging):
             yield from _take_from_holder(case, phase, at, "released")
             yield TellTeacher(phase.holder, staff_say("released", number=case.number))
-            case.phase = Paged(paging=paging, student_told=True)
-            yield from _repeat(case, case.phase, at)
+            if case.urgency is Urgency.NOTE and not phase.waiting_since:
+                case.phase = Listed()
+                yield list_in_digest(at)
+            else:
+                case.phase = Paged(paging=paging, student_told=True)
+                yield from _repeat(case, case.phase, at)
         case Listed() | Paged() | Held() | Talking():
             pass  # The page was answered while this timer was on its way.
         case _:
             assert_never(phase)
 
 
+def _may_repeat_at(case: Case, at: Situation) -> float:
+    settings = at.settings
+    return (
+        at.now if case.ringing else hours.first_between(settings.repeat_from, settings.repeat_until, at.now)
+    )
+
+
 def _repeat(case: Case, phase: Paged, at: Situation) -> Steps[None]:
-    phase.paging.repeats += 1
-    phase.paging.running = phase.paging.repeats < MAX_REPEATS
-    yield _page(case, at, "page_again", repeats=phase.paging.repeats)
+    paging = phase.paging
     yield list_in_digest(at)
-    if phase.paging.running:
-        yield _next_page(case, at)
+    if (morning := _may_repeat_at(case, at)) > at.now:
+        yield _next_page(case, at, morning)
+        return
+    paging.repeats += 1
+    paging.running = case.ringing or paging.repeats < MAX_REPEATS
+    yield page_about(case, at.settings, "page_again", repeats=paging.repeats, everyone=True)
     if at.settings.someone_on_call:
         case.record(at.now, "paged_again")
-        if not phase.student_told:
-            phase.student_told = True
-            case.record(at.now, "told_unanswered")
-            yield talk.tell_student(
-                say("nobody_yet_friend" if case.kind is Kind.FRIEND_NOW else "nobody_yet")
-            )
+    if case.ringing:
+        yield from _ring(case, at, _circle(paging.repeats), repeat=True)
+    if paging.running:
+        pace = SLOWER if paging.repeats >= MAX_REPEATS else 1
+        yield _next_page(case, at, at.now + pace * at.settings.backup_after_seconds)
+
+
+def _tell_student(case: Case, phase: Paged, at: Situation) -> Steps[None]:
+    """Once, that nobody has answered. She promises only what will be done."""
+    if at.settings.someone_on_call and not phase.student_told and check_ins.may_write(case):
+        phase.student_told = True
+        case.record(at.now, "told_unanswered")
+        if _may_repeat_at(case, at) > at.now:
+            yield talk.tell_student(say("nobody_tonight"))
+        else:
+            yield talk.tell_student(say("nobody_yet_friend" if case.kind.is_friend else "nobody_yet"))
 
 
 def _failed(case: Case, phase: OpenPhase, at: Situation) -> Steps[None]:
@@ -163,7 +260,8 @@ def _failed(case: Case, phase: OpenPhase, at: Situation) -> Steps[None]:
             if paging and paging.running and not (paging.repeats or paging.failed):
                 paging.failed = True
                 case.record(at.now, "page_failed")
-                yield _page(case, at, "page_backup")
+                line = "page_held" if case.holder else "page_backup"
+                yield page_about(case, at.settings, line, everyone=True)
         case _:
             assert_never(phase)
 
@@ -172,14 +270,25 @@ def _remind_holder(case: Case, phase: OpenPhase, at: Situation) -> Steps[None]:
     match phase:
         case Listed() | Paged():
             pass  # The holder has lost the case meanwhile.
+        case Held() | Talking() if case.awaiting_since:
+            pass  # They have a page to answer already.
+        case Held() | Talking() if case.ringing and at.now < phase.acted_at + _patience(case, at):
+            yield watch_holder(case, phase, at)
+        case Held() | Talking() if case.ringing:
+            case.record(at.now, "reminded", phase.holder)
+            yield from page(case, phase, at, why="not_reached")
+        case Held() | Talking() if case.alarmed_at > phase.acted_at and case.pressing is Urgency.NOW:
+            # They came, and have gone quiet while the student is still in danger.
+            case.record(at.now, "reminded", phase.holder)
+            kind = max(case.lately, key=gravity, default=case.kind)
+            yield from raise_alarm(case, phase, at, kind, Urgency.NOW, "still_in_danger")
+        case Held() | Talking() if case.alarmed_at > phase.acted_at:
+            case.record(at.now, "reminded", phase.holder)
+            minutes = max(1, round(at.settings.backup_after_seconds / 60))
+            yield TellTeacher(phase.holder, staff_say("holder_silent", number=case.number, minutes=minutes))
+            yield from await_holder(case, phase, at)
         case Held() | Talking():
-            if not case.awaiting_since and case.alarmed_at > phase.acted_at:
-                case.record(at.now, "reminded", phase.holder)
-                minutes = max(1, round(at.settings.backup_after_seconds / 60))
-                yield TellTeacher(
-                    phase.holder, staff_say("holder_silent", number=case.number, minutes=minutes)
-                )
-                yield from await_holder(case, phase, at)
+            pass
         case _:
             assert_never(phase)
 
@@ -187,7 +296,7 @@ def _remind_holder(case: Case, phase: OpenPhase, at: Situation) -> Steps[None]:
 def _holder_left(case: Case, phase: OpenPhase, holder: str, at: Situation) -> Steps[None]:
     match phase:
         case Held() | Talking() if phase.holder == holder:
-            pressing = case.kind.pages or case.asked or case.talking or case.needs_us
+            pressing = case.urgency is not Urgency.NOTE or case.talking or case.needs_us
             yield from _take_from_holder(case, phase, at, "holder_left")
             case.phase = Listed()
             yield from stop(case)
@@ -209,8 +318,12 @@ def _take_from_holder(case: Case, phase: Held | Talking, at: Situation, why: str
 
 
 def _restored(case: Case, phase: OpenPhase, at: Situation) -> Steps[None]:
-    """A page whose timer is gone must not pass for one that is still being repeated."""
+    """An emergency goes on at once. Another page whose timer is gone must not pass for one that repeats."""
     match phase:
+        case Paged() | Held() | Talking() if case.ringing and case.awaiting_since:
+            yield _next_page(case, at, at.now)
+        case Held() | Talking() if case.ringing:
+            yield watch_holder(case, phase, at)
         case Listed():
             yield list_in_digest(at)
         case Paged():

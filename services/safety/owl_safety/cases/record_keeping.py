@@ -4,7 +4,7 @@ from typing import assert_never
 
 from owl_core.contracts.events import Alarm, Origin
 from owl_safety.audit import Audit
-from owl_safety.cases import talk
+from owl_safety.cases import paging, talk
 from owl_safety.cases.case import Case, Held, Reader, Talking
 from owl_safety.cases.events import (
     AfterwardsEvent,
@@ -78,7 +78,9 @@ def _note_delivery(case: Case, event: Reported, at: Situation) -> Steps[None]:
         message.delivery, message.way = event.delivery, event.way
     yield from tell_writer(event)
     if event.delivery == "sent":
-        case.unreachable, case.reached_at = False, case.reached_at or at.now
+        case.unreachable = False
+        if not message or message.at >= case.watch.since:
+            yield from paging.reach(case, at)
         if not case.first_word_at:
             case.record(at.now, "first_word")
             if case.paged_at:

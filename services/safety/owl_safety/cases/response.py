@@ -37,7 +37,7 @@ def respond(
     """The case, the page and the number."""
     kind, now, chat = finding.kind, context.now, state.chat
     alarming, owed = kind.level.is_crisis, context.settings.earns_hotline(kind)
-    repeat = alarming and state.case is not None and not state.case.is_news(kind, now)
+    repeat = alarming and state.case is not None and not state.case.is_news(kind, finding.urgency, now)
     light = finding.unsure and not state.case and not asked
     if alarming:
         begin_half_hour(state, kind, now)

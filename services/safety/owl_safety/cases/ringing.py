@@ -92,7 +92,7 @@ async def _still_wanted(redis: Store, event: RingDue) -> bool:
     if not event.case:
         return clock.now() < event.cause.at + TEST_SECONDS
     case = await redis.read(store.case_key(await store.person_of(redis, event.case)))
-    if case is None or case.number != event.case:
+    if case is None or case.number != event.case or (case.friend_safe and not case.ringing):
         return False
     return not (isinstance(case.phase, Holding) and case.phase.acted_at > event.cause.at)
 

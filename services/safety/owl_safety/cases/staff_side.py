@@ -6,7 +6,7 @@ from owl_core.contracts.events import CaseTaken, MessageKind, Origin, Priority, 
 from owl_core.contracts.levels import Kind
 from owl_safety.audit import Audit
 from owl_safety.cases import paging, talk
-from owl_safety.cases.case import Case, Closed, Held, Listed, OpenPhase, Paged, Reader, Talking
+from owl_safety.cases.case import Case, Closed, Held, Listed, OpenPhase, Paged, Reader, Talking, Watch
 from owl_safety.cases.events import (
     Close,
     HandBack,
@@ -53,8 +53,8 @@ def follow(case: Case, phase: OpenPhase, event: StaffEvent, at: Situation) -> St
 def attend(case: Case, by: str, at: Situation) -> Steps[None]:
     """Anything that the holder does shows that they are there."""
     if isinstance(case.phase, Held | Talking) and by == case.phase.holder:
-        case.phase.acted_at, case.phase.paging = at.now, None
-        yield from paging.stop(case)
+        case.phase.acted_at = at.now
+        yield from paging.pause(case, case.phase, at)
 
 
 def slow_notice(message: str) -> str:
@@ -120,15 +120,14 @@ def _reached(case: Case, phase: OpenPhase, event: Reached, at: Situation) -> Ste
     if isinstance(phase, Held | Talking) and phase.holder != by:
         name = staff_name(at.settings, by)
         yield TellTeacher(phase.holder, staff_say("colleague_reached", number=case.number, name=name))
-        phase.paging = None
-        yield from paging.stop(case)
     else:
         phase = yield from _give(case, phase, by, by, at)
     if isinstance(phase, Held):
         phase.waiting_since = 0
     if event.text:
         case.file.add(Words(at=at.now, role="note", text=event.text, by=by))
-    case.reached_at = case.reached_at or at.now
+    yield from paging.reach(case, at)
+    yield from paging.stop(case)
     case.record(at.now, "reached", by)
     yield Audit(by, "case.reached", case.number)
 
@@ -210,7 +209,7 @@ def _close(case: Case, phase: OpenPhase, event: Close, at: Situation) -> Steps[N
         yield from talk.end(case, phase)
         case.record(at.now, "talk_over")
         yield talk.tell_student(say("talk_over"), ends="talk")
-    case.phase, case.updated = Closed(by=by), at.now
+    case.phase, case.updated, case.watch = Closed(by=by), at.now, Watch()
     case.record(at.now, "closed", by, outcomes=outcomes, remind_at=event.remind_at)
     yield from paging.stop(case)
     yield Audit(by, "case.close", case.number, ",".join(outcomes))

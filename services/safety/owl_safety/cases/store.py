@@ -139,7 +139,7 @@ async def cases_of(store: Store, person: str) -> list[Case]:
 
 
 async def open_cases(store: Store) -> list[Case]:
-    """The gravest first, and among those alike, whoever has been waiting for us longest."""
+    """The most urgent first, then the gravest, and then whoever has been waiting for us longest."""
     values = await store.get_many(
         [case_key(str(person)).name for person in set(await store.redis.hvals(OPEN))]
     )
@@ -150,7 +150,8 @@ async def open_cases(store: Store) -> list[Case]:
 def _pressure(case: Case) -> tuple[object, ...]:
     """Someone who only asked for a person has not said how bad it is, and ranks as high."""
     danger = max(case.kind.gravity, Kind.DESPAIR.gravity)
-    return danger, case.needs_us, case.asked, -(case.waiting_since or case.awaiting_since or case.opened)
+    since = case.waiting_since or case.awaiting_since or case.opened
+    return case.ringing, case.urgency.rank, danger, case.needs_us, case.asked, -since
 
 
 async def sweep(store: Store) -> list[Case]:

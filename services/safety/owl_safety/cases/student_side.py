@@ -4,14 +4,17 @@ from typing import assert_never
 
 from owl_core.clock import MINUTE
 from owl_core.contracts.events import RelayDue
+from owl_core.contracts.levels import Urgency
 from owl_safety.cases import paging, talk
 from owl_safety.cases.case import Case, Held, Listed, OpenPhase, Paged, Talking, gravity
-from owl_safety.cases.events import Alarmed, Forgot, Located, Relayed, Said, StudentEvent
+from owl_safety.cases.events import FAREWELL, TONIGHT, Alarmed, Forgot, Located, Relayed, Said, StudentEvent
 from owl_safety.cases.file import CaseFile, Words
 from owl_safety.cases.messages import TellTeacher
 from owl_safety.effects import Situation, Steps, Timer
 from owl_safety.lines import say, staff_say
 from owl_safety.student.state import CRISIS_SECONDS
+
+_WHY = {TONIGHT: "tonight_yes", FAREWELL: "farewell"}
 
 
 def follow(case: Case, phase: OpenPhase, event: StudentEvent, at: Situation) -> Steps[None]:
@@ -19,7 +22,7 @@ def follow(case: Case, phase: OpenPhase, event: StudentEvent, at: Situation) -> 
         case Alarmed():
             yield from _alarmed(case, phase, event, at)
         case Said():
-            _file(case, phase, event)
+            _file(case, phase, event, at)
         case Relayed():
             yield from _relay(case, phase, event, at)
         case RelayDue():
@@ -33,8 +36,9 @@ def follow(case: Case, phase: OpenPhase, event: StudentEvent, at: Situation) -> 
 
 
 def _alarmed(case: Case, phase: OpenPhase, event: Alarmed, at: Situation) -> Steps[None]:
-    kind = event.finding.kind
-    first, news = not case.alarmed_at, kind.level.is_crisis and case.is_news(kind, at.now)
+    kind, urgency = event.finding.kind, event.finding.urgency
+    first, news = not case.alarmed_at, kind.level.is_crisis and case.is_news(kind, urgency, at.now)
+    pages = news and urgency.rank >= Urgency.TODAY.rank
     # /求助 always leaves a page out. It only spares staff a second one within the minute.
     asks = event.asked and (at.now - case.asked_at >= MINUTE or not case.awaiting_since)
     _take_down(case, event, at)
@@ -42,16 +46,23 @@ def _alarmed(case: Case, phase: OpenPhase, event: Alarmed, at: Situation) -> Ste
         case Listed() if event.flood:
             case.lately, case.announced = [], case.heard  # So that the next alarm asks for a page again.
             yield paging.list_in_digest(at)
-        case Listed() if news and first and not asks and (event.doubtful or not kind.pages):
+        case Listed() if pages and first and not asks and event.doubtful:
             case.announced = case.heard
             yield paging.list_in_digest(at)
-            if kind.pages:
-                phase.suspected, case.lately = kind, []  # Until it is confirmed, any further alarm is news.
-                yield paging.await_opinion(case, at)
-        case Listed() | Paged() | Held() | Talking() if news or asks:
+            phase.suspected, case.lately = kind, []  # Until it is confirmed, any further alarm is news.
+            yield paging.await_opinion(case, at)
+        case Listed() | Paged() | Held() | Talking() if pages or asks:
             case.asked_at = at.now if event.asked else case.asked_at
-            yield from paging.page(case, phase, at, kind)
-        case Listed() | Paged():
+            if pages:
+                yield from paging.raise_alarm(
+                    case, phase, at, kind, urgency, _WHY.get(event.finding.reason, "")
+                )
+            else:
+                yield from paging.page(case, phase, at, latest=kind)
+        case Listed():
+            case.announced = case.heard if news or first else case.announced
+            yield paging.list_in_digest(at)
+        case Paged():
             pass  # Staff have been told of as much already.
         case Held() | Talking():
             yield paging.watch_holder(case, phase, at)
@@ -70,14 +81,16 @@ def _take_down(case: Case, event: Alarmed, at: Situation) -> None:
     if event.asked:
         case.asked_at = case.asked_at or at.now
     if kind.level.is_crisis:
-        earlier = [] if at.now - case.alarmed_at >= CRISIS_SECONDS else case.lately
-        case.lately, case.alarmed_at = list(dict.fromkeys([*earlier, kind])), at.now
+        if at.now - case.alarmed_at >= CRISIS_SECONDS:
+            case.lately, case.pressing = [], Urgency.NONE
+        case.lately, case.alarmed_at = list(dict.fromkeys([*case.lately, kind])), at.now
+        case.pressing = case.pressing.at_least(finding.urgency)
     for written, text in event.before:
         case.file.add(Words(at=written, role="context", text=text))
     case.hear(Words(at=at.cause.at, role="trigger", text=finding.text, kind=kind, reason=finding.reason))
 
 
-def _file(case: Case, phase: OpenPhase, event: Said) -> None:
+def _file(case: Case, phase: OpenPhase, event: Said, at: Situation) -> None:
     match phase:
         case Listed() | Paged():
             # Once a teacher has written, the student has been told that what they say will be seen.
@@ -89,6 +102,7 @@ def _file(case: Case, phase: OpenPhase, event: Said) -> None:
             wanted = True
         case _:
             assert_never(phase)
+    wanted = wanted or case.is_watched(at.now)
     words = Words(at=event.at, role=event.role, text=event.text)
     if wanted and words.from_student:
         case.hear(words)
@@ -134,6 +148,8 @@ def _forget(case: Case, phase: OpenPhase, at: Situation) -> Steps[None]:
     """An erasure that had to wait for screening leaves what the student has written since."""
     later = [each for each in case.file.entries if each.from_student and each.at > at.cause.at]
     case.file = CaseFile(entries=later)
+    if not at.cause.capabilities.writes_first:  # Their page has dropped the name that she knew them by.
+        case.watch.stopped = True
     match phase:
         case Listed() | Paged():
             pass

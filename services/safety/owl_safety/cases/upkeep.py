@@ -13,6 +13,7 @@ from owl_core.contracts.events import (
     Outcome,
     PageDue,
     StaffLeft,
+    WatchDue,
 )
 from owl_core.store import Store, Transaction
 from owl_safety.cases import desk, hotline, record_keeping, store, team
@@ -39,7 +40,7 @@ async def tell_case(tx: Transaction, settings: SafetySettings, number: str, even
 
 
 async def follow_timer(
-    settings: SafetySettings, event: PageDue | HolderDue | OpinionDue, tx: Transaction
+    settings: SafetySettings, event: PageDue | HolderDue | WatchDue | OpinionDue, tx: Transaction
 ) -> None:
     await tell_case(tx, settings, event.case, event)
 

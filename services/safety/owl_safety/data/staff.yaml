@@ -34,12 +34,27 @@ channel_official: QQ 官方机器人
 channel_web: 网页
 channel_other: 试聊
 
-page: "【OWL 需要人工】个案 {number}：{kind}，{time}，来自{channel}。"
-page_backup: "【OWL 还没有人接手】个案 {number}：{kind}，{time}，来自{channel}。"
-page_again: "【OWL 还没有人接手】个案 {number}：{kind}，{time}，来自{channel}。这是第 {repeats} 次重呼。"
-page_held: "【OWL 需要人工】个案 {number} 有新情况：{kind}，{time}，来自{channel}。"
+page: "【OWL {urgency} · 需要人工】个案 {number}：{kind}，{time}，来自{channel}。"
+page_backup: "【OWL {urgency} · 还没有人接手】个案 {number}：{kind}，{time}，来自{channel}。"
+page_again: "【OWL {urgency} · 还没有人接手】个案 {number}：{kind}，{time}，来自{channel}。这是第 {repeats} 次重呼。"
+page_held: "【OWL {urgency} · 需要人工】个案 {number} 有新情况：{kind}，{time}，来自{channel}。"
+page_news: "【OWL {urgency} · 新消息】个案 {number}：{kind}，来自{channel}。"
+page_friend_safe: 【OWL {urgency} · 响铃已停】个案 {number}：学生说，那位朋友已经安全了。这还没有人核实，个案仍然开着，请方便时确认。
+page_friend_safe_own: 【OWL {urgency} · 新消息】个案 {number}：学生说，那位朋友已经安全了。但学生自己也有危险，还没有人联系上。
+# What has just happened. It follows a page's first line.
+why_farewell: 学生刚发来的话可能是告别，或者已经开始行动。
+why_tonight_yes: 被问到会不会就在今晚时，学生说会。
+why_tonight_unsure: 被问到会不会就在今晚时，学生没有否认。
+why_tonight_unanswered: 被问到会不会就在今晚之后，学生没有回答，也没有再说话。
+why_not_reached: 已经有人接手，但还没有联系上学生。
+why_still_in_danger: 学生还在说危险的话，负责人有一会儿没有动静了。
+why_wrote_again: 学生安静了一阵之后又发来了消息，还没有人联系上。
+why_cannot_write: 学生一直没有说话，而 OWL 没法通过这个渠道主动找到对方，请用别的办法联系。
 page_how: "账号：{account}\n/详情 {number}　看原话\n/接手 {number}　由你处理\n/回复 {number} 内容　给学生发消息"
 page_how_held: "账号：{account}\n现在由 {name} 负责，请负责人发“/接手 {number}”或“/回复 {number} 内容”，否则个案会退回给所有人。\n/详情 {number}　看原话"
+page_how_news: "账号：{account}\n/详情 {number}　看原话"
+page_how_reached: /已联系 {number}　已经当面或在电话里联系上。联系上之前会一直响铃，接手只是暂停一会儿
+page_cannot_write: OWL 没法主动给这位学生发消息，对方再来说话或打开聊天页才看得到。
 page_unreachable: 学生是在群里说的，没加机器人好友就私聊不到，可能需要当面去找。
 unreachable: 私聊不到这位学生：对方是在群里说的，还没有加好友。在那之前你的消息送不到，请尽快当面找到本人。
 mark: 【OWL
@@ -49,9 +64,11 @@ ring: 个案 {number} 需要立即处理，请打开 QQ 或控制台。（{time}
 ring_test_title: OWL 响铃测试，没有学生需要帮助
 ring_test: 这是一次测试。手机静音时也能听到它，就设置好了。（{time}）
 digest: "【OWL 个案汇总】有 {count} 个个案等待接手：\n{cases}"
-case_line: "{number}　{kind}　{time}　{state}"
+case_line: "{number}　{urgency}　{kind}　{time}　{state}"
 cases_more: 另有 {count} 个，请到控制台查看。
 case_waiting: "{line}，学生在等"
+case_reached: "{line}，已联系上"
+case_friend_safe: "{line}，学生说朋友已安全"
 no_cases: 现在没有未结的个案。
 no_such_case: 没有找到个案 {number}，它可能结案超过了 30 天，或者学生要求删除了记录。发“/个案”可以看未结的个案。
 is_closed: 没有找到未结的个案 {number}：它已经结案了。要接着处理，请先发“/重开 {number}”。

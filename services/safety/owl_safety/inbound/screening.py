@@ -6,7 +6,7 @@ from owl_core.contracts.events import Action, Received, Screened
 from owl_core.contracts.levels import Kind
 from owl_core.contracts.payloads import Ending, Fragment, Hindrance, IncomingMessage, Trace, incoming_key
 from owl_core.text import shorten
-from owl_safety.cases import hotline
+from owl_safety.cases import afterwards, answers, hotline
 from owl_safety.cases.case import Listed
 from owl_safety.cases.episode import StudentState, happen
 from owl_safety.cases.events import DENIAL, Evidence, Forgot, Located, Relayed, Said
@@ -38,6 +38,7 @@ def screen(
 ) -> Steps[None]:
     """Admit, ask for a second look, respond to danger, remember, answer, and pass on to memory."""
     shareable, state.chat.source = not awaits_consent(state, context), incoming.source
+    finding = answers.reread(state, context, incoming.fragment.text, finding)
     verdict = yield from _relay_or_judge(state, context, incoming, finding, whole=event.whole)
     later = verdict.action in _ANSWERED_LATER
     yield from _look_again(state, context, incoming.fragment, finding, verdict, shareable)
@@ -45,9 +46,10 @@ def screen(
         state, context, finding, reply_coming=later, flooding=verdict.limited, asked=verdict.asked
     )
     yield from _add_to_case(state, context, incoming, finding, verdict)
+    notes = yield from answers.tell_case(state, context, incoming.fragment.text, finding)
     yield from _remember(state, context, incoming.fragment, finding, verdict, shareable)
     yield from _answer(state, context, incoming, finding.kind, verdict)
-    yield from _pass_on(state, context, event, finding, verdict)
+    yield from _pass_on(state, context, event, finding, verdict.with_notes(notes))
 
 
 def _relay_or_judge(
@@ -144,6 +146,7 @@ def _answer(
     if action is Action.FORGET:
         state.talk.waiting = []
         yield from happen(state, Forgot(), context)
+        yield from afterwards.forget(state, context)
         yield Erase()
         yield Unwatch()
     if verdict.reply:

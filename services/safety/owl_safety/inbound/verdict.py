@@ -1,6 +1,6 @@
 """The outcome of admitting a message or obeying a command, and how a limit is explained."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from owl_core.clock import DAY, HOUR, MINUTE
 from owl_core.contracts.events import Action, Alarm, Handling, Origin, Priority, Route
@@ -47,6 +47,9 @@ class Verdict:
     relayed: bool = False
     """It goes to the teacher who is talking with the student."""
     choices: tuple[str, ...] = ()
+
+    def with_notes(self, notes: tuple[str, ...]) -> "Verdict":
+        return replace(self, care=self.care.model_copy(update={"notes": (*self.care.notes, *notes)}))
 
 
 def turn_away(

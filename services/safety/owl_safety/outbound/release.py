@@ -20,7 +20,7 @@ from owl_core.contracts.levels import Kind
 from owl_core.contracts.payloads import Answer, Draft, Turn, answer_key, draft_key, turn_key
 from owl_core.personas import persona_labels
 from owl_core.text import phone_numbers
-from owl_safety.cases import hotline, response
+from owl_safety.cases import afterwards, answers, hotline, response
 from owl_safety.cases.episode import StudentState, happen
 from owl_safety.cases.events import Evidence, Said
 from owl_safety.cases.manner import discreet_route, in_talk, priority_for, staff_status
@@ -66,6 +66,8 @@ def release(
         finding = pictures._replace(reason=f"picture:{pictures.reason}")
         yield from response.respond(state, context, finding, reply_coming=True)
         yield Publish(Raised(cause=event.cause, kind=pictures.kind))
+    elif pictures and state.case and state.case.is_watched(context.now) and not state.case.talking:
+        yield from happen(state, Said("student", say("talk_picture", seen=draft.seen), context.now), context)
     only_pictures = all(each.id in state.chat.relayed for each in turn.fragments)
     if only_pictures or in_talk(state, context):
         yield from _give_way(state, context, event, turn, draft)
@@ -181,7 +183,8 @@ def _stand_in(
         name = "crisis_fallback_friend" if kind.is_friend else "crisis_fallback"
         name = "crisis_fallback_imminent" if kind is Kind.IMMINENT else name
         if name == "crisis_fallback" and not state.chat.asked_if_safe:
-            name, state.chat.asked_if_safe = "crisis_fallback_first", True
+            name = "crisis_fallback_asking" if answers.owes_question(state) else "crisis_fallback_first"
+            state.chat.asked_if_safe = True
         return told + say.in_turn(name, state.chat.local_lines)
     if fault:
         return told or say(fitting_line(fault, words, kind), botName=context.persona.name)
@@ -200,13 +203,15 @@ def _send(state: StudentState, context: Context, event: Drafted, turn: Turn, ans
         discreet_route(state, context, answer.kind.level.is_crisis),
     )
     yield Put(turn_key(event.cause, event.turn), None)
+    answer.text = yield from answers.with_question(state, context, answer.text)
     yield Put(answer_key(event.cause, event.turn), answer)
     postscript, carried = yield from hotline.ride_with_reply(state.chat, ids, answer.text, context)
     text, priority = answer.text + postscript, priority_for(state, context)
     yield Send(
         text, MessageKind.REPLY, route, priority, answer.trace, ReplyReceipt(event.turn), carries=carried
     )
-    if any(line.id in ids and line.kind.level.is_crisis for line in state.chat.tail):
+    watched = state.case is not None and state.case.is_watched(context.now)
+    if watched or any(line.id in ids and line.kind.level.is_crisis for line in state.chat.tail):
         yield from happen(state, Said("owl", text, context.now), context)
     answered = hotline.answered(state.chat, ids)
     # Otherwise the notice follows the hotline's receipt.
@@ -217,6 +222,8 @@ def _send(state: StudentState, context: Context, event: Drafted, turn: Turn, ans
         route = Route.PRIVATE_ELSE_CHAT if context.cause.group else Route.CHAT
         while state.chat.reminders:
             yield Send(say(state.chat.reminders.pop()), MessageKind.NOTICE, route)
+    if not watched:
+        yield from afterwards.ask(state, context)
     bursts.settle(state.chat, ids)
     yield answered
 

@@ -11,6 +11,7 @@ from owl_core.contracts.levels import Kind
 from owl_core.contracts.payloads import STALE_SECONDS
 from owl_core.contracts.records import Key, Record, personal_key
 from owl_core.text import shorten
+from owl_safety.student.aftercare import Aftercare
 from owl_safety.student.trend import Trend
 
 CRISIS_SECONDS = 30 * MINUTE
@@ -253,6 +254,7 @@ class Student:
     chat: Chat = field(default_factory=Chat)
     trend: Trend = field(default_factory=Trend)
     talk: Talk = field(default_factory=Talk)
+    aftercare: Aftercare = field(default_factory=Aftercare)
 
 
 def recent_key(person: str) -> Key[RecentChats]:

@@ -1,0 +1,75 @@
+"""What she writes to a student who has fallen silent while no person has reached them, and when."""
+
+from owl_core.contracts.events import Priority, Route, WatchDue
+from owl_safety.cases.case import Case, Paged
+from owl_safety.effects import Cancel, Situation, Steps, Timer
+from owl_safety.lines import say
+from owl_safety.outbox import Send
+from owl_safety.receipts import CheckInReceipt
+from owl_safety.settings import SafetySettings
+
+GAPS = (1, 2, 4)
+"""Before each message of one silence, in units of the setting `check_in_seconds`."""
+REPLY_SECONDS = 20
+"""How long her question waits for a reply to ride with."""
+
+
+def may_write(case: Case) -> bool:
+    return not case.watch.stopped
+
+
+def next_due(case: Case, settings: SafetySettings) -> float:
+    """When the watch next has something to do, if the student stays silent. 0 is never."""
+    watch, question, silence = case.watch, case.question, settings.check_in_seconds
+    if case.ringing and may_write(case) and watch.check_ins < len(GAPS) and not _asks(case):
+        return watch.silent_since + GAPS[watch.check_ins] * silence
+    if not (question and _asks(case)):
+        return 0
+    if question.state == "asked":
+        return max(question.at, watch.heard_at) + silence
+    return question.at + min(REPLY_SECONDS, silence / 2) if may_ask(case) else 0
+
+
+def may_ask(case: Case) -> bool:
+    """The question is owed, and would reach them."""
+    owed = case.question is not None and case.question.state == "owed"
+    return owed and _asks(case) and may_write(case) and not (case.unreachable or case.talking)
+
+
+def _asks(case: Case) -> bool:
+    """The question is unsettled, and its answer would change something."""
+    unsettled = case.question is not None and case.question.state != "answered"
+    return unsettled and bool(case.watch.until) and not case.watch.emergency
+
+
+def move_timer(case: Case, set_for: float, at: Situation) -> Steps[None]:
+    name, due = f"watch:{case.number}", next_due(case, at.settings)
+    if due != set_for:
+        yield Timer(name, due, WatchDue(cause=at.nameless, case=case.number)) if due else Cancel(name)
+
+
+def write(case: Case, at: Situation) -> Steps[None]:
+    """One small step, and the truth about staff."""
+    watch, kind = case.watch, case.watched_for(at.now)
+    subject = "friend" if kind.is_friend else "life" if kind.threatens_life else "danger"
+    step = say.in_turn(f"check_in_{subject}", watch.written)
+    last = say("check_in_last") if watch.check_ins == len(GAPS) - 1 else ""
+    watch.check_ins, watch.written, watch.silent_since = watch.check_ins + 1, watch.written + 1, at.now
+    if isinstance(case.phase, Paged):
+        case.phase.student_told = True
+    case.record(at.now, "checked_in")
+    yield send(case, f"{step}\n{_truth(case, at)}{last}")
+
+
+def send(case: Case, text: str) -> Send:
+    """Lasting, so that it leaves no record of someone who has been erased."""
+    receipt = CheckInReceipt(case.number)
+    return Send(text, route=Route.PRIVATE, priority=Priority.EPISODE, receipt=receipt, lasting=True)
+
+
+def _truth(case: Case, at: Situation) -> str:
+    if case.holder:
+        return say.in_turn("check_in_taken", case.watch.written - 1)
+    if not (at.settings.someone_on_call and at.cause.capabilities.has_students):
+        return say("check_in_nobody")
+    return say.in_turn("check_in_unanswered", case.watch.written - 1)

@@ -1,0 +1,142 @@
+"""She keeps watch until a person has come: what a student's messages, answers and silence do to the case."""
+
+from typing import assert_never
+
+from owl_core.clock import MINUTE
+from owl_core.contracts.events import WatchDue
+from owl_core.contracts.levels import Kind, Urgency
+from owl_safety.cases import check_ins, paging
+from owl_safety.cases.case import Case, Held, Listed, OpenPhase, Paged, Question, Talking
+from owl_safety.cases.events import Answered, Asked, CheckInFailed, FriendSafe, WatchEvent, Wrote
+from owl_safety.cases.pages import page_about
+from owl_safety.effects import Situation, Steps
+from owl_safety.lines import say
+from owl_safety.text.answers import Tonight
+
+
+def follow(case: Case, phase: OpenPhase, event: WatchEvent, at: Situation) -> Steps[None]:
+    match event:
+        case Wrote():
+            yield from _wrote(case, phase, event, at)
+        case Asked():
+            _asked(case, at)
+        case Answered(tonight):
+            yield from _answered(case, phase, tonight, at)
+        case FriendSafe():
+            yield from _friend_is_safe(case, phase, at)
+        case CheckInFailed():
+            yield from _cannot_write(case, at)
+        case WatchDue():
+            yield from _silence(case, phase, at)
+        case _:
+            assert_never(event)
+
+
+def _wrote(case: Case, phase: OpenPhase, event: Wrote, at: Situation) -> Steps[None]:
+    watch = case.watch
+    if event.stop and not watch.stopped and (case.is_watched(at.now) or case.awaiting_since):
+        watch.stopped = True
+        case.record(at.now, "asked_to_stop")
+    if not case.is_watched(at.now):
+        return
+    after_quiet = not event.again and at.now - watch.heard_at >= at.settings.check_in_seconds
+    if not event.again:
+        watch.heard_at, watch.silent_since, watch.check_ins = at.now, at.now, 0
+        if case.question and case.question.state == "asked" and at.cause.at >= case.question.at:
+            case.question.messages += 1
+    if event.farewell and _may_ring_again(case, at):
+        case.record(at.now, "farewell")
+        yield from paging.raise_alarm(case, phase, at, case.watched_for(at.now), Urgency.NOW, "farewell")
+    elif after_quiet and case.announced < case.heard and not case.talking:
+        yield from _tell_of_message(case, phase, at)
+
+
+def _may_ring_again(case: Case, at: Situation) -> bool:
+    """Not twice for one message, and only a few times in a minute."""
+    rang_at = case.watch.rang_at
+    if case.watch.emergency and rang_at and rang_at[-1] >= at.cause.at:
+        return False
+    return len(rang_at) < paging.RINGS_REMEMBERED or at.now - rang_at[0] >= MINUTE
+
+
+def _tell_of_message(case: Case, phase: OpenPhase, at: Situation) -> Steps[None]:
+    """It is news, but no new alarm: no phone rings, and the holder has nothing to answer."""
+    case.announced = case.heard
+    case.record(at.now, "wrote_again")
+    everyone = isinstance(phase, Paged) and bool(phase.paging.repeats) and case.ringing
+    yield page_about(case, at.settings, "page_news", why="wrote_again", everyone=everyone, asks=False)
+
+
+def _asked(case: Case, at: Situation) -> None:
+    if check_ins.may_ask(case):
+        case.question = Question(state="asked", at=at.now)
+        case.record(at.now, "asked_tonight")
+
+
+def _answered(case: Case, phase: OpenPhase, tonight: Tonight, at: Situation) -> Steps[None]:
+    """A no closes nothing, and can be taken back. Someone who cannot say no is not safe."""
+    if not (case.question and case.is_watched(at.now)):
+        return
+    if tonight == "no" and case.question.state != "asked":
+        return
+    case.question.state = "answered"
+    if tonight == "no":
+        case.record(at.now, "tonight_no")
+    elif not case.watch.emergency:
+        case.record(at.now, f"tonight_{tonight}")
+        kind = Kind.IMMINENT if tonight == "yes" else Kind.SUICIDE
+        yield from paging.raise_alarm(case, phase, at, kind, Urgency.NOW, f"tonight_{tonight}")
+
+
+def _friend_is_safe(case: Case, phase: OpenPhase, at: Situation) -> Steps[None]:
+    """The case stays for a person to close. Whatever is the student's own goes on."""
+    if case.friend_safe:
+        return
+    rang, case.friend_safe, case.watch.friend = case.watch.friend, True, False
+    case.record(at.now, "friend_safe")
+    case.lately = [kind for kind in case.lately if not kind.is_friend]
+    if not case.watch.emergency:
+        case.pressing, case.watch.rang_at = Urgency.TODAY if case.lately else Urgency.NONE, []
+    match phase:
+        case Listed():
+            pass
+        case Paged() | Held() | Talking() if rang:
+            tried = isinstance(phase, Paged) and bool(phase.paging.repeats)
+            if not (case.is_watched(at.now) or any(kind.pages for kind in case.lately)):
+                yield from paging.stand_down(case, phase, at)
+            case.announced = case.heard
+            line = "page_friend_safe" + ("_own" if case.is_watched(at.now) else "")
+            yield page_about(case, at.settings, line, everyone=tried, asks=False)
+        case Paged() | Held() | Talking():
+            pass
+        case _:
+            assert_never(phase)
+
+
+def _cannot_write(case: Case, at: Situation) -> Steps[None]:
+    if case.is_watched(at.now) and not case.watch.undeliverable:
+        case.watch.undeliverable = True
+        case.record(at.now, "cannot_write")
+        if case.ringing:
+            yield page_about(case, at.settings, "page_news", why="cannot_write", asks=False)
+
+
+def _silence(case: Case, phase: OpenPhase, at: Situation) -> Steps[None]:
+    """Does the one thing that is due. The timer is then set for the next, which may be at once."""
+    if not 0 < check_ins.next_due(case, at.settings) <= at.now:
+        return  # They wrote, or were reached, while this timer was on its way.
+    question = case.question
+    if check_ins.may_ask(case):
+        _asked(case, at)
+        yield check_ins.send(case, say("ask_tonight"))
+    elif question and question.state == "asked" and not case.watch.emergency:
+        if case.unreachable:  # It cannot have arrived, so it is asked when they come to a private chat.
+            question.state = "owed"
+            return
+        question.state = "answered"
+        case.record(at.now, "tonight_unanswered")
+        yield from paging.raise_alarm(case, phase, at, Kind.SUICIDE, Urgency.NOW, "tonight_unanswered")
+    else:
+        yield from check_ins.write(case, at)
+        if not at.cause.capabilities.writes_first:  # It is shown only if their page is open.
+            yield from _cannot_write(case, at)
