@@ -5,6 +5,7 @@ import functools
 import hashlib
 import random
 from collections.abc import Awaitable, Callable
+from contextlib import nullcontext
 from enum import StrEnum
 from importlib.resources import files
 from typing import Any, TypeVar
@@ -19,6 +20,7 @@ from owl_core.contracts.events import Erased, Event, Origin, new_id
 from owl_core.contracts.records import REVISION_CHARS, Key, R, Record, index_key, stream_key, tombstone_key
 from owl_core.store.batching import Batcher
 from owl_core.store.connection import connect, is_outage
+from owl_core.store.durability import Durability
 from owl_core.store.steps import is_well_formed
 from owl_core.store.timers import TIMER_EVENTS, TIMERS, TimerPump
 
@@ -55,6 +57,7 @@ class Store:
         self.url = url
         self.redis: Redis = connect(url)
         self.timers = TimerPump(self.redis)
+        self.durability = Durability(self.redis)
         self._batcher = Batcher(self.redis)
 
     async def __aenter__(self) -> "Store":
@@ -141,6 +144,8 @@ class Transaction:
         self.store, self.cause, self.entry = store, cause, entry
         self.refusable = False
         """Set for new work, which a full Redis may turn away."""
+        self.durable = False
+        """Set for work that a power cut must not undo."""
         self.otherwise: Callable[[], Awaitable[None]] | None = None
         """`Store.transact` runs this if the work fails or its commit does not take effect."""
         self._values: dict[str, str | None] = {}
@@ -182,7 +187,7 @@ class Transaction:
 
     def erase(self) -> None:
         """Deletes all that the person wrote up to the cause, and keeps it from being stored again."""
-        person = self.cause.person
+        person, self.durable = self.cause.person, True
         self.command(
             "ERASE", index_key(person), tombstone_key(person), self.cause.at, _milliseconds(TOMBSTONE_TTL)
         )
@@ -241,7 +246,8 @@ class Transaction:
             "at": str(self.cause.at),
             "steps": self._steps,
         }
-        result = Result(await self.store.run_script(_COMMIT, 0, to_json(plan)))
+        async with self.store.durability.every_write_synced() if self.durable else nullcontext():
+            result = Result(await self.store.run_script(_COMMIT, 0, to_json(plan)))
         # Effects refer back to the transaction, which would keep all that it read until a collection.
         effects, self._effects = self._effects, []
         self._id = ""

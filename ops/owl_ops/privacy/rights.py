@@ -14,6 +14,7 @@ from owl_core.store.erasure_log import ErasureLog
 from owl_core.store.identity import Identities
 from owl_core.store.overrides import OVERRIDES, field, person_scope
 from owl_core.store.scrubbing import scrub
+from owl_gateway.admin import HeldFiles
 from owl_memory.admin import say
 from owl_ops.config.settings import Settings
 from owl_ops.privacy import keyspace
@@ -50,6 +51,8 @@ async def export_person(settings: Settings, store: Store, account: str, by: str)
         _label(stored.name, person): {"expires": _date(stored.expires), "value": _readable(stored.value)}
         async for stored in keyspace.read(store.redis, names)
     }
+    for path, content in _held_files(settings, account).read(number):
+        held[f"held:{path.stem}"] = {"expires": None, "value": content.decode(errors="replace")}
     scope = field(person_scope(person), "")
     overrides = {str(name): value for name, value in (await store.redis.hgetall(OVERRIDES)).items()}
     tx = Transaction(store, Origin())
@@ -98,6 +101,7 @@ async def erase_person(settings: Settings, store: Store, account: str, by: str) 
         return len(set(names) - {index_key(person)})
 
     erased = await store.transact(Origin(person=person), erase)
+    erased += _held_files(settings, account).erase(number)
     await ErasureLog(settings.data_dir).copy_from(store, person)
     files = await scrub(store.redis, settings.data_dir)
     left = (await search_keys(store, number, person)).survivors
@@ -107,6 +111,10 @@ async def erase_person(settings: Settings, store: Store, account: str, by: str) 
         "files": files,
         "survivors": {name: meaning for name, meaning in SURVIVORS.items() if name in left},
     }
+
+
+def _held_files(settings: Settings, account: str) -> HeldFiles:
+    return HeldFiles(settings.data_dir, Address.parse(account).channel)
 
 
 def _label(name: str, person: str) -> str:

@@ -5,6 +5,7 @@ from owl_gateway.channels.official.api import probe_official
 from owl_gateway.channels.web.addresses import address_of
 from owl_gateway.channels.web.limits import COUNTS
 from owl_gateway.channels.web.presets import watch_presets
+from owl_gateway.pipeline.held_files import HeldFiles
 from owl_gateway.storage import onebot_has_connected, unanswered_key
 
 KEYS = KeySet(

@@ -50,7 +50,7 @@ def erase(qq_number: str) -> None:
     known = _run(lambda _, store: is_known(store, qq_number))
     # Even then the erasure is recorded, so that no backup brings them back.
     result = _run(lambda settings, store: erase_person(settings, store, qq_number, operator()))
-    if not known:
+    if not (known or result["erased"]):
         click.echo("No such person: OWL held nothing that this account wrote. Check the number.")
         return
     click.echo(f"Erased {result['erased']} records of {result['account']}. {FILES[result['files']]}")

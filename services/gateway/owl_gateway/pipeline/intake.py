@@ -4,9 +4,11 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Literal, TypeVar
 
 import structlog
+from pydantic import TypeAdapter
 
 from owl_core import clock
 from owl_core.clock import CLOCK
@@ -27,6 +29,7 @@ from owl_core.store.connection import is_outage
 from owl_core.store.redis_memory import MemoryGauge
 from owl_gateway.metrics import MESSAGES
 from owl_gateway.pipeline.deadline import within
+from owl_gateway.pipeline.held_files import HeldFiles
 from owl_gateway.pipeline.outage import OutageWatch
 from owl_gateway.pipeline.refused import RefusedMessages
 from owl_gateway.storage import (
@@ -75,16 +78,18 @@ class Arrival:
     at: float = field(default_factory=stamp)
     hindrance: Hindrance = ""
     source: str = ""
-    also: Callable[[Transaction], Awaitable[None]] | None = None
-    """The channel's own work, in the commit that accepts it."""
-
-    @property
-    def chat(self) -> str:
-        return f"{self.account}:{self.group}"
 
     @property
     def chars(self) -> int:
         return len(self.text) + sum(len(aside.text) for aside in self.asides)
+
+
+Also = Callable[[Arrival, Transaction], Awaitable[None]]
+
+
+@cache
+def _as_json() -> TypeAdapter[Arrival]:
+    return TypeAdapter(Arrival)
 
 
 class Intake:
@@ -94,7 +99,11 @@ class Intake:
         self._slots = asyncio.Semaphore(ACCEPTS_AT_ONCE)
         self._succeeded = 0.0
         self._memory = MemoryGauge(runtime.store.redis)
-        self._refused = RefusedMessages[Arrival]()
+        self._bus, self._files = runtime.bus, HeldFiles(runtime.data_dir, channel)
+        self._refused = RefusedMessages[Arrival](lambda each: self._files.remove(each.account, each.id))
+        self.also: Also | None = None
+        """The channel's own work, in the commit that accepts a message."""
+        self._take_up_held()
         runtime.every(HAND_IN_SECONDS, "refused messages", self._hand_in_all)
 
     @property
@@ -106,34 +115,72 @@ class Intake:
         return await self.offer(arrival) == "accepted"
 
     async def offer(self, arrival: Arrival) -> Literal["accepted", "duplicate", "refused"]:
-        async def store() -> bool:
-            await self._hand_in(arrival.chat)
-            return await self._store_once(arrival)
+        saved = False
 
+        async def store() -> bool:
+            nonlocal saved
+            try:
+                await self._hand_in(arrival.account)
+                return await self._store_once(arrival)
+            except Exception:
+                saved = True
+                self._save(arrival)  # The gateway may not live to see the last try.
+                raise
+
+        if self._bus.unreachable and self._refused.oldest(arrival.account):
+            self.refuse(arrival)  # At once, or their next message would wait its turn in memory alone.
+            return "refused"
         try:
             accepted = await self._promptly(store)
+        except asyncio.CancelledError:
+            self._hold(arrival)
+            raise
         except Exception as error:
             log.error("message_refused", message_id=arrival.id, error=type(error).__name__)
             self.refuse(arrival)
             return "refused"
+        if saved:
+            self._files.remove(arrival.account, arrival.id)
         MESSAGES.labels(("group" if arrival.group else "private") if accepted else "duplicate").inc()
         return "accepted" if accepted else "duplicate"
 
     def refuse(self, arrival: Arrival) -> None:
         MESSAGES.labels("refused").inc()
-        self._refused.keep(arrival.chat, arrival, arrival.chars)
+        self._hold(arrival)
         self._watch.answered((arrival.id,))
         self._watch.apologise(self._cause(arrival, person=""), arrival.account, "refused")
 
+    def _hold(self, arrival: Arrival) -> None:
+        if self._refused.keep(arrival.account, arrival, arrival.chars):
+            self._save(arrival)
+        else:
+            self._files.remove(arrival.account, arrival.id)
+
+    def _save(self, arrival: Arrival) -> None:
+        self._files.write(arrival.account, arrival.id, _as_json().dump_json(_storable(arrival)))
+
+    def _take_up_held(self) -> None:
+        """What an earlier gateway left."""
+        held = []
+        for path, content in self._files.read():
+            try:
+                held.append(_as_json().validate_json(content))
+            except ValueError:  # The power failed as it was written.
+                log.error("held_message_damaged")
+                path.unlink(missing_ok=True)
+        for arrival in sorted(held, key=lambda each: each.at):
+            CLOCK.catch_up(arrival.at)
+            self._hold(arrival)
+
     async def _hand_in_all(self) -> None:
-        while chats := self._refused.chats()[:HAND_INS_AT_ONCE]:
-            for error in await asyncio.gather(*map(self._hand_in, chats), return_exceptions=True):
+        while accounts := self._refused.accounts()[:HAND_INS_AT_ONCE]:
+            for error in await asyncio.gather(*map(self._hand_in, accounts), return_exceptions=True):
                 if error:
                     raise error
 
-    async def _hand_in(self, chat: str) -> None:
+    async def _hand_in(self, account: str) -> None:
         """Storing one twice is harmless, so a live message and the background task may both do this."""
-        while arrival := self._refused.oldest(chat):
+        while arrival := self._refused.oldest(account):
             try:
                 await self._store_once(arrival)
             except Exception as error:
@@ -144,7 +191,7 @@ class Intake:
             else:
                 MESSAGES.labels("handed_in").inc()
                 self._watch.withdraw(self._cause(arrival, person=""), arrival.account)
-            self._refused.remove(chat, arrival)
+            self._refused.remove(account, arrival)
 
     async def recall(self, account: str, group: str, native_id: str) -> None:
         """Withdraws a message, if it is one that was accepted."""
@@ -197,7 +244,7 @@ class Intake:
 
         async def plan(tx: Transaction) -> bool:
             tx.after(stored.set)
-            return await _plan(arrival, tx, refusable=refusable)
+            return await _plan(_storable(arrival), tx, self.also, refusable=refusable)
 
         if not await self._store.transact(cause, plan):
             self._watch.answered((cause.id,))
@@ -209,7 +256,12 @@ class Intake:
         return True
 
 
-async def _plan(arrival: Arrival, tx: Transaction, *, refusable: bool) -> bool:
+def _storable(arrival: Arrival) -> Arrival:
+    text, nickname = storable(arrival.text, MAX_MESSAGE_CHARS), storable(arrival.nickname, MAX_NICKNAME_CHARS)
+    return replace(arrival, text=text, nickname=nickname)
+
+
+async def _plan(arrival: Arrival, tx: Transaction, also: Also | None, *, refusable: bool) -> bool:
     cause, now = tx.cause, clock.now()
     ref = reference(cause, arrival.native_id or arrival.id)
     (seen,) = await load_seen(tx, [ref], numbering_key(cause))
@@ -217,8 +269,9 @@ async def _plan(arrival: Arrival, tx: Transaction, *, refusable: bool) -> bool:
         return cause.id.startswith(seen.by)
     last = tx.get(numbering_key(cause)) or Numbering(run=now)
     position = Position(run=last.run, seq=last.seq + 1)
-    text, nickname = storable(arrival.text, MAX_MESSAGE_CHARS), storable(arrival.nickname, MAX_NICKNAME_CHARS)
-    fragment = Fragment(id=cause.id, text=text, ref=ref, asides=arrival.asides, pictures=arrival.pictures)
+    fragment = Fragment(
+        id=cause.id, text=arrival.text, ref=ref, asides=arrival.asides, pictures=arrival.pictures
+    )
     unscreened = unscreened_key(cause.channel)
 
     tx.refusable = refusable
@@ -226,10 +279,10 @@ async def _plan(arrival: Arrival, tx: Transaction, *, refusable: bool) -> bool:
     trace.note(tx, "arrived", "group" if arrival.group else "private")
     tx.put(numbering_key(cause), Numbering(run=position.run, seq=position.seq))
     about = {"hindrance": arrival.hindrance, "source": arrival.source}
-    incoming = IncomingMessage(account=arrival.account, nickname=nickname, fragment=fragment)
+    incoming = IncomingMessage(account=arrival.account, nickname=arrival.nickname, fragment=fragment)
     tx.put(incoming_key(cause), incoming.model_copy(update=about))
-    if arrival.also:
-        await arrival.also(tx)
+    if also:
+        await also(arrival, tx)
     tx.put(unanswered_key(cause.id), Unanswered(cause=cause))
     tx.command("ZADD", unscreened, now, cause.id)
     tx.command("ZREMRANGEBYRANK", unscreened, 0, -MAX_UNSCREENED - 1)

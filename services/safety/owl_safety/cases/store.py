@@ -81,6 +81,7 @@ async def save(
     """`erased` says that this commit has just erased the student, and so the stored file."""
     if case == before and not erased:
         return
+    tx.durable = True
     stored = (
         await tx.load(closed_key(case.person, case.number)) if before and before.state == "closed" else None
     )

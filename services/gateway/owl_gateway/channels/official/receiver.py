@@ -1,6 +1,5 @@
 """Acts on the platform's events, keeping each chat in the order in which it arrived."""
 
-import dataclasses
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
@@ -14,7 +13,7 @@ from owl_gateway.channels.json_values import as_text
 from owl_gateway.channels.official import events, held
 from owl_gateway.channels.official.slots import Chat, Slot, Slots
 from owl_gateway.metrics import BAD_FRAMES, MESSAGES
-from owl_gateway.pipeline.intake import Intake
+from owl_gateway.pipeline.intake import Arrival, Intake
 from owl_gateway.pipeline.tasks import Tasks
 
 MAX_IN_FLIGHT = 4000
@@ -31,6 +30,7 @@ class Receiver:
         self._chats, self._tasks = KeyedLocks(), Tasks(MAX_IN_FLIGHT)
         self._unstored: list[int] = []
         self._stored = 0
+        intake.also = self._keep_slot
         runtime.resources.push_async_callback(self._tasks.close)
 
     def stored_up_to(self, seq: int) -> int:
@@ -50,7 +50,6 @@ class Receiver:
         elif arrival := events.read(name, data, self._is_hers):
             chat, slot = Chat(arrival.account, arrival.group), Slot(id=arrival.native_id)
             self._slots.remember(chat, slot)
-            arrival = dataclasses.replace(arrival, also=partial(self._add_slot, chat, slot))
             if not self._start(chat, seq, partial(self._intake.accept, arrival)):
                 self._intake.refuse(arrival)
         else:
@@ -71,6 +70,10 @@ class Receiver:
     async def _open(self, chat: Chat, slot: Slot) -> None:
         cause = Origin(channel=OFFICIAL, person=await self._identities.person(OFFICIAL, chat.account))
         await self._store.transact(cause, partial(self._add_slot, chat, slot))
+
+    async def _keep_slot(self, arrival: Arrival, tx: Transaction) -> None:
+        slot = Slot(id=arrival.native_id, heard=arrival.at)
+        await self._add_slot(Chat(arrival.account, arrival.group), slot, tx)
 
     async def _add_slot(self, chat: Chat, slot: Slot, tx: Transaction) -> None:
         await self._slots.add(tx, chat, slot)

@@ -13,6 +13,7 @@ from redis.exceptions import RedisError
 from owl_core.contracts.channels import WEB
 from owl_core.contracts.events import MessageKind, Origin, Outbound, Outcome, Priority, Progress, new_id
 from owl_core.runtime import Runtime
+from owl_core.store import Transaction
 from owl_gateway.channel import SendRequest
 from owl_gateway.channels.terminal import PATIENCE_SECONDS, LocalMessage, Mailbox, until_answered
 from owl_gateway.channels.web import stream
@@ -58,6 +59,7 @@ class WebChannel:
         self._readers = Readers()
         self._shown: dict[str, asyncio.Event] = {}
         self._intake = attach(runtime, self)
+        self._intake.also = self._keep_said
 
     def has_room(self, account: str) -> bool:
         own = sum(ask.account == account for ask in self._asks.values())
@@ -78,9 +80,12 @@ class WebChannel:
         if arrival.hindrance:  # The same id must still be new once the limit has passed.
             arrival = dataclasses.replace(arrival, native_id=f"limited {ask.own_id}")
         else:
-            arrival = dataclasses.replace(arrival, also=partial(self._history.add, _said(arrival)))
             await ask.events.write()
         return await self._intake.offer(arrival) != "duplicate"
+
+    async def _keep_said(self, arrival: Arrival, tx: Transaction) -> None:
+        if not arrival.hindrance:
+            await self._history.add(_said(arrival), tx)
 
     async def stream_answers(self, ask: Ask) -> bool:
         """Streams all that answers a new message. False if that was the outage line."""
