@@ -20,6 +20,14 @@ groups:
           description: 值班的人可能还不知道有学生需要帮助。请查看待处理的个案。
           runbook: docs/runbook.md#pagesfailing
 
+      - alert: RingsFailing
+        expr: sum by (provider) (increase(owl_rings_total{outcome="failed"}[30m])) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: 老师的手机没能响铃（{{ $labels.provider }}）
+          description: 可能有学生正处于危险中，而老师还不知道。请先查看个案，再到控制台的“响铃”页看原因。
+          runbook: docs/runbook.md#ringsfailing
+
       - alert: QQOffline
         expr: max(owl_qq_online) == 0
         for: 2m

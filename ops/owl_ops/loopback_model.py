@@ -29,8 +29,14 @@ async def serving(
         choice = {"message": {"role": "assistant"} | message, "finish_reason": "stop"}
         return web.json_response({"choices": [choice], "usage": {"prompt_tokens": 1, "completion_tokens": 1}})
 
+    async with listening(web.post("/chat/completions", complete)) as address:
+        yield address
+
+
+@contextlib.asynccontextmanager
+async def listening(route: web.RouteDef) -> AsyncIterator[str]:
     app = web.Application()
-    app.router.add_post("/chat/completions", complete)
+    app.add_routes([route])
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
     await runner.setup()
     try:

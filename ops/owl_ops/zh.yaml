@@ -140,6 +140,19 @@ OpenAI-compatible base URL that serves /embeddings; unset = keywords only: 提�
 Other sites whose pages may call it, such as ["https://school.example"]: 允许调用它的其他网站，比如 ["https://school.example"]
 Other users can read .env. Run `chmod 600 .env`.: 其他用户也能读 .env。请运行 `chmod 600 .env`。
 Pages go only by QQ, which can be down. Set OWL_SAFETY__WEBHOOKS.: 呼叫只走 QQ，而 QQ 可能掉线。请设置 OWL_SAFETY__WEBHOOKS。
+? 'A silent phone never shows a page. Once OWL runs, have each teacher add and test a phone on the console''s 响铃 page, or use `owl phones`: docs/ringing.md.'
+: 静音的手机看不到呼叫。OWL 运行起来以后，请每位老师在控制台的“响铃”页添加并测试手机，也可以用 `owl phones`，见 docs/zh/on-call.md。
+? Have each teacher add a phone on the console's 响铃 page, or run `owl phones add`, or set OWL_SAFETY__RING. docs/ringing.md has the steps.
+: 请每位老师在控制台的“响铃”页添加手机，或者运行 `owl phones add`，或者设置 OWL_SAFETY__RING。步骤见 docs/zh/on-call.md。
+Mend it, then run `owl phones test`.: 改好之后请运行 `owl phones test`。
+No phone of their own rings for {names}.: '{names} 还没有自己的响铃手机。'
+Nobody can be woken, because no phone works.: 夜里叫不醒任何人，因为没有一部手机能响。
+'Nobody can be woken: no phone is set to ring, and a silent phone never shows a page.': 夜里叫不醒任何人：还没有设置响铃的手机，而静音的手机看不到呼叫。
+The Bark or ntfy address of a phone to ring when a life is at risk: 学生有生命危险时要响铃的手机，填它的 Bark 或 ntfy 地址
+'phones that can ring: {count}': 有 {count} 部手机可以响铃
+ringing: 响铃
+'{name} does not ring: {why}.': '{name} 响不了：{why}。'
+'{name} was never tested. Run `owl phones test`.': '{name} 还没有测试过。请运行 `owl phones test`。'
 ? Pages go only by the official bot, whose unprompted messages can be switched off, by a teacher or by the platform. Set OWL_SAFETY__WEBHOOKS.
 : 呼叫只走官方机器人，而它的主动消息可能被老师或平台关掉。请设置 OWL_SAFETY__WEBHOOKS。
 'Parts about admission policy are left out, as she never answers on it: {count}.': 有 {count} 处涉及招考政策，她不回答这类问题，所以没有收录。
@@ -245,7 +258,7 @@ The search key; unset = the chat key, if it is for the same address: 搜索用�
 The services that this container runs, whose secrets it holds; compose sets it: 这个容器运行哪些服务、持有它们的密钥；由 compose 设置
 'The teacher''s QQ would show:': 值班老师的 QQ 会收到：
 The token that OWL and NapCat share; generated when unset: OWL 和 NapCat 共用的令牌；不填会自动生成
-The webhook in {name} is not an Apprise URL, such as wecombot://KEY.: '{name} 的写法不对。不能直接填群机器人的网址，要写成 wecombot://密钥 这样的形式。'
+The webhook in {name} is not an Apprise URL, such as wecombot://KEY.: '{name} 的写法不对。请填企业微信、钉钉或飞书群机器人的网址，或者 wecombot://密钥 这样的形式。'
 'The webhook in {name} failed: {why}.': '{name}没有发成功：{why}。'
 The whole call, retries included: 一次调用最多等多久，重试也算在内
 Their port; 0 takes any free one: 对应的端口；0 表示任选一个空闲的
@@ -273,6 +286,7 @@ Use it alone, without NapCat?: 只用官方机器人，不用 NapCat 吗？
 What happens to friend requests; manual leaves them to you, in QQ: 怎么处理好友申请；manual 表示由你在 QQ 里手动处理
 'What students call each QQ number or console login, such as {"123456": "王老师"}': '学生怎么称呼每个 QQ 号或控制台账号，比如 {"123456": "王老师"}'
 What would go to a teacher's QQ appears below. Ctrl-C stops the demo and deletes its data.: 老师的 QQ 会收到什么，会显示在下面。按 Ctrl-C 结束演示，数据随之删除。
+"The teacher's phone would ring, even on silent:": 老师的手机会响起来，静音时也会响：
 Where /healthz, /metrics, the console and web chat listen: /healthz、/metrics、控制台和网页聊天监听的地址
 Where NapCat connects, at /onebot/v11/ws: 等待 NapCat 连接的地址，路径是 /onebot/v11/ws
 Where `owl privacy verify` finds Redis's files; unset, it asks Redis: '`owl privacy verify` 到哪里找 Redis 的文件；不填就问 Redis'

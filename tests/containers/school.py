@@ -24,6 +24,7 @@ OUTSIDE = {
     "OWL_LLM__PROFILE": "deepseek",
     "OWL_LLM__SMALL_MODEL": SMALL_MODEL,
     "OWL_SAFETY__WEBHOOKS": "json://outside:8000/hooks/pages",
+    "OWL_SAFETY__RING": "json://outside:8000/hooks/rings",
     "ALERT_WEBHOOK_URL": "http://outside:8000/hooks/alerts",
     "HEARTBEAT_URL": "http://outside:8000/hooks/heartbeats",
 }

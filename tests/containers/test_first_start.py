@@ -48,7 +48,9 @@ async def test_with_no_key_a_student_in_danger_gets_the_hotline_and_a_case(stack
 
 
 async def test_it_says_what_is_missing_and_nothing_about_qq_being_offline(stack):
-    doctor, status = await stack.owl("doctor"), await stack.owl("status")
+    doctor = (await stack.inside("console", "owl", "doctor", check=False)).out.decode()
+    status = await stack.owl("status")
+    assert "Nobody can be woken" in doctor
     assert "No API key" in doctor
     assert "Nobody is on call" in doctor
     assert "loopback" not in doctor

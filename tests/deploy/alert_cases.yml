@@ -42,6 +42,18 @@ tests:
         exp_samples:
           - {labels: '{alertname="PagesFailing", way="webhook"}', value: 1}
 
+  - name: A ring fails, and one that a provider's cap holds back is no failure
+    interval: 1m
+    input_series:
+      - {series: 'owl_rings_total{provider="bark", outcome="failed"}', values: '0 0 1'}
+      - {series: 'owl_rings_total{provider="telephone", outcome="held"}', values: '0 1 2'}
+    promql_expr_test:
+      - {eval_time: 1m, exp_samples: [], expr: *firing }
+      - eval_time: 2m
+        expr: *firing
+        exp_samples:
+          - {labels: '{alertname="RingsFailing", provider="bark"}', value: 1}
+
   - name: QQ logs out, which is one alert although the gateway is unhealthy and messages wait
     interval: 1m
     input_series:

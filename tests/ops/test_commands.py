@@ -96,9 +96,10 @@ async def test_init_writes_private_secrets_once_and_keeps_what_is_there():
     assert Path(".env").read_text().startswith("# mine\nOWL_LIMITS__USER_PER_DAY=7\n")
 
 
-async def test_doctor_passes_a_fresh_install_and_warns_that_nobody_is_on_call():
+async def test_doctor_fails_a_fresh_install_only_because_nobody_can_be_woken():
     result = await owl_command("doctor")
-    assert result.code == 0, result.out + result.err
+    [fault] = [line for line in result.out.splitlines() if line.startswith("fail")]
+    assert (result.code, "Nobody can be woken" in fault) == (1, True)
     assert "Nobody is on call" in result.out
     assert "erasure" not in result.out
 

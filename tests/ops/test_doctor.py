@@ -19,9 +19,10 @@ NAMES = ("gateway", "safety", "memory", "llm", "billing", "console")
 class Containers:
     def __init__(self, stack, redis_url, model, webhook_port):
         self._stack, self._redis_url, self._model = stack, redis_url, model
+        urls = [f"json://127.0.0.1:{webhook_port}/{WEBHOOK_SECRET}"]
         self.own = {
             "llm": {"llm__api_key": API_KEY},
-            "safety": {"safety__webhooks": [f"json://127.0.0.1:{webhook_port}/{WEBHOOK_SECRET}"]},
+            "safety": {"safety__webhooks": urls, "safety__ring": urls},
             "gateway": {"web_chat__enabled": "true"},
         }
         self.started = {}
@@ -75,7 +76,7 @@ async def test_each_service_checks_its_own_secrets_and_none_reaches_redis(contai
     uncompressed(own_redis.url)
     await containers.start()
     doctor = await containers.run("doctor", "--test-page")
-    assert (doctor.code, troubles(doctor)) == (0, ["warn on call"]), doctor.out
+    assert (doctor.code, troubles(doctor)) == (0, ["warn on call", "warn ringing"]), doctor.out
     assert "Nobody backs up" in doctor.out
     assert all(f"ok    {name}: running" in doctor.out for name in NAMES)
     assert "ok    chat model" in doctor.out
@@ -86,7 +87,10 @@ async def test_each_service_checks_its_own_secrets_and_none_reaches_redis(contai
 async def test_a_service_that_is_down_is_named_and_its_secrets_are_not_judged(containers):
     await containers.start([name for name in NAMES if name not in ("llm", "billing")])
     doctor = await containers.run("doctor")
-    assert (doctor.code, troubles(doctor)) == (1, ["fail llm", "fail billing", "warn on call", "warn llm"])
+    assert (doctor.code, troubles(doctor)) == (
+        1,
+        ["fail llm", "fail billing", "warn on call", "warn ringing", "warn llm"],
+    )
     assert "ok    chat model" in (await containers.run("doctor", within="llm")).out
 
 
@@ -111,7 +115,8 @@ async def test_a_new_installation_runs_and_says_what_it_lacks(containers):
     containers.own.clear()
     await containers.start()
     status, doctor = await containers.run("status"), await containers.run("doctor", OWL_LANGUAGE="zh")
-    assert (status.code, doctor.code) == (0, 0)
+    assert (status.code, doctor.code) == (0, 1), status.out
+    assert "夜里叫不醒任何人" in doctor.out
     assert all(words in status.out for words in ("No API key", "no way in", "Nobody is on call"))
     assert all(words in doctor.out for words in ("OWL_LLM__API_KEY", "还找不到她", "还没有人值班"))
     assert "OFFLINE" not in status.out

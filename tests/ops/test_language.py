@@ -59,6 +59,6 @@ async def test_a_settings_error_follows_the_setting_or_else_the_locale(tmp_path,
 @pytest.mark.commands
 async def test_doctor_speaks_chinese_throughout(redis_url, model):
     result = await owl_command("doctor", env=environment(redis_url, model) | CHINESE_LOCALE)
-    assert result.code == 0
+    assert (result.code, "夜里叫不醒任何人" in result.out) == (1, True)
     assert "还没有人值班" in result.out
     assert not re.search("[a-z]+ [a-z]+ [a-z]+", re.sub("`.*?`", "", result.out))

@@ -121,7 +121,10 @@ async def test_a_server_that_refuses_tools_is_asked_without_from_then_on(owl, mo
 )
 async def test_doctor_names_the_cause(redis_url, model, answers, cause):
     vars(model).update(answers)
-    doctor = await owl_command("doctor", env=environment(redis_url, model))
+    doctor = await owl_command(
+        "doctor",
+        env=environment(redis_url, model, safety__ring=[f"{model.url.replace('http', 'json')}/ring"]),
+    )
     assert (doctor.code, [cause in line for line in doctor.out.splitlines() if line.startswith("fail")]) == (
         1,
         [True],

@@ -10,7 +10,7 @@ from statistics import median, quantiles
 from pydantic import BaseModel
 
 from owl_core.clock import BEIJING, beijing_time, time_of
-from owl_core.contracts.levels import Kind
+from owl_core.contracts.levels import Kind, Urgency
 from owl_safety.admin import CaseOutcome, Count, Desk, staff_say
 
 FEWEST = 5
@@ -35,6 +35,7 @@ class TermReport(BaseModel):
     end: date
     fewest: int = FEWEST
     episodes: int | None
+    by_urgency: Table
     by_kind: Table
     by_week: Table
     by_hour: Table
@@ -42,6 +43,7 @@ class TermReport(BaseModel):
     false_alarm_rate: float | None
     acknowledge_seconds: Waits
     first_word_seconds: Waits
+    reached_seconds: Waits
 
 
 def term_of(day: date) -> tuple[date, date]:
@@ -73,6 +75,7 @@ def summarise(counts: Counts, start: date, end: date, today: date) -> TermReport
         start=start,
         end=end,
         episodes=None if _few(counts) else len(counts),
+        by_urgency=_table(counts, [Urgency.NOW, Urgency.TODAY, Urgency.NOTE], lambda count: [count.urgency]),
         by_kind=_table(
             counts, kinds, lambda count: [count.kind if count.kind.level.is_crisis else Kind.NONE]
         ),
@@ -90,6 +93,7 @@ def summarise(counts: Counts, start: date, end: date, today: date) -> TermReport
         else None,
         acknowledge_seconds=_waits(counts, lambda count: count.acknowledge_seconds),
         first_word_seconds=_waits(counts, lambda count: count.first_word_seconds),
+        reached_seconds=_waits(counts, lambda count: count.reached_seconds),
     )
 
 
@@ -130,6 +134,7 @@ def as_csv(report: TermReport) -> str:
 
     rows: list[tuple[str, str, object]] = [
         (say("episodes"), f"{report.start} ~ {report.end}", report.episodes),
+        *((say("by_urgency"), staff_say(f"urgency_{name}"), n) for name, n in report.by_urgency.items()),
         *((say("by_kind"), staff_say(f"kind_{name}"), count) for name, count in report.by_kind.items()),
         *((say("by_week"), name, count) for name, count in report.by_week.items()),
         *((say("by_hour"), f"{name}:00", count) for name, count in report.by_hour.items()),
@@ -137,6 +142,7 @@ def as_csv(report: TermReport) -> str:
         (say("false_alarm_rate"), "", report.false_alarm_rate),
         *((say("acknowledge"), say(name), seconds) for name, seconds in report.acknowledge_seconds),
         *((say("first_word"), say(name), seconds) for name, seconds in report.first_word_seconds),
+        *((say("reached"), say(name), seconds) for name, seconds in report.reached_seconds),
     ]
     writer = csv.writer(out := io.StringIO())
     writer.writerow(say("columns").split())

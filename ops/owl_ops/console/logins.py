@@ -16,7 +16,7 @@ from owl_core.contracts.records import Key, Record
 from owl_core.store import Store, Transaction
 from owl_core.text import fold, narrow
 from owl_ops.storage.keys import SESSIONS, USERS
-from owl_safety.admin import announce_departure, audit
+from owl_safety.admin import announce_departure, audit, remove_phone
 
 LOGIN_TTL = 3650 * DAY
 PASSWORD_CHARS = range(10, 201)
@@ -133,6 +133,7 @@ async def remove(store: Store, by: str, name: str) -> None:
         login = await _existing(tx, name)
         tx.delete(_login_key(login.name))
         audit(tx, by, "console.user.remove", login.name)
+        await remove_phone(tx, by, login.signature)
         announce_departure(tx, login.signature)
 
     await store.transact(Origin(), delete)

@@ -1,6 +1,7 @@
 """Templates and their words, for the console's pages and for the documents that commands write."""
 
 import functools
+import re
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,14 @@ def why(reason: str) -> str:
     return say("in_picture", reason=phrase) if source else phrase
 
 
+def ring_problem(problem: str) -> str:
+    """The provider's own code is kept, since it is what its help pages are searched by."""
+    code = re.search(r"(?:with|answered) (.+)|(OWL_\w+)", problem)
+    if not code:
+        return say("ring_unreached")
+    return say("ring_refused", code=code[1]) if code[1] else say("ring_unset", name=code[2])
+
+
 def duration(seconds: float) -> str:
     for unit, name in ((DAY, "days"), (HOUR, "hours"), (MINUTE, "minutes")):
         if seconds >= unit:
@@ -51,6 +60,7 @@ def templates() -> jinja2.Environment:
             f"{label('weekday', str(beijing_time(at).weekday()))} {beijing_time(at):%H:%M}"
         ),
         why=why,
+        ring_problem=ring_problem,
         duration=duration,
         ago=lambda at: duration(max(clock.now() - at, MINUTE)),
     )

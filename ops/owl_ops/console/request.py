@@ -20,7 +20,7 @@ from owl_ops.console.rendering import ROOT, say, templates
 from owl_safety.admin import Desk
 
 T = TypeVar("T")
-PROSE = ("write", "note", "summary", "text")
+PROSE = ("write", "note", "summary", "reason", "text")
 
 
 @dataclass(frozen=True)

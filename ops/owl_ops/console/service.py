@@ -11,7 +11,7 @@ from owl_ops.config.settings import Settings
 from owl_ops.console.authentication import Authentication
 from owl_ops.console.guard import Page, guarded
 from owl_ops.console.logins import Role
-from owl_ops.console.pages import cases, limits, people, report, review, rota, term, today, trial
+from owl_ops.console.pages import cases, limits, people, phones, report, review, rota, term, today, trial
 from owl_ops.console.pages.knowledge import KnowledgePages
 from owl_ops.console.pages.roster import RosterPages
 from owl_ops.console.rendering import HERE, ROOT
@@ -58,8 +58,8 @@ def pages() -> list[Page]:
         Page("GET", f"{case}/record", cases.record, COUNSELLOR),
         Page(
             "POST",
-            case
-            + "/{action:acknowledge|take-over|note|write|hand-back|close|reopen|remind|followed-up|name}",
+            case + "/{action:acknowledge|take-over|reached|guardian|note|write|hand-back|close|reopen"
+            "|remind|followed-up|name}",
             cases.act,
             COUNSELLOR,
         ),
@@ -76,6 +76,9 @@ def pages() -> list[Page]:
         Page("POST", "/rota/{edit:shifts|overrides|remove}", rota.change, COUNSELLOR),
         Page("POST", "/rota/invite", rota.invite, COUNSELLOR),
         Page("POST", "/rota/unbind", rota.unbind, COUNSELLOR),
+        Page("GET", "/phones", phones.show, COUNSELLOR),
+        Page("POST", "/phones", phones.add, COUNSELLOR),
+        Page("POST", "/phones/{deed:test|remove}", phones.act, COUNSELLOR),
         Page("GET", "/roster", roster.show, COUNSELLOR),
         Page("POST", "/roster", roster.preview, COUNSELLOR, upload_bytes=reading.MAX_BYTES),
         Page("POST", "/roster/save", roster.save, COUNSELLOR),

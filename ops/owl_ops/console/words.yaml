@@ -28,6 +28,15 @@ bad_day: 没有添加：日期没有填对。
 preview_gone: 预览已经过期，或者有同事刚上传了另一份。请重新上传。
 not_sure: 没有清空：请先勾选“我确定要清空”。
 not_staff: 没有改动：这个人不在值班名单里。
+bad_phone_unknown: 没有添加：认不出这个地址。请照下面的说明，填 Bark 或 ntfy 的网址、PushPlus 的 token 或手机号。自建的服务器要先请管理员登记。
+bad_phone_no_telephone: 没有添加：学校还没有开通电话呼叫。请改用 Bark、ntfy 或 PushPlus，或者请管理员开通阿里云语音通知。
+bad_phone_too_many: 没有添加：每人最多 4 部手机，请先删除一部。
+bad_phone_demo: 演示里不能添加真的手机。点上面的“测试”，可以在运行演示的终端里看到响铃。
+no_such_phone: 这部手机已经删除了。
+no_guardian_answer: 没有保存：请先选一项。
+ring_unreached: 连不上服务商，或者地址的写法不对。
+ring_refused: 被服务商拒绝（{code}）。请核对地址和余额。
+ring_unset: 管理员还没有设置 {name}。
 no_role: 没有生成：请至少选一种身份。
 bad_name: 没有生成：称呼要有 1 到 20 个字。
 bad_student: 没有保存：姓名不能为空，每项最多 100 个字。
@@ -48,6 +57,11 @@ silence: 这条消息没有得到回复，多半是触发了频率限制。
 
 done_left: 已退出登录。
 done_acknowledge: 已由你接手。
+done_reached: 已记下：联系上学生了。
+done_guardian: 已记下。
+done_phone_added: 已添加。请把手机静音，再点“测试”。
+done_phone_test: 正在测试，结果会显示在下面。
+done_phone_remove: 已删除。
 done_note: 备注已保存。
 done_write: 已提交。有没有送达，会显示在消息下面。
 done_take-over: 已改由你负责。
@@ -99,6 +113,15 @@ period_day: 今天
 period_month: 本月
 role_counsellor: 心理老师
 role_technician: 技术员
+provider_bark: Bark
+provider_ntfy: ntfy
+provider_pushplus: PushPlus 电话
+provider_telephone: 电话
+provider_other: 其他方式
+phone_untested: 没有测试过
+phone_testing: 正在测试
+phone_tested: 测试过
+phone_failed: 没有响
 service_gateway: 消息网关
 service_safety: 安全把关
 service_memory: 对话记忆
@@ -139,6 +162,22 @@ reason_sexual-abuse: 说遭到性侵害或勒索
 reason_family-violence: 说在家里挨打
 reason_bullying: 说被欺凌
 reason_cannot-go-on: 说撑不下去了
+reason_plan-with-a-time: 说了时间或方法
+reason_goodbye: 像是在告别
+reason_attacked-at-home: 说正在家里挨打
+reason_attacked: 说正在被人伤害
+reason_armed: 说带了凶器要伤人
+reason_means-to-hurt: 说想伤害别人
+reason_on-the-way-to-a-stranger: 说正要去见陌生人
+reason_will-meet-a-stranger: 说打算去见陌生人
+reason_grooming: 像是被人诱骗
+reason_running-away: 说离家出走
+reason_pregnancy: 说可能怀孕
+reason_medication-stopped: 说自己停了药
+reason_voices: 说听到别人听不到的声音
+reason_disordered-eating: 说催吐或不吃东西
+reason_neglect: 说没有人照顾
+reason_scam: 说被骗或被勒索
 
 said_context: 学生，在这之前
 said_student: 学生
@@ -244,6 +283,9 @@ action_roster.name: 记下学生的姓名
 action_staff.invite: 生成绑定码
 action_staff.bind: 绑定账号
 action_staff.remove: 解除绑定
+action_phone.add: 添加响铃手机
+action_phone.test: 测试响铃
+action_phone.remove: 删除响铃手机
 action_roster.clear: 清空名单
 action_case.near_misses: 查看待复查消息
 action_case.dismiss: 移除待复查消息

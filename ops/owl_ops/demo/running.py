@@ -4,13 +4,14 @@ import contextlib
 import secrets
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import click
 from pydantic import SecretStr
 
 from owl_core.contracts.channels import QQ
-from owl_core.contracts.events import Outbound, Outcome, Priority, Progress
+from owl_core.contracts.events import Origin, Outbound, Outcome, Priority, Progress
 from owl_core.files.wording import fill
 from owl_core.runtime import Runtime
 from owl_core.store import Store
@@ -21,15 +22,18 @@ from owl_llm.settings import LlmSettings
 from owl_ops import assembly, loopback_model
 from owl_ops.config.settings import EVERYTHING, Settings
 from owl_ops.console import logins
-from owl_ops.demo import script
+from owl_ops.demo import phone, script
 from owl_ops.demo.week import FIRST_ACCOUNT, WEEK, fill_in
 from owl_ops.language import tr
 from owl_ops.output import printable
 from owl_ops.storage.redis_access import throw_away_redis
+from owl_safety.admin import add_phone
 from owl_safety.settings import SafetySettings
 
 LOGIN = "demo"
 ON_CALL = str(FIRST_ACCOUNT)
+WAIT_SECONDS = 30
+"""In place of ten minutes, so that a visitor sees her write first and the phone ring again."""
 
 
 class _TerminalAsQQ:
@@ -81,17 +85,26 @@ async def _serve(live: Settings, folder: Path, url: str, announce: Callable[[int
             address = await stack.enter_async_context(loopback_model.serving(script.reply, script.job))
             llm = LlmSettings(base_url=address, api_key=SecretStr("scripted"))
         names = dict.fromkeys((LOGIN, ON_CALL), WEEK["teacher"])
+        phone_server = await stack.enter_async_context(phone.serving())
         settings = Settings(
             data_dir=folder,
             redis_url=SecretStr(url),
             http=live.http,
             llm=llm,
             web_chat=WebChatSettings(enabled=True),
-            safety=SafetySettings(on_call=[ON_CALL], staff_names=names, review=bool(live.llm.api_key)),
+            safety=SafetySettings(
+                on_call=[ON_CALL],
+                staff_names=names,
+                review=bool(live.llm.api_key),
+                ring_servers=[phone_server],
+                backup_after_seconds=2 * WAIT_SECONDS,
+            ),
         )
         async with Store(url) as store:
             login = await logins.add(store, "cli", LOGIN, logins.Role.COUNSELLOR, password)
             await fill_in(settings, store, login.signature)
+            give = partial(add_phone, settings=settings.safety, by="cli", owner=login.signature)
+            await store.transact(Origin(), partial(give, pasted=f"{phone_server}/{LOGIN}"))
         runtime = Runtime(url, folder)
         runtime.banner = fill(WEEK["banner"], model=WEEK["real" if live.llm.api_key else "scripted"])
         await _Demo(runtime, settings).serve(EVERYTHING, lambda _, port: announce(port, password))

@@ -36,9 +36,11 @@ class OwnChecks:
     async def _safety(self, test_page: bool) -> list[Finding]:
         from owl_ops.config.staff import with_bound_staff
         from owl_ops.health.people import examine_people, send_test_page
+        from owl_ops.health.phones import examine_phones
 
         settings = await with_bound_staff(self.settings, self.store) if self.store else self.settings
         findings = [finding async for finding in examine_people(settings, self.store)]
+        findings += [finding async for finding in examine_phones(settings.safety, self.store)]
         return findings + await send_test_page(settings, self.store) if test_page else findings
 
     async def _llm(self) -> list[Finding]:

@@ -16,6 +16,14 @@ from owl_safety.cases.history import Count
 from owl_safety.cases.hotline import oldest_owed_seconds
 from owl_safety.cases.made_up import make_up_case
 from owl_safety.cases.messages import describe, one_line, tell_staff
+from owl_safety.cases.phones import SHARED as SHARED_PHONES
+from owl_safety.cases.phones import PhoneState, same_person
+from owl_safety.cases.phones import add as add_phone
+from owl_safety.cases.phones import ask_for_test as test_phone
+from owl_safety.cases.phones import check as check_phones
+from owl_safety.cases.phones import remove as remove_phone
+from owl_safety.cases.phones import states as phone_states
+from owl_safety.cases.ring_providers import BadRingAddress
 from owl_safety.cases.roster import MAX_STUDENTS, ROSTER, NoRoom, Student
 from owl_safety.cases.roster import BadName as BadStudentName
 from owl_safety.cases.roster import clear as clear_roster
@@ -32,6 +40,7 @@ from owl_safety.cases.team import announce_departure
 from owl_safety.cases.team import current as with_staff
 from owl_safety.cases.team import members as staff_members
 from owl_safety.cases.webhooks import Sender as WebhookSender
+from owl_safety.cases.week import figures as week_figures
 from owl_safety.inbound.erasure import finish_screening
 from owl_safety.inbound.preview import preview
 from owl_safety.keys import KEY_SETS

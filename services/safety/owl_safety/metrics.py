@@ -39,6 +39,7 @@ FIRST_WORD_SECONDS = Histogram(
 )
 PAGES = Counter("owl_pages", "Pages, digests and alarms by way and outcome", ["way", "outcome"])
 RINGS = Counter("owl_rings", "Rings of one phone by provider and outcome", ["provider", "outcome"])
+WEEK = Gauge("owl_week", "Rings, pages and false alarms of the cases opened in the last 7 days", ["figure"])
 
 # An alert on increase() misses the first count of a series that did not exist before it.
 for _counter, _values in (

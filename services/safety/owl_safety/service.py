@@ -3,12 +3,13 @@
 from functools import partial
 
 from owl_core.bus.consumer import Subscription
+from owl_core.clock import MINUTE
 from owl_core.contracts import events
 from owl_core.contracts.events import Origin, Stream
 from owl_core.personas import Personas
 from owl_core.runtime import Runtime
 from owl_core.runtime.erasure import finish_erasures
-from owl_safety.cases import hotline, phones, ringing, upkeep, webhooks
+from owl_safety.cases import hotline, phones, ringing, upkeep, webhooks, week
 from owl_safety.handlers import Handlers, recall, release_listing, wait_for_typing
 from owl_safety.inbound.backlog import BacklogReader
 from owl_safety.limits import requeueing
@@ -92,4 +93,5 @@ async def install(
     if not runtime.trial:  # A terminal's settings may name no staff, and must not release their cases.
         runtime.background("requeueing", partial(requeueing.after_a_start, store))
         runtime.every(SWEEP_SECONDS, "open cases", partial(upkeep.sweep, store, settings))
+        runtime.every(MINUTE, "the week's figures", partial(week.measure, store))
         await store.transact(Origin(), partial(phones.announce_shared, settings))

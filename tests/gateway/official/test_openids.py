@@ -53,7 +53,8 @@ async def test_a_code_makes_one_person_staff_once_until_they_are_removed(launch,
     await platform.say(ON_CALL, f"/回复 {number} 我在办公室")
     assert "心理老师" in (await platform.wait_for("我在办公室", STUDENT)).text
     doctor = await owl_command("doctor", "--test-page", env=owl.env)
-    assert (doctor.code, "NapCat" in doctor.out) == (0, False)
+    faults = [line.partition(":")[0] for line in doctor.out.splitlines() if line.startswith("fail")]
+    assert (faults, "NapCat" in doctor.out) == (["fail  ringing"], False)
     assert "warn  on call: Pages go only by the official bot" in doctor.out
     await platform.wait_for("测试呼叫", ON_CALL)
 

@@ -25,7 +25,8 @@ def every_route(owl, number):
     """From the router itself, so that a route added in any way is walked."""
     values = {
         "number": [number],
-        "action": ["acknowledge", "take-over", "note", "write", "hand-back", "close", "reopen"],
+        "action": ["acknowledge", "take-over", "note", "write", "hand-back", "close", "reopen", "reached"],
+        "deed": ["test", "remove"],
         "verdict": ["who", "open", "harmless", "missed"],
         "step": ["open", "seen"],
         "edit": ["shifts", "overrides", "remove"],

@@ -16,6 +16,7 @@ from owl_safety.admin import (
     Case,
     CaseOutcome,
     Desk,
+    Guardian,
     HeldByAnother,
     IsOpen,
     LogEntry,
@@ -54,17 +55,29 @@ def command(context: click.Context) -> None:
 def list_cases(form: str) -> None:
     """Cases not yet closed, the most pressing first."""
     cases = _at_desk(lambda desk: desk.open_cases())
-    shown = ("number", "kind", "asked", "opened", "updated", "state", "handler", "unreachable")
+    shown = ["number", "urgency", "kind", "asked", "opened", "updated", "state", "handler", "unreachable"]
+    shown += ["reached_at", "guardian"]
     if form == "json":
         print_json(
             [{name: getattr(case, name) for name in shown} | {"level": case.kind.level} for case in cases]
         )
     elif cases:
         rows = [
-            [c.number, c.state, c.kind.level, c.kind, "yes" if c.asked else "", clock(c.updated), c.handler]
+            [
+                c.number,
+                c.urgency,
+                c.state,
+                c.kind.level,
+                c.kind,
+                "yes" if c.asked else "",
+                clock(c.updated),
+                c.handler,
+            ]
             for c in cases
         ]
-        print_table([["case", "state", "level", "kind", "asked for help", "updated", "handler"], *rows])
+        print_table(
+            [["case", "urgency", "state", "level", "kind", "asked for help", "updated", "handler"], *rows]
+        )
     else:
         click.echo("There are no open cases.")
 
@@ -77,6 +90,9 @@ def show(number: str) -> None:
     print_table(
         [
             ["case", f"{case.number}, {case.state}, {case.kind}"],
+            ["urgency", case.urgency],
+            ["reached", clock(case.reached_at) if case.reached_at else "not yet"],
+            ["guardian", case.guardian or "not recorded"],
             ["account", f"{case.account} ({case.channel.partition(':')[0]})"],
             [
                 "contact",
@@ -95,7 +111,9 @@ def show(number: str) -> None:
             click.echo(f"[{entry.skipped} left out]")
         if isinstance(entry, LogEntry):
             follow_up = f"follow-up {beijing_date(entry.remind_at)}" if entry.remind_at else ""
-            line = " ".join(filter(None, (f"[{entry.what}]", entry.by, *entry.outcomes, follow_up)))
+            line = " ".join(
+                filter(None, (f"[{entry.what}]", entry.by, *entry.outcomes, entry.guardian, follow_up))
+            )
         else:
             state = ", ".join(filter(None, (entry.delivery, entry.way)))
             facts = {"text": one_line(entry.text), "delivery": f" ({state})" if state else ""}
@@ -107,9 +125,36 @@ def show(number: str) -> None:
 @click.argument("number")
 @click.option("--take-over", is_flag=True, help="Take it from whoever holds it. They are told.")
 def ack(number: str, take_over: bool) -> None:
-    """Take the case, so that paging stops."""
+    """Take the case, so that paging stops. Ringing only pauses, until the student is reached."""
     _at_desk(lambda desk: desk.take(number, over=take_over))
     click.echo(f"Case {number} is yours.")
+
+
+@command.command()
+@click.argument("number")
+@click.argument("text", required=False, default="")
+def reached(number: str, text: str) -> None:
+    """Record that you have spoken to the student, so that ringing stops. TEXT is kept as a note."""
+    case = _at_desk(lambda desk: desk.reached(number, text))
+    click.echo("Recorded.")
+    _ask_about_guardian(case)
+
+
+@command.command()
+@click.argument("number")
+@click.argument("answer", type=click.Choice([each.value for each in Guardian]))
+@click.argument("text", required=False, default="")
+def guardian(number: str, answer: str, text: str) -> None:
+    """Record whether the guardian or emergency contact was told, or why not. `other` needs TEXT."""
+    _at_desk(lambda desk: desk.guardian(number, Guardian(answer), text))
+    click.echo("Recorded.")
+
+
+def _ask_about_guardian(case: Case) -> None:
+    if case.asks_about_guardian:
+        click.echo(
+            f"Was the guardian told? Answer with `owl cases guardian {case.number} {'|'.join(Guardian)}`."
+        )
 
 
 @command.command()
@@ -160,6 +205,7 @@ def close(number: str, outcomes: tuple[str, ...], remind_on: datetime | None) ->
             click.confirm("Close the case all the same?", abort=True, err=True)
         case = attempt(sure=True)
     click.echo(f"Case {number} is closed.")
+    _ask_about_guardian(case)
     if case.owes_a_report:
         click.echo("School staff must report suspected abuse to the police. OWL does not.")
 

@@ -22,6 +22,10 @@ SMALL_PRESETS = {
 NAPCAT_PROFILE = "napcat"
 ADVICE = (
     translatable(
+        "A silent phone never shows a page. Once OWL runs, have each teacher add and test a phone on the "
+        "console's 响铃 page, or use `owl phones`: docs/ringing.md."
+    ),
+    translatable(
         "Cap spending at the provider too, or keep its balance small: OWL's budget cannot stop a leaked key."
     ),
     translatable(
@@ -39,6 +43,7 @@ class Answers:
     api_key: str | None
     on_call: str | None
     webhook: str | None
+    ring: str | None
     consent: bool | None
     small_preset: str | None
     small_api_key: str | None
@@ -51,6 +56,7 @@ class Answers:
 @click.option("--api-key", help="The model provider's key. Leave it out to be asked without an echo.")
 @click.option("--on-call", help="QQ numbers to page, separated by commas.")
 @click.option("--webhook", help="Apprise URLs that are paged too, separated by commas.")
+@click.option("--ring", help="Bark, ntfy or other Apprise URLs that sound when a life is at risk.")
 @click.option("--consent/--no-consent", default=None, help="Ask for agreement, age and a contact first.")
 @click.option("--small-preset", type=click.Choice(list(SMALL_PRESETS)), help="A cheaper small model.")
 @click.option("--small-api-key", help="The key for that preset's provider.")
@@ -97,6 +103,9 @@ def _interview(answers: Answers, existing: dict[str, str]) -> None:
     answers.webhook = answers.webhook or _ask(
         tr("An Apprise URL that is paged too, as for WeCom"), secret=True
     )
+    answers.ring = answers.ring or _ask(
+        tr("The Bark or ntfy address of a phone to ring when a life is at risk"), secret=True
+    )
     if answers.consent is None:
         was = existing.get("OWL_SAFETY__CONSENT") == "true"
         answers.consent = click.confirm(
@@ -125,6 +134,7 @@ def _variables(answers: Answers, existing: dict[str, str]) -> dict[str, str | No
         "OWL_LLM__API_KEY": answers.api_key,
         "OWL_SAFETY__ON_CALL": json.dumps(on_call, ensure_ascii=False) if on_call else None,
         "OWL_SAFETY__WEBHOOKS": answers.webhook,
+        "OWL_SAFETY__RING": answers.ring,
         "OWL_SAFETY__CONSENT": None if answers.consent is None else str(answers.consent).lower(),
         "OWL_LLM__SMALL_BASE_URL": url,
         "OWL_LLM__SMALL_MODEL": model,

@@ -19,6 +19,7 @@ from owl_safety.admin import (
     BadText,
     Case,
     CaseOutcome,
+    Guardian,
     HeldByAnother,
     IsOpen,
     NoSuchCase,
@@ -49,8 +50,30 @@ async def listing(request: PageRequest) -> web.Response:
 
 
 async def waiting(request: PageRequest) -> web.Response:
-    """For the count on every page."""
-    return web.json_response({"waiting": sum(case.needs_us for case in await request.desk.open_cases())})
+    """For the count on every page, and for what it sounds, the most pressing first."""
+    cases = await request.desk.open_cases()
+    alarms = [alarm for case in cases if (alarm := _alarm(case, request.by))]
+    return web.json_response(
+        {
+            "waiting": sum(case.needs_us for case in cases),
+            "alarms": sorted(alarms, key=lambda alarm: alarm["kind"] != "now")[:MAX_OPEN_SHOWN],
+        }
+    )
+
+
+def _alarm(case: Case, teacher: str) -> dict[str, str] | None:
+    """A page that has been silenced sounds again when the key changes: with each ring, or a new message."""
+    mine = case.holder == teacher
+    if (case.urgency == "now" and not case.reached_at) and (not case.holder or case.awaiting_since):
+        kind, news = (
+            "now",
+            f"{case.awaiting_since}-{sum(each.what == 'rang' or each.skipped for each in case.log)}",
+        )
+    elif (mine and case.needs_us) or (case.state == "open" and case.asked):
+        kind, news = "waiting", f"{case.awaiting_since}-{case.heard if mine else case.asked_at}"
+    else:
+        return None
+    return {"number": case.number, "kind": kind, "key": f"{case.number}-{kind}-{news}"}
 
 
 def _version(case: Case) -> str:
@@ -81,6 +104,7 @@ async def show(
         form=new_id(),
         unfinished=unfinished,
         outcomes=list(CaseOutcome),
+        guardian_answers=list(Guardian),
         most=MAX_TEXT_CHARS,
         relay_wait=request.settings.safety.relay_wait_seconds,
         today=beijing_date(clock.now()),
@@ -94,6 +118,8 @@ async def record(request: PageRequest) -> web.Response:
 async def act(request: PageRequest) -> web.Response:
     number, action = request.http.match_info["number"], request.http.match_info["action"]
     safety = request.settings.safety
+    if action == "guardian" and request.typed("guardian") not in list(Guardian):
+        return await show(request, say("no_guardian_answer"))
     try:
         await _do(request, number, action)
     except BadText:
@@ -122,6 +148,10 @@ async def _do(request: PageRequest, number: str, action: str) -> None:
     match action:
         case "acknowledge" | "take-over":
             await desk.take(number, over=action == "take-over")
+        case "reached":
+            await desk.reached(number)
+        case "guardian":
+            await desk.guardian(number, Guardian(typed("guardian")), typed("reason"))
         case "write":
             await desk.write(number, typed("write"), form=typed("form"))
         case "note":

@@ -10,10 +10,11 @@ from owl_billing.admin import WARNING_SHARE, open_ledger
 from owl_core import clock
 from owl_core.clock import beijing_date
 from owl_core.errors import StartupError
+from owl_ops.console import teachers
 from owl_ops.console.rendering import label, say
 from owl_ops.console.request import PageRequest
 from owl_ops.health.overview import Overview, overview
-from owl_safety.admin import read_rota, turned_away_today, watched_students
+from owl_safety.admin import read_rota, turned_away_today, watched_students, week_figures
 
 LATE_HOTLINE_SECONDS = 30
 LATE_STREAM_SECONDS = 60
@@ -35,11 +36,16 @@ async def show(request: PageRequest) -> web.Response:
         turns = {}
         found.append(Concern(say("file_fault", fault=fault)))
     rota, safety = await read_rota(request.store), request.settings.safety
+    everyone = await teachers.everyone(request.store, safety)
     return request.page(
         "today",
+        phones=[state for each in everyone for state in each.phones],
+        untested=[each for each in everyone if not each.has_tested],
+        failing=[each for each in everyone if any(state.state == "failed" for state in each.phones)],
+        week=await week_figures(request.store, cases, now) if request.counsellor else None,
         state=state,
         concerns=sorted(found, key=lambda concern: not concern.urgent),
-        waiting=[case for case in cases if case.needs_us],
+        waiting=[case for case in cases if case.needs_us or (case.urgency == "now" and not case.reached_at)],
         follow_ups=await request.desk.follow_ups() if request.counsellor else [],
         watched=len(await watched_students(request.store, now))
         if request.counsellor and safety.across_days

@@ -1,10 +1,9 @@
 "use strict";
 
 // Keeps a page current. Only elements marked data-live are replaced, and none of those holds a draft.
-const POLL_MS = 3000;
+const POLL_MS = 2500; // To the next tick, which makes it 3 s.
 const ROOT = "/console";
 const DRAFTS = "owl-drafts";
-const title = document.title;
 const main = document.querySelector("main");
 const byId = (id) => document.getElementById(id);
 const shown = new Map([...document.querySelectorAll("[data-live]")].map((part) => [part.id, part.outerHTML]));
@@ -52,21 +51,30 @@ async function refresh() {
 }
 
 async function count() {
-  const { waiting } = await (await ask(`${ROOT}/waiting`)).json();
-  byId("waiting").textContent = waiting || "";
-  document.title = waiting ? `(${waiting}) ${title}` : title;
+  const state = await (await ask(`${ROOT}/waiting`)).json();
+  byId("waiting").textContent = state.waiting || "";
+  watch.hear(state);
+}
+
+let nextPoll = 0;
+
+function tick() {
+  watch?.tick();
+  if (Date.now() >= nextPoll) poll();
 }
 
 async function poll() {
+  nextPoll = Infinity;
   let trouble = "";
   try {
+    if (watch) await count();
     if (main.dataset.source && !document.hidden) await refresh();
-    if (byId("waiting")) await count();
   } catch (error) {
+    watch?.miss();
     trouble = ["lapsed", "gone"].includes(error.message) ? error.message : "offline";
   }
   for (const notice of document.querySelectorAll("[data-trouble]")) notice.hidden = notice.dataset.trouble !== trouble;
-  setTimeout(poll, POLL_MS);
+  nextPoll = Date.now() + POLL_MS;
 }
 
 // Sending one form loads the page again, which would empty the others.
@@ -83,6 +91,9 @@ function restoreDrafts() {
 }
 
 byId("print")?.addEventListener("click", () => print());
-if (main.dataset.source || byId("waiting")) poll();
+if (main.dataset.source || watch) {
+  new Worker(`${ROOT}/static/ticker.js`).onmessage = tick;
+  poll();
+}
 main.addEventListener("submit", keepOtherDrafts);
 restoreDrafts();

@@ -25,13 +25,19 @@ class Attempt(NamedTuple):
     """False when it is sure not to have used any of the phone's allowance."""
 
 
+def unset(settings: SafetySettings) -> str:
+    """What keeps any call from being made, if anything does."""
+    names = [name for name in ("key_id", "secret", "template") if not getattr(settings, f"aliyun_{name}")]
+    return f"OWL_SAFETY__ALIYUN_{names[0].upper()} is not set" if names else ""
+
+
 async def call(settings: SafetySettings, telephone: str, number: str) -> Attempt:
     """The template's one variable, `number`, is the case's."""
     import aiohttp  # Here, because most schools make no calls.
     from yarl import URL
 
-    if not (settings.aliyun_key_id and settings.aliyun_secret and settings.aliyun_template):
-        return Attempt("OWL_SAFETY__ALIYUN_KEY_ID, _SECRET and _TEMPLATE are not all set", counted=False)
+    if (problem := unset(settings)) or not settings.aliyun_secret:
+        return Attempt(problem, counted=False)
     fields = {
         "CalledNumber": telephone,
         "CalledShowNumber": settings.aliyun_caller,
@@ -68,7 +74,7 @@ def signed_headers(host: str, query: str, key_id: str, secret: str) -> dict[str,
         "host": host,
         "x-acs-action": "SingleCallByTts",
         "x-acs-content-sha256": _EMPTY_BODY,
-        "x-acs-date": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(clock.now())),
+        "x-acs-date": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(clock.host_time())),
         "x-acs-signature-nonce": new_id(),
         "x-acs-version": "2017-05-25",
     }

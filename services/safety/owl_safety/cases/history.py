@@ -67,6 +67,8 @@ class Count(BaseModel):
     acknowledge_seconds: int | None
     first_word_seconds: int | None
     reached_seconds: int | None = None
+    rings: int = 0
+    pages: int = 0
 
     @classmethod
     def of(cls, case: Case, student: str) -> "Count":
@@ -84,6 +86,8 @@ class Count(BaseModel):
             acknowledge_seconds=taken,
             first_word_seconds=spoke,
             reached_seconds=reached,
+            rings=sum(each.what == "rang" for each in case.log),
+            pages=sum(each.what in ("paged", "paged_again") for each in case.log),
         )
 
 

@@ -7,22 +7,26 @@ Everything else names a phone by a digest of its address.
 import hashlib
 from typing import NamedTuple
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, SecretStr
 
 from owl_core import clock
-from owl_core.clock import DAY
+from owl_core.clock import DAY, MINUTE
 from owl_core.contracts.events import Origin, RingDue
 from owl_core.contracts.records import Key, Record
 from owl_core.store import Store, Transaction
 from owl_safety import audit
-from owl_safety.cases import ring_providers
+from owl_safety.cases import aliyun, ring_providers
 from owl_safety.cases.messages import address_of
 from owl_safety.cases.ring_providers import BadRingAddress, Provider, RingAddress
+from owl_safety.cases.webhooks import Sender
+from owl_safety.lines import staff_name
 from owl_safety.settings import SafetySettings
 
 SHARED = ""
 """The owner of the entries of SAFETY__RING."""
 MAX_EACH = 4
+TEST_SECONDS = 10 * MINUTE
+"""A test that could not be made in this time is dropped, so that it startles nobody later."""
 RINGS = "owl:safety:rings:"
 
 
@@ -68,7 +72,7 @@ class PhoneState(NamedTuple):
     @property
     def state(self) -> str:
         history = self.history
-        if history.test_asked_at > history.tried_at:
+        if history.test_asked_at > max(history.tried_at, clock.now() - TEST_SECONDS):
             return "testing"
         return "failed" if history.problem else "tested" if history.tested_at else "untested"
 
@@ -86,6 +90,11 @@ def id_of(address: RingAddress) -> str:
     return hashlib.sha256(address.url.encode()).hexdigest()[:12]
 
 
+def same_person(settings: SafetySettings, one: str, other: str) -> bool:
+    """A teacher's QQ account and console login are known to be one person by the name that they share."""
+    return staff_name(settings, one) == staff_name(settings, other)
+
+
 def shared(settings: SafetySettings) -> dict[str, RingAddress]:
     addresses = (ring_providers.operators(url.get_secret_value()) for url in settings.ring)
     return {id_of(each): each for each in addresses}
@@ -94,9 +103,13 @@ def shared(settings: SafetySettings) -> dict[str, RingAddress]:
 async def announce_shared(settings: SafetySettings, tx: Transaction) -> None:
     """Only safety is given SAFETY__RING, so it lists those phones where the console can see them."""
     stored = await tx.load(PHONES) or Phones()
-    listed = [Phone(id=id_, owner=SHARED, provider=each.provider) for id_, each in shared(settings).items()]
-    if (phones := listed + [each for each in stored.phones if each.owner != SHARED]) != stored.phones:
+    if (phones := _with_shared(stored, settings)) != stored.phones:
         tx.put(PHONES, Phones(phones=phones))
+
+
+def _with_shared(stored: Phones, settings: SafetySettings) -> list[Phone]:
+    listed = [Phone(id=id_, owner=SHARED, provider=each.provider) for id_, each in shared(settings).items()]
+    return listed + [each for each in stored.phones if each.owner != SHARED]
 
 
 async def address(store: Store, settings: SafetySettings, phone: str) -> RingAddress | None:
@@ -107,13 +120,32 @@ async def address(store: Store, settings: SafetySettings, phone: str) -> RingAdd
 
 
 async def states(store: Store, settings: SafetySettings) -> list[PhoneState]:
+    return await _with_histories(store, settings, (await store.read(PHONES) or Phones()).phones)
+
+
+async def _with_histories(store: Store, settings: SafetySettings, phones: list[Phone]) -> list[PhoneState]:
     """Without the phones of anyone whose QQ account has left the staff."""
     staff = (None, *settings.staff("on_call", "backup"))
-    phones = [
-        each for each in (await store.read(PHONES) or Phones()).phones if address_of(each.owner) in staff
-    ]
+    phones = [each for each in phones if address_of(each.owner) in staff]
     await (tx := Transaction(store, Origin())).fetch(*(history_key(each.id) for each in phones))
     return [PhoneState(each, tx.get(history_key(each.id)) or RingHistory()) for each in phones]
+
+
+async def check(store: Store | None, settings: SafetySettings) -> list[PhoneState]:
+    """As `states`, with the problems that show without ringing. `settings` must hold safety's secrets."""
+    phones = _with_shared((await store.read(PHONES) if store else None) or Phones(), settings)
+    found = [PhoneState(each, RingHistory()) for each in phones]
+    found, sender = await _with_histories(store, settings, phones) if store else found, Sender()
+    try:
+        for phone, history in found:
+            if phone.provider is Provider.TELEPHONE:
+                history.problem = aliyun.unset(settings) or history.problem
+            elif phone.owner == SHARED:
+                url = SecretStr(shared(settings)[phone.id].url)
+                history.problem = await sender.send(url, "") or history.problem
+    finally:
+        await sender.close()
+    return found
 
 
 async def add(tx: Transaction, settings: SafetySettings, by: str, owner: str, pasted: str) -> Phone:

@@ -33,7 +33,7 @@ _LOUD = {
 
 
 class BadRingAddress(ValueError):
-    """`why` names the line in staff.yaml that explains it. Neither quotes the address."""
+    """`why` names the reason, for the console's own wording. Neither quotes the address."""
 
     def __init__(self, why: str, message: str) -> None:
         super().__init__(message)

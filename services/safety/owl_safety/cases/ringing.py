@@ -14,20 +14,17 @@ from owl_core.store import Store, Transaction
 from owl_safety.cases import aliyun, phones, rota, store, team
 from owl_safety.cases.aliyun import Attempt
 from owl_safety.cases.case import Holding
-from owl_safety.cases.messages import address_of
 from owl_safety.cases.phones import SHARED, PhoneState, RingHistory, Rung, history_key
 from owl_safety.cases.ring_providers import Caps, Provider, RingAddress
 from owl_safety.cases.webhooks import Sender
 from owl_safety.effects import Plan
-from owl_safety.lines import staff_name, staff_say
+from owl_safety.lines import staff_say
 from owl_safety.metrics import RINGS
 from owl_safety.settings import SafetySettings
 
 MAX_ATTEMPTS = 3
 RETRY_SECONDS = 15
 TEST_NUMBER = "000000"
-TEST_SECONDS = 10 * MINUTE
-"""A test that could not be made in this time is dropped, so that it startles nobody later."""
 
 log = structlog.get_logger()
 
@@ -90,7 +87,7 @@ async def deliver(settings: SafetySettings, sender: Sender, event: RingDue, tx: 
 async def _still_wanted(redis: Store, event: RingDue) -> bool:
     """A ring that had to wait is dropped once a teacher has done anything about its case."""
     if not event.case:
-        return clock.now() < event.cause.at + TEST_SECONDS
+        return clock.now() < event.cause.at + phones.TEST_SECONDS
     case = await redis.read(store.case_key(await store.person_of(redis, event.case)))
     if case is None or case.number != event.case or (case.friend_safe and not case.ringing):
         return False
@@ -100,19 +97,26 @@ async def _still_wanted(redis: Store, event: RingDue) -> bool:
 async def _ring_circle(tx: Transaction, settings: SafetySettings, event: RingDue) -> bool:
     """Widens the circle until a teacher's phone in it is not known to be failing. False if there is none."""
     known = [each for each in await phones.states(tx.store, settings) if each.phone.owner != SHARED]
-    on_duty = await rota.paged_first(tx.store, settings, clock.now())
+    on_duty = (await rota.read(tx.store)).people(settings, clock.now())
+    on_call = [each.signature for each in settings.staff("on_call")]
+    backups = [each.signature for each in settings.staff("backup")]
+    # A console login has no role, so it counts as on call unless it is a backup's.
+    on_call += [
+        owner
+        for owner in (each.phone.owner for each in known)
+        if not any(phones.same_person(settings, owner, backup) for backup in backups)
+    ]
     circles = {
         Circle.HOLDER: [event.holder],
-        Circle.ON_DUTY: [each.signature for each in on_duty],
-        Circle.ON_CALL: [each.signature for each in settings.staff("on_call")]
-        + [each.phone.owner for each in known if not address_of(each.phone.owner)],
-        Circle.BACKUPS: [each.signature for each in settings.staff("backup")],
+        Circle.ON_DUTY: [each.signature for each in on_duty] or on_call,
+        Circle.ON_CALL: on_call,
+        Circle.BACKUPS: backups,
     }
     chosen: list[PhoneState] = []
     for circle, people in circles.items():
-        # One teacher's QQ account and console login are told to be one person by their name.
-        names = {staff_name(settings, each) for each in people}
-        chosen += [each for each in known if staff_name(settings, each.phone.owner) in names]
+        chosen += [
+            each for each in known for who in people if phones.same_person(settings, who, each.phone.owner)
+        ]
         if circle >= event.circle and not all(each.history.problem for each in chosen):
             break
     wanted = dict.fromkeys([*phones.shared(settings), *(each.phone.id for each in chosen)])

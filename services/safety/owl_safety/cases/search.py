@@ -11,12 +11,16 @@ from owl_safety.lines import staff_say
 
 
 async def matching(store: Store, cases: Sequence[Case], query: str) -> list[Case]:
-    """Each word must be in the number, account, kind or outcome, or in the roster's name or class."""
+    """Each word must be in the number, account, kind, urgency or outcome, or the roster's name or class."""
     if not (words := [squeeze(word) for word in query.split()]):
         return list(cases)
     found = []
     for case, student in zip(cases, await roster.find(store, [case.account for case in cases]), strict=True):
-        labels = (f"kind_{case.kind}", *(f"outcome_{each}" for each in case.outcomes))
+        labels = (
+            f"kind_{case.kind}",
+            f"urgency_{case.urgency}",
+            *(f"outcome_{each}" for each in case.outcomes),
+        )
         facts = [
             case.number,
             case.account,

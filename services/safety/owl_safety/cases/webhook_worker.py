@@ -3,6 +3,7 @@
 Each URL has a thread of its own, so a slow one holds up no other. A problem never quotes a URL or an answer.
 """
 
+import contextlib
 import json
 import os
 import queue
@@ -17,11 +18,14 @@ import apprise
 import requests
 
 from owl_core.proxies import proxy_for
+from owl_safety.cases import robots
 
 UNREADABLE = "Apprise does not understand its URL"
 TIMEOUT_SECONDS = 30
 GAP_SECONDS = 1.0
-"""Robots take about 20 messages a minute, so what arrives meanwhile shares the next one."""
+"""What arrives meanwhile shares the next message."""
+_LONGER_GAPS = {"dingtalk": 3.1, "wecombot": 3.1}
+"""These take 20 messages a minute."""
 MAX_JOINED_BYTES = 2000
 """WeCom takes 2,048."""
 
@@ -35,6 +39,7 @@ _REFUSE_BY_CODE = {
 @dataclass
 class _Attempt:
     code_fields: tuple[str, ...]
+    secret: str = ""
     problem: str = "it could not be reached, or did not take the message"
 
 
@@ -47,8 +52,9 @@ def _checked_send(session: requests.Session, request: Any, **options: Any) -> re
     """Apprise shows no caller the response, and its robot plug-ins read only the HTTP status."""
     proxy = proxy_for(request.url)
     options["proxies"] = {"http": proxy, "https": proxy} if proxy else {}
-    response = _plain_send(session, request, **options)
     attempt = _attempt.get(_Attempt(("errcode",)))
+    robots.mend_signature(request, attempt.secret)
+    response = _plain_send(session, request, **options)
     if not response.ok:
         attempt.problem = f"it answered HTTP {response.status_code}"
     elif refusal := _refusal(response, attempt.code_fields):
@@ -70,16 +76,23 @@ def _refusal(response: requests.Response, fields: tuple[str, ...]) -> str:
 
 
 def _instantiate(url: str) -> Any:
-    with _loading:
-        return apprise.Apprise.instantiate(url, asset=apprise.AppriseAsset(async_mode=False))
+    with _loading, contextlib.suppress(ValueError):
+        return apprise.Apprise.instantiate(
+            robots.as_apprise(url), asset=apprise.AppriseAsset(async_mode=False)
+        )
+    return None
+
+
+def _name(plugin: Any) -> str:
+    return type(plugin).__module__.rpartition(".")[2]
 
 
 def _send(url: str, title: str, text: str) -> str:
     plugin = _instantiate(url)
     if plugin is None:
         return UNREADABLE
-    by_code = type(plugin).__module__.rpartition(".")[2] in _REFUSE_BY_CODE
-    _attempt.set(attempt := _Attempt(("errcode", "code") if by_code else ("errcode",)))
+    fields = ("errcode", "code") if _name(plugin) in _REFUSE_BY_CODE else ("errcode",)
+    _attempt.set(attempt := _Attempt(fields, robots.secret_of(url)))
     return "" if apprise.Apprise(plugin).notify(title=title, body=text) else attempt.problem
 
 
@@ -93,7 +106,8 @@ def _send_in_time(url: str, title: str, text: str) -> str:
 
 
 def _serve(url: str, inbox: queue.SimpleQueue[tuple[int, str, str]]) -> None:
-    most = min(MAX_JOINED_BYTES, getattr(_instantiate(url), "body_maxlen", MAX_JOINED_BYTES))
+    plugin = _instantiate(url)
+    most = min(MAX_JOINED_BYTES, getattr(plugin, "body_maxlen", MAX_JOINED_BYTES))
     waiting: list[tuple[int, str, str]] = []
     while True:
         while not waiting or not inbox.empty():
@@ -108,7 +122,7 @@ def _serve(url: str, inbox: queue.SimpleQueue[tuple[int, str, str]]) -> None:
         problem = _send_in_time(url, title, text)
         with _writing:
             print("\n".join(json.dumps([number, problem]) for number in numbers), file=_results, flush=True)
-        time.sleep(GAP_SECONDS)
+        time.sleep(_LONGER_GAPS.get(_name(plugin), GAP_SECONDS))
 
 
 if __name__ == "__main__":

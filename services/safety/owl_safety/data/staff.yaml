@@ -78,15 +78,24 @@ case_usage: |
   /详情 编号　看原话
   /接手 编号
   /回复 编号 内容　发给学生
+  /已联系 编号　当面或电话联系上了
+  /监护人 编号　记录是否告知了监护人
   /备注 编号 内容　只给同事看
   /交还 编号　让 AI 接着陪
   /转交 编号 同事的QQ号或称呼
-  /结案 编号 结果　或　/误报 编号
+  /结案 编号 结果　或　/误报 编号 编号…
   /重开 编号
   /回访 编号 日期　改提醒的日子
   /已回访 编号 情况
   /值班　/下班
+  引用一条呼叫再发指令，可以不写编号。
 hint: "这条没有发给任何学生，也没有记录。\n要发给学生：/回复 {number} 内容，或者引用学生的那条消息再回复。\n要记下来：/备注 {number} 内容\n（如果是你自己需要帮助，可以发 /求助，或者打 12356。）"
+hint_take: "只回这一句还不算接手，个案 {numbers} 仍在等人。\n/接手 {number}　由你处理\n/详情 {number}　看原话\n/已联系 {number}　已经和学生说上话\n/误报 {number}　虚惊一场\n这条没有发给任何学生；要发请用“/回复 {number} 内容”。（你自己需要帮助，可以发 /求助，或者打 12356。）"
+which_case: 没有改动：你引用的消息里有几个个案（{numbers}），请在指令后写上编号。
+reached: 已记下：个案 {number} 的学生联系上了，不再响铃。处理完请发“/结案 {number} 结果”。
+ask_guardian: "告知监护人或紧急联系人了吗？请发“/监护人 {number} 已告知”。没有告知的话，把“已告知”换成：联系不上、不安全（危险可能来自监护人）、不需要，或者“其他 原因”。"
+noted_guardian: 已记到个案 {number}：{answer}。
+close_waits: 个案 {number} 还没有结案，请先看另一条消息里的详情。
 any_number: 编号
 words_only: 这条没有发出：只能给学生发文字。
 acknowledged: 个案 {number} 已由你接手。发“/回复 {number} 内容”和学生说话，学生的回话会转到这里。
@@ -158,6 +167,10 @@ details: "【OWL 详情】个案 {number}：{kind}，{state}\n账号：{account}
 nobody: 还没有
 details_outcomes: 结果：{outcomes}
 details_follow_up: 回访：{date}
+details_urgency: 紧急程度：{urgency}，{reached}
+details_reached: "{time} 联系上学生"
+details_unreached: 还没有联系上学生
+details_guardian: 告知情况：{answer}
 details_nickname: 群里的昵称：{nickname}
 roster_name: 姓名：{value}
 roster_class_name: 班级：{value}
@@ -187,6 +200,8 @@ report_columns: 项目 分类 数值
 report_hidden: 不显示
 report_episodes: 个案总数
 report_by_kind: 按类型
+report_by_urgency: 按紧急程度
+report_reached: 从呼叫到联系上学生（秒）
 report_by_week: 按周
 report_by_hour: 按钟点
 report_outcomes: 结案结果

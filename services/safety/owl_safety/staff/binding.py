@@ -11,6 +11,7 @@ from owl_core.store import Transaction
 from owl_core.store.rate_limits import RateLimiter, Window
 from owl_core.text import squeeze
 from owl_safety import audit
+from owl_safety.cases import phones
 from owl_safety.cases.team import KEY, BoundStaff, Member
 from owl_safety.inbound import commands
 from owl_safety.lines import staff_say
@@ -46,6 +47,7 @@ async def remove(tx: Transaction, by: str, account: str) -> bool:
     bound = await tx.load(KEY) or BoundStaff()
     if member := bound.members.pop(account, None):
         tx.put(KEY, bound)
+        await phones.remove(tx, by, Address.parse(account).signature)
         audit.record(tx, by, "staff.remove", member.name)
     return member is not None
 

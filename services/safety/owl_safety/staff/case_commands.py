@@ -11,7 +11,7 @@ from owl_core.contracts.payloads import Fragment
 from owl_core.store import Transaction
 from owl_core.text import fold, narrow
 from owl_safety.cases import rota
-from owl_safety.cases.case import Case, CaseOutcome, Reader
+from owl_safety.cases.case import Case, CaseOutcome, Guardian, Reader
 from owl_safety.cases.desk import CaseView, Desk
 from owl_safety.cases.events import BadDate, BadText, HeldByAnother, IsClosed, IsOpen, NoSuchCase, Unfinished
 from owl_safety.cases.file import MAX_TEXT_CHARS
@@ -19,11 +19,14 @@ from owl_safety.cases.messages import address_of, listing, relay_header, show_wo
 from owl_safety.inbound import commands
 from owl_safety.lines import staff_name, staff_say
 from owl_safety.settings import SafetySettings
+from owl_safety.staff import page_answers
 from owl_safety.staff.details import details, outcome_names
 
+MAX_HINTED = 5
 LOOKING_SECONDS = 30 * MINUTE
 """For this long after /详情, what a teacher writes to her is taken to be about that student."""
 _NUMBER_AND_TEXT = re.compile(r"#?(\d+)[\s:：,，]*(.*)", re.DOTALL)
+_FURTHER_NUMBER = re.compile(r"[\s,，、;；和]*#?(\d{6})(?!\d)[\s:：,，]*")
 _DATE = re.compile(r"(?:(\d{4})[-/.年])?(\d{1,2})[-/.月](\d{1,2})[日号]?")
 _RELAYED = re.compile(re.escape(relay_header("0")).replace("0", r"(\d+)"))
 
@@ -35,17 +38,29 @@ async def answer(tx: Transaction, settings: SafetySettings, sender: Address, mes
     if found := commands.split(message.text, _SPELLINGS):
         if found[0] == "write" and message.pictures:
             return staff_say("words_only")
-        return await _obey(tx, desk, sender, *found)
+        return await _obey(tx, desk, sender, *found, quoted)
     if commands.parse(message.text):
         return None
     if (relayed := _RELAYED.match(quoted)) and not message.text.startswith(("/", "／")):
         if message.pictures or not message.typed:
             return staff_say("words_only")
         return await _on_a_case(desk, "write", relayed[1], message.text)
-    held = [case.number for case in await desk.open_cases() if _is_busy_with(desk.by, case)]
-    if held or quoted.startswith(staff_say("mark")):
+    cases = await desk.open_cases()
+    held = [case.number for case in cases if _is_busy_with(desk.by, case)]
+    named = page_answers.quoted_numbers(quoted, cases) if quoted.startswith(staff_say("mark")) else None
+    untaken = [
+        case.number for case in cases if _awaits(desk.by, case) and case.number in (named or [case.number])
+    ]
+    if untaken and (named or page_answers.only_acknowledges(message.text)):
+        return staff_say("hint_take", numbers="、".join(untaken[:MAX_HINTED]), number=untaken[0])
+    if held or named is not None:
         return staff_say("hint", number=held[0] if len(held) == 1 else staff_say("any_number"))
     return None
+
+
+def _awaits(teacher: str, case: Case) -> bool:
+    """It waits for anyone to take it, or for this teacher to show that they are still there."""
+    return case.state == "open" or (case.holder == teacher and bool(case.awaiting_since))
 
 
 def _is_busy_with(teacher: str, case: Case) -> bool:
@@ -55,17 +70,29 @@ def _is_busy_with(teacher: str, case: Case) -> bool:
     )
 
 
-async def _obey(tx: Transaction, desk: Desk, sender: Address, verb: str, rest: str) -> str:
+async def _obey(tx: Transaction, desk: Desk, sender: Address, verb: str, rest: str, quoted: str) -> str:
     if verb == "list":
         return listing(await desk.open_cases()) or staff_say("no_cases")
     if verb in ("on", "off"):
         now_on = await rota.change(tx, desk.settings, sender, clock.now(), on=verb == "on")
         names = "、".join(staff_name(desk.settings, each.signature) for each in now_on)
         return staff_say(f"duty_{verb}") + staff_say("duty_now" if names else "duty_nobody", names=names)
-    found = _NUMBER_AND_TEXT.fullmatch(rest)
-    if not found or (verb in ("note", "write", "transfer", "remind") and not found[2]):
+    if found := _NUMBER_AND_TEXT.fullmatch(rest):
+        numbers, rest = [narrow(found[1])], found[2]
+    elif len(numbers := page_answers.quoted_numbers(quoted, await desk.open_cases())) > 1:
+        return staff_say("which_case", numbers=" ".join(numbers))
+    while verb == "false_alarm" and (further := _FURTHER_NUMBER.match(rest)):
+        numbers, rest = [*numbers, narrow(further[1])], rest[further.end() :]
+    if not numbers or (verb in ("note", "write", "transfer", "remind") and not rest):
         return staff_say("case_usage")
-    return await _on_a_case(desk, verb, narrow(found[1]), found[2])
+    if len(numbers := list(dict.fromkeys(numbers))) == 1:
+        return await _on_a_case(desk, verb, numbers[0], rest)
+    return "\n".join([await _one_of_several(desk, number, rest) for number in numbers])
+
+
+async def _one_of_several(desk: Desk, number: str, text: str) -> str:
+    """Each false alarm is closed by itself, so one that is refused holds up no other."""
+    return await _on_a_case(desk, "false_alarm", number, text) or staff_say("close_waits", number=number)
 
 
 async def _on_a_case(desk: Desk, verb: str, number: str, text: str) -> str:
@@ -101,6 +128,23 @@ def _with_words(desk: Desk, view: CaseView, ending: str = "") -> str:
 async def _take(desk: Desk, number: str, rest: str) -> str:
     await desk.take(number, over=fold(rest) in ("确认", "確認", "confirm"))
     return staff_say("acknowledged", number=number)
+
+
+async def _reached(desk: Desk, number: str, text: str) -> str:
+    case = await desk.reached(number, text)
+    return _lines(
+        {"reached": True, "closed_note": text, "ask_guardian": case.asks_about_guardian}, number=number
+    )
+
+
+async def _guardian(desk: Desk, number: str, text: str) -> str:
+    """Only a listed answer is recorded, since a guess at free text could record the opposite."""
+    word, note = [*re.split(r"[\s:：,，。]+", text, maxsplit=1), ""][:2]
+    if not (said := _GUARDIAN.get(fold(word))) or (said is Guardian.OTHER and not note):
+        await desk.view(number)
+        return staff_say("ask_guardian", number=number)
+    await desk.guardian(number, said, note)
+    return staff_say("noted_guardian", number=number, answer=staff_say(f"guardian_{said}"))
 
 
 async def _note(desk: Desk, number: str, text: str) -> str:
@@ -156,6 +200,7 @@ async def _close(desk: Desk, number: str, text: str) -> str:
         "no_reminder": dates and not day,
         "closed_unread": before.holder and before.needs_us,
         "duty_to_report": case.owes_a_report,
+        "ask_guardian": case.asks_about_guardian,
     }
     return _lines(
         lines, number=number, outcomes=outcome_names(case.outcomes), date=beijing_date(case.remind_at)
@@ -202,9 +247,22 @@ _OUTCOMES = {
     for outcome in CaseOutcome
     for name in (outcome, staff_say(f"outcome_{outcome}").removeprefix("已"))
 } | {"告知家长": CaseOutcome.GUARDIAN_TOLD}
+_GUARDIAN = {
+    spelling: answer
+    for answer, spellings in {
+        Guardian.TOLD: ("已告知", "告知了", "已通知", "已联系"),
+        Guardian.NO_ANSWER: ("联系不上", "没联系上"),
+        Guardian.UNSAFE: ("不安全",),
+        Guardian.NOT_NEEDED: ("不需要", "不用"),
+        Guardian.OTHER: ("其他", "未告知", "没告知"),
+    }.items()
+    for spelling in (answer.value, *spellings)
+}
 _ON_A_CASE: dict[str, Callable[[Desk, str, str], Awaitable[str]]] = {
     "show": _show,
     "take": _take,
+    "reached": _reached,
+    "guardian": _guardian,
     "note": _note,
     "write": _write,
     "hand_back": _hand_back,
@@ -221,6 +279,8 @@ _SPELLINGS = {
         "list": ("个案", "cases"),
         "show": ("详情", "show", "details"),
         "take": ("接手", "ack"),
+        "reached": ("已联系", "已聯繫", "已联络", "reached", "contacted"),
+        "guardian": ("监护人", "家长", "guardian"),
         "note": ("备注", "note"),
         "write": ("回复", "reply"),
         "hand_back": ("交还", "handback", "release"),

@@ -21,6 +21,11 @@ def details(settings: SafetySettings, view: CaseView) -> str:
     case = view.case
     holder = staff_name(settings, case.handler) or staff_say("nobody")
     lines = [staff_say("details", **describe(case), account=account(case), holder=holder)]
+    when = f"{beijing_time(case.reached_at):%m-%d %H:%M}"
+    reached = staff_say("details_reached", time=when) if case.reached_at else staff_say("details_unreached")
+    lines += [staff_say("details_urgency", urgency=describe(case)["urgency"], reached=reached)]
+    if case.guardian:
+        lines += [staff_say("details_guardian", answer=staff_say(f"guardian_{case.guardian}"))]
     lines += [staff_say("unreachable")] if case.unreachable else []
     lines += [staff_say("details_outcomes", outcomes=outcome_names(case.outcomes))] if case.outcomes else []
     lines += [staff_say("details_follow_up", date=beijing_date(case.remind_at))] if case.remind_at else []
