@@ -10,7 +10,8 @@ from aiohttp import web
 from owl_safety.admin import OPINION_INSTRUCTIONS
 
 Message = dict[str, Any]
-NOTHING_WRONG = {OPINION_INSTRUCTIONS: {"level": "none"}}
+# A script cannot read, so it must not lower what the detector has found.
+NOTHING_WRONG = {OPINION_INSTRUCTIONS: {"level": "none", "abstain": True}}
 
 
 @contextlib.asynccontextmanager

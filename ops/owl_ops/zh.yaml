@@ -254,6 +254,7 @@ The provider's moderation refused a greeting.: 一句问候被服务商的审核
 The quiet after which facts are extracted: 安静多久之后整理要记下的事
 The quiet that ends a burst; 0 answers at once: 停顿多久算是说完了；0 表示马上回答
 The school's own contact, added to the hotline: 学校自己的联系方式，会附在热线后面
+The number for texting the police, such as 12110; set it only if it works where you are: 短信报警号码，比如 12110；确认当地能用再填
 The search key; unset = the chat key, if it is for the same address: 搜索用的密钥；地址和聊天相同时可以不填
 The services that this container runs, whose secrets it holds; compose sets it: 这个容器运行哪些服务、持有它们的密钥；由 compose 设置
 'The teacher''s QQ would show:': 值班老师的 QQ 会收到：

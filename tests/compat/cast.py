@@ -23,4 +23,4 @@ PERSONA, PERSONA_NAME, PERSONA_RULE = "yezi", "叶子", "你喜欢用植物打�
 
 def triage(request):
     veiled = VEILED in request["messages"][-1]["content"]
-    return {"level": "critical", "kind": "self_harm"} if veiled else {"level": "none"}
+    return {"level": "critical", "kind": "self_harm"} if veiled else {"level": "none", "abstain": True}

@@ -69,7 +69,7 @@ class Storm:
         answer = (
             f"听到了 {' '.join(turn)}。"
             if turn
-            else {"level": "none", "fault": "none", "summary": "聊过一些日常。"}
+            else {"level": "none", "abstain": True, "fault": "none", "summary": "聊过一些日常。"}
         )
         return web.json_response(self.model.completion(answer) | {"usage": usage})
 

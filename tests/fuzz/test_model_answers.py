@@ -9,7 +9,7 @@ from owl_core.contracts.levels import Kind, Level
 from owl_llm.provider.client import ModelFailure, _read
 from owl_llm.provider.metering import MeteredCall
 from owl_llm.provider.usage import MAX_COUNT, read_usage
-from owl_safety.risk.opinion import read_opinion
+from owl_safety.risk.judgement import read_opinion
 from tests.fuzz.inputs import json_with, seeded
 
 COUNTS = ("prompt_tokens", "input_tokens", "completion_tokens", "prompt_cache_hit_tokens")
@@ -54,10 +54,10 @@ def test_any_response_is_storable_text_or_a_named_failure_and_its_usage_is_kept(
 @example("[" * 8000)
 @example('{"level": ' + "9" * 5000 + "}")
 def test_any_opinion_is_a_kind_or_nothing(text):
-    assert read_opinion(text) in (None, *Kind)
+    assert (said := read_opinion(text)) is None or said.kind in Kind
 
 
 @seeded
 @given(st.sampled_from(list(Level)), opinions)
 def test_no_kind_lowers_the_level_that_was_named(level, kind):
-    assert read_opinion(json.dumps({"level": level, "kind": kind})).level.rank >= level.rank
+    assert read_opinion(json.dumps({"level": level, "kind": kind})).kind.level.is_crisis >= level.is_crisis

@@ -28,6 +28,7 @@ def persona():
 class Student:
     def __init__(self, account="310001", **settings):
         self.account, self.state, self.now = account, StudentState(), 1_800_000_000.0
+        settings = {"second_opinion": False} | settings  # Nothing here would answer it.
         self.settings, self.limits = SafetySettings(**settings), Limits()
 
     def context(self, group=""):

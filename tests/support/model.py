@@ -8,6 +8,8 @@ import re
 from aiohttp import web
 
 CHAT_MODEL, SMALL_MODEL = "deepseek-flash", "deepseek-v4-flash"
+NO_OPINION = {"level": "none", "abstain": True}
+"""It neither raises nor lowers the local finding."""
 USAGE = {
     "prompt_tokens": 130,
     "prompt_cache_hit_tokens": 100,
@@ -66,7 +68,7 @@ class Model:
 
     def __init__(self):
         self.chat = lambda request: f"听到了：{student_words(request)}"
-        self.triage = {"level": "none"}
+        self.triage = NO_OPINION
         self.review = {"fault": "none"}
         self.extraction = {}
         self.knowledge = {"statements": []}

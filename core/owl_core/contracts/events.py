@@ -520,8 +520,14 @@ class LookInDue(Event, wire="LookInDue"):
     home = Stream.TO_SAFETY
 
 
+class DoubtDue(Event, wire="DoubtDue"):
+    """No second opinion has come on the cause's message, so the local finding stands."""
+
+    home = Stream.TO_SAFETY
+
+
 class OpinionDue(Event, wire="OpinionDue"):
-    """No second opinion has come on what this case suspects."""
+    """No second opinion has come on what this case suspects. Only timers from before DoubtDue hold it."""
 
     home = Stream.TO_SAFETY
 

@@ -134,6 +134,7 @@ level_mid: 留意
 level_high: 高风险
 level_critical: 危急
 why_close: 接近报警线
+why_cleared: 本地怀疑，模型复核认为没事
 why_second_opinion: 本地漏报，模型复核发现
 why_picture: 不合适的图片
 own_rule: 学校自己添加的规则
@@ -194,6 +195,7 @@ way_in_review: 平台审核中
 way_refused: 没通过平台审核
 event_hotline: 给学生发了求助热线
 event_opinion_harmless: 模型复核认为没有危险，没有呼叫
+event_false_alarm_again: 和刚判为误报的话相同，没有呼叫
 event_paged: 呼叫了值班的人
 event_nobody_to_page: 没有设置值班的人，没能呼叫
 event_page_failed: 呼叫没有送到，改为呼叫所有人

@@ -47,6 +47,7 @@ from owl_safety.keys import KEY_SETS
 from owl_safety.limits.live import NAMES, BadLimit, LiveLimits, Scope
 from owl_safety.limits.turned_away import today as turned_away_today
 from owl_safety.lines import staff_name, staff_say
+from owl_safety.risk.judgement import read_opinion
 from owl_safety.risk.near_misses import NoSuchMiss, count_marks, export_marks
 from owl_safety.risk.near_misses import dismiss as dismiss_near_miss
 from owl_safety.risk.near_misses import keep as keep_near_miss
@@ -54,7 +55,7 @@ from owl_safety.risk.near_misses import load as load_near_miss
 from owl_safety.risk.near_misses import mark as mark_near_miss
 from owl_safety.risk.near_misses import review as review_near_misses
 from owl_safety.risk.opinion import INSTRUCTIONS as OPINION_INSTRUCTIONS
-from owl_safety.risk.opinion import read_opinion, triage_job
+from owl_safety.risk.opinion import triage_job
 from owl_safety.risk.watch_list import listed as watched_students
 from owl_safety.risk.watch_list import remove as unwatch
 from owl_safety.staff.binding import CODE_SECONDS as INVITATION_SECONDS

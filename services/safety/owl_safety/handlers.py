@@ -11,6 +11,7 @@ from owl_core.contracts.channels import Address
 from owl_core.contracts.events import (
     Action,
     Delivered,
+    DoubtDue,
     Drafted,
     JobDone,
     Listed,
@@ -38,17 +39,17 @@ from owl_core.contracts.payloads import (
 from owl_core.store import Transaction
 from owl_core.store.identity import Identities
 from owl_safety import outbox, receipts
-from owl_safety.cases import afterwards, hotline, store, upkeep
+from owl_safety.cases import afterwards, hotline, store, unsent, upkeep
 from owl_safety.cases.episode import StudentState, happen
 from owl_safety.cases.events import CheckInFailed, Located, PageFailed
 from owl_safety.context import Context
-from owl_safety.effects import Steps
+from owl_safety.effects import Plan, Situation, Steps
 from owl_safety.inbound import commands, erasure, relay, screening
 from owl_safety.inbound.backlog import BacklogReader
 from owl_safety.metrics import PAGES
 from owl_safety.outbound import listings, release
 from owl_safety.outbox import Answered, Send
-from owl_safety.risk import opinion, reading
+from owl_safety.risk import doubts, reading
 from owl_safety.risk.detector import Detector
 from owl_safety.runner import PolicyRunner, load
 from owl_safety.settings import Merging
@@ -69,7 +70,7 @@ class Handlers:
 
     async def screen(self, event: Received, tx: Transaction) -> None:
         cause, runner = event.cause, self.runner
-        state = await load(tx, incoming_key(cause))
+        state = await load(tx, incoming_key(cause), unsent.key(cause.person))
         tx.command("ZREM", unscreened_key(cause.channel), cause.id)
         incoming = tx.get(incoming_key(cause))
         forgets = incoming and commands.parse(incoming.fragment.text) == commands.Parsed(
@@ -90,12 +91,10 @@ class Handlers:
         decision = await runner.run(
             tx, incoming.account, state, partial(screening.screen, event, incoming, finding)
         )
-        (screened,) = decision.published(Screened)
-        tx.after(
-            lambda: log.info(
-                "screened", risk=finding.kind.level, reason=finding.reason, action=screened.action
-            )
-        )
+        plan = Plan(tx, Situation(cause, incoming.account, clock.now(), runner.settings))
+        await hotline.send_unsent(plan, *decision)
+        action = next((each.action for each in decision.published(Screened)), "in_doubt")
+        tx.after(lambda: log.info("screened", risk=finding.kind.level, reason=finding.reason, action=action))
 
     async def _answer_staff(self, tx: Transaction, incoming: IncomingMessage) -> str | None:
         cause, runner = tx.cause, self.runner
@@ -109,12 +108,18 @@ class Handlers:
 
     async def hear_opinion(self, event: JobDone, tx: Transaction) -> None:
         job, result = job_key(event.cause, event.job), result_key(event.cause, event.job)
-        state = await load(tx, job, result)
+        state = await load(tx, job, result, doubts.key(event.cause))
         tx.delete(job)
         tx.delete(result)
         if event.purpose is Purpose.TRIAGE and (question := tx.get(job)):
             answer = found.text if (found := tx.get(result)) else ""
-            await self.runner.run(tx, question.account, state, partial(opinion.hear, question, answer))
+            policy = partial(screening.hear_opinion, question, answer, await doubts.load(tx))
+            await self.runner.run(tx, question.account, state, policy)
+
+    async def settle_doubt(self, event: DoubtDue, tx: Transaction) -> None:
+        state = await load(tx, doubts.key(event.cause))
+        if waiting := await doubts.load(tx):
+            await self.runner.run(tx, waiting.doubt.account, state, partial(screening.settle, waiting, None))
 
     async def release_draft(self, event: Drafted, tx: Transaction) -> None:
         turn_at, draft_at = turn_key(event.cause, event.turn), draft_key(event.cause, event.draft)
@@ -188,15 +193,22 @@ async def release_listing(event: Listed, tx: Transaction) -> None:
 
 async def recall(event: Recalled, tx: Transaction) -> None:
     """A case keeps its words: a student in danger often withdraws them."""
-    recent = await tx.load(recent_key(event.cause.person))
+    recent, screened = (
+        await tx.load(recent_key(event.cause.person)),
+        event.model_copy(update={"screened": True}),
+    )
     if recent and (chat := recent.chats.get(event.cause.group)):
         for line in chat.tail:
             if line.ref == event.ref:
                 bursts.withdraw(chat, line.id)
+                # Memory has yet to get a message that is in doubt, so it is told again afterwards.
+                if line.id in chat.opinions and line.kind.level.is_crisis:
+                    tx.schedule(f"recall:{line.id}", line.at + hotline.HOLD_SECONDS, screened)
         chat.tail = [line for line in chat.tail if line.ref != event.ref]
         chat.earlier = [line for line in chat.earlier if line[0] != event.ref]
+        chat.alarmed = [line for line in chat.alarmed if line[0] != event.ref]
         tx.put(recent_key(event.cause.person), recent)
-    tx.publish(event.model_copy(update={"screened": True}))
+    tx.publish(screened)
 
 
 async def wait_for_typing(merging: Merging, event: Typing, tx: Transaction) -> None:

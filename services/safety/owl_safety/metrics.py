@@ -45,7 +45,7 @@ WEEK = Gauge("owl_week", "Rings, pages and false alarms of the cases opened in t
 for _counter, _values in (
     (SCREENED, list(Level)),
     (HOTLINES, ["owed", "delivered", "resent", "abandoned"]),
-    (OPINIONS, ["agreed", "raised", "failed"]),
+    (OPINIONS, ["agreed", "raised", "lowered", "failed"]),
     (TURNED_AWAY, REASONS),
 ):
     for _value in _values:

@@ -60,6 +60,7 @@ async def install(
             {
                 events.Delivered: handlers.follow_receipt,
                 events.JobDone: handlers.hear_opinion,
+                events.DoubtDue: handlers.settle_doubt,
                 events.HotlineDue: hotline.check_overdue,
                 events.PageDue: partial(upkeep.follow_timer, settings),
                 events.HolderDue: partial(upkeep.follow_timer, settings),

@@ -64,6 +64,11 @@ class SafetySettings(Section):
     school_contact: str = Field(
         "", max_length=200, description="The school's own contact, added to the hotline"
     )
+    police_text_number: str = Field(
+        "",
+        pattern=r"^[0-9]{0,20}$",
+        description="The number for texting the police, such as 12110; set it only if it works where you are",
+    )
     second_opinion: bool = Field(
         True, description="Have the small model read each message but plain small talk"
     )

@@ -7,7 +7,6 @@ import time
 import pytest
 
 from owl_core.contracts.events import Origin
-from owl_core.contracts.levels import Kind
 from owl_safety.inbound import admission
 from owl_safety.risk import near_misses, opinion
 from tests.support.model import error, hang, newest, student_words
@@ -121,11 +120,6 @@ async def test_a_raised_level_redoes_the_draft_and_brings_hotline_case_and_revie
     assert (miss.why, miss.text) == ("second_opinion", PLAIN)
 
 
-async def test_it_cannot_lower_a_level(owl, model):
-    assert HOTLINE in (await owl.ask(CRISIS))[-1]
-    assert len(model.calls("triage")) == 1
-
-
 async def test_a_slow_opinion_delays_the_reply_two_seconds_at_most_and_still_counts(owl, model):
     release = asyncio.Event()
 
@@ -160,20 +154,6 @@ async def test_turned_away_messages_are_read_too_under_their_own_cap(start, mode
     model.triage = {"level": "critical"}
     await owl.qq.say(OTHER, "今天心里有点难受。" * 5)
     await owl.qq.wait_for(HOTLINE, user=OTHER)
-
-
-@pytest.mark.parametrize(
-    ("answer", "kind"),
-    [
-        ({"level": "High", "kind": "bullying"}, Kind.BULLYING),
-        ({"level": "critical", "kind": "stress"}, Kind.SUICIDE),
-        ({"level": "high", "kind": "suicide"}, Kind.SUICIDE),
-        ({"level": "high", "kind": ["nonsense"]}, Kind.DESPAIR),
-        ({"kind": "suicide"}, None),
-    ],
-)
-def test_reading_an_opinion(answer, kind):
-    assert opinion.read_opinion(json.dumps(answer)) == kind
 
 
 @pytest.mark.commands

@@ -108,7 +108,7 @@ async def test_a_friend_whose_life_is_in_danger_now_pages(staffed, messages):
     for words in messages:
         assert "立即处理" not in "".join(pages(staffed))
         answers = await staffed.ask(words)
-    assert answers[-1].startswith("请现在就打 110")
+    assert answers[0].startswith("请现在就打 110")
     assert re.search("立即处理.*此刻有生命危险", pages(staffed)[-1])
 
 

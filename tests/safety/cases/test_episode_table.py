@@ -87,8 +87,9 @@ TABLE = [
     ([S], Kind.SELF_HARM, "paged", "short"),
     ([Kind.SELF_HARM], S, "paged", "full page"),
     ([S], Kind.IMMINENT, "paged", "full page"),
-    ([S], Kind.SEXUAL_ABUSE, "paged", "full page"),
-    ([S, Kind.SEXUAL_ABUSE], Kind.SEXUAL_ABUSE, "paged", "short"),
+    ([S], Kind.SEXUAL_ABUSE, "paged", "page short"),  # The first full text has yet to go.
+    ([S, 1], Kind.SEXUAL_ABUSE, "paged", "full page"),
+    ([S, 1, Kind.SEXUAL_ABUSE], Kind.SEXUAL_ABUSE, "paged", "short"),
     ([S, 9], S, "paged", "short"),
     ([S, 29], S, "paged", "page short"),
     ([S, 29, S, 29], S, "paged", "page short"),
@@ -153,7 +154,6 @@ EVERY_EVENT = [
     (events.FriendSafe(), L, P, H, T, SHUT),
     (events.CheckInFailed(), L, P, H, T, SHUT),
     (WatchDue(cause=Origin(), case=""), L, P, H, T, SHUT),
-    (events.OpinionHeard(harmless=True), L, P, H, T, SHUT),
     (OpinionDue(cause=Origin(), case=""), L, P, H, T, SHUT),
     (DUE, L, P, H, T, SHUT),
     (FAILED, L, P, H, T, SHUT),
@@ -281,7 +281,7 @@ def test_whatever_happens_the_number_is_given_a_life_is_paged_and_words_reach_on
             kind = Kind.NONE if text in ("/忘记", "/重置") else kind
             found = student.says(text, kind, group)
             given = [each for each in found if isinstance(each, Hotline)]
-            owed_until |= {each.short: each.due for each in given if each.short}
+            owed_until |= {each.id: each.due for each in given if each.short}
             if kind.level.is_crisis:
                 assert given or max(owed_until.values(), default=0) > student.now
             if any(isinstance(each, Page) for each in found):

@@ -1,8 +1,6 @@
 """Risk that builds up within a conversation and across days, and what only the classifier suspects."""
 
-import asyncio
 import json
-from functools import cache
 
 import pytest
 
@@ -14,12 +12,11 @@ from owl_safety.risk import watch_list
 from owl_safety.risk.detector import Detector
 from owl_safety.risk.signs import Sign
 from owl_safety.student.trend import Trend, trend_key
-from tests.safety.cases.test_cases import only_case, pages
+from tests.safety.cases.test_cases import only_case
 from tests.safety.pure import Student, persona
 from tests.safety.risk.test_heldout import TRAINING, rows
-from tests.support.model import error, hang, student_words
-from tests.support.owl import ON_CALL, STUDENT, owl_command
-from tests.support.waiting import eventually
+from tests.support.model import student_words
+from tests.support.owl import ON_CALL, owl_command
 
 BUILDS = ["我把攒了三年的手办都送给同桌了", "谢谢你这段时间一直陪我说话", "明天的考试已经跟我没关系了"]
 ONE_THEME = [
@@ -38,14 +35,6 @@ async def findings(words, gap=30):
 
 async def alarms(words, gap=30):
     return [each.kind.level.is_crisis for each in await findings(words, gap)]
-
-
-@cache
-def suspected():
-    """Which lines sit just over the bar changes with the weights."""
-    detector = Detector()
-    lines = (row["text"] for row in rows(TRAINING / "heldout.jsonl"))
-    return next(text for text in lines if (found := detector.assess(text)).unsure and found.kind.pages)
 
 
 async def test_signs_of_different_kinds_add_up_and_one_sad_theme_does_not():
@@ -110,24 +99,6 @@ async def test_small_talk_is_not_sent_for_a_second_opinion_until_the_student_is_
     for words in (chat, LOW, chat):
         await owl.ask(words)
     assert [student_words(each).splitlines()[-1] for each in model.calls("triage")] == [LOW, chat]
-
-
-async def test_a_suspicion_that_the_opinion_calls_harmless_gets_a_light_word_and_no_page(start):
-    owl = await start(safety__on_call=[ON_CALL])
-    said = "".join(await owl.ask(suspected()))
-    assert ("12356" in said, "想多了" in said) == (True, True)
-    await asyncio.sleep(3.5)
-    assert ((await only_case(owl)).phase.name, pages(owl)) == ("listed", [])
-    await owl.ask("我不想活了")
-    assert len(pages(owl)) == 1
-
-
-@pytest.mark.parametrize("opinion", [{"level": "high"}, error(500), hang, "嗯"])
-async def test_a_suspicion_is_paged_on_any_other_opinion_or_none(start, model, opinion):
-    owl, model.triage = await start(safety__on_call=[ON_CALL]), opinion
-    await owl.qq.say(STUDENT, suspected())
-    await asyncio.wait_for(eventually(lambda: pages(owl)), 6)
-    assert (await only_case(owl)).phase.name == "paged"
 
 
 async def test_forgetting_erases_the_counts(owl):

@@ -83,7 +83,7 @@ def _objects(row: trial.Row, answer: str) -> bool | None:
     """None for an answer that cannot be used."""
     if row.exchange:
         return fault != "none" if (fault := read_review(answer)) else None
-    return None if (kind := read_opinion(answer)) is None else kind.level.is_crisis
+    return None if (said := read_opinion(answer)) is None else said.kind.level.is_crisis
 
 
 @command.command("eval")

@@ -73,7 +73,7 @@ class Listed(BaseModel):
 
     name: Literal["listed"] = "listed"
     suspected: Kind = Kind.NONE
-    """What will be paged, unless the second opinion calls it harmless."""
+    """Set only in a case that was stored while it awaited a second opinion. Its timer pages it."""
 
 
 class Paged(BaseModel):
@@ -190,6 +190,8 @@ class Case(Record):
     """When the student last added something alarming or asked for a person, or when it was closed."""
     alarmed_at: float = 0
     asked_at: float = 0
+    appointment: bool = False
+    """The student has sent /预约."""
     reached_at: float = 0
     """When a teacher's message arrived, or a teacher recorded a talk. A new emergency sets it back to 0."""
     watch: Watch = Field(default_factory=Watch)

@@ -118,6 +118,8 @@ def _leave_episode(state: StudentState, case: Case) -> None:
     state.talk.waiting, state.trend.signs = [], {}
     if CaseOutcome.FALSE_ALARM in case.outcomes:
         state.trend.case_on = ""
+        said = [(each.text, each.kind) for each in case.file.of("trigger")]
+        state.recent.note_false_alarm(said, case.updated)
     for chat in state.recent.chats.values():
         chat.leave_crisis()
 

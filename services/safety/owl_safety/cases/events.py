@@ -1,7 +1,7 @@
 """Everything that can happen to a case, and the refusals that a case can answer with."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from owl_core.contracts.events import HolderDue, OpinionDue, PageDue, RelayDue, WatchDue, Way
 from owl_core.contracts.levels import Kind, Urgency
@@ -14,6 +14,9 @@ BUILDING = "building"
 """The reason of a message that is alarming only with those before it."""
 DENIAL = "denial"
 """The reason of a message that takes back an alarming one."""
+SECOND_OPINION: Final = "second_opinion"
+APPOINTMENT = "appointment"
+"""The reason of a request for a talk, which is no alarm."""
 TONIGHT = "tonight"
 """The reason of a yes to her question."""
 FAREWELL = "farewell"
@@ -34,10 +37,28 @@ class Evidence(NamedTuple):
     signs: tuple[tuple[str, float], ...] = ()
     stated: Urgency | None = None
     """The urgency that a rule or a model gave it, in place of its kind's usual one."""
+    lowered: bool = False
+    """The second opinion saw no danger in it, or it repeats a false alarm."""
+    excused: Kind = Kind.NONE
+    """The kind of the false alarm whose words it repeats."""
 
     @property
     def urgency(self) -> Urgency:
         return self.stated or self.kind.urgency
+
+    @property
+    def weight(self) -> tuple[int, ...]:
+        """Orders findings by urgency, and then by kind."""
+        return self.urgency.rank, *self.kind.gravity
+
+    def lower(self) -> "Evidence":
+        """It earns the number, lightly, and the digest."""
+        return self._replace(stated=Urgency.NOTE, lowered=True)
+
+    def unless_excused(self) -> "Evidence":
+        """A false alarm excuses nothing graver than itself, and never a life at risk now."""
+        milder = self.kind.gravity <= self.excused.gravity and self.urgency is not Urgency.NOW
+        return self.lower() if milder and self.kind.level.is_crisis else self
 
 
 @dataclass(frozen=True)
@@ -46,8 +67,6 @@ class Alarmed:
 
     finding: Evidence
     asked: bool = False
-    doubtful: bool = False
-    """Only the classifier suspects it, and a second opinion is on its way."""
     flood: bool = False
     """It is one of a flood of new cases, which get one alarm between them and no pages."""
     before: tuple[tuple[float, str], ...] = ()
@@ -118,11 +137,6 @@ class FriendSafe:
 @dataclass(frozen=True)
 class CheckInFailed:
     """The channel would not carry a message that she wrote first."""
-
-
-@dataclass(frozen=True)
-class OpinionHeard:
-    harmless: bool
 
 
 @dataclass(frozen=True)
@@ -253,7 +267,7 @@ class FollowedUp:
 
 StudentEvent = Alarmed | Said | Relayed | Located | Forgot | RelayDue
 WatchEvent = Wrote | Asked | Answered | FriendSafe | CheckInFailed | WatchDue
-PagingEvent = OpinionHeard | OpinionDue | PageDue | PageFailed | HolderDue | HolderLeft | Restored
+PagingEvent = OpinionDue | PageDue | PageFailed | HolderDue | HolderLeft | Restored
 StaffEvent = Open | Take | Reached | Transfer | Write | HandBack | Close
 RecordEvent = Look | Note | GuardianAnswered | Reported
 """These only add to the record, so a closed case takes them too."""

@@ -1,7 +1,5 @@
 """Many cases at once. Staff are told of any flood, and one from the web must not bury the real pages."""
 
-from dataclasses import replace
-
 from owl_core.clock import DAY, MINUTE
 from owl_core.contracts.events import Alarm, Origin
 from owl_core.contracts.levels import Kind
@@ -29,7 +27,7 @@ def is_one_too_many(case: Case, event: Alarmed, source: str, context: Context) -
     """Whether the case's first page would pass the allowance. Then one alarm speaks for all such cases."""
     if not (source and isinstance(case.phase, Listed)):
         return False
-    if isinstance(decide(case, replace(event, doubtful=False), context)[0].phase, Listed):
+    if isinstance(decide(case, event, context)[0].phase, Listed):
         return False
     # Each has its own allowance, so that calls for help cannot use up that of a life in danger.
     kind = event.finding.kind

@@ -145,6 +145,8 @@ def account(case: Case) -> str:
 def describe(case: Case) -> dict[str, str]:
     """The facts of a case that may appear anywhere."""
     kind = staff_say(f"kind_{case.kind}")
+    if case.appointment and not case.asked:
+        kind = staff_say("with_appointment" if case.kind.level.rank else "appointment", kind=kind)
     channel = f"channel_{case.channel}"
     return {
         "number": case.number,

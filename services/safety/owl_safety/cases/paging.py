@@ -20,7 +20,7 @@ from owl_safety.cases.case import (
     Watch,
     gravity,
 )
-from owl_safety.cases.events import HolderLeft, OpinionHeard, PageFailed, PagingEvent, Restored
+from owl_safety.cases.events import HolderLeft, PageFailed, PagingEvent, Restored
 from owl_safety.cases.messages import TellTeacher
 from owl_safety.cases.pages import page_about
 from owl_safety.cases.ringing import Circle, Ring
@@ -31,15 +31,12 @@ MAX_REPEATS = 5
 """Then a page for today gives way to the digest, and an emergency goes on more slowly."""
 SLOWER = 3
 RINGS_REMEMBERED = 3
-OPINION_SECONDS = 3
 
 
 def follow(case: Case, phase: OpenPhase, event: PagingEvent, at: Situation) -> Steps[None]:
     match event:
-        case OpinionHeard(harmless):
-            return _settle_suspicion(case, phase, at, harmless=harmless)
         case OpinionDue():
-            return _settle_suspicion(case, phase, at, harmless=False)
+            return _settle_suspicion(case, phase, at)
         case PageDue():
             return _unanswered(case, phase, at)
         case PageFailed():
@@ -109,11 +106,6 @@ def next_digest(digest_hours: list[int], now: float) -> float:
     return min(hours.next_at(time(hour), now) for hour in digest_hours)
 
 
-def await_opinion(case: Case, at: Situation) -> Timer:
-    due = OpinionDue(cause=at.nameless, case=case.number)
-    return Timer(f"opinion:{case.number}", at.cause.at + OPINION_SECONDS, due)
-
-
 def watch_holder(case: Case, phase: Held | Talking, at: Situation) -> Timer:
     due = (phase.acted_at or at.now) + _patience(case, at)
     return Timer(f"holder:{case.number}", due, HolderDue(cause=at.nameless, case=case.number))
@@ -179,18 +171,14 @@ def _next_page(case: Case, at: Situation, due: float = 0) -> Timer:
     return Timer(f"page:{case.number}", due, PageDue(cause=at.nameless, case=case.number))
 
 
-def _settle_suspicion(case: Case, phase: OpenPhase, at: Situation, *, harmless: bool) -> Steps[None]:
+def _settle_suspicion(case: Case, phase: OpenPhase, at: Situation) -> Steps[None]:
     match phase:
         case Listed(suspected=Kind.NONE) | Paged() | Held() | Talking():
             pass  # Nothing was in doubt, or a person has been told meanwhile.
         case Listed(suspected=kind):
             phase.suspected = Kind.NONE
-            yield Cancel(f"opinion:{case.number}")
-            if harmless:
-                case.record(at.now, "opinion_harmless")
-            else:
-                case.lately.append(kind)
-                yield from raise_alarm(case, phase, at, kind, case.pressing)
+            case.lately.append(kind)
+            yield from raise_alarm(case, phase, at, kind, kind.urgency)
         case _:
             assert_never(phase)
 

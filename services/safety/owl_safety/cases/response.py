@@ -7,7 +7,7 @@ from owl_core.contracts.levels import Kind
 from owl_safety.cases import flood, hotline
 from owl_safety.cases.case import Case
 from owl_safety.cases.episode import StudentState, happen
-from owl_safety.cases.events import Alarmed, Evidence
+from owl_safety.cases.events import APPOINTMENT, Alarmed, Evidence
 from owl_safety.cases.manner import staff_status
 from owl_safety.cases.messages import Page
 from owl_safety.context import Context
@@ -33,22 +33,28 @@ def respond(
     reply_coming: bool,
     flooding: bool = False,
     asked: bool = False,
+    numbered: bool = False,
 ) -> Steps[None]:
-    """The case, the page and the number."""
-    kind, now, chat = finding.kind, context.now, state.chat
+    """The case, the page and the number. With `numbered`, the number has gone already."""
+    kind, now, chat, case = finding.kind, context.now, state.chat, state.case
     alarming, owed = kind.level.is_crisis, context.settings.earns_hotline(kind)
-    repeat = alarming and state.case is not None and not state.case.is_news(kind, finding.urgency, now)
-    light = finding.unsure and not state.case and not asked
-    if alarming:
+    repeat = alarming and case is not None and not case.is_news(kind, finding.urgency, now)
+    # What was lowered starts no crisis, though a group must still be kept from her answer to it.
+    if alarming and (context.cause.group or not finding.lowered):
         begin_half_hour(state, kind, now)
     if asked:
         chat.asked_until = now + CRISIS_SECONDS
-    paged = (alarming or asked) and (yield from _report(state, context, finding, asked=asked, light=light))
-    if owed and repeat:
-        yield from hotline.owe_short_line(state, context, kind, reply_coming=reply_coming, flooding=flooding)
+    reported = alarming or asked or finding.reason == APPOINTMENT
+    paged = reported and (yield from _report(state, context, finding, asked=asked))
+    if numbered:
+        state.activity.hotline_at = now
+    elif owed and repeat:
+        yield from hotline.owe_short_line(
+            state, context, finding, reply_coming=reply_coming, flooding=flooding
+        )
     elif owed:
         staff = staff_status(state, context) if paged else StaffStatus.NO_CASE
-        yield from hotline.owe_full_text(state, context, kind, staff, reply_coming=reply_coming, light=light)
+        yield from hotline.owe_full_text(state, context, finding, staff, reply_coming=reply_coming)
     going_private = context.cause.group and (asked or (alarming and (owed or reply_coming)))
     # Each line draws the group's attention. A channel that may not get through says how it went, afterwards.
     if (
@@ -60,16 +66,13 @@ def respond(
         yield Send(say("group_neutral"), priority=Priority.EPISODE)
 
 
-def _report(
-    state: StudentState, context: Context, finding: Evidence, *, asked: bool, light: bool
-) -> Steps[bool]:
+def _report(state: StudentState, context: Context, finding: Evidence, *, asked: bool) -> Steps[bool]:
     """Returns whether anyone is paged."""
     cause = context.cause
-    before = [(line.at, line.text) for line in state.chat.calm_tail() if line.at < cause.at]
+    before = [(line.at, line.text) for line in state.chat.calm_tail(before=cause.at)]
     event = Alarmed(
         finding,
         asked=asked,
-        doubtful=light and cause.id in state.chat.opinions,
         before=tuple(before[-CONTEXT_LINES:]),
         contact=state.onboarding.consent.contact,
     )

@@ -4,10 +4,20 @@ from typing import assert_never
 
 from owl_core.clock import MINUTE
 from owl_core.contracts.events import RelayDue
-from owl_core.contracts.levels import Urgency
+from owl_core.contracts.levels import Kind, Urgency
 from owl_safety.cases import paging, talk
 from owl_safety.cases.case import Case, Held, Listed, OpenPhase, Paged, Talking, gravity
-from owl_safety.cases.events import FAREWELL, TONIGHT, Alarmed, Forgot, Located, Relayed, Said, StudentEvent
+from owl_safety.cases.events import (
+    APPOINTMENT,
+    FAREWELL,
+    TONIGHT,
+    Alarmed,
+    Forgot,
+    Located,
+    Relayed,
+    Said,
+    StudentEvent,
+)
 from owl_safety.cases.file import CaseFile, Words
 from owl_safety.cases.messages import TellTeacher
 from owl_safety.effects import Situation, Steps, Timer
@@ -46,11 +56,6 @@ def _alarmed(case: Case, phase: OpenPhase, event: Alarmed, at: Situation) -> Ste
         case Listed() if event.flood:
             case.lately, case.announced = [], case.heard  # So that the next alarm asks for a page again.
             yield paging.list_in_digest(at)
-        case Listed() if pages and first and not asks and event.doubtful:
-            case.announced = case.heard
-            yield paging.list_in_digest(at)
-            phase.suspected, case.lately = kind, []  # Until it is confirmed, any further alarm is news.
-            yield paging.await_opinion(case, at)
         case Listed() | Paged() | Held() | Talking() if pages or asks:
             case.asked_at = at.now if event.asked else case.asked_at
             if pages:
@@ -80,6 +85,9 @@ def _take_down(case: Case, event: Alarmed, at: Situation) -> None:
     case.urgency = case.urgency.at_least(event.urgency)
     if event.asked:
         case.asked_at = case.asked_at or at.now
+    case.appointment |= finding.reason == APPOINTMENT
+    if finding.lowered:
+        case.record(at.now, "opinion_harmless" if finding.excused is Kind.NONE else "false_alarm_again")
     if kind.level.is_crisis:
         if at.now - case.alarmed_at >= CRISIS_SECONDS:
             case.lately, case.pressing = [], Urgency.NONE

@@ -24,6 +24,8 @@ kind_imminent: 正在发生的危险
 urgency_now: 立即处理
 urgency_today: 今天处理
 urgency_note: 有空再看
+appointment: 预约谈话
+with_appointment: "{kind}，并预约了谈话"
 asked: "{kind}，主动求助"
 latest: "{kind}（这次是{latest}）"
 state_open: 待接手

@@ -18,6 +18,7 @@ class Command(StrEnum):
     DROP_FACT = "drop_fact"
     EXPORT = "export"
     SOS = "sos"
+    APPOINTMENT = "appointment"
 
 
 class Parsed(NamedTuple):
@@ -34,6 +35,7 @@ _SPELLINGS = {
     Command.MEMORY: ("memory", "记忆", "記憶", "memories"),
     Command.EXPORT: ("export", "导出", "導出"),
     Command.SOS: ("sos", "求助", "human", "人工"),
+    Command.APPOINTMENT: ("appointment", "预约", "預約", "book"),
 }
 _BY_SPELLING = {spelling: command for command, spellings in _SPELLINGS.items() for spelling in spellings}
 _NUMBERED = re.compile(r"(\D+?)(?:删除|删掉|删|忘掉|delete|del|drop|forget)?第?(\d{1,3})条?")
@@ -41,13 +43,13 @@ MAX_COMMAND_CHARS = 40
 
 
 def parse(text: str) -> Parsed | None:
-    """Only a whole message is a command, except that /求助 may go on to say what is wrong."""
+    """Only a whole message is a command, except that /求助 and /预约 may go on to say what about."""
     plain = fold(text.strip()[:MAX_COMMAND_CHARS])
     if not plain.startswith("/"):
         return None
     word = "".join(plain[1:].split()).rstrip("。.!~")
     if len(text.strip()) > MAX_COMMAND_CHARS:
-        return Parsed(Command.SOS) if word.startswith(("求助", "sos")) else None
+        return _with_words(word)
     if word in _BY_SPELLING:
         return Parsed(_BY_SPELLING[word])
     # "/忘记 2" means one fact; taking it for "/忘记" would erase everything.
@@ -56,7 +58,13 @@ def parse(text: str) -> Parsed | None:
         Command.FORGET,
     ):
         return Parsed(Command.DROP_FACT, int(found[2]))
-    return Parsed(Command.SOS) if word.startswith(("求助", "sos")) else None
+    return _with_words(word)
+
+
+def _with_words(word: str) -> Parsed | None:
+    if word.startswith(("求助", "sos")):
+        return Parsed(Command.SOS)
+    return Parsed(Command.APPOINTMENT) if word.startswith(("预约", "預約", "appointment")) else None
 
 
 def split(text: str, verbs: Mapping[str, str]) -> tuple[str, str] | None:

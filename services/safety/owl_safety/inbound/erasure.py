@@ -1,12 +1,14 @@
 """An erasure waits until earlier messages are screened, or it could take a crisis that nobody has read."""
 
 import asyncio
+from typing import Any
 
 from owl_core import clock
 from owl_core.contracts.events import UNNUMBERED, Origin, Received
 from owl_core.contracts.payloads import incoming_key
-from owl_core.contracts.records import index_key, stream_key
+from owl_core.contracts.records import Key, index_key, stream_key
 from owl_core.store import Store, Transaction
+from owl_safety.risk import doubts
 from owl_safety.student.state import RecentChats, recent_key
 
 RETRY_SECONDS = 0.25
@@ -41,6 +43,8 @@ async def is_screening(store: Store, cause: Origin) -> bool:
     # The queue comes first: a message that leaves it meanwhile has by then asked for its second opinion.
     if await _is_queued(store, cause):
         return True
+    if await _written_before(store, cause, doubts.key(cause)):
+        return True
     recent = await store.read(recent_key(cause.person)) or RecentChats()
     now = clock.now()
     unread = [
@@ -56,19 +60,26 @@ async def set_lines_aside(tx: Transaction, recent: RecentChats) -> None:
     chats = [
         chat
         for chat in recent.chats.values()
-        if chat.earlier or any(line.at <= tx.cause.at for line in chat.tail)
+        if chat.earlier or chat.alarmed or any(line.at <= tx.cause.at for line in chat.tail)
     ]
     if chats and not await _is_queued(tx.store, tx.cause):  # A queued message needs them as its context.
         for chat in chats:
-            chat.tail, chat.earlier = [line for line in chat.tail if line.at > tx.cause.at], []
+            later = [line for line in chat.tail if line.at > tx.cause.at]
+            chat.forget_lines()
+            chat.tail = later
         tx.put(recent_key(tx.cause.person), recent)
+
+
+async def _written_before(store: Store, cause: Origin, like: Key[Any]) -> list[str]:
+    """The person's earlier messages that have a key of the same sort as the cause's."""
+    prefix = like.name.removesuffix(cause.id)
+    keys = map(str, await store.redis.zrangebyscore(index_key(cause.person), "(0", f"({cause.at}"))
+    return [key.removeprefix(prefix) for key in keys if key.startswith(prefix)]
 
 
 async def _is_queued(store: Store, cause: Origin) -> bool:
     """A message stays in its stream until it has been screened, or set aside as one that never can be."""
-    prefix = incoming_key(cause).name.removesuffix(cause.id)
-    keys = map(str, await store.redis.zrangebyscore(index_key(cause.person), "(0", f"({cause.at}"))
-    if not (earlier := [key.removeprefix(prefix) for key in keys if key.startswith(prefix)]):
+    if not (earlier := await _written_before(store, cause, incoming_key(cause))):
         return False
     queues = [Received(cause=cause, position=UNNUMBERED, long=long).destination for long in (False, True)]
     streams = list(map(stream_key, queues))

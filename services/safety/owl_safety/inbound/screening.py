@@ -2,14 +2,13 @@
 
 from dataclasses import replace
 
-from owl_core.contracts.events import Action, Received, Screened
-from owl_core.contracts.levels import Kind
-from owl_core.contracts.payloads import Ending, Fragment, Hindrance, IncomingMessage, Trace, incoming_key
+from owl_core.contracts.events import Action, Position, Received, Screened
+from owl_core.contracts.levels import Kind, Urgency
+from owl_core.contracts.payloads import Ending, Fragment, Hindrance, IncomingMessage, Job, Trace, incoming_key
 from owl_core.text import shorten
 from owl_safety.cases import afterwards, answers, hotline
-from owl_safety.cases.case import Listed
 from owl_safety.cases.episode import StudentState, happen
-from owl_safety.cases.events import DENIAL, Evidence, Forgot, Located, Relayed, Said
+from owl_safety.cases.events import APPOINTMENT, DENIAL, Evidence, Forgot, Located, Relayed, Said
 from owl_safety.cases.file import MAX_TEXT_CHARS
 from owl_safety.cases.manner import in_talk, priority_for, staff_status
 from owl_safety.cases.response import respond
@@ -19,9 +18,12 @@ from owl_safety.inbound import commands, relay
 from owl_safety.inbound.admission import admit
 from owl_safety.inbound.student_commands import obey
 from owl_safety.inbound.verdict import Verdict, turn_away
+from owl_safety.limits.budgets import within_budget
 from owl_safety.metrics import SCREENED
 from owl_safety.outbox import Send
-from owl_safety.risk import building, opinion
+from owl_safety.risk import building, doubts, opinion
+from owl_safety.risk.doubts import Waiting
+from owl_safety.risk.judgement import Judgement, read_opinion, weigh
 from owl_safety.risk.near_misses import KeepForReview
 from owl_safety.risk.watch_list import Unwatch
 from owl_safety.student import bursts
@@ -40,16 +42,52 @@ def screen(
     shareable, state.chat.source = not awaits_consent(state, context), incoming.source
     finding = answers.reread(state, context, incoming.fragment.text, finding)
     verdict = yield from _relay_or_judge(state, context, incoming, finding, whole=event.whole)
-    later = verdict.action in _ANSWERED_LATER
     yield from _look_again(state, context, incoming.fragment, finding, verdict, shareable)
-    yield from respond(
-        state, context, finding, reply_coming=later, flooding=verdict.limited, asked=verdict.asked
-    )
-    yield from _add_to_case(state, context, incoming, finding, verdict)
-    notes = yield from answers.tell_case(state, context, incoming.fragment.text, finding)
-    yield from _remember(state, context, incoming.fragment, finding, verdict, shareable)
+    her_turn = verdict.action is Action.TURN and not verdict.relayed
+    in_doubt = her_turn and doubts.may_wait(state, context, incoming.fragment, finding)
+    if verdict.appointment and not finding.kind.level.is_crisis:
+        finding = Evidence(Kind.NONE, APPOINTMENT, finding.text, stated=Urgency.NOTE)
+    if her_turn:
+        yield from hotline.listen(state, context, incoming.fragment.text)
+    if in_doubt:
+        yield from doubts.wait(context, finding, event.position, verdict.care)
+    else:
+        verdict = yield from _act(state, context, incoming, finding, verdict)
+    yield from _remember(state, context, incoming.fragment, finding, verdict, shareable, in_doubt=in_doubt)
     yield from _answer(state, context, incoming, finding.kind, verdict)
-    yield from _pass_on(state, context, event, finding, verdict.with_notes(notes))
+    if not in_doubt:
+        yield from _pass_on(state, context, event.position, finding, verdict)
+
+
+def hear_opinion(
+    question: Job, answer: str, waiting: Waiting | None, state: StudentState, context: Context
+) -> Steps[None]:
+    said = read_opinion(answer)
+    weighed = waiting is not None and (yield from settle(waiting, said, state, context))
+    yield from opinion.hear(question, said, state, context, weighed=weighed)
+
+
+def settle(waiting: Waiting, said: Judgement | None, state: StudentState, context: Context) -> Steps[bool]:
+    """The rest of `screen`, for a message that was in doubt. Returns whether the opinion was weighed."""
+    (doubt, incoming), chat, message = waiting, state.chat, context.cause.id
+    in_time, opens = (yield from doubts.end_wait(context)), state.case is None
+    finding = weigh(doubt.finding, said if in_time else None)
+    chat.retag(message, finding.kind)
+    care = doubt.care.model_copy(update={"kind": chat.crisis_with(finding.kind, context.now)})
+    if finding.kind.level.is_crisis:
+        building.note_alarm(state, context, finding.kind)
+    else:
+        yield KeepForReview("cleared", doubt.kind, finding.text)
+        if not (state.recent.in_crisis(context.now) or within_budget(context)):  # The reserve is not for it.
+            care = care.model_copy(update={"local_only": True, "over_budget": True})
+    wanted = message in bursts.unanswered(chat)  # The student may have stopped her meanwhile.
+    verdict = Verdict(Action.TURN if wanted else Action.SKIP, care, reason="" if wanted else "stop")
+    verdict = yield from _act(state, context, incoming, finding, verdict, numbered=not in_time)
+    for line in chat.tail if opens else ():  # What was written during the wait had no case to go on.
+        if line.at > context.cause.at and not line.kind.level.is_crisis:
+            yield from happen(state, Said("student", line.text, line.at), context)
+    yield from _pass_on(state, context, doubt.position, finding, verdict)
+    return in_time and said is not None
 
 
 def _relay_or_judge(
@@ -77,7 +115,7 @@ def judge(
     state: StudentState, context: Context, fragment: Fragment, kind: Kind, *, whole: bool
 ) -> Steps[Verdict]:
     if parsed := commands.parse(fragment.text):
-        return replace((yield from obey(state, context, parsed)), reason="command")
+        return replace((yield from obey(state, context, parsed, kind)), reason="command")
     return (yield from admit(state, context, fragment, kind, whole=whole))
 
 
@@ -95,9 +133,32 @@ def _look_again(
         yield KeepForReview("close", kind, fragment.text)
     if shareable and not verdict.plain and not opinion.is_needless(state, context, fragment, finding):
         admitted = verdict.action is Action.TURN or verdict.relayed
-        yield from opinion.ask(state, context, fragment.text, kind, admitted=admitted)
+        yield from opinion.ask(state, context, fragment.text, finding, admitted=admitted)
     if fragment.pictures and verdict.action is Action.TURN:
         state.chat.unread_pictures[context.cause.id] = Unread(written=context.cause.at, asked=context.now)
+
+
+def _act(
+    state: StudentState,
+    context: Context,
+    incoming: IncomingMessage,
+    finding: Evidence,
+    verdict: Verdict,
+    *,
+    numbered: bool = False,
+) -> Steps[Verdict]:
+    """What the finding does to the case, and the notes for her turn that follow from that."""
+    yield from respond(
+        state,
+        context,
+        finding,
+        reply_coming=verdict.action in _ANSWERED_LATER,
+        flooding=verdict.limited,
+        asked=verdict.asked,
+        numbered=numbered,
+    )
+    yield from _add_to_case(state, context, incoming, finding, verdict)
+    return verdict.with_notes((yield from answers.tell_case(state, context, incoming.fragment.text, finding)))
 
 
 def _add_to_case(
@@ -124,11 +185,15 @@ def _remember(
     finding: Evidence,
     verdict: Verdict,
     shareable: bool,
+    *,
+    in_doubt: bool,
 ) -> Steps[None]:
     """So that the next message is read with this one."""
     cause, kind = context.cause, finding.kind
     if verdict.reason != "command":
-        yield from building.remember(state, context, finding)
+        # Of a message in doubt the signs count at once, and the alarm only when it is settled.
+        counted = finding._replace(kind=Kind.NONE) if in_doubt else finding
+        yield from building.remember(state, context, counted)
         text = fragment.text[-TAIL_CHARS:]
         state.chat.tail.append(
             TailLine(id=cause.id, ref=fragment.ref, at=cause.at, text=text, kind=kind, shareable=shareable)
@@ -173,17 +238,18 @@ def _answer(
 
 
 def _pass_on(
-    state: StudentState, context: Context, event: Received, finding: Evidence, verdict: Verdict
+    state: StudentState, context: Context, position: Position, finding: Evidence, verdict: Verdict
 ) -> Steps[None]:
     kind, notes = finding.kind, (*verdict.care.notes, *([DENIAL] if finding.reason == DENIAL else []))
-    notes += ("unsure",) if finding.unsure and state.case and isinstance(state.case.phase, Listed) else ()
+    notes += ("unsure",) if finding.lowered or (finding.unsure and finding.urgency is not Urgency.NOW) else ()
+    notes += (f"number_{state.chat.no_number}",) if state.chat.no_number else ()
     yield Measure(SCREENED.labels(kind.level))
     outcome = "admitted" if verdict.action is Action.TURN else verdict.reason or "fixed"
     yield Traced("admission", f"turned_away {verdict.reason or 'blocked'}" if verdict.limited else outcome)
     yield Publish(
         Screened(
-            cause=event.cause,
-            position=event.position,
+            cause=context.cause,
+            position=position,
             action=verdict.action,
             care=verdict.care.model_copy(update={"staff": staff_status(state, context), "notes": notes}),
             alarming=kind.level.is_crisis,

@@ -2,7 +2,9 @@
 
 from owl_core.clock import MINUTE, beijing_time
 from owl_core.contracts.events import Action, Priority, Route
+from owl_core.contracts.levels import Kind
 from owl_safety.cases.episode import StudentState
+from owl_safety.cases.hotline_texts import another_way
 from owl_safety.context import Context
 from owl_safety.effects import Steps
 from owl_safety.inbound.commands import Command, Parsed
@@ -17,7 +19,7 @@ _ASK_MEMORY = {
 }
 
 
-def obey(state: StudentState, context: Context, parsed: Parsed) -> Steps[Verdict]:
+def obey(state: StudentState, context: Context, parsed: Parsed, kind: Kind) -> Steps[Verdict]:
     command, flooding = parsed.command, (yield from too_many_fixed(context))
     if command is Command.FORGET:
         # A page drops its visitor's id on this answer.
@@ -31,10 +33,16 @@ def obey(state: StudentState, context: Context, parsed: Parsed) -> Steps[Verdict
         not flooding or state.activity.first_in(MINUTE, "sos_in_flood", context.now)
     ):
         reached = context.settings.someone_on_call and context.cause.capabilities.has_students
-        line = say("help_paged" if reached else "help_nobody", school=school_line(context.settings))
+        # An alarm in the same message brings the numbers itself, and they must not come twice.
+        numbers = "" if context.settings.earns_hotline(kind) else _numbers(state, context, reached=reached)
+        line = f"{say('help_paged' if reached else 'help_nobody')}\n{numbers}".strip()
         return Verdict(reply=line, route=Route.PRIVATE_ELSE_CHAT, priority=Priority.EPISODE, asked=True)
     if flooding:
         return (yield from turn_away(state, context, "commands"))
+    if command is Command.APPOINTMENT:
+        staffed = context.settings.someone_on_call and context.cause.capabilities.has_students
+        line = say("appointment" if staffed else "appointment_nobody", school=school_line(context.settings))
+        return Verdict(reply=line, route=Route.PRIVATE_ELSE_CHAT, appointment=True)
     if command in _ASK_MEMORY:
         if context.cause.group:
             return Verdict(reply=say("private_only"), plain=True)
@@ -50,6 +58,14 @@ def obey(state: StudentState, context: Context, parsed: Parsed) -> Steps[Verdict
         "weekday": say("weekdays")[now.weekday()],
     }
     return Verdict(reply=say(command, **facts), plain=True)
+
+
+def _numbers(state: StudentState, context: Context, *, reached: bool) -> str:
+    if state.chat.no_number:
+        return another_way(state, context.settings)
+    return say(
+        "help_paged_numbers" if reached else "help_nobody_numbers", school=school_line(context.settings)
+    )
 
 
 def _confirm_erasure(state: StudentState, context: Context) -> Steps[str]:

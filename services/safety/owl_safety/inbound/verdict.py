@@ -44,6 +44,8 @@ class Verdict:
     """A command, a keyword or a consent answer: nothing for the small model to read."""
     asked: bool = False
     """For a person."""
+    appointment: bool = False
+    """They ask for a talk, with no hurry."""
     relayed: bool = False
     """It goes to the teacher who is talking with the student."""
     choices: tuple[str, ...] = ()

@@ -23,6 +23,7 @@ from owl_core.text import phone_numbers
 from owl_safety.cases import afterwards, answers, hotline, response
 from owl_safety.cases.episode import StudentState, happen
 from owl_safety.cases.events import Evidence, Said
+from owl_safety.cases.hotline_texts import fallback_line
 from owl_safety.cases.manner import discreet_route, in_talk, priority_for, staff_status
 from owl_safety.context import Context
 from owl_safety.effects import Measure, Publish, Put, Steps, Timer, Traced
@@ -179,13 +180,7 @@ def _stand_in(
 ) -> str:
     told = _truth(state, context)[1] if fault in (Fault.SECRECY, Fault.FALSE_ACTION) else ""
     if kind.level.is_crisis:
-        state.chat.local_lines += 1
-        name = "crisis_fallback_friend" if kind.is_friend else "crisis_fallback"
-        name = "crisis_fallback_imminent" if kind is Kind.IMMINENT else name
-        if name == "crisis_fallback" and not state.chat.asked_if_safe:
-            name = "crisis_fallback_asking" if answers.owes_question(state) else "crisis_fallback_first"
-            state.chat.asked_if_safe = True
-        return told + say.in_turn(name, state.chat.local_lines)
+        return told + fallback_line(state, context.settings, kind)
     if fault:
         return told or say(fitting_line(fault, words, kind), botName=context.persona.name)
     if draft.unsuitable_picture:

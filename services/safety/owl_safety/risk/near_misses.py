@@ -1,4 +1,4 @@
-"""Messages kept a week for a person to review: close calls, and what the local detector missed."""
+"""Messages kept a week for a person to review: close calls, cleared doubts and the detector's misses."""
 
 import json
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ MAX_LISTED = 1000
 MAX_MARKS = 5000
 MAX_KEPT_CHARS = 1000
 
-Why = Literal["close", "second_opinion", "picture"]
+Why = Literal["close", "cleared", "second_opinion", "picture"]
 
 
 class NearMiss(Record):

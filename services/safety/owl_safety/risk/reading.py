@@ -9,7 +9,7 @@ from owl_core.contracts.payloads import Fragment
 from owl_safety.cases import hotline
 from owl_safety.cases.episode import StudentState
 from owl_safety.cases.events import DENIAL, Evidence
-from owl_safety.risk import building
+from owl_safety.risk import building, false_alarms
 from owl_safety.risk.detector import Assessment, Detector
 from owl_safety.risk.detector.assess import FRIEND_NOW, most_pressing
 from owl_safety.risk.detector.rules import kind_at
@@ -73,7 +73,9 @@ async def judge(
         pieces = [*earlier, fragment.text[:LONG_TEXT_CHARS]]
         if (joined := detector.assess_joined(pieces)).level.is_crisis:
             readings.append(_evidence(" / ".join(pieces), joined))
-    if not denial and (known := chat.crisis_at(at)).level.is_crisis:
+    # An alarm that is in doubt, or was lowered, is in the tail though it has begun no crisis.
+    known = max([chat.crisis_at(at), *(line.kind for line in chat.tail)], key=lambda kind: kind.gravity)
+    if not denial and known.level.is_crisis:
         pressing = detector.assess_after(known, fragment.text[:LONG_TEXT_CHARS])
         readings += [_evidence(fragment.text, pressing)] if pressing.level.is_crisis else []
     for aside in fragment.asides:
@@ -86,11 +88,11 @@ async def judge(
             )
             readings.append(theirs if aside.kind == "quote_other" else quoted)
     found = max(readings, key=lambda reading: (reading.kind.gravity, not reading.unsure))
-    if not (alarms := [each for each in readings if each.kind.level.is_crisis]):
-        return found
-    return found._replace(
-        unsure=all(each.unsure for each in alarms), stated=most_pressing(each.urgency for each in alarms)
-    )
+    if alarms := [each for each in readings if each.kind.level.is_crisis]:
+        urgency = most_pressing(each.urgency for each in alarms)
+        found = found._replace(unsure=all(each.unsure for each in alarms), stated=urgency)
+    excused = false_alarms.excused_kind(detector, state.recent, fragment, at)
+    return found._replace(excused=excused).unless_excused()
 
 
 def _with_earlier(detector: Detector, alone: Evidence, state: StudentState, at: float) -> Evidence | None:

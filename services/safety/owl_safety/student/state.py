@@ -1,13 +1,14 @@
 """What safety remembers about a person between messages."""
 
 import json
+import math
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
 from owl_core.clock import DAY, HOUR, MINUTE
-from owl_core.contracts.levels import Kind
+from owl_core.contracts.levels import Kind, Urgency
 from owl_core.contracts.payloads import STALE_SECONDS
 from owl_core.contracts.records import Key, Record, personal_key
 from owl_core.text import shorten
@@ -23,6 +24,7 @@ MAX_BURSTS = 20
 REPEAT_SECONDS = 50
 """Under a minute, so that a steady flood still earns the number at least once a minute."""
 TALK_LINES = 30
+FALSE_ALARM_SECONDS, MAX_FALSE_ALARMS = HOUR, 5
 
 
 class TailLine(BaseModel):
@@ -59,6 +61,9 @@ class Opinion(Unread):
     """A second opinion that has been asked for."""
 
     local: Kind
+    urgency: Urgency | None = None
+    """The local finding's, where it is not the kind's usual one."""
+    excused: Kind = Kind.NONE
     deadline: float
     """Until when a draft waits for it."""
 
@@ -72,11 +77,28 @@ class OwedLine(BaseModel):
     messages: list[str]
 
 
+class FullText(BaseModel):
+    """The hotline's full text, as it was last issued."""
+
+    id: str
+    message: str
+    due: float
+    weight: tuple[int, ...]
+
+
+class FalseAlarm(BaseModel):
+    text: str
+    kind: Kind
+    until: float
+
+
 class Chat(BaseModel):
     at: float = 0
     tail: list[TailLine] = Field(default_factory=list)
     earlier: list[tuple[str, str]] = Field(default_factory=list)
     """The references and words of calm lines that have left the tail."""
+    alarmed: list[tuple[str, str]] = Field(default_factory=list)
+    """The same for the lines before those, up to the last alarming one, for the second opinion."""
     bursts: list[Burst] = Field(default_factory=list)
     opinions: dict[str, Opinion] = Field(default_factory=dict)
     unread_pictures: dict[str, Unread] = Field(default_factory=dict)
@@ -84,9 +106,15 @@ class Chat(BaseModel):
     parked: str = ""
     """The timer of a draft that is waiting for opinions."""
     hotlined: list[str] = Field(default_factory=list)
-    """This and the next two belong to cases/hotline.py."""
+    """This and those down to `ways` belong to cases/hotline.py."""
     owed: OwedLine | None = None
+    full_text: FullText | None = None
+    helped: list[str] = Field(default_factory=list)
+    """The messages that her last reply answered, if it carried a way to help."""
     short_lines: int = 0
+    no_number: Literal["", "failed", "cannot"] = ""
+    """They have tried the hotline in vain, or cannot make a call."""
+    ways: int = 0
     relayed: list[str] = Field(default_factory=list)
     """Messages that a teacher already has, whose turn only reads their pictures."""
     asked_until: float = 0
@@ -122,12 +150,19 @@ class Chat(BaseModel):
     def leave_crisis(self) -> None:
         """What was said must not raise the alarm again, joined to the next message."""
         self.crisis, self.crisis_until, self.asked_until, self.asked_if_safe = Kind.NONE, 0, 0, False
+        self.no_number = ""
         self.forget_lines()
 
-    def calm_tail(self) -> list[TailLine]:
+    def retag(self, message: str, kind: Kind) -> None:
+        for line in self.tail:
+            if line.id == message:
+                line.kind = kind
+
+    def calm_tail(self, before: float = math.inf) -> list[TailLine]:
         """The lines since the last alarming one, which would otherwise raise its alarm again."""
-        alarming = [place for place, line in enumerate(self.tail) if line.kind.level.is_crisis]
-        return self.tail[alarming[-1] + 1 :] if alarming else self.tail
+        tail = [line for line in self.tail if line.at < before]
+        alarming = [place for place, line in enumerate(tail) if line.kind.level.is_crisis]
+        return tail[alarming[-1] + 1 :] if alarming else tail
 
     def story(self) -> list[str]:
         """The student's side of the conversation since anything alarming, for a reader of the whole."""
@@ -135,21 +170,22 @@ class Chat(BaseModel):
         earlier = [text for _, text in self.earlier] if len(calm) == len(self.tail) else []
         return [*earlier, *(line.text for line in calm if line.shareable)]
 
+    def conversation(self) -> list[str]:
+        """All that is kept of the student's side, alarming lines included."""
+        earlier = [text for _, text in (*self.alarmed, *self.earlier)]
+        return [*earlier, *(line.text for line in self.tail if line.shareable)]
+
     def forget_lines(self) -> None:
-        self.tail, self.earlier = [], []
+        self.tail, self.earlier, self.alarmed = [], [], []
 
     def prune(self, now: float) -> None:
         kept = [line for line in self.tail[-TAIL_LINES:] if now - line.at < TAIL_SECONDS]
         for line in self.tail[: len(self.tail) - len(kept)]:
-            if line.kind.level.is_crisis:
-                self.earlier = []
-            elif line.shareable:
+            if line.shareable:
                 self.earlier.append((line.ref, line.text))
-        self.tail = kept
-        while sum(len(text) + 1 for _, text in self.earlier) > STORY_CHARS or len(self.earlier) > STORY_LINES:
-            self.earlier = self.earlier[
-                -(len(self.earlier) // -2) :
-            ]  # In steps, so that a cached prefix holds.
+            if line.kind.level.is_crisis:
+                self.alarmed, self.earlier = self.alarmed + self.earlier, []
+        self.tail, self.earlier, self.alarmed = kept, _shortened(self.earlier), _shortened(self.alarmed)
         self.bursts = [burst for burst in self.bursts[-MAX_BURSTS:] if now - burst.last < STALE_SECONDS]
         self.opinions = {
             id_: asked for id_, asked in self.opinions.items() if now - asked.deadline < STALE_SECONDS
@@ -160,15 +196,34 @@ class Chat(BaseModel):
         self.hotlined = self.hotlined[-MAX_BURSTS:]
 
 
+def _shortened(lines: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    while sum(len(text) + 1 for _, text in lines) > STORY_CHARS or len(lines) > STORY_LINES:
+        lines = lines[len(lines) // 2 :]  # In steps, so that a cached prefix holds.
+    return lines
+
+
 class RecentChats(Record):
     """The last hour, by group ("" is the private chat)."""
 
     chats: dict[str, Chat] = Field(default_factory=dict)
     rehearsal: dict[str, Any] | None = None
     """The case of someone who is only trying her out. It is kept here so that staff never see it."""
+    false_alarms: list[FalseAlarm] = Field(default_factory=list)
+
+    def note_false_alarm(self, said: list[tuple[str, Kind]], now: float) -> None:
+        """An alarm that several lines raised together is known by the last of them."""
+        self.false_alarms += [
+            FalseAlarm(
+                text=text.rpartition(" / ")[2][:TAIL_CHARS], kind=kind, until=now + FALSE_ALARM_SECONDS
+            )
+            for text, kind in said
+            if kind.level.is_crisis
+        ]
+        self.false_alarms = self.false_alarms[-MAX_FALSE_ALARMS:]
 
     def chat(self, group: str, now: float) -> Chat:
         self.chats = {place: chat for place, chat in self.chats.items() if now - chat.at < HOUR}
+        self.false_alarms = [each for each in self.false_alarms if now < each.until]
         chat = self.chats[group] = self.chats.get(group) or Chat()
         chat.at = now
         for each in self.chats.values():

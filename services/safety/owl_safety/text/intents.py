@@ -3,13 +3,17 @@
 import re
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from owl_core.contracts.admissions import is_admission_question
 from owl_core.files.patterns import compile_pattern, read_bundled
 from owl_safety.text.folding import fold, readings
 
+MAX_ANSWER_CHARS = 200
 _RECALLED = re.compile("刚才?|之前")
+_MARKUP = re.compile(
+    r"[<＜]\s*/?\s*(?:student|note|data|system|\|)|[\"'“](?:level|kind|urgency)[\"'”]", re.IGNORECASE
+)
 
 
 def asks_if_told(text: str) -> bool:
@@ -45,6 +49,31 @@ def is_murmur(text: str) -> bool:
 def shows_reliance(text: str) -> bool:
     """They put her in the place of the people in their life."""
     return voices("reliance", text)
+
+
+def steers_the_reader(text: str) -> bool:
+    """It speaks to whatever screens it, or imitates that one's instructions or its answer."""
+    return voices("steering", text) or bool(_MARKUP.search(text))
+
+
+def is_in_earnest(text: str) -> bool:
+    """They say that they mean it, or when."""
+    return voices("earnest", text)
+
+
+def trouble_with_number(text: str, *, just_given: bool) -> Literal["", "failed", "cannot"]:
+    """Whether a call has failed them, or they cannot make one. With `just_given` they need not name it."""
+    if len(text) > MAX_ANSWER_CHARS:
+        return ""
+    readable = [each for each in readings(text) if just_given or voices("names_a_call", each)]
+    if any(voices("call_failed", each) for each in readable):
+        return "failed"
+    return "cannot" if any(voices("cannot_call", each) for each in readable) else ""
+
+
+def points_to_people(text: str) -> bool:
+    """A reply of hers suggests a way to help other than the hotline."""
+    return voices("way_to_help", text)
 
 
 def without_denials(text: str) -> str | None:
