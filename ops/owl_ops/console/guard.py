@@ -100,7 +100,7 @@ async def _read_form(request: PageRequest, upload_bytes: int = 0) -> tuple[int, 
         fields = await http.post()
     except web.HTTPRequestEntityTooLarge:
         return 413, "file_too_large" if upload_bytes else "too_large"
-    except (ValueError, LookupError):
+    except (ValueError, LookupError, ConnectionError):
         return 400, "stale_form"
     request.form = {name: value for name, value in fields.items() if isinstance(value, str)}
     for field in (value for value in fields.values() if isinstance(value, web.FileField)):

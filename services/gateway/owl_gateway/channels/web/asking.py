@@ -14,7 +14,8 @@ from owl_core.contracts.payloads import Aside
 from owl_gateway.channels.web.presets import Preset
 from owl_gateway.text import MAX_MESSAGE_CHARS, storable
 
-BODY_SECONDS = 10
+BODY_SECONDS = 20
+"""Its wait for a turn at being read included."""
 REFUSALS = {
     "bad_client_id": (400, "Send X-Client-ID: 8 to 200 random ASCII characters, such as a UUID."),
     "bad_request": (400, 'Send a JSON object in UTF-8 with a "text" that is not empty, or a "preset".'),
@@ -75,6 +76,8 @@ async def read_body(request: web.Request) -> bytes:
             return await request.clone().read()
     except web.HTTPRequestEntityTooLarge:
         raise Refused("too_large") from None
+    except TimeoutError:
+        raise Refused("busy") from None
     except (OSError, web.RequestPayloadError):
         raise Refused("bad_request") from None
 

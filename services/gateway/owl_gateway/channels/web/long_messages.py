@@ -52,6 +52,6 @@ class LongMessages:
 
 
 def _is_short(request: web.Request) -> bool:
-    """A body that is compressed, or of no stated length, may turn out long."""
+    """A body of no stated length may turn out long."""
     length = request.content_length
-    return length is not None and length <= SHORT_BYTES and "Content-Encoding" not in request.headers
+    return length is not None and length <= SHORT_BYTES
