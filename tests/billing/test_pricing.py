@@ -7,6 +7,7 @@ from owl_billing.money import exact, from_units, rounded, to_units
 from owl_billing.pricing.prices import load_prices
 from owl_core.contracts.events import Tokens
 from owl_core.errors import FileFault
+from owl_ops.cli.commands.init import SMALL_PRESETS
 from tests.billing.books import beijing
 
 MILLION_EACH = Tokens(hit=10**6, miss=10**6, output=10**6)
@@ -74,6 +75,11 @@ def test_reasoning_is_not_charged_twice():
 def test_the_smallest_price_survives_the_ledgers_units(own):
     cost = own("models: {tiny: [{miss: 0.000001, output: 0}]}").price("tiny", NIGHT, Tokens(miss=3)).cny
     assert exact(from_units(to_units(cost))) == "0.000000000003"
+
+
+def test_every_model_that_set_up_offers_has_a_price():
+    prices = load_prices()
+    assert all(prices.price(model, NIGHT, MILLION_EACH).priced for _, model in SMALL_PRESETS.values())
 
 
 def test_an_unpriced_model_is_flagged_and_never_free():

@@ -185,6 +185,7 @@ async def test_a_call_cut_off_by_a_kill_is_recorded_and_the_turn_still_answered(
         ({"prompt_tokens": -1, "completion_tokens": "many"}, None),
         ({"prompt_tokens": 9, "completion_tokens": None, "total_tokens": 13}, Tokens(miss=9, output=4)),
         ({"prompt_tokens": None, "completion_tokens": 4, "total_tokens": 13}, Tokens(miss=9, output=4)),
+        ({"completion_tokens": None, "total_tokens": 13}, Tokens(miss=13)),
         ({"prompt_tokens": 0, "completion_tokens": 0}, None),
         (None, None),
     ],

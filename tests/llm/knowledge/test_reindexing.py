@@ -24,4 +24,4 @@ async def test_replies_go_on_from_the_old_index_while_an_upload_is_indexed(owl, 
         assert "6:20" not in str(model.calls()[-1])
     finally:
         release.set()
-    await eventually(lambda: owl.assembly.writer.library.search("早餐几点开始", with_standing_notes=True))
+    await eventually(lambda: owl.assembly.writer.library.search("早餐几点开始"))

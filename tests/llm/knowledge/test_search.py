@@ -12,8 +12,9 @@ from hypothesis import strategies as st
 from owl_llm.knowledge import library as library_module
 from owl_llm.knowledge.library import Library
 from owl_llm.knowledge.query import understand
-from owl_llm.settings import KnowledgeSettings
-from tests.llm.knowledge.shelves import book, library_of, titles_for
+from owl_llm.settings import EXAMPLE_DIR, KnowledgeSettings
+from tests.llm.knowledge.shelves import book, library_of, titles_for, write_folder
+from tests.support.model import newest
 
 RULES = "# 群规\n## 禁言\n晚上十一点以后全群禁言。\n"
 
@@ -59,10 +60,70 @@ async def test_a_book_is_found_by_its_name(example, message):
     assert await titles_for(example, message) == ["活着"]
 
 
-async def test_bare_words_search_only_where_the_caller_says_so(example):
-    assert await titles_for(example, "黑洞") == []
-    assert await titles_for(example, "黑洞", bare_words=True) == ["时间简史"]
-    assert await titles_for(example, "黑洞", books_only=True) == ["时间简史"]
+@pytest.mark.parametrize(
+    "message",
+    [
+        "换了学校，一个人都不认识，想找本书看看",
+        "刚搬家谁也不认识想看本书",
+        "练了半年琴还是没长进，有什么书可以推荐吗",
+        "有没有适合睡前看的书",
+        "推荐一本薄一点的书",
+        "能让人静下来的书有推荐吗",
+        "看完《时间机器》了，再推荐一本吧",
+        "坐火车要八个小时，看什么书好",
+        "生日快到了，给我挑本书",
+    ],
+)
+@pytest.mark.parametrize("size", [1, 2, 40])
+async def test_a_plain_request_always_gets_books(tmp_path, message, size):
+    library = library_of(
+        tmp_path, {"books.md": "".join(book(f"第{n}卷") for n in range(size)), "a.md": RULES}
+    )
+
+    passages = await library.search(message)
+    assert [passage.is_stand_in for passage in passages] == [True] * min(size, 3)
+
+
+async def test_a_book_that_shares_a_word_leads_and_one_already_read_is_not_the_only_offer(tmp_path, example):
+    shelf = "".join(book(f"第{n}卷") for n in range(9)) + book("新同桌", "一个转学生的第一年。")
+
+    assert (await titles_for(library_of(tmp_path, {"books.md": shelf}), "转学以后很不习惯，想看本书"))[
+        0
+    ] == "新同桌"
+    assert len(await titles_for(example, "小王子看完了，再推荐一本")) == 3
+    assert await titles_for(example, "我找不到语文书了") == []
+
+
+async def test_bare_words_are_a_search(example):
+    assert await titles_for(example, "黑洞") == ["时间简史"]
+    assert await titles_for(example, "活着") == ["活着"]
+
+
+async def test_a_schools_own_note_outranks_the_example(tmp_path):
+    files = {path.name: path.read_bytes() for path in EXAMPLE_DIR.glob("*.md")}
+    files["馆.md"] = (
+        "# 图书馆通知\n本学期起，凭校园卡到实验楼二层借书，每人每次三册，四周内归还，逾期暂停一个月。"
+    )
+    files["会.md"] = "# 读书会\n《小王子》读书会在周三中午。"
+    files["单.md"] = "# 寒假书目\n高一年级读《乡土中国》。"
+    library = library_of(tmp_path, files)
+
+    async def found(message):
+        return [passage.file for passage in await library.search(message)]
+
+    assert await found("去哪里借书") == ["馆.md"]
+    assert await found("小王子读书会是哪天") == ["会.md", "books.md"]
+    assert await found("寒假推荐看什么书") == ["单.md", "books.md", "books.md"]
+    assert "示例" not in library.standing_notes()
+
+
+async def test_a_student_is_given_what_a_search_finds(start, model, tmp_path):
+    owl = await start(knowledge__dir=write_folder(tmp_path, {"a.md": "# 通知\n运动会时间是4月9日。"}))
+    model.chat = "是4月9日[1]。"
+
+    assert await owl.ask("运动会时间") == ["是4月9日（来源：通知）。"]
+    (passage,) = await owl.assembly.writer.library.search("运动会时间")
+    assert passage.text in newest(model.calls()[0])
 
 
 async def test_a_topic_of_one_character_is_found(tmp_path):
@@ -89,7 +150,7 @@ async def test_an_unfinished_book_is_never_offered(tmp_path, read):
 async def test_a_caution_does_not_attract_the_reader_it_warns_off(tmp_path):
     library = library_of(tmp_path, {"books.md": book("甲").replace("提醒：无", "提醒：失恋时别读")})
 
-    assert await titles_for(library, "失恋了看什么书") == []
+    assert await titles_for(library, "有没有讲失恋的书") == []
 
 
 async def test_a_follow_up_searches_with_the_turn_before(example):
@@ -108,10 +169,9 @@ async def test_a_follow_up_searches_with_the_turn_before(example):
 )
 async def test_admission_policy_finds_nothing(tmp_path, query):
     library = library_of(tmp_path, {"a.md": "# 清华北大\n高考 强基 计划 分数 政策", "books.md": book("计划")})
-    options = {"with_standing_notes": True, "bare_words": True}
 
-    assert await library.search(query, **options) == []
-    assert await library.search("那这个呢", previous=query, **options) == []
+    assert await library.search(query) == []
+    assert await library.search("那这个呢", previous=query) == []
 
 
 async def test_admission_policy_in_a_note_reaches_no_prompt(tmp_path):
@@ -119,15 +179,14 @@ async def test_admission_policy_in_a_note_reaches_no_prompt(tmp_path):
     library = library_of(tmp_path, {"a.md": note})
 
     assert library.standing_notes() == "通知 > 讲座\n周五在礼堂。"
-    assert await library.search("清华", with_standing_notes=True, bare_words=True) == []
+    assert await library.search("清华") == []
 
 
-async def test_short_notes_stand_in_the_prompt_and_are_not_repeated_as_passages(tmp_path):
+async def test_short_notes_stand_in_the_prompt_and_are_found_too(tmp_path):
     library = library_of(tmp_path, {"rules.md": RULES, "books.md": book("甲")})
 
     assert library.standing_notes() == "群规 > 禁言\n晚上十一点以后全群禁言。"
-    assert await library.search("几点禁言") == []
-    (passage,) = await library.search("几点禁言", with_standing_notes=True)
+    (passage,) = await library.search("几点禁言")
     assert (passage.source, passage.title, passage.file, passage.line) == ("群规", None, "rules.md", 2)
 
 
@@ -153,7 +212,7 @@ async def test_dates_filter_before_ranking(tmp_path, monkeypatch, day, is_valid)
     library.titles()  # The next day must not be served from today's view.
     monkeypatch.setattr(library_module, "today", lambda: date(2027, 1, day))
 
-    assert bool(await library.search("几点禁言", with_standing_notes=True)) == is_valid
+    assert bool(await library.search("几点禁言")) == is_valid
     assert bool(library.standing_notes()) == is_valid
     assert ("甲" in library.titles()) == is_valid
     assert await titles_for(library, "远方", books_only=True, limit=1) == ["甲" if is_valid else "乙"]
@@ -171,7 +230,7 @@ async def test_links_are_followed_one_step(tmp_path, link):
         "books.md": book("甲", read="在读"),
         "../secret.md": "文件夹外面。",
     }
-    passages = await library_of(tmp_path, files).search("被禁言怎么办", with_standing_notes=True)
+    passages = await library_of(tmp_path, files).search("被禁言怎么办")
 
     assert [(passage.file, passage.line) for passage in passages] == [("a.md", 1), ("more/b.md", 4)]
     assert "被禁言了看这里。" in passages[0].text

@@ -129,9 +129,7 @@ async def _search(query: str, previous: str, limit: int) -> list[Passage]:
                 await library.build_vectors(meter)
         except EndpointDown as error:
             click.echo(f"Searching without vectors: {error}.", err=True)
-        return await library.search(
-            query, previous=previous, limit=limit, with_standing_notes=True, bare_words=True, meter=meter
-        )
+        return await library.search(query, previous=previous, limit=limit, meter=meter)
 
 
 async def _score(file: Path | None) -> dict[str, RetrievalReport]:

@@ -122,7 +122,7 @@ class KnowledgePages:
         by_words = settings.model_copy(update={"embeddings_base_url": None, "rerank_base_url": None})
         async with self._heavy:
             library = await asyncio.to_thread(Library, by_words, request.settings.data_dir)
-            found = await library.search(request.typed("question"), with_standing_notes=True, bare_words=True)
+            found = await library.search(request.typed("question"))
         return await self.show(request, found=found)
 
     async def original(self, request: PageRequest) -> web.StreamResponse:

@@ -17,6 +17,10 @@ models:
       peak: {hit: 0.30, miss: 9, output: 27}
   glm-4.7-flash: # Zhipu lists it among its free models.
     - {hit: 0, miss: 0, output: 0}
+  # Beijing region, for requests of up to 32,000 tokens, with the implicit cache. Source: Alibaba's list price as
+  # recorded in github.com/anomalyco/models.dev, providers/alibaba-cn, converted back at the rate stated there.
+  qwen3.7-flash:
+    - {hit: 0.04, miss: 0.2, output: 0.8}
   deepseek-search:
     - per_request: 0.005
   searxng:

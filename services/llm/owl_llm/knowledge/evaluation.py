@@ -86,9 +86,7 @@ async def evaluate(
     names = {(chunk.file, chunk.line): _names(chunk) for chunk in chunks}
     outcomes = []
     for case in cases:
-        passages = await library.search(
-            case.query, previous=case.previous, with_standing_notes=True, meter=meter
-        )
+        passages = await library.search(case.query, previous=case.previous, meter=meter)
         found = {name for passage in passages for name in names.get((passage.file, passage.line), ())}
         is_right = not found.isdisjoint(map(squeeze, case.expect)) if case.expect else not passages
         outcomes.append(QueryResult(case, passages, is_right))

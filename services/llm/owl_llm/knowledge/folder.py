@@ -1,5 +1,6 @@
 """Reads every Markdown file of the knowledge folder, and the uploads."""
 
+import filecmp
 import os
 from dataclasses import replace
 from itertools import islice
@@ -12,6 +13,7 @@ from owl_llm.knowledge.notes import read_note
 from owl_llm.knowledge.passage import Chunk
 from owl_llm.knowledge.topics import read_uploads
 from owl_llm.knowledge.uploads import Uploads
+from owl_llm.settings import EXAMPLE_DIR
 
 SHELF_FILE = "books.md"
 MAX_ENTRIES = 2_000
@@ -54,7 +56,10 @@ def read_own_files(folder: Path, uploads: Path | None) -> tuple[list[Chunk], Pro
     for path in paths:
         read = read_books if path.name.lower() == SHELF_FILE else read_note
         try:
-            chunks += read(path, path.relative_to(folder).as_posix(), findings)
+            name = path.relative_to(folder).as_posix()
+            found = read(path, name, findings)
+            is_example = (EXAMPLE_DIR / name).is_file() and filecmp.cmp(path, EXAMPLE_DIR / name)
+            chunks += [replace(chunk, is_example=is_example) for chunk in found]
         except FileFault as fault:
             findings.faults.append(fault)
         if len(chunks) > MAX_CHUNKS:

@@ -31,8 +31,10 @@ class Day:
     date: date
     books: frozenset[int]
     notes: frozenset[int]
-    uploaded: frozenset[int]
-    """Searched even when they stand in the prompt, so that a reply can cite them."""
+    own_notes: frozenset[int]
+    """Those that the school wrote or uploaded, as against the bundled example's."""
+    reading_lists: tuple[int, ...]
+    """Those of them that tell students what to read."""
     everything: frozenset[int]
     titles: frozenset[str]
     standing_notes: str
@@ -69,12 +71,16 @@ class Index:
         if self._day is None or self._day.date != today:
             valid = {number: chunk for number, chunk in enumerate(self.chunks) if chunk.validity.holds(today)}
             titles = {number: chunk.title for number, chunk in valid.items() if chunk.title}
-            notes = "\n\n".join(chunk.text for chunk in valid.values() if not chunk.title)
+            own = {n: chunk for n, chunk in valid.items() if not chunk.title and not chunk.is_example}
+            notes = "\n\n".join(chunk.text for chunk in (own or valid).values() if not chunk.title)
             self._day = Day(
                 date=today,
                 books=frozenset(titles),
                 notes=frozenset(valid.keys() - titles.keys()),
-                uploaded=frozenset(number for number, chunk in valid.items() if chunk.original),
+                own_notes=frozenset(own),
+                reading_lists=tuple(
+                    n for n, chunk in own.items() if words.READING_LIST.search(chunk.searchable)
+                ),
                 everything=frozenset(valid),
                 titles=frozenset(titles.values()),
                 standing_notes=notes if len(notes) < MAX_STANDING_CHARS else "",
@@ -99,17 +105,28 @@ class Index:
         return list(dict.fromkeys(number for key, number in sorted(found, key=lambda hit: -len(hit[0]))))
 
     def any_books(self, query: Query, day: Day) -> list[int]:
-        """For a request with no topic. The pick changes daily, so the whole shelf gets its turn."""
+        """For a request that no book matches: those that share a word with it, then a daily pick."""
         books = sorted(day.books)
         if genre := words.GENRES.search(query.text):
             books = [number for number in books if genre[0] in self.chunks[number].searchable] or books
-        return random.Random(f"{day.date}{query.text}").sample(books, min(CANDIDATES, len(books)))
+        picked = random.Random(f"{day.date}{query.text}").sample(books, min(CANDIDATES, len(books)))
+        return list(dict.fromkeys([*best(self._keywords.scores(query.runs, day.books)), *picked]))
+
+    def own_first(self, found: dict[int, float], day: Day) -> dict[int, float]:
+        """Where the school's own note fits, the example's notes go, and its books come last."""
+        if day.own_notes.isdisjoint(found):
+            return found
+        kept = [number for number in found if number in day.books or number in day.own_notes]
+        return {number: found[number] for number in sorted(kept, key=lambda n: self.chunks[n].is_example)}
 
     def matches(self, query: Query, among: frozenset[int], min_coverage: float) -> list[int]:
         """Keyword matches above the floor, best first."""
         scores = self._keywords.scores(query.runs, among)
         found = [number for number in best(scores) if self._covers(query, number, min_coverage)]
-        return [number for number in found if scores[number] >= MIN_SHARE_OF_BEST * scores[found[0]]]
+        # The best of the school's own sets the bar, so that an example cannot push it out.
+        bar = next((scores[number] for number in found if not self.chunks[number].is_example), None)
+        bar = MIN_SHARE_OF_BEST * (bar or max(map(scores.__getitem__, found), default=0))
+        return [number for number in found if scores[number] >= bar]
 
     def nearest(self, query: Query, cosines: dict[int, float], floor: float, lead: float) -> list[int]:
         """Matches by meaning, best first. Shared characters tip a close call."""
@@ -170,7 +187,7 @@ class Index:
 def _means_the_book(key: str, said: str, quoted: list[str], intent: Intent) -> bool:
     if holders := [title for title in quoted if key in title]:
         return key in holders  # 《活着本来单纯》 is not 《活着》.
-    if len(key) > MAX_EVERYDAY_TITLE_CHARS or (key == said and intent in (Intent.WORDS, Intent.BOOKS)):
+    if len(key) > MAX_EVERYDAY_TITLE_CHARS or (key == said and intent is not Intent.QUESTION):
         return True
     before, _, after = said.partition(key)
     return bool(words.BEFORE_A_TITLE.search(before) or words.AFTER_A_TITLE.match(after))

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import re
 from datetime import date, datetime
+from itertools import islice
 from pathlib import Path
 
 from owl_core.clock import BEIJING
@@ -57,26 +58,26 @@ class Library:
         previous: str = "",
         limit: int = 3,
         books_only: bool = False,
-        with_standing_notes: bool = False,
-        bare_words: bool = False,
         meter: Meter | None = None,
     ) -> list[Passage]:
-        """The passages that fit, often none. Without a meter nothing is paid for: keywords answer.
+        """The passages that fit, often none, for a turn, a command and the console alike.
 
+        Without a meter nothing is paid for: keywords answer.
         `books_only` also says that books were asked for, so `query` may be a bare topic.
-        `bare_words` is for a search box: in a chat, 谢谢爷爷 is not a search for 爷爷.
         """
-        if (asked := understand(query, previous, books_only=books_only, bare_words=bare_words)) is None:
+        if (asked := understand(query, previous, books_only=books_only)) is None:
             return []
         index = self._index()
         day = index.on(today())
-        among = day.everything if with_standing_notes or not day.standing_notes else day.books | day.uploaded
-        among = day.books if books_only else among
-        found = await self._find(asked, index, day, among, meter)
-        chosen = index.choose(found, min(max(limit, 1), MAX_PASSAGES))
+        among = day.books | day.own_notes if asked.intent is Intent.BOOKS else day.everything
+        among, limit = day.books if books_only else among, min(max(limit, 1), MAX_PASSAGES)
+        found = index.own_first(await self._find(asked, index, day, among, meter), day)
+        if asked.intent is Intent.BOOKS and (not asked.clauses or asked.wants_any_book):
+            found = _with_books(found, asked, index, day, among, limit)
+        chosen = index.choose(found, limit)
         for number, score in list(chosen.items()):
             for linked in index.linked(asked, number, among):
-                if len(chosen) < min(limit, MAX_PASSAGES):
+                if len(chosen) < limit:
                     chosen.setdefault(linked, score / 2)
         return [index.chunks[number].passage(score) for number, score in chosen.items()]
 
@@ -141,12 +142,11 @@ class Library:
     async def _find(
         self, query: Query, index: Index, day: Day, among: frozenset[int], meter: Meter | None
     ) -> dict[int, float]:
-        if named := index.named(query, day):
+        named = index.named(query, day)
+        if query.intent is Intent.TALK or not query.clauses:
             return fuse(named)
-        if query.intent is Intent.TALK:
-            return {}
-        if not query.clauses:
-            return fuse(index.any_books(query, day)) if query.intent is Intent.BOOKS else {}
+        if named:  # A notice may be about that book: a reading club's, or the term's set text.
+            return fuse([*named, *index.matches(query, among & day.own_notes, self._settings.min_coverage)])
         by_words = index.matches(query, among, self._settings.min_coverage)
         if meter is None or query.is_personal:
             return fuse(by_words)
@@ -189,3 +189,16 @@ class Library:
             return found
         floor = self._settings.min_rerank_score
         return best_first({numbers[at]: score for at, score in scores.items() if score >= floor})
+
+
+def _with_books(
+    found: dict[int, float], query: Query, index: Index, day: Day, among: frozenset[int], limit: int
+) -> dict[int, float]:
+    """Sees that a plain request has books to choose from, besides any that it names as already read."""
+    named = index.named(query, day)
+    notes = {number: score for number, score in found.items() if number not in day.books}
+    books = {number: score for number, score in found.items() if number in day.books}
+    if not books.keys() - named:
+        books |= {number: 0 for number in index.any_books(query, day) if number not in books}
+    lists = dict.fromkeys((number for number in day.reading_lists if number in among), 1.0)
+    return dict(islice((notes or lists).items(), min(1, limit - 1) if books else limit)) | books

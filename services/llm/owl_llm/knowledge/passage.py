@@ -14,8 +14,13 @@ class Passage:
     file: str
     line: int
     score: float
+    """0 for a book that is offered although it did not match."""
     original: str | None = None
     """The uploaded file that it rests on, relative to the folder of uploads."""
+
+    @property
+    def is_stand_in(self) -> bool:
+        return bool(self.title) and not self.score
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +50,8 @@ class Chunk:
     author: str = ""
     original: str | None = None
     is_topic: bool = False
+    is_example: bool = False
+    """It came with OWL, so anything of the school's own goes before it."""
 
     def passage(self, score: float) -> Passage:
         text = self.text if len(self.text) <= MAX_PASSAGE_CHARS else self.text[: MAX_PASSAGE_CHARS - 1] + "…"

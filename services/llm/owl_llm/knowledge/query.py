@@ -11,6 +11,7 @@ from owl_llm.knowledge.keywords import RUN
 
 MAX_QUERY_CHARS = 400
 MAX_FOLLOW_UP_CHARS = 20
+MAX_SEARCH_WORDS_CHARS = 30
 EDGE_CLAUSES = 5  # A long message asks at its start or its end.
 
 _CLAUSE_END = re.compile(r"[,.!?;。、\n~…]+")
@@ -41,18 +42,20 @@ class Query:
         return " ".join(self.runs) if self.intent is Intent.BOOKS else self.text
 
     @property
+    def wants_any_book(self) -> bool:
+        return self.intent is Intent.BOOKS and any(map(_asks_for_any_book, _CLAUSE_END.split(self.text)))
+
+    @property
     def quoted(self) -> list[str]:
         return [squeeze(title) for title in _QUOTED.findall(self.text)]
 
 
-def understand(
-    message: str, previous: str = "", *, books_only: bool = False, bare_words: bool = False
-) -> Query | None:
+def understand(message: str, previous: str = "", *, books_only: bool = False) -> Query | None:
     """None for a question about admission policy, which is never searched."""
     text = fold(message[:MAX_QUERY_CHARS]).strip()
     if is_about_admission(text):
         return None
-    query = _query(text, Intent.BOOKS if books_only else _intent(text, bare_words))
+    query = _query(text, Intent.BOOKS if books_only else _intent(text))
     if not previous.strip() or len(text) > MAX_FOLLOW_UP_CHARS or query.quoted:
         return query
     points_back = _points_back(query)
@@ -66,12 +69,29 @@ def understand(
     return replace(before, text=f"{before.text}\n{text}", intent=intent)
 
 
-def _intent(text: str, bare_words: bool) -> Intent:
+def _intent(text: str) -> Intent:
     if words.WANTS_BOOK.search(words.NOT_BOOKS.sub("□", text)) or words.ASKS_TO_READ.search(text):
         return Intent.BOOKS
     if words.QUESTION.search(text) and not words.ABOUT_HER.match(text):
         return Intent.QUESTION
-    return Intent.WORDS if bare_words and not words.TALK.search(text) else Intent.TALK
+    is_talk = len(text) > MAX_SEARCH_WORDS_CHARS or words.TALK.search(text) or words.FEELINGS.search(text)
+    return Intent.TALK if is_talk else Intent.WORDS
+
+
+def _asks_for_any_book(clause: str) -> bool:
+    """True for 想看本书 and 有没有适合睡前看的书. No other book serves a subject, as in 讲做菜的书."""
+    clause = words.NOT_BOOKS.sub("□", clause) if not words.ASKS_TO_READ.search(clause) else clause
+    if not (asking := words.REQUEST.search(clause)):
+        return False
+    book = words.A_BOOK.search(clause, asking.end())
+    if not book and not words.WANTS_BOOK.search(clause) and not asking[0].startswith(("推荐", "安利")):
+        return False
+    subject = clause[asking.end() : book.start() if book else None]
+    if not book and (before := re.match(rf"(.*)的(?:{words.A_BOOK.pattern})", clause[: asking.start()])):
+        subject = before[1]
+    return not _topic(subject, Intent.BOOKS) or bool(
+        words.FOR_A_READER.search(subject) or words.FEELINGS.search(subject)
+    )
 
 
 def _query(text: str, intent: Intent) -> Query:
@@ -96,6 +116,7 @@ def _topic(clause: str, intent: Intent) -> tuple[str, ...]:
 
 
 def _points_back(query: Query) -> bool:
+    asks = query.intent in (Intent.QUESTION, Intent.BOOKS)
     if words.THAT_BOOK.search(query.text):
-        return query.intent is not Intent.TALK or not query.clauses
-    return query.intent is not Intent.TALK and not query.clauses and bool(words.THAT_THING.search(query.text))
+        return asks or not query.clauses
+    return asks and not query.clauses and bool(words.THAT_THING.search(query.text))

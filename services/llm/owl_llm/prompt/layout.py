@@ -122,7 +122,10 @@ def _passages(passages: Sequence[Passage]) -> list[Layer]:
     if not passages:
         return []
     found = fences.data("passages", numbered(passages))
-    return [Layer("passages", f"{found}\n{fences.instruction(note('passages'))}")]
+    advice = note("passages") + (
+        note("unmatched_books") if any(each.is_stand_in for each in passages) else ""
+    )
+    return [Layer("passages", f"{found}\n{fences.instruction(advice)}")]
 
 
 def numbered(passages: Sequence[Passage], first: int = 1) -> str:
