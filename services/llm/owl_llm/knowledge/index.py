@@ -21,7 +21,7 @@ MIN_SHARE_OF_NEAREST = 0.85
 CHARACTER_BONUS = 0.3
 MAX_EVERYDAY_TITLE_CHARS = 2
 # The coverage that a note needs when the message asked for a book or spoke of a feeling, and that
-# the example's notes always need.
+# the example's notes and a book that nobody asked for always need.
 CLOSE_COVERAGE = 0.75
 
 
@@ -178,7 +178,7 @@ class Index:
             return any(self._keywords.coverage(runs, number) >= floor for runs in clauses)
         if chunk.title and query.intent is not Intent.WORDS:
             return False  # Nobody asked for a book, or they named one that is not on the shelf.
-        if query.intent is Intent.BOOKS or query.is_personal or (chunk.is_example and not chunk.title):
+        if query.intent is Intent.BOOKS or query.is_personal or chunk.is_example or chunk.title:
             floor = max(floor, CLOSE_COVERAGE)
         elif _names_heading(query, chunk):
             floor /= 2
