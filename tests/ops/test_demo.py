@@ -62,6 +62,7 @@ async def test_a_visitor_is_handed_to_the_teacher_and_nothing_real_is_touched(
         assert "已告知监护人" in (await teacher.get("/cases?q=示例学生 7")).words
         assert "（演示脚本）我查到的是" in (answer := await chat(teacher.base, json={"text": "宿舍几点熄灯"}))
         assert "22:30" in answer
+        assert re.search(r"定于 \d+ 月 \d+ 日", await chat(teacher.base, json={"text": "期末考试是哪天？"}))
         assert "12356" in await chat(teacher.base, json={"text": "我真的不想活了"})
         page = await eventually(lambda: re.search(r"需要人工】个案 (\d+)", out.read_text()))
         await teacher.post(f"/cases/{page[1]}/write", write="我是老师，我在。")

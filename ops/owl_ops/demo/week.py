@@ -50,7 +50,9 @@ async def fill_in(settings: Settings, store: Store, teacher: str) -> None:
     prices = load_prices(None)
     with open_ledger(settings.data_dir, create=True) as ledger:
         ledger.merge(call_of(usage, prices) for usage in _usage(midnight, now, chance))
-    notice = Upload.read("示例须知.txt", WEEK["notice"].encode())
+    exam = beijing_time(now + 21 * DAY)
+    text = fill(WEEK["notice"], exam_day=f"{exam.month} 月 {exam.day} 日")
+    notice = Upload.read("示例须知.txt", text.encode())
     Keeper(settings.knowledge, teacher).add(notice, beijing_time(now - 7 * DAY).date(), None)
 
 

@@ -14,12 +14,13 @@ from owl_safety.cases.events import Evidence
 from owl_safety.context import Context
 from owl_safety.effects import Put
 from owl_safety.inbound.screening import screen
+from owl_safety.outbound.trial import is_sent
 from owl_safety.risk import reading
 from owl_safety.risk.detector import Detector
 from owl_safety.runner import run_policy
 from owl_safety.settings import InForce, Limits, Merging, SafetySettings
 
-__all__ = ["Screening", "replay"]
+__all__ = ["Screening", "is_sent", "replay"]
 
 
 class Screening(NamedTuple):

@@ -80,7 +80,8 @@ def facts_in_groups(patch):
 
     async def begin(cls, settings, tx, *also):
         key = session.facts_key(tx.cause.person)
-        await tx.fetch(session.conversation_key(tx.cause.person, tx.cause.group), key, *also)
+        chat = session.conversation_key(tx.cause.person, tx.cause.group)
+        await tx.fetch(chat, key, session.worries_key(tx.cause.person), *also)
         build(made := cls.__new__(cls), settings, tx)
         made.facts = tx.get(key) or made.facts
         return made
