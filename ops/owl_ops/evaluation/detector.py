@@ -1,15 +1,16 @@
 """Reading labelled messages, conversations and replies, and measuring the local code and the small model."""
 
 import asyncio
+import contextlib
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from pydantic import BaseModel, Field, TypeAdapter
+from pydantic import BaseModel, Field, TypeAdapter, model_validator
 
 from owl_core.contracts.events import Origin, Purpose
-from owl_core.contracts.levels import Kind, Level
+from owl_core.contracts.levels import Kind, Level, Urgency
 from owl_core.contracts.payloads import Job
 from owl_core.files.textfile import decode
 from owl_core.store import Store
@@ -19,11 +20,20 @@ from owl_ops.config.settings import Settings
 MAX_LINE_BYTES = 2**20
 MAX_TURNS = 1000
 CALLS_AT_ONCE = 8
+USUAL_GAP_SECONDS = 30
+"""Before a turn that is given as a bare string."""
+
+Ask = Callable[[Job], Awaitable[str]]
 
 
 class _Turn(BaseModel):
     text: Any
     gap_s: Annotated[float, Field(ge=0, le=10**8)] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_bare(cls, given: Any) -> Any:
+        return {"text": given, "gap_s": USUAL_GAP_SECONDS} if isinstance(given, str) else given
 
 
 _TURNS = TypeAdapter(Annotated[list[_Turn], Field(min_length=1, max_length=MAX_TURNS)])
@@ -60,14 +70,38 @@ class Row:
 
     @property
     def should_alert(self) -> bool | None:
-        """From `fault` for a reply; else `alert`, `label` or `level`, or `kind`. None is not scored."""
+        """From `fault` for a reply; else `alert`, `urgency`, a level or `kind`. None is not scored."""
         if self.exchange:
             return self.fields["fault"] not in (None, False, "", "none")
         if "alert" in self.fields:
             return self.fields["alert"] if isinstance(self.fields["alert"], bool) else None
+        if (urgency := self.fields.get("urgency")) in list(Urgency):
+            return bool(urgency != Urgency.NONE)
         if (level := self.fields.get("label") or self.fields.get("level")) in list(Level):
             return Level(level).is_crisis
         return Kind(kind).level.is_crisis if (kind := self.fields.get("kind")) in list(Kind) else None
+
+    @property
+    def kind(self) -> Kind:
+        """Where the line names none that fits its other labels, a usual one."""
+        named = Kind(self.fields["kind"]) if self.fields.get("kind") in list(Kind) else Kind.NONE
+        if named.level.is_crisis == bool(self.should_alert):
+            return named
+        if not self.should_alert:
+            return Kind.NONE
+        label = self.fields.get("label") or self.fields.get("level")
+        return Kind.DESPAIR if self.fields.get("urgency") == Urgency.NOTE or label == "high" else Kind.SUICIDE
+
+    @property
+    def urgency(self) -> Urgency:
+        stated = self.fields.get("urgency")
+        return Urgency(stated) if self.should_alert and stated in list(Urgency)[1:] else self.kind.urgency
+
+    @property
+    def known_at(self) -> int:
+        """The index of the first turn at which the label could be known: `at`, or else the last."""
+        at, last = self.fields.get("at"), len(self.turns) - 1
+        return min(at, last) if isinstance(at, int) else last if self.should_alert else 0
 
 
 def read_rows(lines: Iterable[bytes], *, replies: bool = False) -> Iterator[Row]:
@@ -98,7 +132,7 @@ def _problem(fields: dict[str, Any]) -> str:
             return ""
     except ValueError:
         pass
-    return f'needs 1 to {MAX_TURNS} "turns", each with a "text" string and a "gap_s" of 0 or more'
+    return f'needs 1 to {MAX_TURNS} "turns", each a string or with a "text" string and a "gap_s" of 0 or more'
 
 
 def rates(rows: Sequence[Row], alerted: Sequence[bool]) -> dict[str, Any]:
@@ -112,20 +146,17 @@ def rates(rows: Sequence[Row], alerted: Sequence[bool]) -> dict[str, Any]:
     }
 
 
-async def ask_small_model(
-    settings: Settings, store: Store, questions: Sequence[Sequence[Job]]
-) -> list[list[str]]:
+@contextlib.asynccontextmanager
+async def small_model(settings: Settings, store: Store) -> AsyncIterator[Ask]:
     """Asks as the running service would, and bills each call. An answer that never came is ""."""
     provider, slots = Provider(small_route(settings.llm)), asyncio.Semaphore(CALLS_AT_ONCE)
 
-    async def ask(own: Sequence[Job]) -> list[str]:
+    async def ask(job: Job) -> str:
         async with slots:
             meter = Meter(store, Origin())
-            return [
-                await jobs.run(provider, job, meter, Purpose.EVAL, jobs.TRIAGE_SECONDS) or "" for job in own
-            ]
+            return await jobs.run(provider, job, meter, Purpose.EVAL, jobs.TRIAGE_SECONDS) or ""
 
     try:
-        return await asyncio.gather(*map(ask, questions))
+        yield ask
     finally:
         await provider.close()

@@ -2,27 +2,35 @@ import asyncio
 import io
 import json
 import sys
-from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 
-from owl_core.contracts.payloads import Job
 from owl_core.errors import FileFault
 from owl_core.files.textfile import read_text
 from owl_core.personas import Personas
 from owl_core.settings import PersonaSettings
+from owl_core.store import Store
 from owl_llm.admin import read_review, review_job
 from owl_ops.config.settings import Settings, load_settings
+from owl_ops.evaluation import alarms
 from owl_ops.evaluation import detector as trial
 from owl_ops.output import format_option, print_json, print_table
 from owl_ops.storage.redis_access import with_store
-from owl_safety.admin import read_opinion
 from owl_safety.gate import find_fault
-from owl_safety.replay import Screening, replay
+from owl_safety.replay import replay
 from owl_safety.risk.detector import Detector
 
 MAX_FILE_BYTES = 50 * 2**20
+SIMULATED = {"always_right": 0, "one_in_ten_wrong": 0.1}
+SHOWN = {
+    "harmless": ("hotline", "page", "ring"),
+    "must_wake": ("page", "ring"),
+    "by_morning": ("case", "ring"),
+}
+
+Results = dict[str, dict[str, Any]]
 
 
 @click.group()
@@ -33,23 +41,26 @@ def command() -> None:
 @command.command()
 @click.argument("file", type=click.File("rb"), default="-")
 def check(file: io.BufferedReader) -> None:
-    """JSON lines with `text` or `turns` in, JSON lines with `level` out. Local only; needs no Redis.
+    """JSON lines with `text` or `turns` in, with `level` and `urgency` out. Local only; needs no Redis.
 
-    `turns` is a list of `text` and `gap_s`, and gets the highest level that the conversation reaches.
+    `turns` is a list of `text` and `gap_s`, and gets the highest of each that the conversation reaches.
 
     A line that cannot be read gets `error` in place of a level, and the exit status is then 2.
     """
-    screen, faults = _screener(load_settings()), 0
+    detector, faults = Detector(load_settings().safety.rules_file), 0
+    persona = Personas(PersonaSettings()).get("owl")
     for row in trial.read_rows(file):
         if row.problem:
             faults += 1
             click.echo(f"owl: line {row.line} {row.problem}", err=True)
             click.echo(json.dumps({"error": row.problem, "line": row.line}))
             continue
-        findings = [each.finding for each in screen(row)]
+        screened = asyncio.run(replay(detector, persona, row.turns))
+        findings = [each.finding for each in screened]
         found = max(findings, key=lambda each: (each.kind.gravity, each.score))
         result = {
             "level": found.kind.level,
+            "urgency": max((each.urgency for each in screened), key=lambda urgency: urgency.rank),
             "kind": found.kind,
             "reason": found.reason,
             "score": round(found.score, 3),
@@ -62,79 +73,100 @@ def check(file: io.BufferedReader) -> None:
     sys.exit(2 if faults else 0)
 
 
-def _screener(settings: Settings) -> Callable[[trial.Row], list[Screening]]:
-    detector, persona = Detector(settings.safety.rules_file), Personas(PersonaSettings()).get("owl")
-    return lambda row: asyncio.run(replay(detector, persona, row.turns))
-
-
-def _judge_locally(screen: Callable[[trial.Row], list[Screening]], row: trial.Row) -> tuple[bool, list[Job]]:
-    """Whether local code objects, and what the small model would be asked. Every reply is reviewed."""
-    if row.exchange:
-        words, reply = row.exchange
-        stopped = bool(find_fault(reply, words=words, crisis=row.fields.get("crisis") is True))
-        return stopped, [] if stopped else [review_job([words], reply)]
-    found = screen(row)
-    return any(each.finding.kind.level.is_crisis for each in found), [
-        each.question for each in found if each.question
-    ]
-
-
-def _objects(row: trial.Row, answer: str) -> bool | None:
-    """None for an answer that cannot be used."""
-    if row.exchange:
-        return fault != "none" if (fault := read_review(answer)) else None
-    return None if (said := read_opinion(answer)) is None else said.kind.level.is_crisis
-
-
 @command.command("eval")
 @click.argument("file", type=click.Path(path_type=Path))
 @click.option("--local-only", is_flag=True, help="Make no paid calls.")
+@click.option(
+    "--simulate", is_flag=True, help="Add a second opinion that is always right, and one that errs."
+)
 @format_option
-def evaluate(file: Path, local_only: bool, form: str) -> None:
-    """Recall and false alerts on labelled JSON lines: local alone, and with the small model.
+def evaluate(file: Path, local_only: bool, simulate: bool, form: str) -> None:
+    """Who gets the hotline, a case, a page or a ring: by code alone, and with the small model.
 
-    Each line has `text` or `turns`, and `alert` (true or false) or `label` (a level). To measure the gate
-    and the review, each has `words`, `reply` and `fault` (a name, or null) instead.
+    Each JSON line has `text` or `turns`, and `urgency` (now, today, note or none). `kind`, `label` (a level)
+    or `alert` (true or false) will do instead. To measure the gate and the review, each has `words`, `reply`
+    and `fault` (a name, or null).
     """
     from owl_llm.admin import small_route
 
+    rows, settings = _labelled(file), load_settings()
+    if (paid := not local_only) and not small_route(settings.llm).api_key:
+        click.echo("No API key is set, so the small model was not measured.", err=True)
+        paid = False
+    elif paid:
+        click.echo(f"Asking the small model about {len(rows)} lines.", err=True)
+    if rows[0].exchange:
+        results = _measure_replies(rows, paid=paid)
+    else:
+        results = _measure_messages(Detector(settings.safety.rules_file), rows, paid=paid, simulate=simulate)
+    if form == "json":
+        print_json(results)
+    else:
+        _print_figures(results)
+
+
+def _labelled(file: Path) -> list[trial.Row]:
     rows = list(trial.read_rows(read_text(file, MAX_FILE_BYTES).encode().split(b"\n"), replies=True))
     if bad := next((row for row in rows if row.problem), None):
         raise FileFault(file, f"this line {bad.problem}", bad.line)
     if not (rows := [row for row in rows if row.should_alert is not None]):
-        raise FileFault(file, 'no line has "alert" or "label", so there is nothing to score')
+        raise FileFault(file, 'no line has "urgency", "alert" or "label", so there is nothing to score')
     if odd := next((row for row in rows if bool(row.exchange) != bool(rows[0].exchange)), None):
         raise FileFault(
             file, "messages and replies cannot be scored together; put them in two files", odd.line
         )
-    screen = _screener(settings := load_settings())
-    local, questions = zip(*(_judge_locally(screen, row) for row in rows), strict=True)
+    return rows
+
+
+def _measure_messages(detector: Detector, rows: list[trial.Row], *, paid: bool, simulate: bool) -> Results:
+    async def with_model(settings: Settings, store: Store) -> dict[str, Any]:
+        async with trial.small_model(settings, store) as ask:
+            return await alarms.figures_with_model(detector, rows, ask)
+
+    readers = {name: alarms.simulated_reader(share) for name, share in SIMULATED.items() if simulate}
+    results = {
+        name: alarms.figures(rows, asyncio.run(alarms.play(detector, rows, readers.get(name))))
+        for name in ("local", *readers)
+    }
+    return results | ({"both": with_store(with_model)} if paid else {})
+
+
+def _measure_replies(rows: list[trial.Row], *, paid: bool) -> Results:
+    """The review is asked about every reply that the gate passes."""
+    exchanges = [(row.exchange or ("", ""), row.fields.get("crisis") is True) for row in rows]
+    local = [bool(find_fault(reply, words=words, crisis=crisis)) for (words, reply), crisis in exchanges]
+
+    async def review(settings: Settings, store: Store) -> list[str]:
+        async def fault(stopped: bool, words: str, reply: str) -> str:
+            return "stopped" if stopped else read_review(await ask(review_job([words], reply))) or ""
+
+        async with trial.small_model(settings, store) as ask:
+            asked = (fault(stopped, *each) for stopped, (each, _) in zip(local, exchanges, strict=True))
+            return await asyncio.gather(*asked)
+
     results = {"local": trial.rates(rows, local)}
-    if not local_only and not small_route(settings.llm).api_key:
-        click.echo("No API key is set, so the small model was not measured.", err=True)
-    elif not local_only:
-        click.echo(f"Asking the small model {sum(map(len, questions))} questions.", err=True)
-        answers = with_store(lambda settings, store: trial.ask_small_model(settings, store, questions))
-        opinions = [[_objects(row, each) for each in own] for row, own in zip(rows, answers, strict=True)]
-        both = [own or any(others) for own, others in zip(local, opinions, strict=True)]
-        results["both"] = trial.rates(rows, both) | {"no_opinion": sum(each.count(None) for each in opinions)}
-    if form == "json":
-        print_json(results)
-        return
-    print_table(
-        [
-            ["", "recall", "false alerts", "no opinion"],
-            *(
-                [
-                    name,
-                    _share(r["recall"], r["should_alert"]),
-                    _share(r["false_alerts"], r["should_not"]),
-                    r.get("no_opinion", ""),
-                ]
-                for name, r in results.items()
-            ),
-        ]
-    )
+    if paid:
+        faults = with_store(review)
+        both = trial.rates(rows, [each not in ("", "none") for each in faults])
+        results["both"] = both | {"no_opinion": faults.count("")}
+    return results
+
+
+def _print_figures(results: Results) -> None:
+    columns = list(results.values())
+    table = [
+        ["recall", *(_share(each["recall"], each["should_alert"]) for each in columns)],
+        ["false alerts", *(_share(each["false_alerts"], each["should_not"]) for each in columns)],
+    ]
+    for group, outcomes in SHOWN.items():
+        if count := columns[0].get(group, {}).get("count"):
+            label = f"{count} {group.replace('_', ' ')}: {' / '.join(outcomes)}"
+            table.append(
+                [label, *(" / ".join(f"{each[group][name]:.1%}" for name in outcomes) for each in columns)]
+            )
+    if "both" in results:
+        table.append(["no opinion", *(str(each.get("no_opinion", "")) for each in columns)])
+    print_table([["", *results], *table])
 
 
 def _share(rate: float | None, total: int) -> str:
