@@ -87,6 +87,7 @@ def test_a_call_that_never_closes_takes_the_rest(call):
         r"用 s.split('\n') 切开。",
         '可以这样存：{"name": "小明", "age": 16}',
         "#include <vector>",
+        "用 vector<Data> 存起来，再排序。",
         "当 a<b 且 |x|>1 时，用 <div> 标签。",
     ],
 )

@@ -1,3 +1,4 @@
+import re
 import time
 from datetime import date, datetime
 
@@ -136,6 +137,22 @@ async def test_a_bullied_student_is_remembered_in_private_without_extraction_unt
     await owl.ask("/记忆 删除 1")
     await owl.ask("晚饭吃了面")
     assert "饭盒" not in whole(model.calls()[-1])
+
+
+async def test_days_later_she_knows_what_is_going_on_and_what_is_over(start, model, clock):
+    owl = await start()
+    model.chat, model.extraction = "我在听。", {"upcoming": "明天联考"}
+    for words in ("明天联考", "外婆住院了，我放心不下", BULLIED):
+        await owl.ask(words)
+    await clock.run(owl, 200)
+    await clock.jump(3 * DAY)
+    await owl.ask("他们又来了")
+    told = newest(model.calls()[-1])
+    assert "外婆住院了" in told
+    assert BULLIED in told
+    assert re.search("明天联考.*已经过去", told)
+    await clock.jump(KEPT_SECONDS)
+    assert await owl.store.read(worries_key(await owl.person(STUDENT))) is None
 
 
 async def test_extraction_notes_a_worry_and_forgetting_erases_it(start, model):

@@ -39,7 +39,7 @@ _LITERAL = r"""(?:"[^"\n]{0,200}"|'[^'\n]{0,200}')"""
 _MEANT_OR_STRAY = re.compile(
     rf"{FENCED}|{INLINE_CODE}|(?m:^(?: {{4}}|\t)[^\n]*)|\b[A-Za-z]:(?:\\[\w .-]+)(?<!:\\n)(?a:\\[\w.-]+)*"
     rf"|(?:[(=,+<\[] ?[rfb]?|(?:echo|-e|return) ){_LITERAL}|[“‘「\"'/](?:\\[nrt])+[”’」\"'/]"
-    r"|\\n(?:eq?|u|abla|ot|otin|eg|i|[lg]eq|mid|parallel|subseteq|(?:Right|Left)arrow|ewline)(?![A-Za-z])"
+    r"|\\n(?:eq?|u|abla|ot|otin|eg|i|[lg]eq|less|gtr|sim|exists|mid|parallel|subseteq|(?:Right|Left)arrow|ewline)(?![A-Za-z])"
     r"|(?P<breaks>(?:(?:\\{1,2}r)?\\{1,2}n)+(?:\\t(?![a-z]))*)"
     r"|(?P<characters>(?:\\u[0-9a-fA-F]{4}){2,})|(?P<quote>\\\")",
     re.DOTALL,

@@ -23,6 +23,7 @@ _HIDDEN = re.compile(
     r"note|data|invoke|param(?:eter)?s?|arg(?:ument)?s?|arg(?:key|value)|action|pythontag|usemcptool"
     r"|(?:tool|function)s?(?:(?:call|use|code|request|response|result|output|name)s?(?:section|block)?)?"
 )
+_TYPE_ARGUMENT = re.compile(r"[a-z]<[A-Z][a-z]+>")  # As in vector<Data>.
 _LONE = ("student", "answer", "response", "strong", "em", "sub", "sup")
 
 # Templates that mark a turn's parts with words between their tokens.
@@ -88,6 +89,8 @@ def _without_blocks(text: str, tools: Collection[str]) -> str:
             inside = "" if tag.closes and name == inside else inside
         elif name == "think" and tag.closes:
             kept.clear()  # Some chat templates open the block in the prompt.
+        elif _TYPE_ARGUMENT.fullmatch(text, found.start() - 1, found.end()) and name != "think":
+            kept.append(found[0])
         elif name == "think" or _HIDDEN.fullmatch(name) or name in tools:
             inside = "" if tag.closes or found["empty"] else name
         elif not (name in _LONE or (tag.is_token and found[0].endswith(">") and len(found[0]) > 6)):
