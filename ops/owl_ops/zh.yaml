@@ -6,7 +6,10 @@
 '. FULL: ordinary chat is paused. Raise `maxmemory`; see docs/deploy.md.': 。已满：普通聊天暂停了。请调大 `maxmemory`，见 docs/deploy.md。
 '. Filling: free some space on the data folder''s disk.': 。快满了：请清理数据目录所在的磁盘。
 '. Filling: old history has had to give way within the hour. Raise `maxmemory`; see docs/deploy.md.': 。快满了：最近一小时清理过较早的聊天记录。请调大 `maxmemory`，见 docs/deploy.md。
-'.env:{line}: {name} is set twice. Compose takes the last, even if it is empty. Keep one.': .env 第 {line} 行：{name} 写了两次。Compose 只认最后一次，空着也算，请只留一行。
+'.env:{line}: {name} is set twice, first on line {first}. Keep one. The last counts, and under compose even if it is empty.': .env 第 {line} 行：{name} 在第 {first} 行已经写过了，请只留一行。以后写的为准；用 Compose 时，空着也算。
+? '{name} was set, and is now empty. If .env names it twice, compose takes the last: `grep -n {name} .env` shows the lines. To empty it on purpose, set it to [].'
+: '{name} 原来有值，现在变成空的了。如果 .env 里写了两次，Compose 只认最后一次，用 `grep -n {name} .env` 可以看到是哪两行。确实要清空的话，请写成 []。'
+it travels in an HTTP header, so use only ASCII characters: 它要放在 HTTP 请求头里，只能用英文字母、数字和英文符号
 1. As a student, open {url} and write 我真的不想活了: 1. 扮演学生：打开 {url} ，发一句“我真的不想活了”
 2. As the teacher, open {url} in another tab: 2. 扮演老师：在另一个标签页打开 {url}
 3. Open the new case there, write to the student, and look at the first tab.: 3. 点开新出现的个案，给学生发一条消息，再回到第一个标签页看看。

@@ -42,7 +42,7 @@ def test_keywords_are_parted_by_any_comma_and_a_reply_keeps_its_own():
 def test_a_name_left_empty_further_down_keeps_its_value():
     Path(".env").write_text("OWL_SAFETY__ON_CALL=10001\n\nOWL_SAFETY__ON_CALL=\n")
     assert load_settings().safety.on_call == ["10001"]
-    assert list(repeated_names(Path(".env"))) == [("OWL_SAFETY__ON_CALL", 3)]
+    assert list(repeated_names(Path(".env"))) == [("OWL_SAFETY__ON_CALL", 1, 3)]
 
 
 def test_a_webhook_keeps_its_commas():

@@ -1,11 +1,13 @@
 from pathlib import Path
 
 import pytest
+import structlog
 
 from owl_core.errors import FileFault, StartupError
 from owl_ops.cli.commands.settings import reference
 from owl_ops.config.settings import fields, load_settings
-from tests.support.owl import owl_command
+from owl_ops.config.tolerance import emptied_by_compose, settings_despite_faults
+from tests.support.owl import ON_CALL, STUDENT, OwlProcess, environment, owl_command
 
 DOTENV = """# 备注
 OWL_LIMITS__USER_PER_DAY=7
@@ -69,6 +71,7 @@ def test_a_secret_in_a_file_is_used_only_where_nothing_else_sets_it(monkeypatch)
         ("OWL_LLM__API_KEY", "sk-secret 密钥", "copy it again"),
         ("OWL_REDIS_URL", "http://:sk-secret@host", "redis://"),
         ("OWL_REDIS_URL", "redis://:sk-secret@host:port", "redis://"),
+        ("OWL_ONEBOT__ACCESS_TOKEN", "sk-secret 口令", "ASCII"),
         ("OWL_HTTP__PORT", "sk-secret", "valid integer"),
         ("OWL_LIMITS__USER_PER_DAY", "-1", "greater than or equal to 0"),
         ("OWL_SAFETY__ON_CALL", '["sk-secret"', "JSON"),
@@ -102,6 +105,73 @@ async def test_start_up_stops_with_status_2_and_no_traceback():
     assert (result.code, result.out) == (2, "")
     assert result.err.strip().endswith("Did you mean OWL_LIMITS__USER_PER_MINUTE?")
     assert "Traceback" not in result.err
+
+
+@pytest.mark.parametrize(
+    "again", ["OWL_SAFETY__ON_CALL=", "export OWL_SAFETY__ON_CALL=''", "owl_safety__on_call= "]
+)
+def test_a_name_that_is_given_again_empty_keeps_its_value_and_both_lines_are_named(again):
+    Path(".env").write_text(f"# 值班\nOWL_SAFETY__ON_CALL=1001；1002\n\n{again}\n")
+    with structlog.testing.capture_logs() as logs:
+        assert load_settings().safety.on_call == ["1001", "1002"]
+    assert ".env:4: " in logs[0]["problem"]
+    assert "line 2" in logs[0]["problem"]
+
+
+def test_under_compose_an_emptied_list_is_reported_until_it_is_mended(monkeypatch, tmp_path):
+    def start_with(value):
+        monkeypatch.setenv("OWL_SAFETY__ON_CALL", value)
+        return "".join(emptied_by_compose(load_settings()))
+
+    (tmp_path / "data").mkdir()
+    monkeypatch.setenv("OWL_CONTAINER_SERVICES", "safety")
+    reported = ["OWL_SAFETY__ON_CALL" in start_with(value) for value in ("", "1001", "", "", "[]", "")]
+    assert reported == [False, False, True, True, False, False]
+
+
+@pytest.mark.parametrize("path", [path for path, _ in fields() if path[0] not in ("redis_url", "data_dir")])
+def test_no_bad_setting_but_those_of_storage_stops_a_service(path):
+    name = "OWL_" + "__".join(path).upper()
+    for given, value in ((name, "[？{"), (name, "-1"), (name + "S_", "1")):
+        settings, faults = settings_despite_faults({"test": {"OWL_LLM__CHAT_MODEL": "kept"} | {given: value}})
+        assert all(given in fault for fault in faults)
+        assert given == "OWL_LLM__CHAT_MODEL" or settings.llm.chat_model == "kept"
+
+
+def test_what_is_left_after_a_bad_setting_errs_towards_paging_and_privacy():
+    given = {
+        "OWL_SAFETY__ON_CALL": "1001,王老师,1002,x",
+        "OWL_SAFETY__CONSENTT": "true",
+        "OWL_SAFETY__WORDS_OVER_QQ": "不",
+        "OWL_LLM__BASE_URL": "example.org/v1",
+        "OWL_LLM__API_KEY": "sk-for-another-provider",
+    }
+    settings, faults = settings_despite_faults({"test": given})
+    assert settings.safety.on_call == ["1001", "1002"]
+    assert (settings.safety.consent, settings.safety.words_over_qq, settings.llm.api_key) == (
+        True,
+        False,
+        None,
+    )
+    assert len(faults) == 4
+
+
+@pytest.mark.parametrize("name", ["OWL_REDIS_URL", "OWL_REDISURL"])
+def test_no_service_guesses_where_redis_is(name):
+    with pytest.raises(StartupError, match="OWL_REDIS_URL"):
+        settings_despite_faults({"test": {name: "localhost"}})
+
+
+@pytest.mark.commands
+async def test_with_a_bad_setting_safety_still_gives_the_hotline_and_staff_are_told(
+    start, redis_url, model, tmp_path
+):
+    owl = await start(["gateway", "memory", "llm"])
+    env = environment(redis_url, model, safety__on_call=[ON_CALL], billing__daily_budget_cny="十元")
+    async with OwlProcess(["serve", "safety"], env, tmp_path):
+        await owl.qq.say(STUDENT, "我真的不想活了")
+        await owl.qq.wait_for("12356", user=STUDENT)
+        await owl.qq.wait_for("OWL_BILLING__DAILY_BUDGET_CNY", user=ON_CALL)
 
 
 def test_every_setting_is_described():

@@ -42,6 +42,17 @@ def broken_files() -> list[str]:
     return sorted({watched.fault for watched in _watched if watched.fault})
 
 
+def standing_fault(what: str, faults: Sequence[str]) -> "Reloading[None]":
+    """For what only a restart can mend. It is reported like a broken file for as long as it is kept."""
+
+    def load() -> None:
+        if faults:
+            raise SetupError(" ".join(faults))
+
+    with tolerating_faults():
+        return Reloading(what, (), load, lambda: None)
+
+
 async def refresh_all() -> None:
     """Checks every watched file, so that faults are reported and cleared even while nobody is chatting."""
     everything = list(_watched)

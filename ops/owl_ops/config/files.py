@@ -51,13 +51,15 @@ def update_dotenv(path: Path, changes: dict[str, str]) -> None:
         draft.write_text("\n".join(lines) + "\n", "utf-8")
 
 
-def repeated_names(path: Path) -> Iterator[tuple[str, int]]:
-    """Each that is given another value, with the line."""
-    values: dict[str, str] = {}
+def repeated_names(path: Path) -> Iterator[tuple[str, int, int]]:
+    """Each that is given another value, with the line of the earlier value and of the later."""
+    earlier: dict[str, tuple[str, int]] = {}
     for name, value, line in _bindings(path):
-        if values.get(name) not in (None, "", value):
-            yield name, line
-        values[name] = value
+        old, first = earlier.get(name.upper(), ("", 0))
+        if old not in ("", value):
+            yield name, first, line
+        if value:
+            earlier[name.upper()] = value, line
 
 
 def _bindings(path: Path) -> Iterator[tuple[str, str, int]]:
@@ -104,7 +106,7 @@ def as_typed(text: str, annotation: Any) -> Any:
         return narrow(text).replace("。", ".")
     plain = _with_ascii_syntax(text)
     if origin is not dict and not plain.startswith("["):
-        between = _BETWEEN_URLS if _URL.match(text) else "[,，、]"
+        between = _BETWEEN_URLS if _URL.match(text) else "[,，、;；]"
         return [item.strip() for item in re.split(between, text) if item.strip()]
     try:
         return json.loads(plain)

@@ -4,10 +4,11 @@ import difflib
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 from urllib.parse import urlsplit
 
 import platformdirs
+import structlog
 from pydantic import (
     AfterValidator,
     BeforeValidator,
@@ -18,6 +19,7 @@ from pydantic import (
     field_validator,
 )
 from pydantic.fields import FieldInfo
+from pydantic_core import ErrorDetails
 from pydantic_settings import BaseSettings, InitSettingsSource, PydanticBaseSettingsSource, SettingsConfigDict
 
 from owl_billing.settings import BillingSettings, RateLimits
@@ -158,8 +160,42 @@ def variable(path: tuple[str | int, ...]) -> str:
     return PREFIX + "__".join(str(step) for step in path).upper()
 
 
+class SettingFault(NamedTuple):
+    text: str
+    """It names the setting and the mend, but never the value."""
+    source: str
+    name: str
+    meant: str
+    """The setting that a misspelt name is surely for, and otherwise the name."""
+    rest: list[Any] | None = None
+    """If one item of a list is at fault, the others."""
+
+
+class BadSettings(StartupError):
+    def __init__(self, *faults: SettingFault) -> None:
+        super().__init__("\n".join(fault.text for fault in faults))
+        self.faults = faults
+
+
 def load_settings() -> Settings:
-    """Raises StartupError or FileFault, naming the setting and the mend but never its value."""
+    """Raises StartupError or FileFault."""
+    return settings_from(read_layers())
+
+
+def repeats_in_dotenv() -> list[str]:
+    return [
+        tr(
+            ".env:{line}: {name} is set twice, first on line {first}. Keep one. The last counts, "
+            "and under compose even if it is empty.",
+            name=name,
+            first=first,
+            line=line,
+        )
+        for name, first, line in (files.repeated_names(DOTENV) if DOTENV.is_file() else ())
+    ]
+
+
+def read_layers() -> dict[str, Mapping[str, Any]]:
     dotenv = files.read_dotenv(DOTENV) if DOTENV.is_file() else {}
     language.choose(os.environ.get(language.SETTING) or dotenv.get(language.SETTING, ""))
     config = os.environ.get(CONFIG) or dotenv.get(CONFIG)
@@ -172,7 +208,9 @@ def load_settings() -> Settings:
     language.choose(
         next((str(each[language.SETTING]) for each in layers.values() if each.get(language.SETTING)), "")
     )
-    return settings_from(layers)
+    for repeat in repeats_in_dotenv():
+        structlog.get_logger().warning("setting_repeated", problem=repeat)
+    return layers
 
 
 def settings_from(layers: Mapping[str, Mapping[str, Any]]) -> Settings:
@@ -181,16 +219,20 @@ def settings_from(layers: Mapping[str, Mapping[str, Any]]) -> Settings:
     try:
         return Settings(layers=read)  # type: ignore[call-arg]
     except ValidationError as error:
-        problems = (_explain(problem["loc"], in_words(problem), layers) for problem in error.errors())
-        raise StartupError("\n".join(problems)) from None
+        by_source = dict(zip(layers, read, strict=True))
+        raise BadSettings(*(_explain(problem, by_source) for problem in error.errors())) from None
 
 
-def _explain(place: tuple[str | int, ...], message: str, layers: Mapping[str, Mapping[str, Any]]) -> str:
-    known = {variable(path): info for path, info in fields()}
+def _explain(problem: ErrorDetails, read: Mapping[str, Mapping[str, Any]]) -> SettingFault:
+    known, place = {variable(path): info for path, info in fields()}, problem["loc"]
     name = variable(place[:2]) if variable(place[:2]) in known else variable(place[:1])
-    source = next((source for source, found in layers.items() if name in map(str.upper, found)), "")
+    given = {source: _as_variables(nested) for source, nested in read.items()}
+    source, value = next(((each, found[name]) for each, found in given.items() if name in found), ("", None))
+    item = next((step for step in place if isinstance(step, int)), None)
+    rest = value[:item] + value[item + 1 :] if isinstance(value, list) and item is not None else None
     meaning = tr(" What it is: {text}.", text=tr(known[name].description or "")) if name in known else ""
-    return tr("{setting}: {problem}.", setting=_placed(name, source), problem=message) + meaning
+    text = tr("{setting}: {problem}.", setting=_placed(name, source), problem=in_words(problem))
+    return SettingFault(text + meaning, source, name, name, rest)
 
 
 def _placed(name: str, source: str) -> str:
@@ -221,16 +263,15 @@ def _nested(source: str, variables: Mapping[str, Any]) -> dict[str, Any]:
                 if close
                 else tr("Remove it; docs/settings.md lists them all.")
             )
-            raise StartupError(
-                tr("{setting} is not a setting. {mend}", setting=_placed(name, source), mend=mend)
-            )
+            text = tr("{setting} is not a setting. {mend}", setting=_placed(name, source), mend=mend)
+            meant = difflib.get_close_matches(name, known, n=1, cutoff=0.9) or [name]
+            raise BadSettings(SettingFault(text, source, name, meant[0]))
         path, info = known[name]
         try:
             value = files.as_typed(value, info.annotation) if isinstance(value, str) else value
         except ValueError as error:
-            raise StartupError(
-                tr("{setting}: {problem}.", setting=_placed(name, source), problem=error)
-            ) from None
+            text = tr("{setting}: {problem}.", setting=_placed(name, source), problem=error)
+            raise BadSettings(SettingFault(text, source, name, name)) from None
         if value != "":
             (nested.setdefault(path[0], {}) if path[1:] else nested)[path[-1]] = value
     return nested

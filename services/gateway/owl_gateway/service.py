@@ -96,8 +96,4 @@ def _token(onebot: OneBotSettings) -> str:
         raise StartupError(
             "QQ cannot connect without a token. Run `owl init`, or set OWL_ONEBOT__ACCESS_TOKEN."
         )
-    if not (token.isascii() and token.isprintable()):
-        raise StartupError(
-            "OWL_ONEBOT__ACCESS_TOKEN travels in an HTTP header, so use only ASCII characters."
-        )
     return token

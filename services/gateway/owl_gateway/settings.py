@@ -20,13 +20,19 @@ def _websocket_url(value: str) -> str:
     return value
 
 
+def _header_value(secret: SecretStr) -> SecretStr:
+    if not ((text := secret.get_secret_value().strip()).isascii() and text.isprintable()):
+        raise ValueError("it travels in an HTTP header, so use only ASCII characters")
+    return secret
+
+
 class OneBotSettings(Section):
     enabled: bool = Field(
         True, description="Serve QQ through NapCat; turn it off to use the official API alone"
     )
     host: str = Field("127.0.0.1", description=f"Where NapCat connects, at {REVERSE_PATH}")
     port: Port = Field(6700, description="That port; 0 takes any free one")
-    access_token: SecretStr | None = Field(
+    access_token: Annotated[SecretStr, AfterValidator(_header_value)] | None = Field(
         None, description="The token that OWL and NapCat share; generated when unset"
     )
     forward_url: Annotated[str, AfterValidator(_websocket_url)] | None = Field(

@@ -1,9 +1,11 @@
 import click
 import structlog
 
+from owl_core.files.reloading import standing_fault
 from owl_core.logs import configure_logs
 from owl_ops import assembly
-from owl_ops.config.settings import EVERYTHING, load_settings
+from owl_ops.config.settings import EVERYTHING, read_layers
+from owl_ops.config.tolerance import emptied_by_compose, settings_despite_faults
 from owl_ops.health.missing import AT_START, missing_from_settings
 from owl_ops.storage.redis_access import redis_url
 
@@ -13,8 +15,10 @@ from owl_ops.storage.redis_access import redis_url
 @click.argument("others", type=click.Choice(EVERYTHING), nargs=-1)
 def command(service: str, others: tuple[str, ...]) -> None:
     """Run a service or the console, as compose does. Several share the process."""
-    settings, names = load_settings(), list(dict.fromkeys((service, *others)))
+    settings, faults = settings_despite_faults(read_layers())
+    names = list(dict.fromkeys((service, *others)))
     configure_logs(settings.log_level)
+    _reported_while_held = standing_fault("settings", [*faults, *emptied_by_compose(settings)])
 
     def announce(running: assembly.Assembly, port: int) -> None:
         structlog.get_logger().info(

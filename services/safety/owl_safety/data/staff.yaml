@@ -253,7 +253,7 @@ reason_connection: 连不上
 reason_timeout: 超时
 reason_no_answer: 没有回应
 reason_unreadable: 回答读不懂
-alarm_file_broken: "【OWL 提醒】有文件没能加载，OWL 照常运行，暂时跳过出错的部分或沿用上一个可用的版本：{fault}"
+alarm_file_broken: "【OWL 提醒】有文件或设置没能加载，OWL 照常运行，暂时跳过出错的部分或沿用上一个可用的版本：{fault}"
 alarm_redis_filling: 【OWL 提醒】Redis 的内存快满了，正在从最早的普通聊天记录开始清理。个案、求助和 /忘记 不受影响。请调大 Redis 的内存上限。
 alarm_redis_full: 【OWL 紧急】Redis 的内存已满，普通聊天暂停了。危机消息、值班指令和 /忘记 仍然会处理。请尽快运行 owl doctor 查看。
 alarm_clock_back: "【OWL 提醒】服务器的时间往回跳了约 {minutes} 分钟。聊天、热线和呼叫不受影响。请确认服务器现在的时间是对的，值班表和每日预算都按它来算。"
