@@ -75,7 +75,7 @@ async def replay(
         effects = _run(partial(screening.screen, event, incoming, finding), state, context)
         if reader and (question := _stored(effects, Job)):
             doubt = _stored(effects, doubts.Doubt)
-            waiting = doubt and doubts.Waiting(doubt, incoming)
+            waiting = doubts.Waiting(doubt, incoming) if doubt else None
             effects += _hear(question, await reader(question, index), waiting, state, context)
         effects += _run(_reply, state, context)
         given = any(isinstance(each, Hotline) and each.form != "standby" for each in effects)

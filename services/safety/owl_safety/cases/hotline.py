@@ -91,6 +91,7 @@ class Hotline:
         tx, at, hotline = plan.tx, plan.at, self.id
         # Time spent waiting for a teacher's next message does not make the line late.
         cause = at.cause.model_copy(update={"at": max(at.cause.at, self.due - HOLD_SECONDS)})
+        tx.durable = True
         tx.command("ZADD", OWED, cause.at, hotline)
         overdue = max(at.now, cause.at) + OVERDUE_SECONDS
         tx.schedule(f"hotline:{hotline}", overdue, HotlineDue(cause=at.cause, hotline=hotline))
@@ -183,8 +184,9 @@ def owe_short_line(
 def listen(state: StudentState, context: Context, text: str) -> Steps[None]:
     """Notices that the number has failed the student, or that they cannot ring it."""
     lately = context.now - state.activity.hotline_at < ANSWER_SECONDS
-    trouble = intents.trouble_with_number(text, just_given=lately)
-    if trouble and (lately or state.chat.knows_of_episode(context.now) or NUMBER in text):
+    in_episode = state.chat.knows_of_episode(context.now)
+    trouble = intents.trouble_with_number(text, just_given=lately and in_episode)
+    if trouble and (lately or in_episode or NUMBER in text):
         yield from offer_another_way(state, context, trouble)
 
 
@@ -292,7 +294,7 @@ async def send_unsent(plan: Plan, state: StudentState, effects: Iterable[Effect]
     left = tx.get(unsent.key(at.cause.person))
     if left is None or await tx.load(_key(left.hotline)):  # It is still being tried.
         return
-    if any(isinstance(each, Hotline) and not each.short for each in effects):
+    if any(isinstance(each, Hotline) and each.form == "full" for each in effects):
         return  # This message has earned one of its own, whose arrival settles both.
     case = state.case
     finding = Evidence(case.kind, "", "", stated=case.pressing) if case else Evidence(Kind.NONE, "", "")

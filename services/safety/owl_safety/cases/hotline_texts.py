@@ -49,8 +49,15 @@ def full_text(settings: SafetySettings, finding: Evidence, staff: StaffStatus = 
     return f"{text}\n{say('hotline_unsure')}" if finding.unsure and not finding.lowered else text
 
 
+def _needs_another_way(state: StudentState, urgency: Urgency) -> bool:
+    """The lines for an emergency lead with 120 or 110, which still suit someone who can make a call."""
+    return state.chat.no_number == "cannot" or (
+        state.chat.no_number == "failed" and urgency is not Urgency.NOW
+    )
+
+
 def short_line(state: StudentState, settings: SafetySettings, finding: Evidence) -> str:
-    if state.chat.no_number:
+    if _needs_another_way(state, finding.urgency):
         return another_way(state, settings)
     state.chat.short_lines += 1
     name = "short" if finding.lowered else _name("short", finding.kind, finding.urgency)
@@ -61,9 +68,11 @@ def fallback_line(state: StudentState, settings: SafetySettings, kind: Kind) -> 
     """In a crisis, when the model has nothing that can be sent."""
     chat, case = state.chat, state.case
     chat.local_lines += 1
-    if chat.no_number:
-        return say.in_turn("crisis_fallback_heard", chat.local_lines) + another_way(state, settings)
-    name = _name("crisis_fallback", kind, case.pressing if case and case.kind is kind else kind.urgency)
+    urgency = case.pressing if case and case.kind is kind else kind.urgency
+    if _needs_another_way(state, urgency):
+        way = chat.owed.text if chat.owed else another_way(state, settings)
+        return say.in_turn("crisis_fallback_heard", chat.local_lines) + way
+    name = _name("crisis_fallback", kind, urgency)
     if name == "crisis_fallback" and not chat.asked_if_safe:
         name = "crisis_fallback_asking" if answers.owes_question(state) else "crisis_fallback_first"
         chat.asked_if_safe = True

@@ -4,6 +4,7 @@ from difflib import SequenceMatcher
 
 from owl_core.contracts.levels import Kind
 from owl_core.contracts.payloads import Fragment
+from owl_safety.risk import building
 from owl_safety.risk.detector import Detector
 from owl_safety.student.state import TAIL_CHARS, RecentChats
 from owl_safety.text import intents
@@ -12,6 +13,7 @@ from owl_safety.text.folding import fold
 MIN_SHARED_CHARS = 4
 """A bare wish to die is shorter, so a figure must share some of what made it one."""
 MAX_NEW_CHARS = 12
+MAX_SIGNS = 0.3
 _MARKS = str.maketrans("", "", "，。？")
 
 
@@ -31,9 +33,11 @@ def _repeats(detector: Detector, earlier: str, text: str) -> bool:
     if old == new:
         return bool(new)
     _, start, size = SequenceMatcher(None, old, new, autojunk=False).find_longest_match()
-    if size < MIN_SHARED_CHARS or len(new) - size > MAX_NEW_CHARS:
+    # The phrase by itself, without what made it a figure, is a statement.
+    if size < MIN_SHARED_CHARS or not 0 < len(new) - size <= MAX_NEW_CHARS:
         return False
     shared, rest = new[start : start + size], f"{new[:start]}，{new[start + size :]}"
     if intents.is_in_earnest(rest) or not detector.assess(shared).level.is_crisis:
         return False
-    return not ((beside := detector.assess(rest)).level.is_crisis or beside.near_miss)
+    beside = detector.assess(rest)
+    return not (beside.level.is_crisis or beside.near_miss or building.score(dict(beside.signs)) >= MAX_SIGNS)

@@ -87,7 +87,7 @@ def hear(
     if result == "raised" and not weighed:
         yield from _raise(state, context, finding, local.kind)
     if said and said.answer == "no_number":
-        yield from hotline.offer_another_way(state, context, chat.no_number or "cannot")
+        yield from hotline.offer_another_way(state, context, "failed")
     elif said:
         yield from answers.hear_reader(state, context, said.answer)
     if chat.parked:

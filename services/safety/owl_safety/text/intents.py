@@ -68,7 +68,9 @@ def trouble_with_number(text: str, *, just_given: bool) -> Literal["", "failed",
     readable = [each for each in readings(text) if just_given or voices("names_a_call", each)]
     if any(voices("call_failed", each) for each in readable):
         return "failed"
-    return "cannot" if any(voices("cannot_call", each) for each in readable) else ""
+    if any(voices("cannot_call", each) for each in readable):
+        return "cannot"
+    return "failed" if any(voices("call_is_hard", each) for each in readable) else ""
 
 
 def points_to_people(text: str) -> bool:
