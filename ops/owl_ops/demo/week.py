@@ -65,6 +65,7 @@ def _usage(midnight: float, now: float, chance: random.Random) -> Iterator[Usage
             calls = {
                 Purpose.CHAT: Tokens(hit=chance.randint(900, 2400), miss=chance.randint(40, 160), output=55),
                 Purpose.TRIAGE: Tokens(hit=chance.randint(300, 600), miss=30, output=8),
+                Purpose.REVIEW: Tokens(hit=500, miss=chance.randint(50, 120), output=6),
             }
             cause = Origin(at=at)
             for purpose, tokens in calls.items():
