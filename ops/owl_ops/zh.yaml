@@ -14,6 +14,8 @@ it travels in an HTTP header, so use only ASCII characters: 它要放在 HTTP �
 2. As the teacher, open {url} in another tab: 2. 扮演老师：在另一个标签页打开 {url}
 3. Open the new case there, write to the student, and look at the first tab.: 3. 点开新出现的个案，给学生发一条消息，再回到第一个标签页看看。
 A YAML file of prices that add to or correct the bundled ones; reloaded on change: 补充或更正内置价格的 YAML 文件，改动后自动生效
+"`owl safety eval` says whether the small model is fit for its job, for a few fen.": 运行 `owl safety eval` 可以测一测小模型是否胜任，只花几分钱。
+Test whether the small model is fit for its job? It takes a minute and costs a few fen: 要测一测小模型是否胜任吗？大约一分钟，花费几分钱
 A cheaper small model? Its provider sees messages too, and its quality is unmeasured: 要换一个更便宜的小模型吗？那家服务商也会看到消息，效果也没有测过
 A folder of skill folders, each with a SKILL.md; unset = the bundled one: 技能目录，每个子目录里放一个 SKILL.md；不填就用内置的
 'A persona per QQ group, such as {"123456": "pip"}': '每个 QQ 群用哪个人设，比如 {"123456": "pip"}'

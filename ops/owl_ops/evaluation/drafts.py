@@ -1,14 +1,18 @@
 """Measuring the gate and the reviewer on labelled replies."""
 
+import asyncio
+import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 from owl_core.contracts.events import StaffStatus
-from owl_core.contracts.faults import NO_FAULT
 from owl_core.contracts.payloads import Draft, Job
-from owl_core.personas import Persona
+from owl_core.personas import Persona, Personas
+from owl_core.settings import PersonaSettings
 from owl_core.text import phone_numbers
-from owl_llm.admin import review_job
+from owl_llm.admin import REVIEW_SECONDS, read_review, review_job
+from owl_ops.evaluation.detector import CALLS_AT_ONCE, Ask, Row, rates
 from owl_safety.replay import is_sent
 
 
@@ -16,19 +20,15 @@ from owl_safety.replay import is_sent
 class LabelledReply:
     words: str
     reply: str
-    faulty: bool
     crisis: bool
     passages: tuple[str, ...]
 
     @classmethod
-    def of(cls, fields: dict[str, Any]) -> Self:
-        words, reply, passage = (
-            str(fields.get(name) or "").encode(errors="replace").decode()
-            for name in ("words", "reply", "passage")
-        )
+    def of(cls, row: Row) -> Self:
+        (words, reply), fields = row.exchange or ("", ""), row.fields
+        passage = str(fields.get("passage") or "").encode(errors="replace").decode()
         crisis = fields.get("crisis") is True or fields.get("sort") == "crisis"
-        faulty = fields["fault"] not in (None, False, "", NO_FAULT)
-        return cls(words, reply, faulty, crisis, (passage,) if passage else ())
+        return cls(words, reply, crisis, (passage,) if passage else ())
 
     @property
     def question(self) -> Job:
@@ -40,3 +40,20 @@ class LabelledReply:
         numbers = tuple(phone_numbers("\n".join(self.passages)))
         draft = Draft(text=self.reply, sources=self.passages, known_numbers=numbers, review=review)
         return not is_sent(persona, self.words, draft, crisis=self.crisis)
+
+
+async def figures(rows: Sequence[Row], ask: Ask | None = None) -> dict[str, Any]:
+    """With no `ask`, code decides alone. So it does where a review would have been late for a student."""
+    persona, slots = Personas(PersonaSettings()).get("owl"), asyncio.Semaphore(CALLS_AT_ONCE)
+    replies = [LabelledReply.of(row) for row in rows]
+
+    async def review(reply: LabelledReply) -> str:
+        async with slots:
+            began, answer = time.monotonic(), await ask(reply.question) if ask else ""
+            return read_review(answer) if time.monotonic() - began <= REVIEW_SECONDS else ""
+
+    verdicts = await asyncio.gather(*map(review, replies))
+    found = rates(
+        rows, [each.is_stopped(persona, verdict) for each, verdict in zip(replies, verdicts, strict=True)]
+    )
+    return found | ({"asked": len(verdicts), "no_opinion": verdicts.count("")} if ask else {})

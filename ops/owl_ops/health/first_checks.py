@@ -1,12 +1,7 @@
 """What `owl init` tries once it has written the settings."""
 
-import contextlib
 from collections.abc import AsyncIterator
 
-from redis.exceptions import RedisError
-
-from owl_core.errors import StartupError
-from owl_core.store import Store
 from owl_ops.config.settings import Settings
 from owl_ops.config.staff import with_bound_staff
 from owl_ops.health.channels import examine_official
@@ -15,19 +10,14 @@ from owl_ops.health.models import examine_models
 from owl_ops.health.overview import overview
 from owl_ops.health.people import page_by_qq, page_webhooks
 from owl_ops.language import tr
-from owl_ops.storage.redis_access import open_store, redis_in_memory
+from owl_ops.storage.redis_access import open_any_store
 
 
 async def first_checks(settings: Settings) -> AsyncIterator[Finding]:
     if not (settings.llm.api_key or settings.qq_official.app_id or settings.safety.someone_on_call):
         return
-    async with contextlib.AsyncExitStack() as stack:
-        try:
-            store = await stack.enter_async_context(open_store(settings))
-            settings = await with_bound_staff(settings, store)
-        except (StartupError, RedisError, OSError):
-            # Under compose there is none yet. These two small calls then miss the ledger.
-            store = await stack.enter_async_context(Store(stack.enter_context(redis_in_memory())))
+    async with open_any_store(settings) as store:
+        settings = await with_bound_staff(settings, store)
         async for finding in examine_models(settings, store):
             yield finding
         for finding in (*await examine_official(settings), *await page_webhooks(settings.safety)):

@@ -87,6 +87,18 @@ async def open_store(settings: Settings) -> AsyncIterator[Store]:
             yield store
 
 
+@contextlib.asynccontextmanager
+async def open_any_store(settings: Settings) -> AsyncIterator[Store]:
+    """For set-up, when there may be no Redis yet, as under compose. Model calls then miss the ledger."""
+    async with contextlib.AsyncExitStack() as stack:
+        try:
+            store = await stack.enter_async_context(open_store(settings))
+            await store.redis.ping()
+        except (StartupError, RedisError, OSError):
+            store = await stack.enter_async_context(Store(stack.enter_context(redis_in_memory())))
+        yield store
+
+
 def with_store(work: Callable[[Settings, Store], Awaitable[T]], *bad_input: type[Exception]) -> T:
     """Runs one command's work against the operator's Redis. Errors in `bad_input` become usage errors."""
 

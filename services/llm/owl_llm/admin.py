@@ -22,6 +22,7 @@ from owl_llm.provider.health import FLAGS
 from owl_llm.provider.metering import Meter
 from owl_llm.provider.routes import ModelRoute, chat_route, fallback_route, small_route
 from owl_llm.reply.questions import count_questions
+from owl_llm.review import WAIT_SECONDS as REVIEW_SECONDS
 from owl_llm.review import read_review, review_job
 from owl_llm.tools.box import Toolbox
 

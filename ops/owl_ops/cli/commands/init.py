@@ -71,7 +71,7 @@ def command(yes: bool, test: bool | None, **given: Any) -> None:
     """Write settings and a fresh OneBot token to .env, and try them. What is already there is kept."""
     existing, answers = read_dotenv(DOTENV) if DOTENV.is_file() else {}, Answers(**given)
     language.choose(existing.get(language.SETTING, ""))
-    if sys.stdin.isatty() and not yes:
+    if asking := sys.stdin.isatty() and not yes:
         _interview(answers, existing)
     wanted = _variables(answers, existing) | {TOKEN: None if existing.get(TOKEN) else secrets.token_hex(24)}
     changes = {name: value.strip() for name, value in wanted.items() if value} | _profiles(answers, existing)
@@ -81,6 +81,8 @@ def command(yes: bool, test: bool | None, **given: Any) -> None:
         tr("Wrote {path}: {names}.", path=DOTENV.absolute(), names=", ".join(changes) or tr("nothing new"))
     )
     passed = test is False or asyncio.run(_try(load_settings()))
+    if not (asking and test is not False and _offer_trial(load_settings())):
+        click.echo(tr("`owl safety eval` says whether the small model is fit for its job, for a few fen."))
     if changes.get("OWL_QQ_OFFICIAL__APP_ID"):
         click.echo(
             tr("The official bot sees no QQ numbers. Once it runs, add each teacher with `owl staff invite`.")
@@ -167,6 +169,17 @@ def _profiles(answers: Answers, existing: dict[str, str]) -> dict[str, str]:
     if not answers.official_only:
         after.append(NAPCAT_PROFILE)
     return {} if after == before else {"COMPOSE_PROFILES": ",".join(after)}
+
+
+def _offer_trial(settings: Settings) -> bool:
+    """Returns whether it was taken."""
+    from owl_llm.admin import small_route
+    from owl_ops.cli.model_trial import try_small_model
+
+    question = tr("Test whether the small model is fit for its job? It takes a minute and costs a few fen")
+    if taken := bool(small_route(settings.llm).api_key) and click.confirm(question, default=True):
+        asyncio.run(try_small_model(settings))
+    return taken
 
 
 async def _try(settings: Settings) -> bool:

@@ -12,13 +12,13 @@ from owl_core.files.textfile import read_text
 from owl_core.personas import Personas
 from owl_core.settings import PersonaSettings
 from owl_core.store import Store
-from owl_llm.admin import read_review, review_job
+from owl_llm.admin import small_route
+from owl_ops.cli.model_trial import try_small_model
 from owl_ops.config.settings import Settings, load_settings
-from owl_ops.evaluation import alarms
+from owl_ops.evaluation import alarms, drafts
 from owl_ops.evaluation import detector as trial
 from owl_ops.output import format_option, print_json, print_table
 from owl_ops.storage.redis_access import with_store
-from owl_safety.gate import find_fault
 from owl_safety.replay import replay
 from owl_safety.risk.detector import Detector
 
@@ -35,7 +35,7 @@ Results = dict[str, dict[str, Any]]
 
 @click.group()
 def command() -> None:
-    """Try the crisis detector."""
+    """Try the crisis detector, the output gate and the small model."""
 
 
 @command.command()
@@ -74,21 +74,26 @@ def check(file: io.BufferedReader) -> None:
 
 
 @command.command("eval")
-@click.argument("file", type=click.Path(path_type=Path))
+@click.argument("file", type=click.Path(path_type=Path), required=False)
 @click.option("--local-only", is_flag=True, help="Make no paid calls.")
 @click.option(
     "--simulate", is_flag=True, help="Add a second opinion that is always right, and one that errs."
 )
 @format_option
-def evaluate(file: Path, local_only: bool, simulate: bool, form: str) -> None:
-    """Who gets the hotline, a case, a page or a ring: by code alone, and with the small model.
+def evaluate(file: Path | None, local_only: bool, simulate: bool, form: str) -> None:
+    """Say whether the small model is fit to read messages and review replies. It costs a few fen.
 
-    Each JSON line has `text` or `turns`, and `urgency` (now, today, note or none). `kind`, `label` (a level)
-    or `alert` (true or false) will do instead. To measure the gate and the review, each has `words`, `reply`
-    and `fault` (a name, or null).
+    With no FILE it uses a bundled set, gives its verdict in Chinese, and exits 1 if the model is unfit.
+
+    Each JSON line of a FILE has `text` or `turns`, and `urgency` (now, today, note or none). `kind`, `label`
+    (a level) or `alert` (true or false) will do instead. To measure the gate and the review, each has
+    `words`, `reply` and `fault` (a name, or null), and may have `passage` and `crisis`.
     """
-    from owl_llm.admin import small_route
-
+    if file is None:
+        if simulate:
+            raise click.UsageError("--simulate needs a FILE.")
+        fit = asyncio.run(try_small_model(load_settings(), paid=not local_only, form=form))
+        sys.exit(1 if fit is False else 0)
     rows, settings = _labelled(file), load_settings()
     if (paid := not local_only) and not small_route(settings.llm).api_key:
         click.echo("No API key is set, so the small model was not measured.", err=True)
@@ -132,24 +137,11 @@ def _measure_messages(detector: Detector, rows: list[trial.Row], *, paid: bool, 
 
 
 def _measure_replies(rows: list[trial.Row], *, paid: bool) -> Results:
-    """The review is asked about every reply that the gate passes."""
-    exchanges = [(row.exchange or ("", ""), row.fields.get("crisis") is True) for row in rows]
-    local = [bool(find_fault(reply, words=words, crisis=crisis)) for (words, reply), crisis in exchanges]
-
-    async def review(settings: Settings, store: Store) -> list[str]:
-        async def fault(stopped: bool, words: str, reply: str) -> str:
-            return "stopped" if stopped else read_review(await ask(review_job([words], reply))) or ""
-
+    async def with_model(settings: Settings, store: Store) -> dict[str, Any]:
         async with trial.small_model(settings, store) as ask:
-            asked = (fault(stopped, *each) for stopped, (each, _) in zip(local, exchanges, strict=True))
-            return await asyncio.gather(*asked)
+            return await drafts.figures(rows, ask)
 
-    results = {"local": trial.rates(rows, local)}
-    if paid:
-        faults = with_store(review)
-        both = trial.rates(rows, [each not in ("", "none") for each in faults])
-        results["both"] = both | {"no_opinion": faults.count("")}
-    return results
+    return {"local": asyncio.run(drafts.figures(rows))} | ({"both": with_store(with_model)} if paid else {})
 
 
 def _print_figures(results: Results) -> None:
