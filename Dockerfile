@@ -29,8 +29,8 @@ RUN /opt/uv/bin/uv pip install --python /opt/owl ${PYPI_MIRROR:+--default-index=
 FROM base
 ARG EXTRAS=""
 RUN useradd --uid 10001 --home-dir /tmp --shell /usr/sbin/nologin owl \
-    && install --directory --owner owl --group owl --mode 700 /data /knowledge \
-    && install --directory --owner owl --group owl /secrets/redis /secrets/onebot /secrets/grafana /secrets/napcat \
+    && install --directory --owner owl --group owl --mode 700 /data /knowledge /backups /secrets/paging \
+    && install --directory --owner owl --group owl /secrets/redis /secrets/onebot /secrets/grafana /secrets/napcat /secrets/backup \
     && case "${EXTRAS}" in *ocr*) \
         apt-get update && apt-get install -y --no-install-recommends libgl1 libglib2.0-0 && rm -r /var/lib/apt/lists ;; \
     esac

@@ -19,6 +19,7 @@ services:
       OWL_KNOWLEDGE__RERANK_API_KEY: ${OWL_KNOWLEDGE__RERANK_API_KEY:-}
       OWL_TOOLS__SEARCH_API_KEY: ${OWL_TOOLS__SEARCH_API_KEY:-}
       OWL_TOOLS__MCP_SERVERS: ${OWL_TOOLS__MCP_SERVERS:-}
+    volumes: ["paging-secret:/secrets/paging:ro"]
     mem_limit: 768m
 
   safety: *merged

@@ -50,6 +50,7 @@ x-environment: &environment
   OWL_SAFETY__BACKUP_WEBHOOKS: ""
   OWL_SAFETY__RING: ""
   OWL_SAFETY__ALIYUN_SECRET: ""
+  OWL_BACKUP__KEY: ""
   REDIS_PASSWORD: ""
   GRAFANA_ADMIN_PASSWORD: ""
   NAPCAT_WEBUI_TOKEN: ""
@@ -60,6 +61,9 @@ x-environment: &environment
 x-site: &site ./deploy/site:/srv/owl/deploy/site:ro
 
 x-redis-secret: &redis-secret redis-secret:/secrets/redis:ro
+
+# Where a restore puts the pagers' URLs, which the data folder would show to every service.
+x-paging-secret: &paging-secret paging-secret:/secrets/paging:ro
 
 x-image: &image
   image: ${COMPOSE_PROJECT_NAME:-owl}-companion:0.1.0
@@ -104,6 +108,7 @@ services:
       - onebot-secret:/secrets/onebot
       - grafana-secret:/secrets/grafana
       - napcat-secret:/secrets/napcat
+      - backup-secret:/secrets/backup
     mem_limit: 64m
 
   gateway:
@@ -129,6 +134,7 @@ services:
       OWL_SAFETY__BACKUP_WEBHOOKS: ${OWL_SAFETY__BACKUP_WEBHOOKS:-}
       OWL_SAFETY__RING: ${OWL_SAFETY__RING:-}
       OWL_SAFETY__ALIYUN_SECRET: ${OWL_SAFETY__ALIYUN_SECRET:-}
+    volumes: ["data:/data", "knowledge:/knowledge:ro", *site, *redis-secret, *paging-secret]
     mem_limit: 384m
 
   memory:
@@ -170,8 +176,20 @@ services:
     environment:
       <<: *environment
       OWL_CONTAINER_SERVICES: console
-    # The only service that may change what she knows.
-    volumes: ["data:/data", "knowledge:/knowledge", *site, *redis-secret]
+      OWL_BACKUP__DIR: /backups
+      OWL_BACKUP__KEY: ${OWL_BACKUP__KEY:-}
+      # It takes the backups, and one without these would page nobody.
+      OWL_SAFETY__WEBHOOKS: ${OWL_SAFETY__WEBHOOKS:-}
+      OWL_SAFETY__BACKUP_WEBHOOKS: ${OWL_SAFETY__BACKUP_WEBHOOKS:-}
+      OWL_SAFETY__RING: ${OWL_SAFETY__RING:-}
+    volumes:
+      - data:/data
+      - knowledge:/knowledge # The only service that may change what she knows.
+      - backups:/backups
+      - *site
+      - *redis-secret
+      - backup-secret:/secrets/backup:ro
+      - paging-secret:/secrets/paging
     networks: [default, web]
     ports: ["127.0.0.1:${CONSOLE_PORT:-6780}:6780"]
     mem_limit: 640m # Commands run here too, and so does the process that reads a Word or PDF file.
@@ -366,6 +384,7 @@ networks:
 volumes:
   data:
   knowledge:
+  backups:
   redis:
   napcat:
   qq:
@@ -377,3 +396,5 @@ volumes:
   onebot-secret:
   grafana-secret:
   napcat-secret:
+  backup-secret:
+  paging-secret:

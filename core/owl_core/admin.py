@@ -6,6 +6,7 @@ from owl_core.contracts.records import index_key, stream_key, tombstone_key
 from owl_core.contracts.spend import spend_key
 from owl_core.runtime.heartbeat import HEARTBEATS
 from owl_core.store.clock_sync import LAST_JUMP, LATEST
+from owl_core.store.identity import kept_id_key
 from owl_core.store.keys import KeySet, anyones
 from owl_core.store.overrides import OVERRIDES
 from owl_core.store.timers import TIMERS
@@ -30,6 +31,6 @@ KEYS = KeySet(
         "limits": (OVERRIDES,),
         "counters": (spend_key("*").name,),
         "tombstone": (tombstone_key("*"),),
-        "ids": _QUEUES,
+        "ids": (*_QUEUES, kept_id_key("*").name),
     },
 )

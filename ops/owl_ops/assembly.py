@@ -2,8 +2,10 @@
 
 import asyncio
 import gc
+import os
 import secrets
 import signal
+import sys
 from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -16,17 +18,21 @@ from owl_core.files.reloading import tolerating_faults
 from owl_core.files.textfile import replacing
 from owl_core.personas import Personas
 from owl_core.runtime import Runtime
-from owl_ops.config.settings import Settings
+from owl_ops.backup import schedule
+from owl_ops.config import restored
+from owl_ops.config.settings import Settings, read_layers
+from owl_ops.config.tolerance import settings_despite_faults
 from owl_ops.health.asking import LISTEN_SECONDS, answer_requests
 from owl_ops.health.missing import missing_from_settings
 from owl_ops.health.own_checks import HOLD_SECRETS, OwnChecks
 from owl_ops.storage.private_redis import PrivateRedis, make_data_dir
-from owl_ops.storage.redis_access import refuse_unfit
+from owl_ops.storage.redis_access import redis_url, refuse_unfit
 
 if TYPE_CHECKING:
     from owl_llm.admin import Writer
 
 REDIS_CHECK_SECONDS = 2
+RESTORE_CHECK_SECONDS = 1
 YOUNG_OBJECTS = 10_000
 """New objects between garbage collections. At Python's 700, most would run mid-turn and free nothing."""
 
@@ -42,6 +48,7 @@ class Assembly:
     tolerant: bool = True
     """Whether to start all the same when an optional file is broken, leaving that part out."""
     writer: "Writer | None" = None
+    start_again: bool = False
 
     @cached_property
     def personas(self) -> Personas:
@@ -58,7 +65,7 @@ class Assembly:
 
     async def serve(self, names: Sequence[str], announce: Callable[["Assembly", int], None]) -> None:
         """Runs until SIGTERM or SIGINT, then drains."""
-        stop = asyncio.Event()
+        stop, last_restore = asyncio.Event(), restored.changed_at(self.settings.data_dir)
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
         try:
@@ -66,12 +73,30 @@ class Assembly:
             await self.install(names)
             port = await self.runtime.start(self.settings.http)
             self.supervise_private_redis()
+            self._keep_backups(names, stop, last_restore)
             gc.freeze()  # What start-up made is never garbage, so later collections need not walk it.
             gc.set_threshold(YOUNG_OBJECTS)
             announce(self, port)
             await stop.wait()
         finally:
             await self.runtime.stop()
+
+    def _keep_backups(self, names: Sequence[str], stop: asyncio.Event, seen: int) -> None:
+        """The console takes them. Every process starts again when a restore has put settings back."""
+        if self.runtime.banner:  # A demo has nothing to keep.
+            return
+        if "console" in names:
+            schedule.install(self.runtime, self.settings)
+
+        async def follow_restore() -> None:
+            nonlocal seen
+            if (changed := restored.changed_at(self.settings.data_dir)) != seen:
+                seen = changed
+                if settings_despite_faults(read_layers())[0] != self.settings:
+                    self.start_again = True
+                    stop.set()
+
+        self.runtime.every(RESTORE_CHECK_SECONDS, "restored settings", follow_restore)
 
     def supervise_private_redis(self) -> None:
         private = PrivateRedis(self.settings.data_dir)
@@ -169,7 +194,13 @@ def reachable(host: str) -> str:
     return "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
 
 
-async def serve(
-    settings: Settings, url: str, names: Sequence[str], announce: Callable[[Assembly, int], None]
-) -> None:
-    await Assembly(Runtime(url, settings.data_dir), settings).serve(names, announce)
+def serve(settings: Settings, names: Sequence[str], announce: Callable[[Assembly, int], None]) -> None:
+    async def main(url: str) -> bool:
+        await (assembly := Assembly(Runtime(url, settings.data_dir), settings)).serve(names, announce)
+        return assembly.start_again
+
+    with redis_url(settings) as url:
+        start_again = run(main(url))
+    if start_again:
+        sys.stdout.flush()
+        os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])

@@ -396,3 +396,16 @@ your answers: 你的回答
 '{subject}: {text}': '{subject}：{text}'
 '{title} ({id}) expired on {day}, and is no longer used. Its pages: {pages}': 《{title}》（{id}）已于 {day} 过期，不再使用。涉及的主题页：{pages}
 '{used} MB used of {limit}': 已用 {used} MB / {limit}
+"The passphrase that backups are encrypted with; unset, OWL makes one": "加密备份用的密钥；不填则由 OWL 生成"
+"Where nightly backups are kept; unset, in the data folder": "每晚的备份存在哪里；不填则在数据目录里"
+"How many nightly backups are kept; 0 takes none": "每晚的备份保留几份；0 表示不自动备份"
+"The Beijing hour at which the nightly backup is taken": "每晚几点备份（北京时间）"
+"The key of your backups is {key}": "备份密钥是 {key}"
+"Write this key down, and keep it away from this host. No backup can be restored without it.": "请把这个密钥抄下来，保存在这台服务器以外的地方。没有它，任何备份都恢复不了。"
+"Backups are encrypted with a key that OWL made, and are of no use without it. Run `owl backup --show-key`, and write it down.": "备份用 OWL 生成的密钥加密，没有它就恢复不了。请运行 `owl backup --show-key`，把密钥抄下来。"
+"LOST: Redis has lost its data, cases included. Run `owl restore`, which keeps what has arrived since.": "已丢失：Redis 里的数据不见了，包括个案。请运行 `owl restore`，丢失之后的新消息会保留。"
+"The newest, {name}, is old or incomplete. `owl backup` says why.": "最新的一份（{name}）太旧或不完整。运行 `owl backup` 可以看到原因。"
+"the newest is {name}": "最新的一份是 {name}"
+"Those that nothing else sets are read from {path}.": "别处没有填写的设置，从 {path} 读取。"
+"backups": "备份"
+"Redis data": "Redis 数据"

@@ -12,7 +12,7 @@ from prometheus_client import REGISTRY
 from owl_billing import gauges, service
 from owl_billing.budgets import with_call
 from owl_billing.ledger import bookkeeper
-from owl_billing.ledger.database import LEDGER_FILE, LedgerError
+from owl_billing.ledger.database import LEDGER_FILE
 from owl_billing.ledger.upkeep import reprice
 from owl_billing.pricing.prices import load_prices
 from owl_billing.report import build_report
@@ -235,11 +235,14 @@ async def test_a_busy_group_does_not_wait_for_a_batch_once_per_call(start, store
     await month_reaches(store, "1", group_scope("g"))
 
 
-async def test_a_file_that_is_no_ledger_stops_start_up(start, data):
+async def test_a_file_that_is_no_ledger_is_set_aside_and_staff_are_told(start, store, data):
     data.mkdir()
-    (data / LEDGER_FILE).write_text("something else entirely " * 20)
-    with pytest.raises(LedgerError, match="Move it aside"):
-        await start()
+    (data / LEDGER_FILE).write_text(junk := "something else entirely " * 20)
+    await start()
+    await publish(store, costing("1"))
+    await month_reaches(store, "1")
+    assert [path.read_text() for path in data.glob(f"{LEDGER_FILE}.damaged-*[0-9]")] == [junk]
+    assert "ledger_damaged" in str(await store.redis.xrange(stream_key(Stream.TO_SAFETY)))
 
 
 async def test_an_edited_price_applies_and_a_broken_edit_keeps_the_last_good_one(start, store, prices_file):

@@ -5,7 +5,7 @@ import pytest
 
 from owl_billing.ledger.calls import call_of
 from owl_billing.ledger.database import LEDGER_FILE, PAGE_ROWS, LedgerError, open_ledger
-from owl_billing.ledger.upkeep import backup_ledger, reprice, restore_ledger
+from owl_billing.ledger.upkeep import backup_ledger, mend_ledger, reprice, restore_ledger
 from owl_billing.pricing.prices import load_prices
 from owl_core.contracts.events import Purpose, Tokens
 from owl_core.errors import StartupError
@@ -140,3 +140,19 @@ def test_a_damaged_backup_is_refused_before_anything_is_restored(tmp_path, damag
     with pytest.raises(StartupError, match="copy"):
         restore_ledger(tmp_path / "live", copy)
     assert not (tmp_path / "live").exists()
+
+
+@pytest.mark.parametrize("page", [0, 1, 2, 20, 21, 40, -1])
+def test_a_damaged_page_costs_little_more_than_its_own_calls(tmp_path, page):
+    record(tmp_path, *(usage() for _ in range(1500)))
+    raw = (path := tmp_path / LEDGER_FILE).read_bytes()
+    start = page * 4096 % len(raw)
+    path.write_bytes(raw[:start] + b"\xff" * 4096 + raw[start + 4096 :])
+    (copy := tmp_path / "copy").mkdir()
+    assert not backup_ledger(tmp_path, copy / LEDGER_FILE)
+    assert (mend_ledger(tmp_path), mend_ledger(tmp_path)) == (True, False)
+    for folder in (copy, tmp_path):
+        with open_ledger(folder) as ledger:
+            # The first two pages say where all the others are.
+            assert sum(map(len, ledger.pages())) >= (1400 if page not in (0, 1) else 0)
+            assert ledger.is_sound()

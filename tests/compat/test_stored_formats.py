@@ -68,7 +68,8 @@ def test_every_event_and_record_has_a_sample():
 
 async def test_a_format_1_backup_opens_whole(store, tmp_path, monkeypatch):
     data = tmp_path / "data"
-    with opened(BACKUP, data.parent) as backup:
+    data.mkdir()
+    with opened(BACKUP, load_settings()) as backup:
         taken, names = backup.manifest.taken, [entry.name for entry in backup.entries()]
         assert len(names) == backup.manifest.keys
     monkeypatch.setattr(restoring, "clock", types.SimpleNamespace(now=lambda: taken))

@@ -17,6 +17,7 @@ SECRETS = {
     "onebot/OWL_ONEBOT__ACCESS_TOKEN": {"gateway"},
     "grafana/password": {"grafana"},
     "napcat/password": set(),
+    "backup/OWL_BACKUP__KEY": {"console"},
 }
 
 
@@ -53,6 +54,7 @@ async def test_it_says_what_is_missing_and_nothing_about_qq_being_offline(stack)
     assert "Nobody can be woken" in doctor
     assert "No API key" in doctor
     assert "Nobody is on call" in doctor
+    assert "owl backup --show-key" in doctor
     assert "loopback" not in doctor
     assert "offline" not in (doctor + status).lower()
     assert "Alerts reach nobody" in await stack.logs("alertmanager")

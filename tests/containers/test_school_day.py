@@ -157,9 +157,21 @@ async def test_a_backup_is_restored_on_a_new_host_before_its_first_start(school)
     cases = {case["number"] for case in await stack.owl_json("cases", "list")}
     calls = (await stack.owl_json("cost", "report"))["total"]["calls"]
     backup = (await stack.inside("console", "owl", "backup", "-")).out
+    key = (await stack.owl("backup", "--show-key")).strip()
     await stack.remove()
+    # All that the school has kept is its file and its key.
+    settings = (dotenv := stack.folder / ".env").read_text().splitlines()
+    dotenv.write_text(
+        "\n".join([*(line for line in settings if "OWL_SAFETY__" not in line), f"OWL_BACKUP__KEY={key}"])
+    )
     await stack.compose("run", "--rm", "-T", "console", "owl", "restore", "-", stdin=backup)
     await stack.up()
+    assert "nobody_on_call" not in (await stack.owl_json("status"))["missing"]
     await stack.owl("restore", "-", stdin=backup)
     assert {case["number"] for case in await stack.owl_json("cases", "list")} == cases
     assert (await stack.owl_json("cost", "report"))["total"]["calls"] >= calls > 0
+
+    async def taken_by_itself():
+        return b"owl-nightly-" in (await stack.inside("console", "ls", "/backups")).out
+
+    await slowly(taken_by_itself)

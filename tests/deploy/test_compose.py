@@ -5,19 +5,20 @@ import shutil
 import pytest
 
 from owl_core.runtime.process import DRAIN_SECONDS
-from owl_ops.config.settings import fields, settings_from, variable
+from owl_ops.config.settings import fields, secret_variables, settings_from, variable
 from tests.deploy.deployment import OURS, ROOT, SELF_MADE, resolved_services, write_dotenv
 from tests.support.owl import owl_command
 
 pytestmark = pytest.mark.deploy
 
-SECRET_SETTINGS = {variable(path) for path, info in fields() if "Secret" in str(info.annotation)}
-SECRET_SETTINGS.add("OWL_TOOLS__MCP_SERVERS")  # Each server's own secrets are inside it.
+SECRET_SETTINGS = secret_variables()
 OWNERS = {
     "OWL_LLM": {"llm"},
     "OWL_KNOWLEDGE": {"llm"},
     "OWL_TOOLS": {"llm"},
-    "OWL_SAFETY": {"safety"},
+    "OWL_SAFETY": {"safety", "console"},  # The console takes the backups.
+    "OWL_SAFETY__ALIYUN_SECRET": {"safety"},
+    "OWL_BACKUP": {"console"},
     "OWL_ONEBOT": {"gateway", "napcat"},
     "OWL_QQ_OFFICIAL": {"gateway"},
     "OWL_REDIS_URL": set(OURS),
@@ -33,7 +34,9 @@ SECRET_VOLUMES = {
     "onebot-secret": {"gateway", "napcat"},
     "grafana-secret": {"grafana"},
     "napcat-secret": {"napcat"},
+    "backup-secret": {"console"},
 }
+RESTORED_VOLUMES = {"backups": {"console"}, "paging-secret": {"console", "safety"}}
 CHARTS = ("prometheus", "alertmanager", "grafana")
 
 
@@ -114,13 +117,13 @@ def test_each_secret_reaches_only_its_owners(tmp_path):
     write_dotenv(tmp_path, COMPOSE_PROFILES="napcat", **{name: f"<{name}>" for name in names})
     services = resolved_services(tmp_path)
     holders = {name: {each for each in services if f"<{name}>" in str(services[each])} for name in names}
-    assert holders == {name: OWNERS[name.partition("__")[0]] for name in names}
+    assert holders == {name: OWNERS.get(name) or OWNERS[name.partition("__")[0]] for name in names}
     for service in services.values():
         lines = str([service.get(key) for key in ("entrypoint", "command", "healthcheck")])
         assert not [name for name in names if f"<{name}>" in lines]
     mounted = {name: {each["source"] for each in services[name]["volumes"]} for name in services}
     assert mounted.pop("secrets") == SECRET_VOLUMES.keys()
-    for volume, owners in SECRET_VOLUMES.items():
+    for volume, owners in (SECRET_VOLUMES | RESTORED_VOLUMES).items():
         assert {name for name in mounted if volume in mounted[name]} == owners
 
 
@@ -137,9 +140,10 @@ def test_every_other_setting_reaches_every_service_unless_the_container_fixes_it
     fixed = {"OWL_DATA_DIR", "OWL_HTTP__HOST", "OWL_HTTP__PORT", "OWL_ONEBOT__HOST", "OWL_ONEBOT__PORT"}
     fixed |= {"OWL_KNOWLEDGE__UPLOADS_DIR", "OWL_CONTAINER_SERVICES"}
     fixed |= {"OWL_WEB_CHAT__PROXY_HOST", "OWL_CONSOLE__PROXY_HOST"}
+    own = {"memory": {"OWL_REDIS_FILES_DIR"}, "console": {"OWL_BACKUP__DIR"}}
     for service in OURS:
         changed = {name for name in names if services[service]["environment"][name] != "我的 value"}
-        assert changed == fixed | ({"OWL_REDIS_FILES_DIR"} if service == "memory" else set())
+        assert changed == fixed | own.get(service, set())
 
 
 def test_only_the_console_may_write_the_uploads(tmp_path):
@@ -176,4 +180,10 @@ def test_one_container_has_the_five_services_and_their_secrets(tmp_path):
     write_dotenv(tmp_path, COMPOSE_FILE="docker-compose.yml:docker-compose.single.yml", **secrets)
     merged = resolved_services(tmp_path)
     assert set(merged["gateway"]["command"][2:]) == set(apart) - set(merged) | {"gateway"}
-    assert {name: merged["gateway"]["environment"][name] for name in secrets} == secrets
+    assert {name: merged["gateway"]["environment"][name] for name in secrets} == secrets | {
+        "OWL_BACKUP__KEY": ""
+    }
+    mounted = [
+        {each["source"] for each in services["volumes"]} for services in (apart["safety"], merged["gateway"])
+    ]
+    assert mounted[0] <= mounted[1]

@@ -2,16 +2,25 @@
 
 import asyncio
 import io
-import json
 import random
 import sys
-import zipfile
+import time
 
 import pytest
 from PIL import Image
 
+from owl_core.contracts.events import Origin
+from owl_core.store import Transaction
+from owl_core.store.identity import Identities
 from owl_llm.knowledge.folder import MAX_CHUNKS
 from owl_memory.history.conversation import Conversation
+from owl_ops.backup.archive import opened
+from owl_ops.config.settings import load_settings
+from owl_safety.cases import roster
+from owl_safety.cases.case import Case
+from owl_safety.cases.file import CaseFile, Words
+from owl_safety.cases.store import OPEN, save
+from owl_safety.settings import SafetySettings
 from tests.support import lanes
 from tests.support.owl import environment
 
@@ -83,6 +92,43 @@ async def test_twenty_thousand_students_are_backed_up(store, redis_url, model, t
             await pipe.execute()
     imports = "from owl_ops.cli.commands.backup import command"
     work = f"command([{str(tmp_path / 'all.zip')!r}], standalone_mode=False)"
-    await added_megabytes(imports, work, 25, env=environment(redis_url, model), stacks=200)
-    with zipfile.ZipFile(tmp_path / "all.zip") as backup:
-        assert json.loads(backup.read("manifest.json"))["keys"] >= 120_000
+    await added_megabytes(imports, work, 40, env=environment(redis_url, model), stacks=200)
+    with opened(tmp_path / "all.zip", load_settings(), checked=False) as backup:
+        assert backup.manifest.keys >= 120_000
+
+
+async def test_the_largest_roster_and_3000_cases_are_imported_saved_restored_and_erased(
+    store, redis_url, model, tmp_path
+):
+    rows = (
+        f"示例{n},{10**8 + n},高二({n % 60})班,老师{n % 60},家长{n} {138 * 10**8 + n}" for n in range(50_000)
+    )
+    (tmp_path / "roster.csv").write_text("\n".join(["姓名,QQ,班级,班主任,家长", *rows]), "gbk")
+    file, identities = CaseFile(), Identities(store)
+    for at in range(40):
+        file.add(Words(at=at, role="student", text="今天的事情我不知道该跟谁说" * 7))
+    for account in map(str, range(10**8, 10**8 + 3000)):
+        tx = Transaction(store, Origin(person=await identities.person("qq", account)))
+        case = Case.begin(account[:1] + account[-5:], tx.cause, account, time.time())
+        await save(tx, SafetySettings(), None, case.model_copy(update={"file": file}))
+        await tx.commit()
+
+    async def run(module, *words):
+        print(module, end=": ")
+        work = f"try: command({list(words)!r})\nexcept SystemExit as end: assert not end.code"
+        imports = f"from owl_ops.cli.commands.{module} import command"
+        await added_megabytes(imports, work, 40, env=environment(redis_url, model), stacks=200)
+
+    await run("roster", "import", "roster.csv")
+    await run("backup", "all.zip")
+    await store.redis.flushall()
+    await run("restore", "all.zip")
+    assert (await roster.size(store), await store.redis.hlen(OPEN)) == (50_000, 3000)
+    await run("privacy", "erase", str(10**8))
+
+
+@pytest.mark.parametrize("row", [b"a,", b'"\n",,,,,'])
+async def test_a_csv_of_one_huge_row_is_refused(row):
+    imports = "from owl_ops.roster.reading import BadRoster, read"
+    work = "try: read(sys.stdin.buffer.read())\nexcept BadRoster as refusal: print(refusal)"
+    assert await added_megabytes(imports, work, 25, row * (10**7 // len(row))) == b"too_wide\n"

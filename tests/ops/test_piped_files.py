@@ -23,12 +23,16 @@ async def test_a_backup_goes_through_pipes_whole_and_leaves_no_copy(owl, own_red
     await owl.ask("今天下雨了")
     piped = (await asyncio.to_thread(back_up, owl.env, subprocess.PIPE)).stdout
     new = {"OWL_REDIS_URL": own_redis.url, "OWL_DATA_DIR": str(tmp_path / "new")}
+    keyless = await owl_command("restore", "-", env=new, stdin=piped)
+    assert (keyless.code, "OWL_BACKUP__KEY" in keyless.err) == (2, True)
+    new["OWL_BACKUP__KEY"] = (await owl_command("backup", "--show-key", env=owl.env)).out
 
     cut = await owl_command("restore", "-", env=new, stdin=piped[:-40])
     assert (cut.code, "Standard input cannot be restored" in cut.err) == (2, True)
     assert (await owl_command("restore", "-", env=new, stdin=piped)).code == 0
     assert "今天下雨了" in (await owl_command("privacy", "export", STUDENT, env=new)).out
-    assert [path.name for path in (tmp_path / "new").iterdir() if "ledger" not in path.name] == []
+    files = [path for path in (tmp_path / "new").rglob("*") if path.is_file() and "ledger" not in path.name]
+    assert [path for path in files if path.stat().st_size > len(piped) / 2 or path.name[0] == "."] == []
 
 
 async def test_a_backup_that_the_shell_redirects_is_for_its_owner_alone(owl):

@@ -146,6 +146,11 @@ def test_the_rows_of_another_table_below_are_named_and_not_taken():
     assert [(each.number, each.problem) for each in sheet.unusable] == [(4, ("other_table", "3"))]
 
 
+def test_a_number_that_was_saved_with_thousands_separators_is_read():
+    rows = [["姓名", "QQ"], ["示例甲", '"310,001"'], ["示例乙", "1.234.567"], ["示例丙", '"10001,10002"']]
+    assert list(reading.read(as_csv(rows)).students) == ["310001", "1234567"]
+
+
 def with_sheet(rows, merged=""):
     """A workbook whose sheet is written by hand, since openpyxl would make every cell of a merged range."""
     merges = merged and f'<mergeCells><mergeCell ref="{merged}"/></mergeCells>'

@@ -481,6 +481,9 @@ class Erased(Event, wire="Erased"):
 
     home = Stream.ERASURES
 
+    person: str = ""
+    """Whose tombstone was written, if anyone's."""
+
 
 class HotlineDue(Event, wire="HotlineDue"):
     """No receipt has confirmed this hotline yet."""

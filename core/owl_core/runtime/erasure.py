@@ -25,8 +25,8 @@ def finish_erasures(runtime: Runtime) -> None:
 
     async def finish(event: Erased, _: Transaction) -> None:
         """The entry stays pending until the files are clean, so a crash half-way loses nothing."""
-        if event.cause.person:
-            await ErasureLog(runtime.data_dir).copy_from(store, event.cause.person)
+        if event.person:
+            await ErasureLog(runtime.data_dir).copy_from(store, event.person)
         await scrubber.scrub()
 
     async def scrub_expired_text() -> None:

@@ -4,10 +4,21 @@ import hmac
 import secrets
 import time
 
-from owl_core.store.transaction import Store
+from owl_core.contracts.records import Key, Record
+from owl_core.store.transaction import TOMBSTONE_TTL, Store
 
 SALT_KEY = "owl:salt"
+"""The salt in use. Once a restore has joined two installations, earlier ones follow, each after a space."""
 RECHECK_SECONDS = 1.0
+
+
+def kept_id_key(person: str) -> Key[Record]:
+    """Marks someone who was first met under an earlier salt, and who keeps that id."""
+    return Key(f"owl:kept-id:{person}", Record, TOMBSTONE_TTL)
+
+
+def hashed(salt: str, channel: str, account: str) -> str:
+    return hmac.digest(salt.encode(), f"{channel.partition(':')[0]}:{account}".encode(), "sha256").hex()[:24]
 
 
 class Identities:
@@ -26,5 +37,8 @@ class Identities:
                 await self._redis.set(SALT_KEY, self._salt, nx=True)
                 stored = await self._redis.get(SALT_KEY)
             self._salt, self._checked = str(stored), time.monotonic()
-        name = f"{channel.partition(':')[0]}:{account}"
-        return hmac.digest(self._salt.encode(), name.encode(), "sha256").hex()[:24]
+        usual, *earlier = (hashed(salt, channel, account) for salt in self._salt.split())
+        for person in earlier:
+            if await self._redis.expire(kept_id_key(person).name, int(TOMBSTONE_TTL)):
+                return person
+        return usual

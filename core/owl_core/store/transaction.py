@@ -191,7 +191,7 @@ class Transaction:
         self.command(
             "ERASE", index_key(person), tombstone_key(person), self.cause.at, _milliseconds(TOMBSTONE_TTL)
         )
-        self.publish(Erased(cause=self.cause.follow_up()))
+        self.publish(Erased(cause=self.cause.follow_up(), person=person))
 
     def publish(self, event: Event) -> None:
         key = stream_key(event.destination)

@@ -1,16 +1,17 @@
-"""Every section put together: the environment over `.env` over `owl.toml` over secrets' files."""
+"""Every section: the environment over `.env` over `owl.toml` over secrets' files over a restore's."""
 
 import difflib
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, get_args
 from urllib.parse import urlsplit
 
 import platformdirs
 import structlog
 from pydantic import (
     AfterValidator,
+    BaseModel,
     BeforeValidator,
     Field,
     SecretStr,
@@ -19,7 +20,7 @@ from pydantic import (
     field_validator,
 )
 from pydantic.fields import FieldInfo
-from pydantic_core import ErrorDetails
+from pydantic_core import ErrorDetails, to_jsonable_python
 from pydantic_settings import BaseSettings, InitSettingsSource, PydanticBaseSettingsSource, SettingsConfigDict
 
 from owl_billing.settings import BillingSettings, RateLimits
@@ -31,7 +32,7 @@ from owl_gateway.settings import Networks, OfficialSettings, OneBotSettings, Web
 from owl_llm.settings import UPLOADS, KnowledgeSettings, LlmSettings, PictureSettings, ToolSettings
 from owl_memory.settings import MemorySettings
 from owl_ops import language
-from owl_ops.config import files
+from owl_ops.config import files, restored
 from owl_ops.config.problems import in_words
 from owl_ops.language import tr, translatable
 from owl_safety.settings import Limits, LimitSettings, Merging, SafetySettings
@@ -41,6 +42,7 @@ SERVICES = ("gateway", *WORKERS)
 EVERYTHING = (*SERVICES, "console")
 PREFIX = "OWL_"
 CONFIG = "OWL_CONFIG"
+DATA_DIR = "OWL_DATA_DIR"
 SECRETS_DIR = "OWL_SECRETS_DIR"
 DOTENV = Path(".env")
 
@@ -65,6 +67,15 @@ class ConsoleSettings(Section):
     proxy_host: str = Field(
         "", description="The host name of one more trusted proxy; compose sets it to Caddy's"
     )
+
+
+class BackupSettings(Section):
+    key: SecretStr | None = Field(
+        None, description="The passphrase that backups are encrypted with; unset, OWL makes one"
+    )
+    dir: Path | None = Field(None, description="Where nightly backups are kept; unset, in the data folder")
+    keep: int = Field(7, ge=0, le=60, description="How many nightly backups are kept; 0 takes none")
+    hour: int = Field(3, ge=0, le=23, description="The Beijing hour at which the nightly backup is taken")
 
 
 class Settings(BaseSettings):
@@ -106,6 +117,7 @@ class Settings(BaseSettings):
     pictures: PictureSettings = PictureSettings()
     web_chat: WebChatSettings = WebChatSettings()
     console: ConsoleSettings = ConsoleSettings()
+    backup: BackupSettings = BackupSettings()
 
     @classmethod
     def settings_customise_sources(
@@ -130,6 +142,10 @@ class Settings(BaseSettings):
     def qq_channels(self) -> list[str]:
         """Those that are turned on."""
         return [name for name, on in ((QQ, self.onebot.enabled), (OFFICIAL, self.qq_official.app_id)) if on]
+
+    @property
+    def backups_dir(self) -> Path:
+        return (self.backup.dir or self.data_dir / "backups").expanduser()
 
     @property
     def merging(self) -> Merging:
@@ -177,6 +193,35 @@ class BadSettings(StartupError):
         self.faults = faults
 
 
+def path_variables() -> set[str]:
+    return {
+        variable(path) for path, info in fields() if Path in (info.annotation, *get_args(info.annotation))
+    }
+
+
+def secret_variables() -> set[str]:
+    """Each MCP server's own secrets are inside its setting."""
+    secrets = {variable(path) for path, info in fields() if "Secret" in str(info.annotation)}
+    return secrets | {variable(("tools", "mcp_servers"))}
+
+
+def variables_of(settings: Settings) -> dict[str, Any]:
+    """Those that were set, as `settings_from` takes them. Secrets are in the clear."""
+    return _as_variables(_plain(settings))
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, BaseModel):
+        value = {name: getattr(value, name) for name in value.model_fields_set}
+    if isinstance(value, dict):
+        return {str(name): _plain(each) for name, each in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    return (
+        value.get_secret_value() if isinstance(value, SecretStr) else to_jsonable_python(value, fallback=str)
+    )
+
+
 def load_settings() -> Settings:
     """Raises StartupError or FileFault."""
     return settings_from(read_layers())
@@ -210,6 +255,10 @@ def read_layers() -> dict[str, Mapping[str, Any]]:
     )
     for repeat in repeats_in_dotenv():
         structlog.get_logger().warning("setting_repeated", problem=repeat)
+    place = {source: {DATA_DIR: each[DATA_DIR]} for source, each in layers.items() if DATA_DIR in each}
+    data_dir = settings_from(place).data_dir
+    if put_back := restored.read(data_dir, path_variables()):
+        layers[str(data_dir / restored.FILE)] = put_back
     return layers
 
 

@@ -102,6 +102,7 @@ budget_spent: "{period}的预算用完了。普通聊天改用本地回复，危
 dead_letters: 有 {count} 条消息处理失败，可以运行 owl dead-letters 查看。
 file_broken: 有文件没能加载，暂时跳过出错的部分或沿用上一个版本：{fault}
 no_model_key: 还没有填写模型的 API 密钥，她现在只会用预设的话回复，热线不受影响。请管理员设置 OWL_LLM__API_KEY。
+redis_lost: Redis 里的数据丢了，这里只看得到之后的新个案。请管理员马上运行 owl restore 恢复备份。
 no_channel: 学生现在还找不到她。请管理员开启网页聊天，或者接入 QQ 机器人。
 nobody_on_call: 还没有设置值班的人：学生遇到危险时会收到热线，但不会通知任何人。
 

@@ -27,6 +27,7 @@ from owl_llm.admin import PictureReader
 from owl_llm.knowledge.library import Library
 from owl_memory.admin import disk_space
 from owl_ops.config.settings import DOTENV, Settings, repeats_in_dotenv
+from owl_ops.health.backups import examine_backups
 from owl_ops.health.finding import Finding, try_loading
 from owl_ops.health.services import examine_services
 from owl_ops.health.storage import storage_health
@@ -39,7 +40,7 @@ LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
 async def examine(settings: Settings, *, test_page: bool = False) -> AsyncIterator[Finding]:
-    for finding in (*_files(settings), *_money(settings)):
+    for finding in (*_files(settings), *_money(settings), *examine_backups(settings)):
         yield finding
     async with contextlib.AsyncExitStack() as stack:
         try:

@@ -11,7 +11,9 @@ from redis.exceptions import ResponseError
 from owl_core.store import Store
 from owl_core.store.redis_memory import CHAT_STOPS, HISTORY_GIVES_WAY, memory_use
 from owl_memory.admin import disk_space, was_short_of_memory
+from owl_ops.health.backups import REDIS_LOST
 from owl_ops.language import tr, translatable
+from owl_safety.admin import redis_lost_at
 
 Status = Literal["ok", "warn", "fail"]
 MB = 2**20
@@ -37,6 +39,7 @@ class StorageHealth:
     disk_status: Status
     disk_free_bytes: int
     disk_total_bytes: int
+    redis_lost: bool = False
 
     @property
     def failing(self) -> bool:
@@ -61,6 +64,8 @@ class StorageHealth:
         if self.redis_writes_failing:
             text = tr("FAILING: Redis cannot write its append-only file. Free some space on its disk.")
             findings.append(("fail", translatable("Redis files"), text))
+        if self.redis_lost:
+            findings.append(("fail", translatable("Redis data"), tr(REDIS_LOST)))
         return findings
 
 
@@ -76,6 +81,7 @@ async def storage_health(store: Store, data_dir: Path) -> StorageHealth:
         disk_status=_status(filling=disk.low, full=disk.full),
         disk_free_bytes=disk.free,
         disk_total_bytes=disk.total,
+        redis_lost=bool(await redis_lost_at(store)),
     )
 
 

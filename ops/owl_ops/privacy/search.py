@@ -11,10 +11,10 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from redis.exceptions import ResponseError
 
@@ -23,8 +23,9 @@ from owl_core.store import Store
 from owl_core.store.scrubbing import scrub
 from owl_ops.privacy import keyspace
 from owl_ops.privacy.survivors import HOLD_THE_ACCOUNT, survivor_of
+from owl_safety.admin import WITNESS_FILE
 
-CHUNK_BYTES = 4 << 20
+CHUNK_BYTES = 2 << 20
 OVERLAP_BYTES = 1 << 20
 """More than any text that a command line can hold."""
 SNAPSHOT = re.compile(rb"REDIS\d{4}|VALKEY\d{3}")
@@ -40,6 +41,12 @@ NO_FOLDER = (
 )
 
 Needles = dict[str, re.Pattern[bytes]]
+
+
+class Backups(NamedTuple):
+    folder: Path
+    decrypt: Callable[[zipfile.ZipFile], contextlib.AbstractContextManager[zipfile.ZipFile]]
+    """Gives any other zip back as it is."""
 
 
 @dataclass
@@ -80,6 +87,7 @@ async def search(
     person: str,
     texts: Sequence[str] = (),
     redis_files_dir: Path | None = None,
+    backups: Backups | None = None,
 ) -> SearchResult:
     """If it finds nothing, it has Redis rewrite its files. `redis_files_dir` is where they lie from here."""
     found = await search_keys(store, account, person, texts)
@@ -97,11 +105,13 @@ async def search(
     if folder is None:
         found.unsearched.append(NO_FOLDER)
     paths = _files_under(data_dir, found) | (folder.files(found) if folder else set())
+    paths |= _files_under(backups.folder, found) if backups else set()
     before = _versions(paths)
 
     def search_files() -> None:
         for path in sorted(paths):
-            _search_file(path, in_redis_files if path.suffix in (".rdb", ".aof") else needles, found)
+            copies_redis = path.suffix in (".rdb", ".aof") or path.name == WITNESS_FILE
+            _search_file(path, in_redis_files if copies_redis else needles, found, backups)
 
     await asyncio.to_thread(search_files)
     if found.remains:  # The evidence is left as it is.
@@ -190,15 +200,15 @@ def _files_under(folder: Path, found: SearchResult) -> set[Path]:
     return {path.resolve() for path in paths if path.is_file()}
 
 
-def _search_file(path: Path, needles: Needles, found: SearchResult) -> None:
+def _search_file(path: Path, needles: Needles, found: SearchResult, backups: Backups | None) -> None:
     try:
         with path.open("rb") as file:
             archive = file.read(4) == b"PK\x03\x04"
             file.seek(0)
-            held = _held_in_archive(file, needles) if archive else _held_in_stream(file, needles)
+            held = _held_in_archive(file, needles, backups) if archive else _held_in_stream(file, needles)
     except FileNotFoundError:  # A rewrite has replaced it.
         return
-    except (OSError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+    except (OSError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
         found.unsearched.append(f"{path} ({getattr(error, 'strerror', None) or error})")
         return
     found.files += 1
@@ -209,9 +219,12 @@ def _search_file(path: Path, needles: Needles, found: SearchResult) -> None:
         found.remains[str(path)] = sorted(held)
 
 
-def _held_in_archive(file: IO[bytes], needles: Needles) -> set[str]:
+def _held_in_archive(file: IO[bytes], needles: Needles, backups: Backups | None) -> set[str]:
     held: set[str] = set()
-    with zipfile.ZipFile(file) as archive:
+    decrypt = backups.decrypt if backups else contextlib.nullcontext
+    with zipfile.ZipFile(file) as outer, decrypt(outer) as archive:
+        if archive is not outer:  # The roster and the open cases of its day keep the account there.
+            needles = {what: needle for what, needle in needles.items() if what != ACCOUNT}
         for name in archive.namelist():
             with archive.open(name) as member:
                 held |= _held_in_stream(member, needles)

@@ -41,6 +41,8 @@ _OPENID = re.compile("((?![0-9]+$)[0-9A-Fa-f]{32})")
 _DIGITS = re.compile(r"\d{5}")
 _NAME_HEADING = re.compile("^(学生|同学|考生|家长|监护人|教师|老师)?的?(姓名|名字)(必填)?$|^(student)?name$")
 """Unlike a bare 学生, no student's row holds one."""
+_GROUPED = re.compile(r"\d{1,3}(,\d{3})+|\d{1,3}(\.\d{3})+")
+"""As a column that is formatted as a number is saved."""
 _ROUNDED = re.compile(r"\d(?:\.\d+)?e\+\d+")
 
 Columns = dict[str, list[int]]
@@ -203,6 +205,7 @@ def _student(row: Row, columns: Columns) -> tuple[str, Student, Problem | None]:
     )
     student = Student(cell("name"), sys.intern(class_name), sys.intern(cell("teacher")), cell("guardian"))
     typed = narrow(cell("account")).lower().replace(" ", "")
+    typed = re.sub("[,.]", "", typed) if _GROUPED.fullmatch(typed) else typed
     if not (account := _ACCOUNT.fullmatch(typed) or _OPENID.fullmatch(narrow(cell("account")))):
         return (
             "",

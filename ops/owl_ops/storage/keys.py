@@ -15,6 +15,6 @@ KEY_SETS = (
     *safety.KEY_SETS,
     memory.KEYS,
     llm.KEYS,
-    KeySet((f"{SESSIONS}*", f"{TRIES}*", f"{doctor_keys.PREFIX}*")),
+    KeySet((f"{SESSIONS}*", f"{TRIES}*", f"{doctor_keys.PREFIX}*", "owl:backup:*")),
 )
 LISTINGS = tuple(name for keys in KEY_SETS for name in keys.listings)

@@ -16,7 +16,7 @@ from owl_billing.settings import BillingSettings, RateLimits
 from owl_core import clock
 from owl_core.bus.consumer import Subscription
 from owl_core.clock import beijing_date, beijing_time
-from owl_core.contracts.events import Event, Origin, Stream, Usage
+from owl_core.contracts.events import Alarm, Event, Origin, Stream, Usage
 from owl_core.contracts.spend import Spend, spend_key
 from owl_core.runtime import Runtime
 from owl_core.runtime.heartbeat import live_heartbeats
@@ -56,6 +56,9 @@ class Billing:
                 tx.put(key, with_call(tx.get(key), call.date, from_units(added)))
 
     async def publish_spend(self) -> None:
+        if self.books.was_damaged:
+            await self._store.publish(Alarm(cause=Origin(), name="ledger_damaged"))
+            self.books.was_damaged = False
         if self._rounds_to_skip:
             self._rounds_to_skip -= 1
             return

@@ -7,7 +7,7 @@ from owl_safety.audit import entries as audit_entries
 from owl_safety.audit import merge as merge_audit
 from owl_safety.audit import record as audit
 from owl_safety.audit import removals as removals_since
-from owl_safety.cases.backup import CaseRestore, exported_cases
+from owl_safety.cases.backup import CaseRestore, exported_cases, is_lasting_timer
 from owl_safety.cases.case import Case, CaseOutcome, Guardian, LogEntry
 from owl_safety.cases.desk import CaseView, Desk
 from owl_safety.cases.events import BadDate, BadText, Evidence, HeldByAnother, IsOpen, NoSuchCase, Unfinished
@@ -64,3 +64,6 @@ from owl_safety.staff.binding import invite as invite_staff
 from owl_safety.staff.binding import remove as remove_staff
 from owl_safety.student.state import Onboarding, onboarding_key
 from owl_safety.student.trend import Trend
+from owl_safety.witness import FILE as WITNESS_FILE
+from owl_safety.witness import Witness, note_restored, redis_id
+from owl_safety.witness import lost_at as redis_lost_at

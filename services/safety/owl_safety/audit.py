@@ -17,6 +17,7 @@ TRAILS = (AUDIT, REMOVALS)
 MAX_ENTRIES = 10_000
 _REMOVING = (
     "case.close",
+    "case.join",
     "case.reopen",
     "console.user.remove",
     "limit.reset",

@@ -1,7 +1,7 @@
 """Safety's keys, for backup, export and erasure."""
 
-from owl_core.store.keys import KeySet
-from owl_safety import audit
+from owl_core.store.keys import KeySet, join_fields
+from owl_safety import audit, witness
 from owl_safety.cases import backup, phones, roster, rota, team
 from owl_safety.limits import turned_away
 from owl_safety.risk import near_misses, watch_list
@@ -15,6 +15,7 @@ KEY_SETS = (
     backup.KEYS,
     KeySet(
         in_flight=(
+            *(key.name for key in (witness.ID, witness.LOST, witness.ALARMED)),
             f"{notices.ALARMS}*",
             f"{turned_away.PREFIX}*",
             f"{roster.DRAFTS}*",
@@ -35,5 +36,11 @@ KEY_SETS = (
             "roster": (f"{roster.ROSTER}*",),
         },
         listings=_LISTINGS,
+        joins={
+            team.KEY.name: join_fields("members"),
+            rota.KEY.name: join_fields("shifts", "overrides"),
+            phones.PHONES.name: join_fields("phones"),
+            phones.ADDRESSES.name: join_fields("urls"),
+        },
     ),
 )

@@ -9,6 +9,7 @@ from owl_core.contracts.events import Origin, Stream
 from owl_core.personas import Personas
 from owl_core.runtime import Runtime
 from owl_core.runtime.erasure import finish_erasures
+from owl_safety import witness
 from owl_safety.cases import hotline, phones, ringing, upkeep, webhooks, week
 from owl_safety.handlers import Handlers, recall, release_listing, wait_for_typing
 from owl_safety.inbound.backlog import BacklogReader
@@ -93,6 +94,7 @@ async def install(
         runtime.bus.subscribe(subscription)
     if not runtime.trial:  # A terminal's settings may name no staff, and must not release their cases.
         runtime.background("requeueing", partial(requeueing.after_a_start, store))
+        runtime.every(witness.CHECK_SECONDS, "witness", witness.Witness(store, runtime.data_dir).watch)
         runtime.every(SWEEP_SECONDS, "open cases", partial(upkeep.sweep, store, settings))
         runtime.every(MINUTE, "the week's figures", partial(week.measure, store))
         await store.transact(Origin(), partial(phones.announce_shared, settings))

@@ -1,6 +1,6 @@
 import asyncio
+import io
 import json
-import sqlite3
 import stat
 import time
 import zipfile
@@ -11,75 +11,28 @@ from owl_core.clock import DAY
 from owl_core.contracts.events import Origin
 from owl_core.contracts.records import tombstone_key
 from owl_core.errors import StartupError
-from owl_core.store import Store
 from owl_core.store.identity import SALT_KEY, Identities
 from owl_core.store.overrides import OVERRIDES
 from owl_core.store.timers import TIMERS
 from owl_core.store.transaction import RECENT_COMMITS
 from owl_memory.storage import conversation_key, facts_key
-from owl_ops.backup.archive import KEYS, MANIFEST
-from owl_ops.backup.restoring import restore_backup
-from owl_ops.backup.taking import take_backup
-from owl_ops.config.settings import load_settings, settings_from
+from owl_ops.backup.archive import KEYS
+from owl_ops.backup.sealing import MANIFEST, sealing
+from owl_ops.config.settings import load_settings
 from owl_ops.console import logins
-from owl_ops.privacy import erase_person, keyspace
+from owl_ops.privacy import erase_person
 from owl_ops.storage.keys import SESSIONS, USERS
-from owl_safety import audit
+from owl_safety import audit, witness
 from owl_safety.cases import roster
 from owl_safety.cases.desk import Desk
 from owl_safety.cases.store import case_key, file_key, open_cases
 from owl_safety.limits.live import LiveLimits, Scope
 from tests.memory.recollection import QUICK_REST, Held, chat_of, facts_of, rested, whole
-from tests.ops.privacy.traces import NEIGHBOUR, PERSON, marker, traces, uncompressed, verify
+from tests.ops.privacy.machines import KEY, Machine, ledger_calls, members_of, restore_over
+from tests.ops.privacy.traces import NEIGHBOUR, PERSON, marker, traces, verify
 from tests.support.owl import ON_CALL, owl_command
-from tests.support.redis_server import LocalRedis
 
-
-class Machine:
-    """Another installation, with a Redis and a data folder of its own."""
-
-    def __init__(self, store, folder):
-        self.store, self.folder = store, folder
-        self.settings = settings_from({"the test": {"OWL_DATA_DIR": str(folder)}})
-
-    async def restore(self, file):
-        return await restore_backup(self.settings, self.store, file, "teacher")
-
-    def start(self, start, **changes):
-        return start(redis_url=self.store.url, data_dir=self.folder, **changes)
-
-    async def contents(self):
-        names = await keyspace.names(self.store.redis, "*")
-        return {each.name: each.value async for each in keyspace.read(self.store.redis, names)}
-
-
-@pytest.fixture
-async def empty(tmp_path):
-    with LocalRedis(tmp_path / "new" / "redis", "--appendonly", "yes") as server:
-        uncompressed(server.url)
-        async with Store(server.url) as store:
-            yield Machine(store, tmp_path / "new")
-
-
-@pytest.fixture
-def back_up(tmp_path, data):
-    async def back_up(store, name="backup.zip", **options):
-        await take_backup(data, store, tmp_path / name, "teacher", **options)
-        return tmp_path / name
-
-    return back_up
-
-
-def restore_over(store, file):
-    return restore_backup(load_settings(), store, file, "teacher")
-
-
-def ledger_calls(folder):
-    db = sqlite3.connect(folder / "ledger.sqlite3")
-    try:
-        return db.execute("SELECT attempt, cost FROM calls ORDER BY attempt").fetchall()
-    finally:
-        db.close()
+pytestmark = pytest.mark.usefixtures("backup_key")
 
 
 @pytest.mark.commands
@@ -119,12 +72,12 @@ async def test_work_in_flight_is_left_out_and_nothing_is_sent_again(start, model
     assert not kinds & {"stream", "letter", "gateway", "unscreened", "pulses", "turn", "said", "numbering"}
     (case,) = await open_cases(empty.store)
     assert (case.state, case.awaiting_since) == ("open", 0)
-    assert await empty.store.redis.zrange(TIMERS, 0, -1) == ["digest"]
+    assert set(await empty.store.redis.zrange(TIMERS, 0, -1)) == {"digest", f"watch:{case.number}"}
 
     model.chat = "新的回答。"
     new = await empty.start(start, safety__on_call=[ON_CALL])
     await new.ask("我回来了", PERSON)
-    assert new.qq.texts() == ["新的回答。"]
+    assert [text.splitlines()[0] for text in new.qq.texts()] == ["新的回答。"]
     assert "排在后面" not in whole(model.calls()[-1])
     await empty.store.redis.zadd(TIMERS, {"digest": 0})
     await new.qq.wait_for(case.number, ON_CALL)
@@ -146,7 +99,7 @@ async def test_keys_of_every_type_and_of_any_new_name_come_back_with_their_deadl
     await asyncio.sleep(0.3)
     for _ in range(2):
         await empty.restore(file)
-        own = (audit.AUDIT, RECENT_COMMITS)
+        own = (audit.AUDIT, RECENT_COMMITS, witness.ID.name)
         assert {
             name: value for name, value in (await empty.contents()).items() if name not in own
         } == expected
@@ -204,8 +157,7 @@ async def test_an_erasures_file_carries_later_erasures_to_an_empty_machine(
     full = await back_up(owl.store)
     await owl.ask("/忘记", PERSON)
     erasures = await back_up(owl.store, "erasures.zip", erasures_only=True)
-    with zipfile.ZipFile(erasures) as archive:
-        assert not any(text.encode() in archive.read(KEYS) for text in (neighbours, str(PERSON)))
+    assert not any(text in str(members_of(erasures)) for text in (neighbours, str(PERSON)))
     for file in (erasures, full) if erasures_first else (full, erasures):
         await empty.restore(file)
     assert traces(empty.store.url, empty.folder, word) == []
@@ -291,49 +243,40 @@ async def test_a_block_or_a_login_that_was_removed_stays_removed(store, back_up)
     assert times == sorted(set(times), reverse=True)
 
 
-async def test_another_salt_gives_way_only_while_nobody_is_known_by_it(owl, empty, back_up):
+async def test_another_salt_gives_way_whole_while_nobody_is_known_by_it(owl, empty, back_up):
     await owl.ask("我在学吉他", PERSON)
-    file = await back_up(owl.store)
-    await erase_person(empty.settings, empty.store, str(PERSON), "teacher")
-    before = await empty.contents()
-    with pytest.raises(StartupError, match="Nothing was changed"):
-        await empty.restore(file)
-    assert await empty.contents() == before
-    assert not (empty.folder / "ledger.sqlite3").exists()
-
-    await empty.store.redis.flushall()
     await Identities(empty.store).person("qq", str(PERSON))
-    await empty.restore(file)
+    await empty.restore(await back_up(owl.store))
     assert await empty.store.redis.get(SALT_KEY) == await owl.store.redis.get(SALT_KEY)
 
 
-def rewritten(file, member, change):
-    with zipfile.ZipFile(file) as archive:
-        members = {name: archive.read(name) for name in archive.namelist()}
-    members[member] = change(members[member])
-    with zipfile.ZipFile(target := file.with_name("damaged.zip"), "w") as archive:
+def rewritten(file, member, change, key=KEY):
+    members = members_of(file)
+    members[member] = change(members.get(member))
+    with sealing(saved := io.BytesIO(), key) as archive:
         for name, content in members.items():
-            if content is not None:
-                archive.writestr(name, content)
-    return target.read_bytes()
+            archive.writestr(name, content)
+    return saved.getvalue()
 
 
 async def test_a_damaged_file_changes_nothing(owl, empty, back_up):
     await owl.ask("我在学吉他", PERSON)
     file = await back_up(owl.store)
     good = file.read_bytes()
+    with zipfile.ZipFile(newer := io.BytesIO(), "w") as archive:
+        archive.writestr(MANIFEST, '{"format": 3}')
     damaged = {
         b"": "not a zip",
         good[: len(good) // 2]: "not a zip",
-        good[:200] + bytes(8) + good[208:]: "",
-        rewritten(file, MANIFEST, lambda text: text.replace(b'"format":1', b'"format":2')): "format 2",
+        good[:200] + bytes(8) + good[208:]: "Bad CRC",
+        rewritten(file, KEYS, bytes, "another key"): "another key",
+        rewritten(file, "files/data/folder/../x", lambda _: b""): "outside its folders",
+        newer.getvalue(): "format 3",
         rewritten(file, MANIFEST, lambda _: b"[]"): "manifest.json is damaged",
         rewritten(file, MANIFEST, lambda text: text + b" " * 70_000): "is over",
         rewritten(file, KEYS, lambda text: text + b"{"): "is damaged",
         rewritten(file, KEYS, lambda text: text.partition(b"\n")[2]): "of its",
         rewritten(file, KEYS, lambda text: text.replace(b'\\"v\\":1', b'\\"v\\":2')): "newer OWL",
-        rewritten(file, "ledger.sqlite3", lambda db: db[:5000]): "ledger",
-        rewritten(file, "ledger.sqlite3", lambda _: None): "ledger",
     }
     for content, reason in damaged.items():
         file.write_bytes(content)
@@ -347,10 +290,9 @@ async def test_a_damaged_file_changes_nothing(owl, empty, back_up):
 async def test_a_backup_replaces_only_another_backup(store, back_up, tmp_path):
     started = time.time()
     await back_up(store)
-    with zipfile.ZipFile(await back_up(store)) as archive:
-        assert json.loads(archive.read(MANIFEST))["taken"] > started
-    (tmp_path / ".env").write_text("secrets")
+    assert json.loads(members_of(await back_up(store))[MANIFEST])["taken"] > started
+    (tmp_path / ".env").write_text("A=secrets")
     for name, reason in ((".env", "not an OWL backup"), ("nowhere/backup.zip", "no folder")):
         with pytest.raises(StartupError, match=reason):
             await back_up(store, name)
-    assert (tmp_path / ".env").read_text() == "secrets"
+    assert (tmp_path / ".env").read_text() == "A=secrets"

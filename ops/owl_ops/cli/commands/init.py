@@ -1,4 +1,5 @@
 import asyncio
+import contextlib
 import json
 import re
 import secrets
@@ -8,9 +9,12 @@ from typing import Any
 
 import click
 
+from owl_core.errors import SetupError
 from owl_ops import language
+from owl_ops.backup import passphrase
 from owl_ops.config.files import read_dotenv, update_dotenv
 from owl_ops.config.settings import DOTENV, Settings, load_settings, settings_from
+from owl_ops.health.backups import WRITE_IT_DOWN
 from owl_ops.language import tr, translatable
 
 TOKEN = "OWL_ONEBOT__ACCESS_TOKEN"
@@ -68,18 +72,21 @@ class Answers:
 )
 @click.option("--yes", "-y", is_flag=True, help="Ask nothing.")
 def command(yes: bool, test: bool | None, **given: Any) -> None:
-    """Write settings and a fresh OneBot token to .env, and try them. What is already there is kept."""
+    """Write settings, a OneBot token and a backup key to .env, and try them. What is there is kept."""
     existing, answers = read_dotenv(DOTENV) if DOTENV.is_file() else {}, Answers(**given)
     language.choose(existing.get(language.SETTING, ""))
     if asking := sys.stdin.isatty() and not yes:
         _interview(answers, existing)
     wanted = _variables(answers, existing) | {TOKEN: None if existing.get(TOKEN) else secrets.token_hex(24)}
+    wanted[passphrase.VARIABLE] = key = _backup_key(existing)
     changes = {name: value.strip() for name, value in wanted.items() if value} | _profiles(answers, existing)
     settings_from({tr("your answers"): changes})
     update_dotenv(DOTENV, changes)
     click.echo(
         tr("Wrote {path}: {names}.", path=DOTENV.absolute(), names=", ".join(changes) or tr("nothing new"))
     )
+    if key:
+        click.echo(tr("The key of your backups is {key}", key=key) + "\n" + tr(WRITE_IT_DOWN))
     passed = test is False or asyncio.run(_try(load_settings()))
     if not (asking and test is not False and _offer_trial(load_settings())):
         click.echo(tr("`owl safety eval` says whether the small model is fit for its job, for a few fen."))
@@ -89,6 +96,16 @@ def command(yes: bool, test: bool | None, **given: Any) -> None:
         )
     click.echo("\n".join(map(tr, ADVICE)))
     raise SystemExit(1 if test and not passed else 0)
+
+
+def _backup_key(existing: dict[str, str]) -> str | None:
+    """None if one is set. One that OWL has already made is taken over, so that its backups still open."""
+    if existing.get(passphrase.VARIABLE):
+        return None
+    with contextlib.suppress(SetupError):
+        if passphrase.known(settings := load_settings()):
+            return None if settings.backup.key else passphrase.show(settings)
+    return passphrase.generate()
 
 
 def _interview(answers: Answers, existing: dict[str, str]) -> None:

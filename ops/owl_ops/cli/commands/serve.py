@@ -7,7 +7,6 @@ from owl_ops import assembly
 from owl_ops.config.settings import EVERYTHING, read_layers
 from owl_ops.config.tolerance import emptied_by_compose, settings_despite_faults
 from owl_ops.health.missing import AT_START, missing_from_settings
-from owl_ops.storage.redis_access import redis_url
 
 
 @click.command()
@@ -27,5 +26,4 @@ def command(service: str, others: tuple[str, ...]) -> None:
         for lack in filter(None, (missing_from_settings(name, settings) for name in names)):
             structlog.get_logger().warning(lack, advice=AT_START[lack])
 
-    with redis_url(settings) as url:
-        assembly.run(assembly.serve(settings, url, names, announce))
+    assembly.serve(settings, names, announce)

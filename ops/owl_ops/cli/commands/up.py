@@ -6,8 +6,9 @@ from owl_core.files.reloading import broken_files
 from owl_core.logs import configure_logs
 from owl_gateway.settings import REVERSE_PATH
 from owl_ops import assembly
+from owl_ops.backup import passphrase
 from owl_ops.config.settings import EVERYTHING, load_settings
-from owl_ops.storage.redis_access import redis_url
+from owl_ops.health.backups import UNSEEN_KEY
 
 
 @click.command()
@@ -15,8 +16,7 @@ def command() -> None:
     """Run all five services and the console in one process."""
     settings = load_settings()
     configure_logs(settings.log_level)
-    with redis_url(settings) as url:
-        assembly.run(assembly.serve(settings, url, EVERYTHING, _announce))
+    assembly.serve(settings, EVERYTHING, _announce)
 
 
 def _announce(running: assembly.Assembly, port: int) -> None:
@@ -50,5 +50,7 @@ def _announce(running: assembly.Assembly, port: int) -> None:
             "Nobody is on call in the settings. Unless `owl staff list` names someone, "
             "a student in danger gets the hotline, but no person is paged."
         )
+    if settings.backup.keep and passphrase.current(settings) and passphrase.is_unseen(settings):
+        lines.append(UNSEEN_KEY)
     lines += [f"Left out until it is mended: {fault}" for fault in broken_files()]
     click.echo("\n".join(lines))

@@ -61,6 +61,8 @@ async def show(request: PageRequest) -> web.Response:
 
 def concerns(state: Overview, *, counsellor: bool) -> list[Concern]:
     found = [Concern(say(f"{name}_offline"), urgent=True) for name, on in state.channels.items() if not on]
+    if state.storage.redis_lost:
+        found.append(Concern(say("redis_lost"), urgent=True))
     if state.oldest_hotline_seconds > LATE_HOTLINE_SECONDS:
         found.append(Concern(say("hotline_late" if counsellor else "letters_late"), urgent=True))
     if down := [label("service", name) for name, each in state.services.items() if not each.replicas]:

@@ -12,11 +12,13 @@ from owl_billing.ledger.calls import Call
 from owl_billing.ledger.database import (
     LEDGER_FILE,
     Ledger,
+    LedgerDamaged,
     LedgerError,
     LedgerUnavailable,
     connect,
     explained,
 )
+from owl_billing.ledger.upkeep import mend_ledger
 from owl_core.bus.consumer import entry_age
 
 GATHER_SECONDS = 0.25
@@ -37,16 +39,18 @@ class Bookkeeper:
         self._ledger: Ledger | None = None
         self._waiting: list[tuple[Call, str, asyncio.Future[int]]] = []
         self._due = asyncio.Event()
-        self._stuck = 0
+        self._stuck = self._file = 0
+        self.was_damaged = False
+        """Until staff have been told."""
 
     def healthy(self) -> bool:
         return not self._stuck
 
     async def open(self) -> None:
-        """Raises LedgerError. A full or locked disk must not keep the rest of OWL from starting."""
+        """Refuses only a newer OWL's ledger. Neither damage nor the disk may keep OWL from starting."""
         try:
             await self._once(lambda _: None)
-        except LedgerUnavailable as error:
+        except (LedgerUnavailable, LedgerDamaged) as error:
             log.error("ledger_unavailable", error=str(error))
 
     async def close(self) -> None:
@@ -105,9 +109,30 @@ class Bookkeeper:
                 written.cancel()  # A cancelled handler leaves its entry pending, to be delivered again.
 
     async def _once(self, job: Callable[[Ledger], T]) -> T:
-        def work() -> T:
+        def attempt() -> T:
             with explained(self._path):
-                self._ledger = self._ledger or connect(self._data_dir, LOCK_WAIT_SECONDS)
+                if self._ledger and self._file != self._file_now():  # Another process has mended it.
+                    self._disconnect()
+                if not self._ledger:
+                    self._ledger, self._file = connect(self._data_dir, LOCK_WAIT_SECONDS), self._file_now()
                 return job(self._ledger)
 
+        def work() -> T:
+            try:
+                return attempt()
+            except LedgerDamaged as error:
+                self._disconnect()
+                if mend_ledger(self._data_dir):
+                    log.error("ledger_mended", error=str(error))
+                    self.was_damaged = True
+                return attempt()
+
         return await asyncio.get_running_loop().run_in_executor(self._thread, work)
+
+    def _file_now(self) -> int:
+        return self._path.stat().st_ino if self._path.exists() else 0
+
+    def _disconnect(self) -> None:
+        if ledger := self._ledger:
+            self._ledger = None
+            ledger.close()

@@ -17,6 +17,7 @@ FORMAT = 1
 SCHEMA = Path(__file__).with_name("schema.sql")
 LOCK_WAIT_SECONDS = 10.0
 CACHE_KIB = 512
+MAX_SALVAGE_FAILURES = 1000
 PAGE_ROWS = 1000
 """Long jobs write this many rows at a time, so that the service never waits long for the lock."""
 
@@ -28,6 +29,7 @@ _MAKE_KNOWN = """UPDATE calls SET known = 1, tariff = :tariff, priced = :priced,
     WHERE attempt = :attempt"""
 _REPRICE = """UPDATE calls SET tariff = :tariff, priced = :priced, cost = :cost
     WHERE attempt = :attempt AND known = :known"""
+_MEND = "`owl restore --only ledger` mends it."
 _IN_MONTH = "date BETWEEN :month || '-01' AND :month || '-31'"
 
 
@@ -37,6 +39,10 @@ class LedgerError(StartupError):
 
 class LedgerUnavailable(StartupError):
     """The ledger is locked, or its disk is full or failing."""
+
+
+class LedgerDamaged(LedgerError):
+    """`upkeep.mend_ledger` mends it."""
 
 
 class DayTurns(NamedTuple):
@@ -105,6 +111,9 @@ class Ledger:
             with self._writing():
                 self._db.execute("DELETE FROM overrides")
                 self._db.executemany("INSERT INTO overrides VALUES (?, ?)", values.items())
+
+    def is_sound(self) -> bool:
+        return bool(self._db.execute("PRAGMA integrity_check(1)").fetchone() == ("ok",))
 
     def copy_to(self, path: Path) -> None:
         """A consistent copy in a single file. In WAL mode it holds up no writer."""
@@ -176,9 +185,33 @@ def open_backup(path: Path) -> Iterator[Ledger]:
             db = sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)
             stack.callback(db.close)
             if _format_of(db, path) == 0 or db.execute("PRAGMA integrity_check").fetchone() != ("ok",):
-                raise LedgerError(f"{path} is not a whole OWL ledger. Use another backup.")
+                raise LedgerDamaged(f"{path} is not a whole OWL ledger. Use another backup.")
             db.execute(f"SELECT {_COLUMNS} FROM calls LIMIT 0")
         yield Ledger(db)
+
+
+def readable_calls(path: Path) -> Iterator[list[Call]]:
+    """What is left in a damaged ledger. Past a page that cannot be read, it feels its way in longer steps."""
+    query = (
+        f"SELECT rowid, {_COLUMNS} FROM calls NOT INDEXED WHERE rowid > ? ORDER BY rowid LIMIT {PAGE_ROWS}"
+    )
+    with contextlib.closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as db:
+        with contextlib.suppress(sqlite3.Error):
+            db.execute(
+                "PRAGMA writable_schema = ON"
+            )  # Without it, a file that was cut short is refused whole.
+        after = failures = 0
+        while failures < MAX_SALVAGE_FAILURES:
+            rows, ended = [], False
+            with contextlib.suppress(sqlite3.Error, UnicodeError):
+                for row in db.execute(query, (after,)):
+                    rows.append(row)
+                ended = len(rows) < PAGE_ROWS
+            yield [Call(*row[1:]) for row in rows if None not in row and isinstance(row[-1], int)]
+            if ended:
+                return
+            failures = 0 if rows and rows[-1][0] > after else failures + 1
+            after = after + 1 + failures**2 // 100 if failures else rows[-1][0]
 
 
 @contextlib.contextmanager
@@ -186,6 +219,8 @@ def explained(path: Path) -> Iterator[None]:
     try:
         yield
     except (sqlite3.Error, OSError) as error:
+        if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+            raise LedgerDamaged(f"{path} is damaged ({error}). {_MEND}") from None
         raise LedgerUnavailable(f"Cannot use {path} ({error}).") from None
 
 
@@ -195,9 +230,7 @@ def _format_of(db: sqlite3.Connection, path: Path) -> int:
     except sqlite3.OperationalError:
         raise
     except sqlite3.DatabaseError as error:
-        raise LedgerError(
-            f"{path} is not an OWL ledger ({error}). Move it aside and restore a backup."
-        ) from None
+        raise LedgerDamaged(f"{path} is not an OWL ledger ({error}). {_MEND}") from None
     if version > FORMAT:
         raise LedgerError(
             f"{path} is in ledger format {version}, and this OWL reads format {FORMAT}. Upgrade OWL."

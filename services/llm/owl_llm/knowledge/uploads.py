@@ -49,6 +49,16 @@ class Uploads:
             fcntl.flock(lock, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
             yield
 
+    def join(self, older: Wiki) -> bool:
+        """Adds a backup's documents, and what was approved of them. Returns whether it had any new ones."""
+        with self.editing() as wiki:
+            added = older.sources.keys() - wiki.sources.keys()
+            wiki.sources = older.sources | wiki.sources
+            wiki.approvals = [
+                each for each in older.approvals if added.intersection(each.sources)
+            ] + wiki.approvals
+        return bool(added)
+
     @contextlib.contextmanager
     def editing(self) -> Iterator[Wiki]:
         """Readers see all of an edit or none of it, because only this one file says what is in force."""

@@ -53,6 +53,6 @@ async def sound_alarm(settings: SafetySettings, event: Alarm, tx: Transaction) -
     tx.put(sounded, Record())
     admins = settings.staff("admins") or settings.staff("on_call")
     priority = Priority.LIFE if event.name == "flood" else None  # Or it would wait behind that flood.
-    about_students = "number" in facts or event.name in ("flood", "case_flood")
+    about_students = "number" in facts or event.name in ("flood", "case_flood", "redis_lost")
     tell_staff(tx, settings.staff("on_call", "admins") if about_students else admins, text, priority=priority)
     tell_by_webhook(tx, settings, text)
