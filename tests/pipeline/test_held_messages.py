@@ -5,8 +5,9 @@ import asyncio
 import pytest
 
 from owl_core.contracts.events import Origin
+from owl_core.runtime.heartbeat import live_heartbeats
 from owl_core.store import Store, Transaction
-from owl_gateway.pipeline import intake
+from owl_gateway.pipeline import intake, outage
 from owl_ops.config.settings import settings_from
 from owl_ops.privacy import erase_person, export_person
 from owl_ops.privacy.rights import identify
@@ -73,6 +74,18 @@ async def test_an_operator_finds_exports_and_erases_what_is_held(env, leave_held
         await erase_person(settings, store, account, "test")
         assert (await search(settings.data_dir, store, account, person, [SECRET])).remains == {}
     assert len(held()) == 1
+
+
+@pytest.mark.parametrize(
+    ("services", "told"), [(["gateway", "safety"], True), (["gateway", "safety", "memory"], False)]
+)
+async def test_a_student_is_told_when_no_service_is_there_to_answer(start, monkeypatch, services, told):
+    monkeypatch.setattr(outage, "UNANSWERED_SECONDS", 0.3)
+    owl = await start(services)
+    await eventually(lambda: live_heartbeats(owl.store))
+    await owl.tell("今天下雨了")
+    await asyncio.sleep(1.2)
+    assert any("出了点故障" in text for text in owl.qq.texts(STUDENT)) is told
 
 
 async def test_redis_syncs_the_commit_of_a_crisis_and_no_ordinary_one(start, tmp_path):

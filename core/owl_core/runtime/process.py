@@ -125,7 +125,7 @@ class Runtime:
         if not self.trial:
             self.background("old heartbeats", self._forget_dead_processes)
             self.every(1, "clock", clock_sync.keep)
-            self.every(1, "heartbeat", self._beat)
+            self.background("heartbeat", self._keep_beating)
             self.every(5, "dead letters", self._count_dead_letters)
         self.every(1, "edited files", reloading.refresh_all)
         for service in self.services:
@@ -150,6 +150,13 @@ class Runtime:
 
     async def _count_dead_letters(self) -> None:
         DEAD_WAITING.set(await self.store.redis.xlen(DEAD_LETTERS))
+
+    async def _keep_beating(self) -> None:
+        with contextlib.suppress(TimeoutError):  # Or the first would say that a starting bus has failed.
+            await asyncio.wait_for(self.bus.ready.wait(), 1)
+        while True:
+            await self._beat()
+            await asyncio.sleep(1)
 
     async def _beat(self) -> None:
         broken = reloading.broken_files()

@@ -12,6 +12,7 @@ from owl_core import clock
 from owl_core.contracts.events import MessageKind, Origin, Priority, Route
 from owl_core.contracts.payloads import STALE_SECONDS, OutgoingMessage, incoming_key, unscreened_key
 from owl_core.runtime import Runtime
+from owl_core.runtime.heartbeat import live_heartbeats
 from owl_core.store import Transaction
 from owl_gateway.channel import Away, Channel, Report, SendRequest
 from owl_gateway.metrics import OUTAGE_LINES
@@ -22,6 +23,8 @@ from owl_gateway.text import lines
 UNSCREENED_SECONDS = 10.0
 REDIS_DOWN_SECONDS = 2.0
 """A restart that is over sooner only delays the answer."""
+UNANSWERED_SECONDS = 60.0
+"""After this, she looks whether the services that would answer, or apologise, are there at all."""
 POLL_SECONDS = 0.5
 SWEEP_SIZE = 200
 MAX_CHATS = 10_000
@@ -39,6 +42,7 @@ class OutageWatch:
     def __init__(self, runtime: Runtime, channel: Channel) -> None:
         self._store, self._bus, self._channel = runtime.store, runtime.bus, channel
         self._unanswered: TTLCache[str, tuple[Origin, str]] = TTLCache(MAX_CHATS, STALE_SECONDS)
+        self._waited: set[str] = set()
         self._told: TTLCache[str, bool] = TTLCache(MAX_CHATS, channel.outage_gap_seconds)
         self._owed: dict[str, _Owed] = {}
         """By chat. They queue here, so that those which a recovery makes needless cost no send."""
@@ -51,6 +55,7 @@ class OutageWatch:
         runtime.background("outage lines", self._send_owed)
         runtime.every(POLL_SECONDS, "unscreened messages", self._sweep)
         runtime.every(POLL_SECONDS, "messages stranded by Redis", self._check_redis)
+        runtime.every(UNANSWERED_SECONDS, "messages stranded by a service", self._check_services)
 
     def expect(self, cause: Origin, account: str) -> None:
         self._unanswered[cause.id] = (cause, account)
@@ -84,6 +89,15 @@ class OutageWatch:
                 if clock.now() - cause.at >= REDIS_DOWN_SECONDS:
                     self.answered((cause.id,))
                     self.apologise(cause, account, "redis_down")
+
+    async def _check_services(self) -> None:
+        overdue, self._waited = self._waited & self._unanswered.keys(), set(self._unanswered)
+        if not overdue or self._bus.unreachable:
+            return
+        running = {name for each in await live_heartbeats(self._store) for name in each.services}
+        for message in overdue if {"safety", "memory"} - running else ():
+            if waiting := self._unanswered.pop(message, None):
+                self.apologise(*waiting, "unanswered")
 
     async def _sweep(self) -> None:
         """An id leaves the set only after its line has gone, so a restart in between loses nothing."""
