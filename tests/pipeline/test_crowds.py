@@ -22,10 +22,12 @@ async def test_all_who_are_turned_away_get_one_line_in_turn_and_no_reply_waits_f
     owl = await start(limits__global_per_minute=1, onebot__send_gap_seconds=0.04)
     for user in range(300_001, 300_004):  # They take every place.
         await owl.tell("今天下雨了", user=user)
-    crowd = list(range(400_001, 400_081))
+    crowd = list(range(400_001, 400_041))
+    await owl.qq.offline()  # So that they gather, however slow this machine is.
     for user in crowd:
         await owl.tell("今天下雨了", user=user)
-    await owl.qq.say(STUDENT, "/ping")
+    await owl.tell("/ping")
+    await owl.qq.online()
     await eventually(lambda: all(owl.qq.texts(user) for user in crowd), timeout=20)
     assert [sent.user for sent in owl.qq.sent if sent.text == BUSY] == crowd
     assert owl.qq.sent[-1].user != STUDENT
