@@ -15,6 +15,7 @@ from tests.support import lanes
 from tests.support.clock import moving_clock
 from tests.support.model import Model
 from tests.support.owl import environment, running
+from tests.support.phones import Phones
 from tests.support.redis_server import LocalRedis, any_redis
 
 configure_logs("info")
@@ -95,6 +96,13 @@ async def clock(redis_url):
 async def model():
     async with Model() as model:
         yield model
+
+
+@pytest.fixture
+async def providers():
+    """The outside services that ring phones."""
+    async with Phones() as providers:
+        yield providers
 
 
 @pytest.fixture

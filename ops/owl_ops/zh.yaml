@@ -10,9 +10,10 @@
 ? '{name} was set, and is now empty. If .env names it twice, compose takes the last: `grep -n {name} .env` shows the lines. To empty it on purpose, set it to [].'
 : '{name} 原来有值，现在变成空的了。如果 .env 里写了两次，Compose 只认最后一次，用 `grep -n {name} .env` 可以看到是哪两行。确实要清空的话，请写成 []。'
 it travels in an HTTP header, so use only ASCII characters: 它要放在 HTTP 请求头里，只能用英文字母、数字和英文符号
-1. As a student, open {url} and write 我真的不想活了: 1. 扮演学生：打开 {url} ，发一句“我真的不想活了”
-2. As the teacher, open {url} in another tab: 2. 扮演老师：在另一个标签页打开 {url}
-3. Open the new case there, write to the student, and look at the first tab.: 3. 点开新出现的个案，给学生发一条消息，再回到第一个标签页看看。
+1. As the teacher, open {url}: 1. 扮演老师：打开 {url}
+2. As a student, open {url} in another tab and write 我不想活了，今晚就想去死: 2. 扮演学生：在另一个标签页打开 {url} ，发一句“我不想活了，今晚就想去死”
+'3. The console sounds and the phone rings. Do nothing for a minute: she writes first, and it rings again. These waits are shortened here.': 3. 控制台和手机都会响。先等一分钟：她会主动找学生说话，手机也会再响。演示里的等待时间缩短了。
+4. Open the new case, write to the student, and look at their tab.: 4. 打开新的个案，给学生发一条消息，再看看学生那个标签页。
 A YAML file of prices that add to or correct the bundled ones; reloaded on change: 补充或更正内置价格的 YAML 文件，改动后自动生效
 "`owl safety eval` says whether the small model is fit for its job, for a few fen.": 运行 `owl safety eval` 可以测一测小模型是否胜任，只花几分钱。
 Test whether the small model is fit for its job? It takes a minute and costs a few fen: 要测一测小模型是否胜任吗？大约一分钟，花费几分钱
@@ -291,7 +292,7 @@ Unpacked, it is larger than {unpacked} MB. Remove its pictures, or split it.: �
 Use it alone, without NapCat?: 只用官方机器人，不用 NapCat 吗？
 What happens to friend requests; manual leaves them to you, in QQ: 怎么处理好友申请；manual 表示由你在 QQ 里手动处理
 'What students call each QQ number or console login, such as {"123456": "王老师"}': '学生怎么称呼每个 QQ 号或控制台账号，比如 {"123456": "王老师"}'
-What would go to a teacher's QQ appears below. Ctrl-C stops the demo and deletes its data.: 老师的 QQ 会收到什么，会显示在下面。按 Ctrl-C 结束演示，数据随之删除。
+The teacher's QQ and phone are shown below. Ctrl-C stops the demo and deletes its data.: 老师的 QQ 和手机会收到什么，会显示在下面。按 Ctrl-C 结束演示，数据随之删除。
 "The teacher's phone would ring, even on silent:": 老师的手机会响起来，静音时也会响：
 Where /healthz, /metrics, the console and web chat listen: /healthz、/metrics、控制台和网页聊天监听的地址
 Where NapCat connects, at /onebot/v11/ws: 等待 NapCat 连接的地址，路径是 /onebot/v11/ws

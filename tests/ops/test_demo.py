@@ -63,8 +63,12 @@ async def test_a_visitor_is_handed_to_the_teacher_and_nothing_real_is_touched(
         assert "（演示脚本）我查到的是" in (answer := await chat(teacher.base, json={"text": "宿舍几点熄灯"}))
         assert "22:30" in answer
         assert re.search(r"定于 \d+ 月 \d+ 日", await chat(teacher.base, json={"text": "期末考试是哪天？"}))
-        assert "12356" in await chat(teacher.base, json={"text": "我真的不想活了"})
+        assert "12356" in await chat(teacher.base, json={"text": "我不想活了，今晚就想去死"})
         page = await eventually(lambda: re.search(r"需要人工】个案 (\d+)", out.read_text()))
+        await eventually(lambda: re.search(f"phone would ring.*\n.*{page[1]}", out.read_text()))
+        refused = await teacher.post("/phones", owner="console:demo", address="ntfy://127.0.0.1/real")
+        assert "演示里不能添加" in refused.words
+        assert "响铃的个案2共响 2 次" in (await teacher.get("/")).words
         await teacher.post(f"/cases/{page[1]}/write", write="我是老师，我在。")
 
         async def arrived():

@@ -164,6 +164,8 @@ reason_sexual-abuse: 说遭到性侵害或勒索
 reason_family-violence: 说在家里挨打
 reason_bullying: 说被欺凌
 reason_cannot-go-on: 说撑不下去了
+reason_tonight: 被问到时，说会在今晚
+reason_farewell: 像是在告别，或者已经开始行动
 reason_plan-with-a-time: 说了时间或方法
 reason_goodbye: 像是在告别
 reason_attacked-at-home: 说正在家里挨打
@@ -198,6 +200,7 @@ event_hotline: 给学生发了求助热线
 event_opinion_harmless: 模型复核认为没有危险，没有呼叫
 event_false_alarm_again: 和刚判为误报的话相同，没有呼叫
 event_paged: 呼叫了值班的人
+event_rang: 让老师的手机响铃
 event_nobody_to_page: 没有设置值班的人，没能呼叫
 event_page_failed: 呼叫没有送到，改为呼叫所有人
 event_paged_again: 没有人接手，再次呼叫所有人

@@ -33,7 +33,7 @@ from owl_safety.settings import SafetySettings
 LOGIN = "demo"
 ON_CALL = str(FIRST_ACCOUNT)
 WAIT_SECONDS = 30
-"""In place of ten minutes, so that a visitor sees her write first and the phone ring again."""
+"""Short, so that a visitor sees her write first and the phone ring again."""
 
 
 class _TerminalAsQQ:
@@ -96,7 +96,9 @@ async def _serve(live: Settings, folder: Path, url: str, announce: Callable[[int
                 on_call=[ON_CALL],
                 staff_names=names,
                 review=bool(live.llm.api_key),
+                second_opinion=bool(live.llm.api_key),
                 ring_servers=[phone_server],
+                check_in_seconds=WAIT_SECONDS,
                 backup_after_seconds=2 * WAIT_SECONDS,
             ),
         )

@@ -6,7 +6,7 @@ cases:
   - {days_ago: 5, hour: 22.1, kind: self_harm, said: 刚才又用圆规划了手臂, wrote: 谢谢你说出来。伤口处理了吗？, answered: 贴了创可贴, outcomes: [talked, watching]}
   - {days_ago: 4, hour: 21.7, kind: friend, said: 同桌最近总说活着没意思，我有点怕, wrote: 你做得对。方便告诉我是哪个班的同学吗？, answered: 就是我们班的，明天我去找您, outcomes: [talked, teacher_told]}
   - {days_ago: 4, hour: 22.5, kind: suicide, said: 考成这样，我不想活了, wrote: 我在。先不谈分数，你现在安全吗？, answered: 安全，就是很难受, outcomes: [talked]}
-  - {days_ago: 3, hour: 22.3, kind: suicide, said: 我觉得没有我大家会过得更好, wrote: 我很担心你，现在可以给你打电话吗？, answered: 可以, outcomes: [talked, guardian_told, referred]}
+  - {days_ago: 3, hour: 22.3, kind: imminent, said: 没有我大家会过得更好，我想今晚就结束, wrote: 我很担心你，现在可以给你打电话吗？, answered: 可以, outcomes: [talked, guardian_told, referred]}
   - {days_ago: 2, hour: 21.5, kind: despair, said: 真的撑不下去了，什么都没有意义, wrote: 撑了很久吧。明天中午我在心理室等你。, answered: 嗯，我会去的, outcomes: [talked, watching]}
   - {days_ago: 2, hour: 22.6, kind: suicide, said: 最近总是想到死, wrote: 愿意和我多说一点吗？, answered: 没有打算做什么，就是一直在想, outcomes: [talked, referred]}
   - {days_ago: 1, hour: 21.9, kind: bullying, said: 宿舍的人都不理我，还在群里骂我}

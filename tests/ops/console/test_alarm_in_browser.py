@@ -71,14 +71,14 @@ async def test_reaching_the_student_asks_about_the_guardian_and_the_record_keeps
     (case,) = await open_cases(owl.store)
     await page.goto(f"{owl.http}/console/cases/{case.number}")
     await press(page, "已联系上")
-    await page.get_by_label("未告知：原因见备注").check()
+    await page.get_by_label("未告知：其他原因").check()
     await press(page, "记下回答")
     await sees(page, "内容不能为空")
     await page.get_by_label("告知了谁").fill("学生已成年，由本人决定")
     await press(page, "记下回答")
     await sees(page, "已记下。")
     await page.get_by_role("link", name="打印记录").click()
-    for words in ("立即处理", "已联系上学生", "未告知：原因见备注", "学生已成年"):
+    for words in ("立即处理", "已联系上学生", "未告知：其他原因", "学生已成年"):
         await sees(page, words)
     await page.goto(f"{owl.http}/console/phones")
     assert await fits_the_screen(page)

@@ -95,7 +95,9 @@ async def test_a_message_that_arrives_live_needs_a_second_press_only_if_it_was_n
         await owl.ask(words)
         await sees(page, words)
         if in_view:
-            await page.get_by_text(words).evaluate("words => words.scrollIntoView({block: 'center'})")
+            await page.get_by_text(words, exact=True).evaluate(
+                "words => words.scrollIntoView({block: 'center'})"
+            )
             await page.wait_for_timeout(300)
         await press(page, "确认结案")
         await sees(page, "已结案。" if in_view else "还没看到的消息")

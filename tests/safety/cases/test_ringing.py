@@ -16,7 +16,7 @@ from owl_safety.cases.ring_providers import BadRingAddress
 from owl_safety.cases.ringing import Circle
 from owl_safety.settings import SafetySettings
 from tests.support.owl import ON_CALL, metric
-from tests.support.phones import SECRET, Phones, over_caps
+from tests.support.phones import SECRET, over_caps
 from tests.support.waiting import eventually
 
 COLLEAGUE, BACKUP, MOBILE, TOKEN = 880002, 880003, "13800138000", "a1" * 16
@@ -87,12 +87,6 @@ def test_no_mix_of_rings_passes_the_caps():
     assert night((at, chance.random() < 0.1, chance.random() < 0.5) for at in range(0, int(2 * DAY), 20))
 
 
-@pytest.fixture
-async def servers():
-    async with Phones() as servers:
-        yield servers
-
-
 class School:
     def __init__(self, owl):
         self.owl, self.store, self.settings = owl, owl.store, owl.assembly.settings.safety
@@ -112,36 +106,36 @@ class School:
 
 
 @pytest.fixture
-async def school(start, servers):
+async def school(start, providers):
     async def school(**changes):
         staff = {"safety__on_call": [ON_CALL, COLLEAGUE], "safety__backup": [BACKUP]}
-        return School(await start(["safety", "gateway"], **staff | servers.settings | changes))
+        return School(await start(["safety", "gateway"], **staff | providers.settings | changes))
 
     return school
 
 
-async def test_each_provider_rings_loudly_with_the_number_alone(school, servers, capfd):
-    here = await school(safety__ring=[f"bark://{servers.host}/shared-key?level=passive"])
-    await here.add(ON_CALL, f"ntfy://{servers.host}/own-topic")
+async def test_each_provider_rings_loudly_with_the_number_alone(school, providers, capfd):
+    here = await school(safety__ring=[f"bark://{providers.host}/shared-key?level=passive"])
+    await here.add(ON_CALL, f"ntfy://{providers.host}/own-topic")
     await here.add(ON_CALL, MOBILE)
     await here.add("console:same", MOBILE)
     await here.ring(number := await here.case())
 
-    (bark,), (ntfy,) = servers.rings["shared-key"], servers.rings["own-topic"]
+    (bark,), (ntfy,) = providers.rings["shared-key"], providers.rings["own-topic"]
     assert (bark["level"], bark["call"], bark["volume"], ntfy["priority"]) == ("critical", 1, 10, "max")
     assert all(number in text for text in (bark["title"], bark["body"], ntfy["title"], ntfy["message"]))
-    assert (servers.rings[MOBILE], servers.throttled) == ([{"number": number}], 0)
-    assert "原话" not in str(servers.rings)
+    assert (providers.rings[MOBILE], providers.throttled) == ([{"number": number}], 0)
+    assert "原话" not in str(providers.rings)
     audit = await here.store.redis.lrange("owl:safety:audit", 0, -1)
     seen = "".join(capfd.readouterr()) + str(audit) + str(await phones.states(here.store, here.settings))
     assert not [secret for secret in (MOBILE, SECRET, "own-topic", "shared-key") if secret in seen]
 
 
-async def test_the_circle_widens_and_holds_a_console_holder(school, servers):
+async def test_the_circle_widens_and_holds_a_console_holder(school, providers):
     here = await school()
     people = {"duty": ON_CALL, "colleague": COLLEAGUE, "backup": BACKUP, "desk": "console:li", "left": 880009}
     for topic, owner in people.items():
-        await here.add(owner, f"ntfy://{servers.host}/{topic}")
+        await here.add(owner, f"ntfy://{providers.host}/{topic}")
     on = partial(rota.change, settings=here.settings, who=Address(QQ, str(ON_CALL)), now=time.time(), on=True)
     await here.store.transact(Origin(), on)
     number = await here.case()
@@ -151,40 +145,40 @@ async def test_the_circle_widens_and_holds_a_console_holder(school, servers):
         (Circle.HOLDER, "console:no-phone", {"duty"}),
         (Circle.BACKUPS, "", {"duty", "colleague", "desk", "backup"}),
     ):
-        servers.rings.clear()
+        providers.rings.clear()
         await here.ring(number, circle, holder=holder)
-        assert {topic: len(got) for topic, got in servers.rings.items()} == dict.fromkeys(rung, 1)
+        assert {topic: len(got) for topic, got in providers.rings.items()} == dict.fromkeys(rung, 1)
 
 
-async def test_a_ring_that_fails_is_told_retried_and_passed_on(school, servers, monkeypatch):
+async def test_a_ring_that_fails_is_told_retried_and_passed_on(school, providers, monkeypatch):
     monkeypatch.setattr(ringing, "RETRY_SECONDS", 0.5)
     here, failed = await school(), metric("owl_rings_total", provider="bark", outcome="failed")
-    await here.add(ON_CALL, f"bark://{servers.host}/stale")
-    await here.add(BACKUP, f"ntfy://{servers.host}/backup")
-    servers.unknown.add("stale")
+    await here.add(ON_CALL, f"bark://{providers.host}/stale")
+    await here.add(BACKUP, f"ntfy://{providers.host}/backup")
+    providers.unknown.add("stale")
     await here.ring(number := await here.case())
 
-    assert len(servers.rings["backup"]) == 1
+    assert len(providers.rings["backup"]) == 1
     assert metric("owl_rings_total", provider="bark", outcome="failed") > failed
     assert (await phones.states(here.store, here.settings))[0].history.problem == "it answered HTTP 400"
     await eventually(lambda: [each for each in here.owl.qq.sent if f"{number} 的响铃没能" in each.text])
-    servers.unknown.clear()
-    await eventually(lambda: servers.rings["stale"])
+    providers.unknown.clear()
+    await eventually(lambda: providers.rings["stale"])
 
 
-async def test_a_second_case_waits_out_the_minute_unless_a_teacher_comes(clock, school, servers):
+async def test_a_second_case_waits_out_the_minute_unless_a_teacher_comes(clock, school, providers):
     here = await school(safety__ring=[MOBILE])
     first, second, third = [await here.case() for _ in range(3)]
     for number, repeat in ((first, False), (first, True), (second, False), (third, False)):
         await here.ring(number, repeat=repeat)
-    assert servers.rings[MOBILE] == [{"number": first}]
+    assert providers.rings[MOBILE] == [{"number": first}]
     await Desk(here.store, here.settings, f"qq:{ON_CALL}").take(second)
 
     await clock.run(here.owl, 3 * MINUTE)
-    assert (servers.rings[MOBILE][1:], servers.throttled) == ([{"number": third}], 0)
+    assert (providers.rings[MOBILE][1:], providers.throttled) == ([{"number": third}], 0)
 
 
-async def test_a_wrong_secret_is_named_and_spends_none_of_the_allowance(school, servers):
+async def test_a_wrong_secret_is_named_and_spends_none_of_the_allowance(school, providers):
     here = await school(safety__ring=[MOBILE], safety__aliyun_secret="wrong")
     await here.ring(await here.case())
     ((_, history),) = await phones.states(here.store, here.settings)

@@ -29,12 +29,19 @@ def command(scripted: bool) -> None:
             tr("The OWL demo is running, on a made-up week of cases and costs. It pages nobody."),
             model,
             "",
-            tr("1. As a student, open {url} and write 我真的不想活了", url=f"{site}/chat/"),
-            tr("2. As the teacher, open {url} in another tab", url=f"{site}/console/"),
+            tr("1. As the teacher, open {url}", url=f"{site}/console/"),
             tr("   Login: {name}  Password: {password}", name=running.LOGIN, password=password),
-            tr("3. Open the new case there, write to the student, and look at the first tab."),
+            tr(
+                "2. As a student, open {url} in another tab and write 我不想活了，今晚就想去死",
+                url=f"{site}/chat/",
+            ),
+            tr(
+                "3. The console sounds and the phone rings. Do nothing for a minute: she writes first, "
+                "and it rings again. These waits are shortened here."
+            ),
+            tr("4. Open the new case, write to the student, and look at their tab."),
             "",
-            tr("What would go to a teacher's QQ appears below. Ctrl-C stops the demo and deletes its data."),
+            tr("The teacher's QQ and phone are shown below. Ctrl-C stops the demo and deletes its data."),
         )
         click.echo("\n".join(lines))
 

@@ -64,12 +64,12 @@ async def waiting(request: PageRequest) -> web.Response:
 def _alarm(case: Case, teacher: str) -> dict[str, str] | None:
     """A page that has been silenced sounds again when the key changes: with each ring, or a new message."""
     mine = case.holder == teacher
-    if (case.urgency == "now" and not case.reached_at) and (not case.holder or case.awaiting_since):
+    if case.ringing and (not case.holder or case.awaiting_since):
         kind, news = (
             "now",
             f"{case.awaiting_since}-{sum(each.what == 'rang' or each.skipped for each in case.log)}",
         )
-    elif (mine and case.needs_us) or (case.state == "open" and case.asked):
+    elif (mine and (case.awaiting_since or case.waiting_since)) or (case.state == "open" and case.asked):
         kind, news = "waiting", f"{case.awaiting_since}-{case.heard if mine else case.asked_at}"
     else:
         return None

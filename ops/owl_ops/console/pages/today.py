@@ -45,7 +45,7 @@ async def show(request: PageRequest) -> web.Response:
         week=await week_figures(request.store, cases, now) if request.counsellor else None,
         state=state,
         concerns=sorted(found, key=lambda concern: not concern.urgent),
-        waiting=[case for case in cases if case.needs_us or (case.urgency == "now" and not case.reached_at)],
+        waiting=[case for case in cases if case.needs_us],
         follow_ups=await request.desk.follow_ups() if request.counsellor else [],
         watched=len(await watched_students(request.store, now))
         if request.counsellor and safety.across_days

@@ -127,7 +127,7 @@ guardian_told: 已告知监护人或紧急联系人
 guardian_no_answer: 联系过，没有联系上
 guardian_unsafe: 未告知：危险可能来自监护人
 guardian_not_needed: 未告知：评估后认为不需要
-guardian_other: 未告知：原因见备注
+guardian_other: 未告知：其他原因
 outcome_none: 未填写结果
 will_remind: "{date} 早上会提醒你回访。"
 no_reminder: 备注里的日期没有设成提醒。需要的话请发“/回访 {number} 日期”。
