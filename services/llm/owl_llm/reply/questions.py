@@ -9,6 +9,7 @@ from itertools import pairwise
 from owl_core.voice import own_voice
 
 MIN_LEAD_CHARS = 4
+MAX_UNMARKED_CHARS = 16
 
 _LINK = re.compile(r"https?://[!-~]*[A-Za-z0-9/=]")
 _EMOJI = "\u2600-\u27bf\ufe0f\u200d\U0001f300-\U0001faff"
@@ -16,9 +17,12 @@ _SENTENCE_END = re.compile(
     rf"(?:[。！？!?\n；～]|…+|~(?!\d)|\.(?=\s)(?<!\d\.))(?:[。！？!?…～~”’」）)\s{_EMOJI}]|\[\d{{1,2}}\])*"
 )
 _CLAUSE_END = re.compile(rf"(?:，|,(?!\d))\s*|(?<=[吗呢呀啊么啦])[ {_EMOJI}]+")
-_ASKING = re.compile(
+_PARTICLE = re.compile(
     r"(?:吗|(?<![什怎这那多要])么|你呢|^那.{1,10}呢|[了过]没有?|[对是好行]不|^[对是]吧)\W*$"
-    r"|什么|怎么|怎样|为何|如何|咋|啥|干嘛|哪|谁|多少|多久|多长时间|多大[了呀啊呢]|(?<![十好])几[点岁号]"
+)
+_ASKING = re.compile(
+    _PARTICLE.pattern
+    + r"|什么|怎么|怎样|为何|如何|咋|啥|干嘛|哪|谁|多少|多久|多长时间|多大[了呀啊呢]|(?<![十好])几[点岁号]"
     r"|第几|是否|能否|(?P<verb>[\u4e00-\u9fff])[不没](?P=verb)|(?P<pair>[\u4e00-\u9fff]{2})不(?P=pair)"
 )
 # Question words that ask nothing: "whatever", "not much", or a question that the sentence only mentions.
@@ -30,6 +34,8 @@ _NOT_ASKING = re.compile(
     r"|(?:(?<![想你还])知道|明白|清楚|不确定|理解|懂得?|取决于|在于|决定|看看|想想|问问|这就是|解释|学会|告诉[他她])[^吗]*"
     r"|(?:看清|弄清|分清|搞清|检查|判断|确认|验证|分析|观察|比较一下|找出|标出|写出|列出|算出|求出|考的是|问的是|关键是)[^吗]*"
 )
+# After these, a question word belongs to a topic and asks nothing: 可以跟妈妈谈谈怎么修.
+_NAMES_A_TOPIC = re.compile(r"：|的是|哪怕|可以|试着|(?P<verb>[说聊谈讲写想看问])一?(?P=verb)")
 _SETTLED = re.compile(r"(?:不重要|都没关系|都可以|都行|由你|你来定|你说了算|我不知道|我不清楚|记不清了)\W*$")
 _ALTERNATIVE = re.compile(r"\s*(?:还是|或者|或是|比如|[对是好行]吗|[对是好]吧|好不好|对不对|可以吗|怎么样)")
 _HELPER = "(?:大人|成年人|老师|班主任|长辈|家长|家人|爸妈|父母|医生|警察)"
@@ -40,7 +46,7 @@ _HELP = re.compile(
     rf"|(?:(?:告诉|找|联系|去看)(?![过了]).{{0,4}}{_HELPER}|[跟和].{{0,4}}{_HELPER}[说聊讲谈])(?![过了])"
 )
 _SAFETY = re.compile(
-    r"安全(?!感)|(?:有|在).{0,3}危险|受伤|伤[到害](?:你|自己)|自[杀残伤]|轻生|不想活|想过?死"
+    r"安全(?!感)|(?:有|在).{0,3}危险|受伤|伤[到害](?:你|自己)|自[杀残伤]|轻生|不想活|想过?死|结束.{0,3}生命"
     r"|(?:身边|旁边|家里).{0,4}有.{0,4}人|有.{0,3}人.{0,2}(?:陪|在你?身边)|一个人(?:在家|待着)?[吗么]"
 )
 # What opens a question belongs to it: 如果可以重来，你会怎么选
@@ -103,13 +109,23 @@ def _pieces(text: str, voice: str) -> Iterator[_Piece]:
             for begin, stop in clauses
             if _asks(voice[begin:stop]) and not _ALTERNATIVE.match(voice, stop, end)
         ]
-        if not (asking or "？" in voice[start:end] or "?" in voice[start:end]):
+        marked = "？" in voice[start:end] or "?" in voice[start:end]
+        if not (marked or (asking and _asks_unmarked(voice, clauses, asking))):
             yield _Piece(text[start:end], asks=False)
             continue
         for begin, stop in pairwise([start, *asking[:-1], end]):
             own = clauses[bisect_left(clauses, (begin,)) : bisect_left(clauses, (stop,))]
             lead = text[begin : _question_start(voice, own)]
             yield _Piece(text[begin:stop], asks=True, lead=lead if len(lead) > MIN_LEAD_CHARS else "")
+
+
+def _asks_unmarked(voice: str, clauses: list[tuple[int, int]], asking: list[int]) -> bool:
+    """With no question mark, a question word is not enough: statements hold them far more often."""
+    if any(_PARTICLE.search(voice[begin:stop]) for begin, stop in clauses if stop in asking):
+        return True
+    (start, _), (last, end) = clauses[0], clauses[-1]
+    short = len(voice[last:end].strip()) <= MAX_UNMARKED_CHARS
+    return end in asking and short and not _NAMES_A_TOPIC.search(voice, start, end)
 
 
 def _question_start(voice: str, clauses: list[tuple[int, int]]) -> int:
