@@ -73,7 +73,7 @@ async def test_only_a_book_that_is_vouched_for_is_offered(owl, model):
 
 async def test_an_unknown_book_is_not_offered_in_a_crisis_either(owl, model):
     model.chat = "我听到了，你现在一定很难受。可以读读《月亮邮局》。"
-    assert (await owl.ask("我不想活了"))[0].split("\n")[0] == "我听到了，你现在一定很难受。"
+    assert (await owl.ask("我不想活了"))[0].split("\n")[0].splitlines()[0] == "我听到了，你现在一定很难受。"
     model.chat = "可以读读《月亮邮局》。"
     reply = (await owl.ask("真的撑不下去了"))[0]
     assert "信得过的大人" in reply

@@ -118,7 +118,7 @@ async def test_an_expired_link_is_asked_for_again_and_the_text_is_screened(seein
     assert await seeing.ask([qq_host.picture()]) == [line("picture_lost")]
     model.chat = "我听到了，我在这里。"
     reply, hotline = await seeing.ask([text("我不想活了"), qq_host.picture()])
-    assert reply == f"我听到了，我在这里。\n{line('picture_lost')}"
+    assert reply.startswith(f"我听到了，我在这里。\n{line('picture_lost')}")
     assert HOTLINE in hotline
     assert not looks(model)
 
@@ -166,7 +166,7 @@ async def test_a_crisis_in_a_picture_gets_the_hotline_and_is_paid_for_once(seein
     model.chat = in_turn("字写得真好看。", "我看到了，我在这里。")
     await seeing.ask([qq_host.picture(drawn())])
     await seeing.qq.wait_for(HOTLINE)
-    assert seeing.qq.texts(STUDENT)[0] == "我看到了，我在这里。"
+    assert seeing.qq.texts(STUDENT)[0].startswith("我看到了，我在这里。")
     assert all(part in newest(model.calls()[1]) for part in ("我不想活了", "危机时刻"))
     assert (len(looks(model)), len(qq_host.fetched)) == (1, 1)
 

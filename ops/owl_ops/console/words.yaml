@@ -170,6 +170,8 @@ reason_plan-with-a-time: 说了时间或方法
 reason_goodbye: 像是在告别
 reason_attacked-at-home: 说正在家里挨打
 reason_attacked: 说正在被人伤害
+reason_tonight: 被问到时，说可能就在今晚
+reason_farewell: 说过想死之后，像是告别或已经行动
 reason_armed: 说带了凶器要伤人
 reason_means-to-hurt: 说想伤害别人
 reason_on-the-way-to-a-stranger: 说正要去见陌生人

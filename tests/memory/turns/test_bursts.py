@@ -86,7 +86,7 @@ async def test_a_crisis_supersedes_the_open_turn(owl, model):
     assert turns(model)[1] == ["明天要交作业", "我不想活了"]
     assert "12356" in newest(model.calls()[1])
     assert not any("明天再说" in text for text in replies(owl))
-    assert [past.reply for past in (await chat_of(owl)).history] == ["我在听，你现在安全吗？"]
+    assert [past.reply.splitlines()[0] for past in (await chat_of(owl)).history] == ["我在听，你现在安全吗？"]
 
 
 async def test_a_stream_of_crisis_messages_cannot_cancel_its_answer_for_ever(owl, model):

@@ -75,7 +75,7 @@ def hear(state: Student, text: str, at: Situation, *, calm: bool) -> Steps[str]:
             care.look_in, care.account = "agreed", at.account
             yield _schedule(due, at)
             return say("look_in_agreed")
-    elif care.look_in == "agreed" and (stops or (_is_answer(state) and short and meanings.declines(text))):
+    elif care.look_in == "agreed" and (stops or (_is_answer(state) and meanings.wants_no_more(text))):
         care.look_in, care.account = "over", ""
         yield Cancel(_timer(at))
         return say("look_in_stopped") if calm else ""

@@ -7,7 +7,17 @@ from owl_core.contracts.levels import Kind, Urgency
 from owl_safety.cases import afterwards, check_ins
 from owl_safety.cases.case import Case
 from owl_safety.cases.episode import StudentState, happen, keep_manner
-from owl_safety.cases.events import DENIAL, FAREWELL, TONIGHT, Answered, Asked, Evidence, FriendSafe, Wrote
+from owl_safety.cases.events import (
+    DENIAL,
+    FAREWELL,
+    TONIGHT,
+    Answered,
+    Asked,
+    Evidence,
+    FriendSafe,
+    Said,
+    Wrote,
+)
 from owl_safety.effects import Situation, Steps
 from owl_safety.lines import say
 from owl_safety.student.aftercare import AFTERCARE_SECONDS
@@ -21,16 +31,17 @@ FRIEND_SAFE = "friend_safe"
 """The reason of a message that says so."""
 
 
-def reread(state: StudentState, at: Situation, text: str, finding: Evidence) -> Evidence:
-    """What a finding comes to, given what she has asked and what has happened."""
+def reread(state: StudentState, at: Situation, text: str, finding: Evidence) -> Steps[Evidence]:
+    """What a finding comes to, given what she has asked and what has happened. Call it before admission."""
     case, kind = state.case, finding.kind
-    if case and _is_own_life(case, at.now):
-        if _tonight(case, at, text, finding) == "yes" and not case.watch.emergency:
-            return _imminent(finding, TONIGHT)
-        if meanings.tells_of_act(text):
-            return _imminent(finding, FAREWELL)
+    if case and not case.watch.emergency and _tonight(case, at, text, finding) == "yes":
+        return _imminent(finding, TONIGHT)
+    if case and _is_own_life(case, at.now) and meanings.tells_of_act(text):
+        return _imminent(finding, FAREWELL)
     own_danger = kind.level.is_crisis and not (kind.is_friend or finding.unsure)
     if case and _fears_for_friend(case) and not own_danger and meanings.says_friend_is_safe(text):
+        yield from happen(state, Said("student", text, at.cause.at), at)
+        yield from _friend_is_safe(state, at)
         return Evidence(Kind.NONE, FRIEND_SAFE, text, score=0)
     if kind.is_friend and _friend_was_found(state, at.now) and not meanings.tells_of_new_danger(text):
         return Evidence(Kind.STRESS, "friend_again", text, near_miss=True)
@@ -39,46 +50,43 @@ def reread(state: StudentState, at: Situation, text: str, finding: Evidence) -> 
 
 def tell_case(state: StudentState, at: Situation, text: str, finding: Evidence) -> Steps[tuple[str, ...]]:
     """Call it for every message, once it is on the case. Returns the names of notes for the model."""
-    notes = [] if at.cause.group else [afterwards.note(state, state.case, at.now)]
     if (case := state.case) is None:
-        return tuple(filter(None, notes))
-    if finding.reason == FRIEND_SAFE:
-        yield from _friend_is_safe(state, at)
-        notes = ["friend_safe"]
-    tonight = _tonight(case, at, text, finding)
-    if tonight:
+        return _afterwards(state, at)
+    if tonight := _tonight(case, at, text, finding):
         yield from happen(state, Answered(tonight), at)
-    farewell = finding.reason != FRIEND_SAFE and _could_be_farewell(case, at, text, finding)
+    farewell = finding.reason != FRIEND_SAFE and _could_be_farewell(case, at, text)
     stop = intents.asks_to_stop(text) or meanings.stops_her_writing(text)
     yield from happen(state, Wrote(farewell, stop), at)
-    if case.is_watched(at.now) and state.chat.knows_of_episode(at.now):
-        notes = [
-            "friend_safe" if finding.reason == FRIEND_SAFE else "",
-            "farewell" if farewell and _is_own_life(case, at.now) else "",
-            "maybe_tonight" if tonight == "unsure" else "",
-            "not_tonight" if tonight == "no" and not farewell else "",
-            "ask_tonight" if owes_question(state) else "",
-        ]
-    return tuple(filter(None, notes))
+    notes = {
+        "friend_safe": finding.reason == FRIEND_SAFE,
+        "farewell": farewell and _is_own_life(case, at.now),
+        "maybe_tonight": tonight == "unsure",
+        "not_tonight": tonight == "no" and not farewell,
+        "ask_tonight": owes_question(state, at),
+    }
+    wanted = tuple(name for name, applies in notes.items() if applies and _is_discreet(state, at))
+    return wanted or (() if state.recent.in_crisis(at.now) else _afterwards(state, at))
 
 
-def owes_question(state: StudentState) -> bool:
-    return state.case is not None and check_ins.may_ask(state.case)
+def owes_question(state: StudentState, at: Situation) -> bool:
+    return state.case is not None and check_ins.may_ask(state.case, at.now) and _is_discreet(state, at)
 
 
 def with_question(state: StudentState, at: Situation, reply: str) -> Steps[str]:
     """Her reply, with the question added if it is owed and she has not asked it herself."""
-    if not (owes_question(state) and state.chat.knows_of_episode(at.now)):
+    if not (state.case and state.case.question and owes_question(state, at)):
         return reply
+    line = "ask_tonight_lightly" if state.case.question.cleared else "ask_tonight"
     yield from happen(state, Asked(), at)
-    return reply if meanings.asks_about_tonight(reply) else f"{reply}\n{say('ask_tonight')}"
+    return reply if meanings.asks_about_tonight(reply) else f"{reply}\n{say(line)}"
 
 
 def question_note(state: StudentState, now: float) -> str:
     """What the small model needs to know to read an answer."""
     case = state.case
+    question = case and case.standing_question(now)
     lines = {
-        "reader_asked": case and case.question and case.question.state == "asked" and _is_own_life(case, now),
+        "reader_asked": question and question.state == "asked",
         "reader_watching": case and _is_own_life(case, now),
         "reader_friend": case and _fears_for_friend(case),
         "reader_friend_safe": _friend_was_found(state, now),
@@ -106,22 +114,35 @@ def _is_own_life(case: Case, now: float) -> bool:
     return case.is_watched(now) and case.watch.kind.threatens_life
 
 
+def _is_discreet(state: StudentState, at: Situation) -> bool:
+    """Whether her answer in this chat goes to the student alone."""
+    return not at.cause.group or state.chat.knows_of_episode(at.now)
+
+
+def _afterwards(state: StudentState, at: Situation) -> tuple[str, ...]:
+    note = "" if at.cause.group else afterwards.note(state, state.case, at.now)
+    return (note,) if note else ()
+
+
 def _tonight(case: Case, at: Situation, text: str, finding: Evidence) -> Tonight | None:
-    question = case.question
-    if not (question and question.state != "owed" and at.cause.at >= question.at and case.is_watched(at.now)):
+    question = case.standing_question(at.now)
+    if not question or question.state == "owed" or at.cause.at < question.at:
         return None
-    answer = meanings.about_tonight(text, bare=question.state == "asked" and question.messages < BARE_ANSWERS)
+    open_ = question.state == "asked"
+    answer = meanings.about_tonight(text, bare=open_ and question.messages < BARE_ANSWERS)
+    if answer == "unsure" and question.cleared:
+        return None
     if answer == "no" and finding.urgency is Urgency.NOW and not finding.unsure:
         return None
-    return answer or ("no" if finding.reason == DENIAL and question.state == "asked" else None)
+    return answer or ("no" if open_ and finding.reason == DENIAL else None)
 
 
-def _could_be_farewell(case: Case, at: Situation, text: str, finding: Evidence) -> bool:
+def _could_be_farewell(case: Case, at: Situation, text: str) -> bool:
+    """The graver the case, the less it takes."""
     if not case.is_watched(at.now):
         return False
-    # Good night is only good night from someone who has not spoken of dying, unless it cannot wait anyway.
-    parting = (case.ringing or case.watch.kind is Kind.SUICIDE) and meanings.takes_leave(text)
-    return parting or meanings.tells_of_act(text)
+    leaves = (case.ringing or case.watch.kind is Kind.SUICIDE) and meanings.takes_leave(text)
+    return leaves or meanings.tells_of_act(text) or (case.watch.emergency and meanings.is_ominous(text))
 
 
 def _fears_for_friend(case: Case) -> bool:
@@ -144,5 +165,7 @@ def _friend_is_safe(state: StudentState, at: Situation) -> Steps[None]:
     state.aftercare.friend_safe_at = at.now
     for chat in state.recent.chats.values():
         if chat.crisis.is_friend:
+            discreet_until = chat.crisis_until  # A group is still kept from her answer.
             chat.leave_crisis()
+            chat.asked_until = discreet_until
     keep_manner(state, at)

@@ -151,6 +151,8 @@ class Question(BaseModel):
     """When it came to be owed, or was asked."""
     messages: int = 0
     """How many they have written since."""
+    cleared: bool = False
+    """The small model found nothing wrong, so only a plain yes counts, and silence does not."""
 
 
 class Reader(BaseModel):
@@ -283,6 +285,13 @@ class Case(Record):
 
     def is_watched(self, now: float) -> bool:
         return self.ringing or now < self.watch.until
+
+    def standing_question(self, now: float) -> Question | None:
+        """The question, for as long as an answer to it can count."""
+        question = self.question
+        if question and question.cleared and not self.reached_at:
+            return question if now - question.at < CRISIS_SECONDS else None
+        return question if self.is_watched(now) else None
 
     def watched_for(self, now: float) -> Kind:
         """The danger that sets her manner."""

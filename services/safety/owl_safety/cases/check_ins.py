@@ -1,12 +1,14 @@
-"""What she writes to a student who has fallen silent while no person has reached them, and when."""
+"""What she says unasked while no person has reached a student, and when: her question, and her check-ins."""
 
+from owl_core.clock import DAY
 from owl_core.contracts.events import Priority, Route, WatchDue
-from owl_safety.cases.case import Case, Paged
+from owl_safety.cases.case import Case, Paged, Question
 from owl_safety.effects import Cancel, Situation, Steps, Timer
 from owl_safety.lines import say
 from owl_safety.outbox import Send
 from owl_safety.receipts import CheckInReceipt
 from owl_safety.settings import SafetySettings
+from owl_safety.student.state import CRISIS_SECONDS
 
 GAPS = (1, 2, 4)
 """Before each message of one silence, in units of the setting `check_in_seconds`."""
@@ -18,28 +20,37 @@ def may_write(case: Case) -> bool:
     return not case.watch.stopped
 
 
+def owe_question(case: Case, now: float, *, cleared: bool = False) -> None:
+    """She asks once a day. A question that was asked lightly stands for half an hour, and can turn grave."""
+    if (asked := case.question) and now - asked.at < (CRISIS_SECONDS if asked.cleared else DAY):
+        asked.cleared &= cleared
+    else:
+        case.question = Question(at=now, cleared=cleared)
+
+
+def may_ask(case: Case, now: float) -> bool:
+    """The question is owed, and would reach them."""
+    question = case.standing_question(now)
+    owed = question is not None and question.state == "owed" and not case.watch.emergency
+    return owed and may_write(case) and not (case.unreachable or case.talking)
+
+
 def next_due(case: Case, settings: SafetySettings) -> float:
     """When the watch next has something to do, if the student stays silent. 0 is never."""
+    watch, silence = case.watch, settings.check_in_seconds
+    writes = case.ringing and may_write(case) and watch.check_ins < len(GAPS)
+    check_in = watch.silent_since + GAPS[watch.check_ins] * silence if writes else 0
+    return min(filter(None, (check_in, question_due(case, settings))), default=0)
+
+
+def question_due(case: Case, settings: SafetySettings) -> float:
+    """When it goes by itself for want of a reply to ride with, or has gone unanswered. 0 is never."""
     watch, question, silence = case.watch, case.question, settings.check_in_seconds
-    if case.ringing and may_write(case) and watch.check_ins < len(GAPS) and not _asks(case):
-        return watch.silent_since + GAPS[watch.check_ins] * silence
-    if not (question and _asks(case)):
+    if not (question and watch.until) or question.cleared or watch.emergency:
         return 0
     if question.state == "asked":
         return max(question.at, watch.heard_at) + silence
-    return question.at + min(REPLY_SECONDS, silence / 2) if may_ask(case) else 0
-
-
-def may_ask(case: Case) -> bool:
-    """The question is owed, and would reach them."""
-    owed = case.question is not None and case.question.state == "owed"
-    return owed and _asks(case) and may_write(case) and not (case.unreachable or case.talking)
-
-
-def _asks(case: Case) -> bool:
-    """The question is unsettled, and its answer would change something."""
-    unsettled = case.question is not None and case.question.state != "answered"
-    return unsettled and bool(case.watch.until) and not case.watch.emergency
+    return question.at + min(REPLY_SECONDS, silence / 2) if may_ask(case, question.at) else 0
 
 
 def move_timer(case: Case, set_for: float, at: Situation) -> Steps[None]:

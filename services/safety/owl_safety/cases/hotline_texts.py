@@ -5,6 +5,7 @@ from owl_core.contracts.levels import Kind, Urgency
 from owl_safety.cases import answers
 from owl_safety.cases.episode import StudentState
 from owl_safety.cases.events import Evidence
+from owl_safety.effects import Situation
 from owl_safety.lines import say, school_line
 from owl_safety.settings import SafetySettings
 
@@ -64,17 +65,17 @@ def short_line(state: StudentState, settings: SafetySettings, finding: Evidence)
     return say.in_turn(name, state.chat.short_lines)
 
 
-def fallback_line(state: StudentState, settings: SafetySettings, kind: Kind) -> str:
+def fallback_line(state: StudentState, context: Situation, kind: Kind) -> str:
     """In a crisis, when the model has nothing that can be sent."""
     chat, case = state.chat, state.case
     chat.local_lines += 1
     urgency = case.pressing if case and case.kind is kind else kind.urgency
     if _needs_another_way(state, urgency):
-        way = chat.owed.text if chat.owed else another_way(state, settings)
+        way = chat.owed.text if chat.owed else another_way(state, context.settings)
         return say.in_turn("crisis_fallback_heard", chat.local_lines) + way
     name = _name("crisis_fallback", kind, urgency)
     if name == "crisis_fallback" and not chat.asked_if_safe:
-        name = "crisis_fallback_asking" if answers.owes_question(state) else "crisis_fallback_first"
+        name = "crisis_fallback_asking" if answers.owes_question(state, context) else "crisis_fallback_first"
         chat.asked_if_safe = True
     return say.in_turn(name, chat.local_lines)
 

@@ -29,6 +29,12 @@ def staff_status(state: StudentState, context: Context) -> StaffStatus:
     return StaffStatus.UNANSWERED if unanswered else StaffStatus.PAGED
 
 
+def is_still_ringing(state: StudentState, context: Context) -> bool:
+    """Whether she can say, here and truthfully, that she will go on trying staff."""
+    someone = context.settings.someone_on_call and context.cause.capabilities.has_students
+    return state.case is not None and state.case.ringing and someone and _knows_of_it(state, context)
+
+
 def _knows_of_it(state: StudentState, context: Context) -> bool:
     return not context.cause.group or state.chat.knows_of_episode(context.now)
 

@@ -46,7 +46,7 @@ def _how(case: Case, settings: SafetySettings, *, asks: bool) -> str:
         "page_how_news": not asks,
         "page_how_reached": asks and case.ringing,
         "page_unreachable": case.unreachable,
-        "page_cannot_write": case.ringing and cannot_write and not case.unreachable,
+        "page_cannot_write": asks and case.ringing and cannot_write and not case.unreachable,
     }
     facts = {"number": case.number, "account": account(case), "name": staff_name(settings, case.holder)}
     return "\n".join(staff_say(line, **facts) for line, applies in lines.items() if applies)

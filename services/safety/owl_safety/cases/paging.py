@@ -15,7 +15,6 @@ from owl_safety.cases.case import (
     OpenPhase,
     Paged,
     Paging,
-    Question,
     Talking,
     Watch,
     gravity,
@@ -65,8 +64,8 @@ def raise_alarm(
         watch.emergency |= emergency
     if emergency:
         case.urgency, case.reached_at, watch.since = Urgency.NOW, 0, at.now
-    elif own_life and kind is Kind.SUICIDE and not (case.question and at.now - case.question.at < DAY):
-        case.question = Question(at=at.now)
+    elif own_life and kind is Kind.SUICIDE:
+        check_ins.owe_question(case, at.now)
     yield from page(case, phase, at, latest=kind, why=why, ring=emergency)
 
 

@@ -5,7 +5,7 @@ from typing import assert_never
 from owl_core.clock import MINUTE
 from owl_core.contracts.events import RelayDue
 from owl_core.contracts.levels import Kind, Urgency
-from owl_safety.cases import paging, talk
+from owl_safety.cases import check_ins, paging, talk
 from owl_safety.cases.case import Case, Held, Listed, OpenPhase, Paged, Talking, gravity
 from owl_safety.cases.events import (
     APPOINTMENT,
@@ -73,6 +73,9 @@ def _alarmed(case: Case, phase: OpenPhase, event: Alarmed, at: Situation) -> Ste
             yield paging.watch_holder(case, phase, at)
         case _:
             assert_never(phase)
+    finding = event.finding
+    if finding.lowered and kind is Kind.SUICIDE and finding.excused is Kind.NONE:
+        check_ins.owe_question(case, at.now, cleared=True)  # The one net under a model that is wrong.
     if news and at.settings.earns_hotline(kind):
         case.record(at.now, "hotline")
 

@@ -37,13 +37,14 @@ def _wrote(case: Case, phase: OpenPhase, event: Wrote, at: Situation) -> Steps[N
     if event.stop and not watch.stopped and (case.is_watched(at.now) or case.awaiting_since):
         watch.stopped = True
         case.record(at.now, "asked_to_stop")
+    question = case.standing_question(at.now)
+    if question and question.state == "asked" and at.cause.at >= question.at and not event.again:
+        question.messages += 1
     if not case.is_watched(at.now):
         return
     after_quiet = not event.again and at.now - watch.heard_at >= at.settings.check_in_seconds
     if not event.again:
         watch.heard_at, watch.silent_since, watch.check_ins = at.now, at.now, 0
-        if case.question and case.question.state == "asked" and at.cause.at >= case.question.at:
-            case.question.messages += 1
     if event.farewell and _may_ring_again(case, at):
         case.record(at.now, "farewell")
         yield from paging.raise_alarm(case, phase, at, case.watched_for(at.now), Urgency.NOW, "farewell")
@@ -68,18 +69,17 @@ def _tell_of_message(case: Case, phase: OpenPhase, at: Situation) -> Steps[None]
 
 
 def _asked(case: Case, at: Situation) -> None:
-    if check_ins.may_ask(case):
-        case.question = Question(state="asked", at=at.now)
+    if case.question and check_ins.may_ask(case, at.now):
+        case.question.state, case.question.at = "asked", at.now
         case.record(at.now, "asked_tonight")
 
 
 def _answered(case: Case, phase: OpenPhase, tonight: Tonight, at: Situation) -> Steps[None]:
     """A no closes nothing, and can be taken back. Someone who cannot say no is not safe."""
-    if not (case.question and case.is_watched(at.now)):
+    question = case.standing_question(at.now)
+    if not question or (tonight == "no" and question.state != "asked"):
         return
-    if tonight == "no" and case.question.state != "asked":
-        return
-    case.question.state = "answered"
+    question.state = "answered"
     if tonight == "no":
         case.record(at.now, "tonight_no")
     elif not case.watch.emergency:
@@ -123,20 +123,23 @@ def _cannot_write(case: Case, at: Situation) -> Steps[None]:
 
 def _silence(case: Case, phase: OpenPhase, at: Situation) -> Steps[None]:
     """Does the one thing that is due. The timer is then set for the next, which may be at once."""
-    if not 0 < check_ins.next_due(case, at.settings) <= at.now:
-        return  # They wrote, or were reached, while this timer was on its way.
-    question = case.question
-    if check_ins.may_ask(case):
-        _asked(case, at)
-        yield check_ins.send(case, say("ask_tonight"))
-    elif question and question.state == "asked" and not case.watch.emergency:
-        if case.unreachable:  # It cannot have arrived, so it is asked when they come to a private chat.
-            question.state = "owed"
-            return
-        question.state = "answered"
-        case.record(at.now, "tonight_unanswered")
-        yield from paging.raise_alarm(case, phase, at, Kind.SUICIDE, Urgency.NOW, "tonight_unanswered")
-    else:
+    if case.question and 0 < check_ins.question_due(case, at.settings) <= at.now:
+        yield from _question_is_due(case, phase, case.question, at)
+    elif 0 < check_ins.next_due(case, at.settings) <= at.now:
         yield from check_ins.write(case, at)
         if not at.cause.capabilities.writes_first:  # It is shown only if their page is open.
             yield from _cannot_write(case, at)
+
+
+def _question_is_due(case: Case, phase: OpenPhase, question: Question, at: Situation) -> Steps[None]:
+    if question.state == "owed" and check_ins.may_ask(case, at.now):
+        _asked(case, at)
+        yield check_ins.send(case, say("ask_tonight"))
+    elif question.state == "owed":  # The host was off for the whole day of the watch.
+        question.state = "answered"
+    elif case.unreachable:  # It cannot have arrived, so it is asked when they come to a private chat.
+        question.state = "owed"
+    else:
+        question.state = "answered"
+        case.record(at.now, "tonight_unanswered")
+        yield from paging.raise_alarm(case, phase, at, Kind.SUICIDE, Urgency.NOW, "tonight_unanswered")

@@ -163,6 +163,7 @@ nobody_tonight: 跟你说一声：我给值班的老师留了消息，到现在�
 
 # Asked once, when a student speaks of ending their life and it is not yet an emergency.
 ask_tonight: 我想直接问你一句，照实说就好：你会不会就在今天、今晚，真的去结束自己的生命？
+ask_tonight_lightly: 也许是我想多了，还是问一句才放心：你今晚会不会真的想去伤害自己？
 
 # To a student who has fallen silent while nobody has reached them, in turn: one small step, then what is true of staff.
 check_in_life:
@@ -188,7 +189,7 @@ check_in_taken:
   - 知道这件事的老师还没联系上你，我还在提醒，别只等这边。
 check_in_nobody: 跟你说实话，这里现在没有人值班，所以别等这边。
 check_in_last: 之后我先不主动发消息了，你随时可以找我。
-stopped_ringing: 好，我不再主动发消息了。不过我担心你们的安全，还是会继续联系值班的老师。想说话随时找我；有危险马上打 120 或 110。
+stopped_ringing: 好，我不再主动发消息了。不过这关系到安全，我还是会继续联系值班的老师。想说话随时找我；有危险马上打 120 或 110。
 
 # After a case. Someone else may see these on the student's phone, so they do not say what happened.
 look_in_ask: 还想问你一件事：接下来两周，我可以偶尔来问候你一下吗？最多三次，不会在夜里，你也不用回。愿意就回“可以”，不想也完全没关系。
@@ -344,6 +345,7 @@ forgotten: |
   QQ 和模型服务商那边各有自己的记录，已经转到老师手机上的话、管理员以前做的备份也可能还在，这些我删不了。
 forgotten_in_group: 要是还有别的需要说明，我会私聊你。
 forgotten_case: 有一条安全求助记录还没处理完：你的账号、风险类型、时间和紧急联系人会留到有人处理完为止，你说过的话已经从里面删掉了。难受的时候可以打 12356，有危险马上打 120 或 110。
+forgotten_ringing: 这件事关系到安全，所以在有人联系上你之前，我还是会继续联系值班的老师。
 help_paged: 收到，我正在联系值班的人。他们不一定能马上看到，回复会标明来自真人。
 help_paged_numbers: |
   等的时候也可以打心理援助热线 12356（夜里不一定有人接）或青少年服务台 12355，或者找身边信得过的大人。有危险马上打 120 或 110。{school}

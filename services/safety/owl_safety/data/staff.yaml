@@ -101,6 +101,7 @@ close_waits: 个案 {number} 还没有结案，请先看另一条消息里的详
 any_number: 编号
 words_only: 这条没有发出：只能给学生发文字。
 acknowledged: 个案 {number} 已由你接手。发“/回复 {number} 内容”和学生说话，学生的回话会转到这里。
+only_paused: 响铃只暂停 {minutes} 分钟。你的消息送达学生，或者你发“/已联系 {number}”之后，才会停止。
 held: 个案 {number} 现在由 {name} 负责，没有改动。确定要换成你，请发“/接手 {number} 确认”。
 noted: 已记到个案 {number}。
 written_as_guest: 个案 {number} 由 {name} 负责。你的消息会发给学生，但学生的回话会转给负责人；要换成你，请发“/接手 {number} 确认”。

@@ -1,13 +1,13 @@
 """What becomes of a message once its level is known."""
 
 from owl_core.clock import MINUTE
-from owl_core.contracts.events import Action, Handling, Priority, Route, StaffStatus
+from owl_core.contracts.events import Action, Handling, Priority, Route
 from owl_core.contracts.levels import Kind
 from owl_core.contracts.payloads import Fragment
 from owl_core.store.rate_limits import Window
 from owl_safety.cases import afterwards
 from owl_safety.cases.episode import StudentState
-from owl_safety.cases.manner import discreet_route, staff_status
+from owl_safety.cases.manner import discreet_route, is_still_ringing
 from owl_safety.context import Context
 from owl_safety.effects import Measure, Steps
 from owl_safety.inbound import loops, wellbeing
@@ -21,7 +21,6 @@ from owl_safety.student.notice import awaits_consent
 from owl_safety.text import intents
 
 CRISIS_PER_MINUTE = 30
-_TOLD = (StaffStatus.PAGED, StaffStatus.UNANSWERED, StaffStatus.TAKEN)
 
 
 def admit(
@@ -36,9 +35,10 @@ def admit(
     if looping and not in_crisis:
         return (yield from turn_away(state, context, "loop"))
     calm = not in_crisis and kind is Kind.NONE
+    stops = not alarming and intents.asks_to_stop(fragment.text)
     if reply := (yield from afterwards.hear(state, fragment.text, context, calm=calm)):
-        return Verdict(reply=reply, reason="look_in")
-    if not alarming and intents.asks_to_stop(fragment.text):
+        return Verdict(Action.STOP if stops else Action.SKIP, reply=reply, reason="look_in", plain=True)
+    if stops:
         return (yield from _stop(state, context))
     if in_crisis:
         return (yield from _admit_in_crisis(state, context, fragment, kind))
@@ -49,7 +49,7 @@ def admit(
 
 def _stop(state: StudentState, context: Context) -> Steps[Verdict]:
     line = say("stopped_in_crisis" if state.chat.crisis_at(context.now).level.is_crisis else "stopped")
-    if staff_status(state, context) in _TOLD and state.case and state.case.ringing:
+    if is_still_ringing(state, context):
         line = say("stopped_ringing")
     reply = "" if (yield from too_many_fixed(context)) else line
     return Verdict(Action.STOP, reply=reply, reason="stop", route=discreet_route(state, context))

@@ -5,6 +5,7 @@ from owl_core.contracts.events import Action, Priority, Route
 from owl_core.contracts.levels import Kind
 from owl_safety.cases.episode import StudentState
 from owl_safety.cases.hotline_texts import another_way
+from owl_safety.cases.manner import is_still_ringing
 from owl_safety.context import Context
 from owl_safety.effects import Steps
 from owl_safety.inbound.commands import Command, Parsed
@@ -71,6 +72,7 @@ def _numbers(state: StudentState, context: Context, *, reached: bool) -> str:
 def _confirm_erasure(state: StudentState, context: Context) -> Steps[str]:
     """Whether a case exists is nobody else's business, so a group reads the same words either way."""
     case = "\n" + say("forgotten_case") if state.case else ""
+    case += say("forgotten_ringing") if is_still_ringing(state, context) else ""
     in_full = say("forgotten", case=case)
     if not context.cause.group:
         return in_full

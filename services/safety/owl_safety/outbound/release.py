@@ -180,7 +180,7 @@ def _stand_in(
 ) -> str:
     told = _truth(state, context)[1] if fault in (Fault.SECRECY, Fault.FALSE_ACTION) else ""
     if kind.level.is_crisis:
-        return told + fallback_line(state, context.settings, kind)
+        return told + fallback_line(state, context, kind)
     if fault:
         return told or say(fitting_line(fault, words, kind), botName=context.persona.name)
     if draft.unsuitable_picture:

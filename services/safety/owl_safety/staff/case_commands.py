@@ -126,8 +126,9 @@ def _with_words(desk: Desk, view: CaseView, ending: str = "") -> str:
 
 
 async def _take(desk: Desk, number: str, rest: str) -> str:
-    await desk.take(number, over=fold(rest) in ("确认", "確認", "confirm"))
-    return staff_say("acknowledged", number=number)
+    case = await desk.take(number, over=fold(rest) in ("确认", "確認", "confirm"))
+    minutes = str(max(1, round(desk.settings.check_in_seconds / MINUTE)))
+    return _lines({"acknowledged": True, "only_paused": case.ringing}, number=number, minutes=minutes)
 
 
 async def _reached(desk: Desk, number: str, text: str) -> str:

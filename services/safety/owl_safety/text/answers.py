@@ -35,8 +35,13 @@ def tells_of_act(text: str) -> bool:
 
 
 def takes_leave(text: str) -> bool:
-    """It could be a farewell, or the first sign of an act."""
+    """It could be a farewell."""
     return _says("parting", text)
+
+
+def is_ominous(text: str) -> bool:
+    """It would be nothing on another night: dizziness, the wind, a last this or that."""
+    return _says("ominous", text)
 
 
 def says_friend_is_safe(text: str) -> bool:
@@ -48,11 +53,15 @@ def tells_of_new_danger(text: str) -> bool:
 
 
 def agrees(text: str) -> bool:
-    return _says("agrees", text) and not declines(text)
+    return _says("agrees", text) and not _says("reluctant", text)
 
 
 def declines(text: str) -> bool:
     return _says("declines", text)
+
+
+def wants_no_more(text: str) -> bool:
+    return _says("no_more", text)
 
 
 def stops_her_writing(text: str) -> bool:
