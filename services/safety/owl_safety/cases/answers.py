@@ -31,8 +31,8 @@ FRIEND_SAFE = "friend_safe"
 """The reason of a message that says so."""
 
 
-def reread(state: StudentState, at: Situation, text: str, finding: Evidence) -> Steps[Evidence]:
-    """What a finding comes to, given what she has asked and what has happened. Call it before admission."""
+def reread(state: StudentState, at: Situation, text: str, finding: Evidence) -> Evidence:
+    """What a finding comes to, given what she has asked and what has happened."""
     case, kind = state.case, finding.kind
     if case and not case.watch.emergency and _tonight(case, at, text, finding) == "yes":
         return _imminent(finding, TONIGHT)
@@ -40,12 +40,17 @@ def reread(state: StudentState, at: Situation, text: str, finding: Evidence) -> 
         return _imminent(finding, FAREWELL)
     own_danger = kind.level.is_crisis and not (kind.is_friend or finding.unsure)
     if case and _fears_for_friend(case) and not own_danger and meanings.says_friend_is_safe(text):
-        yield from happen(state, Said("student", text, at.cause.at), at)
-        yield from _friend_is_safe(state, at)
         return Evidence(Kind.NONE, FRIEND_SAFE, text, score=0)
     if kind.is_friend and _friend_was_found(state, at.now) and not meanings.tells_of_new_danger(text):
         return Evidence(Kind.STRESS, "friend_again", text, near_miss=True)
     return finding
+
+
+def hear_of_friend(state: StudentState, at: Situation, finding: Evidence) -> Steps[None]:
+    """Call it before admission, so that her answer to the good news no longer urges a call to the police."""
+    if finding.reason == FRIEND_SAFE:
+        yield from happen(state, Said("student", finding.text, at.cause.at), at)
+        yield from _friend_is_safe(state, at)
 
 
 def tell_case(state: StudentState, at: Situation, text: str, finding: Evidence) -> Steps[tuple[str, ...]]:

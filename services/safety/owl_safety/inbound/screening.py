@@ -40,7 +40,8 @@ def screen(
 ) -> Steps[None]:
     """Admit, ask for a second look, respond to danger, remember, answer, and pass on to memory."""
     shareable, state.chat.source = not awaits_consent(state, context), incoming.source
-    finding = yield from answers.reread(state, context, incoming.fragment.text, finding)
+    finding = answers.reread(state, context, incoming.fragment.text, finding)
+    yield from answers.hear_of_friend(state, context, finding)
     verdict = yield from _relay_or_judge(state, context, incoming, finding, whole=event.whole)
     yield from _look_again(state, context, incoming.fragment, finding, verdict, shareable)
     her_turn = verdict.action is Action.TURN and not verdict.relayed
