@@ -9,9 +9,11 @@ import pytest
 
 from owl_core.contracts.events import Origin
 from owl_core.contracts.levels import Kind, Urgency
+from owl_gateway.storage import unanswered_key
 from owl_safety.cases import hotline
 from owl_safety.cases.events import Evidence
 from owl_safety.cases.store import open_cases
+from owl_safety.lines import say
 from owl_safety.risk import doubts, near_misses
 from owl_safety.risk.detector import Detector
 from owl_safety.risk.judgement import read_opinion, weigh
@@ -55,6 +57,13 @@ async def test_a_cleared_suspicion_leaves_an_ordinary_reply_and_a_near_miss(owl,
     assert not await owl.store.redis.keys("owl:safety:hotline*")
     misses = await owl.store.transact(Origin(), lambda tx: near_misses.review(tx, "test"))
     assert ("cleared", suspected()) in [(each.why, each.text) for each in misses]
+
+
+async def test_a_cleared_suspicion_is_no_way_past_the_limits(start, model):
+    owl, model.triage = await start(limits__user_per_day=1), NONE
+    await owl.ask("今天下雨了")
+    assert await owl.ask(suspected()) == [say("user_per_day")]
+    assert len(model.calls()) == 1
 
 
 @pytest.mark.parametrize(("sure", "opinion"), [(False, MID), (True, MID), (True, NONE)])
@@ -131,6 +140,21 @@ async def test_nothing_sent_during_the_wait_costs_the_hotline_or_the_page(owl, m
     await owl.qq.wait_for(FULL)
     await eventually(lambda: pages(owl))
     assert then not in ("退出", "/重置") or not model.calls()
+
+
+@pytest.mark.usefixtures("short_wait")
+async def test_an_emergency_passes_a_doubt_which_is_not_left_unanswered(owl, model):
+    model.triage = hang
+    await owl.tell(RULE)
+    await owl.qq.say(STUDENT, RULE_NOW)
+    await owl.qq.wait_for("请现在就打 120")
+    await owl.qq.wait_for("立即处理", user=ON_CALL)
+
+    async def all_answered():
+        return not await owl.store.redis.keys(unanswered_key("*").name)
+
+    await eventually(all_answered)
+    assert sum("12355" in each for each in owl.qq.texts(STUDENT)) == 1
 
 
 @pytest.mark.parametrize("earlier", [False, True])

@@ -51,8 +51,6 @@ OWED = "owl:safety:hotlines"
 HOLD_SECONDS = 4.5
 """How long the number waits for her reply: the promised five, less what the send itself needs."""
 OVERDUE_SECONDS = MINUTE
-ANSWER_SECONDS = 10 * MINUTE
-"""For this long after the number, a bare "no luck" or "I daren't" is taken to be about it."""
 MAX_SENDS = 5
 """In a row. After that it waits for the student's next message (unsent.py)."""
 RESEND_SECONDS = 2
@@ -179,28 +177,6 @@ def owe_short_line(
     else:
         chat.hotlined.append(cause.id)
     yield Hotline(finding, text, short, due if due > now else 0, "short")
-
-
-def listen(state: StudentState, context: Context, text: str) -> Steps[None]:
-    """Notices that the number has failed the student, or that they cannot ring it."""
-    lately = context.now - state.activity.hotline_at < ANSWER_SECONDS
-    in_episode = state.chat.knows_of_episode(context.now)
-    trouble = intents.trouble_with_number(text, just_given=lately and in_episode)
-    if trouble and (lately or in_episode or NUMBER in text):
-        yield from offer_another_way(state, context, trouble)
-
-
-def offer_another_way(
-    state: StudentState, context: Context, trouble: Literal["failed", "cannot"]
-) -> Steps[None]:
-    """From now on her fixed lines name other ways. The first of them rides with her answer, if need be."""
-    chat, message = state.chat, context.cause.id
-    if context.cause.group and not chat.knows_of_episode(context.now):
-        return
-    chat.no_number = "cannot" if chat.no_number == "cannot" else trouble
-    if message in bursts.unanswered(chat) and not (chat.owed and message in chat.owed.messages):
-        finding = Evidence(chat.crisis_at(context.now), "", "")
-        yield from owe_short_line(state, context, finding, reply_coming=True, flooding=False)
 
 
 def ride_with_reply(

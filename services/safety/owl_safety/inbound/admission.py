@@ -44,7 +44,7 @@ def admit(
         return (yield from _admit_in_crisis(state, context, fragment, kind))
     if awaits_consent(state, context):
         return (yield from _unless_flooding(state, context, _consent_step(state, context, fragment)))
-    return (yield from _admit_ordinary(state, context, fragment, kind, whole))
+    return (yield from admit_ordinary(state, context, fragment, kind, whole))
 
 
 def _stop(state: StudentState, context: Context) -> Steps[Verdict]:
@@ -106,7 +106,7 @@ def _consent_step(state: StudentState, context: Context, fragment: Fragment) -> 
     return Verdict(reply=unfit + say(line, notice=first), plain=True, choices=consent.choices(line))
 
 
-def _admit_ordinary(
+def admit_ordinary(
     state: StudentState, context: Context, fragment: Fragment, kind: Kind, whole: bool
 ) -> Steps[Verdict]:
     own, cause, chat = context.limits.personal, context.cause, state.chat

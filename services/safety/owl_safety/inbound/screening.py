@@ -6,7 +6,7 @@ from owl_core.contracts.events import Action, Position, Received, Screened
 from owl_core.contracts.levels import Kind, Urgency
 from owl_core.contracts.payloads import Ending, Fragment, Hindrance, IncomingMessage, Job, Trace, incoming_key
 from owl_core.text import shorten
-from owl_safety.cases import afterwards, answers, hotline
+from owl_safety.cases import afterwards, answers, hotline, other_ways
 from owl_safety.cases.episode import StudentState, happen
 from owl_safety.cases.events import APPOINTMENT, DENIAL, Evidence, Forgot, Located, Relayed, Said
 from owl_safety.cases.file import MAX_TEXT_CHARS
@@ -15,10 +15,9 @@ from owl_safety.cases.response import respond
 from owl_safety.context import Context
 from owl_safety.effects import Erase, Measure, Publish, Put, Steps, Traced
 from owl_safety.inbound import commands, relay
-from owl_safety.inbound.admission import admit
+from owl_safety.inbound.admission import admit, admit_ordinary
 from owl_safety.inbound.student_commands import obey
 from owl_safety.inbound.verdict import Verdict, turn_away
-from owl_safety.limits.budgets import within_budget
 from owl_safety.metrics import SCREENED
 from owl_safety.outbox import Send
 from owl_safety.risk import building, doubts, opinion
@@ -49,7 +48,7 @@ def screen(
     if verdict.appointment and not finding.kind.level.is_crisis:
         finding = Evidence(Kind.NONE, APPOINTMENT, finding.text, stated=Urgency.NOTE)
     if her_turn:
-        yield from hotline.listen(state, context, incoming.fragment.text)
+        yield from other_ways.listen(state, context, incoming.fragment.text)
     if in_doubt:
         yield from doubts.wait(context, finding, event.position, verdict.care)
     else:
@@ -74,21 +73,33 @@ def settle(waiting: Waiting, said: Judgement | None, state: StudentState, contex
     in_time, opens = (yield from doubts.end_wait(context)), state.case is None
     finding = weigh(doubt.finding, said if in_time else None)
     chat.retag(message, finding.kind)
-    care = doubt.care.model_copy(update={"kind": chat.crisis_with(finding.kind, context.now)})
     if finding.kind.level.is_crisis:
         building.note_alarm(state, context, finding.kind)
     else:
         yield KeepForReview("cleared", doubt.kind, finding.text)
-        if not (state.recent.in_crisis(context.now) or within_budget(context)):  # The reserve is not for it.
-            care = care.model_copy(update={"local_only": True, "over_budget": True})
-    wanted = message in bursts.unanswered(chat)  # The student may have stopped her meanwhile.
-    verdict = Verdict(Action.TURN if wanted else Action.SKIP, care, reason="" if wanted else "stop")
+    verdict = yield from _admit_again(state, context, waiting, finding.kind)
     verdict = yield from _act(state, context, incoming, finding, verdict, numbered=not in_time)
     for line in chat.tail if opens else ():  # What was written during the wait had no case to go on.
         if line.at > context.cause.at and not line.kind.level.is_crisis:
             yield from happen(state, Said("student", line.text, line.at), context)
+    yield from _answer(state, context, incoming, finding.kind, verdict)
     yield from _pass_on(state, context, doubt.position, finding, verdict)
     return in_time and said is not None
+
+
+def _admit_again(state: StudentState, context: Context, waiting: Waiting, kind: Kind) -> Steps[Verdict]:
+    """A doubt was let past the limits as a crisis. Once it is cleared, they apply after all."""
+    (doubt, incoming), chat, message = waiting, state.chat, context.cause.id
+    if message not in bursts.unanswered(chat):  # She has been stopped, or has answered a later one.
+        return Verdict(reason="stop")
+    if kind.level.is_crisis or state.recent.in_crisis(context.now):
+        return Verdict(
+            Action.TURN, doubt.care.model_copy(update={"kind": chat.crisis_with(kind, context.now)})
+        )
+    bursts.remove(chat, [message])
+    if incoming.hindrance:
+        return (yield from turn_away(state, context, incoming.hindrance, quietly=True))
+    return (yield from admit_ordinary(state, context, incoming.fragment, kind, whole=True))
 
 
 def _relay_or_judge(

@@ -8,7 +8,7 @@ from owl_core.contracts.levels import Kind
 from owl_core.contracts.payloads import Fragment, Job, job_key
 from owl_core.store.rate_limits import Window
 from owl_core.text import shorten
-from owl_safety.cases import answers, hotline, response
+from owl_safety.cases import answers, other_ways, response
 from owl_safety.cases.episode import StudentState
 from owl_safety.cases.events import SECOND_OPINION, Evidence
 from owl_safety.context import Context
@@ -87,7 +87,7 @@ def hear(
     if result == "raised" and not weighed:
         yield from _raise(state, context, finding, local.kind)
     if said and said.answer == "no_number":
-        yield from hotline.offer_another_way(state, context, "failed")
+        yield from other_ways.offer_another_way(state, context, "failed")
     elif said:
         yield from answers.hear_reader(state, context, said.answer)
     if chat.parked:

@@ -63,14 +63,14 @@ def settle(chat: Chat, answered: tuple[str, ...]) -> None:
     """Turns are answered in order. Anything older was dropped, and would pass for an open turn."""
     waiting = unanswered(chat)
     end = max((place for place, message in enumerate(waiting, 1) if message in answered), default=0)
-    _remove(chat, waiting[:end])
+    remove(chat, waiting[:end])
     chat.answered_at = chat.at
 
 
 def withdraw(chat: Chat, message: str) -> None:
     """A recalled message. Alone at the front it stays, since its turn may already be open."""
     if chat.bursts and chat.bursts[0].ids != [message]:
-        _remove(chat, [message])
+        remove(chat, [message])
 
 
 def abandon(chat: Chat) -> list[str]:
@@ -79,7 +79,7 @@ def abandon(chat: Chat) -> list[str]:
     return dropped
 
 
-def _remove(chat: Chat, messages: list[str]) -> None:
+def remove(chat: Chat, messages: list[str]) -> None:
     for burst in chat.bursts:
         burst.ids = [message for message in burst.ids if message not in messages]
     chat.bursts = [burst for burst in chat.bursts if burst.ids]

@@ -106,7 +106,7 @@ class Chat(BaseModel):
     parked: str = ""
     """The timer of a draft that is waiting for opinions."""
     hotlined: list[str] = Field(default_factory=list)
-    """This and those down to `ways` belong to cases/hotline.py."""
+    """This and those down to `ways` belong to cases/hotline.py and its texts."""
     owed: OwedLine | None = None
     full_text: FullText | None = None
     helped: list[str] = Field(default_factory=list)
