@@ -18,6 +18,8 @@ DAY = 24 * HOUR
 BEIJING = timezone(timedelta(hours=8), "Beijing")
 JUMP_SECONDS = 2.0
 """A smaller difference is no jump. The clock still does not go back by it."""
+SKEW_SECONDS = 0.1
+"""Two hosts that both keep good time may differ by this much."""
 MAX_STEPS = 100
 
 
@@ -83,7 +85,7 @@ class Clock:
         self.steps = [*self.steps, step][-MAX_STEPS:]
 
     def _move_on(self, before: float, to: float) -> None:
-        if to - before > 0.1:
+        if to - before > SKEW_SECONDS:
             self._behind_until = before
         self._base = max(self._base, to - time.monotonic())
 

@@ -7,7 +7,7 @@ import time
 import structlog
 from redis.exceptions import RedisError
 
-from owl_core.clock import CLOCK, DAY, JUMP_SECONDS, MINUTE, Step
+from owl_core.clock import CLOCK, DAY, JUMP_SECONDS, MINUTE, SKEW_SECONDS, Step
 from owl_core.contracts.events import Alarm, Origin
 from owl_core.contracts.records import Key, Record
 from owl_core.store.transaction import TOMBSTONE_TTL, Store, Transaction
@@ -72,7 +72,7 @@ class ClockSync:
         await tx.fetch(STEPS, LATEST)
         CLOCK.adopt((tx.get(STEPS) or ClockSteps()).steps)
         # Only once: two hosts whose clocks differ would otherwise push each other on for ever.
-        if self._read_at is None and (latest := tx.get(LATEST)) and latest.at > CLOCK.now():
+        if self._read_at is None and (latest := tx.get(LATEST)) and latest.at > CLOCK.now() + SKEW_SECONDS:
             CLOCK.catch_up(latest.at + NOTED_EVERY_SECONDS)
         self._read_at = time.monotonic()
 

@@ -1,6 +1,7 @@
 """Accepting a message: one commit that de-duplicates, numbers, stores and publishes it."""
 
 import asyncio
+import contextlib
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
@@ -157,7 +158,8 @@ class Intake:
             self._files.remove(arrival.account, arrival.id)
 
     def _save(self, arrival: Arrival) -> None:
-        self._files.write(arrival.account, arrival.id, _as_json().dump_json(_storable(arrival)))
+        with contextlib.suppress(ValueError):  # Text that JSON cannot hold must not cost the outage line.
+            self._files.write(arrival.account, arrival.id, _as_json().dump_json(_storable(arrival)))
 
     def _take_up_held(self) -> None:
         """What an earlier gateway left."""
