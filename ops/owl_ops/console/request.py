@@ -17,6 +17,7 @@ from owl_gateway.channels.terminal import LocalChannel
 from owl_ops.config.settings import Settings
 from owl_ops.console.logins import Login, Role
 from owl_ops.console.rendering import ROOT, say, templates
+from owl_ops.console.teachers import Teacher, counsellors, everyone
 from owl_safety.admin import Desk
 
 T = TypeVar("T")
@@ -31,6 +32,8 @@ class Console:
     trial: LocalChannel
     drafts: TTLCache[str, dict[str, str]] = field(default_factory=lambda: TTLCache(100, 5 * MINUTE))
     """What was typed into a form whose login had lapsed, by login and page, until that page is shown."""
+    counsellors: TTLCache[None, list[str]] = field(default_factory=lambda: TTLCache(1, MINUTE))
+    """Finding the logins takes too long for every refresh of an open page."""
 
 
 @dataclass
@@ -80,6 +83,12 @@ class PageRequest:
 
     async def transact(self, work: Callable[[Transaction], Awaitable[T]]) -> T:
         return await self.store.transact(Origin(), work)
+
+    async def teachers(self) -> list[Teacher]:
+        if (known := self.console.counsellors.get(None)) is None:
+            known = self.console.counsellors[None] = await counsellors(self.store)
+        own = [self.by] if self.counsellor else []
+        return await everyone(self.store, self.settings.safety, [*known, *own])
 
     def page(self, template: str, *, status: int = 200, problem: str = "", **facts: Any) -> web.Response:
         """With a problem, the page is drawn again around what was typed."""

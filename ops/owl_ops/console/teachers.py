@@ -22,11 +22,17 @@ class Teacher(NamedTuple):
         return any(each.history.tested_at for each in self.phones)
 
 
-async def everyone(store: Store, safety: SafetySettings) -> list[Teacher]:
+async def counsellors(store: Store) -> list[str]:
+    """Their signatures. It scans all of Redis's keys."""
+    return [each.signature for each in await logins.everyone(store) if each.role is logins.Role.COUNSELLOR]
+
+
+async def everyone(
+    store: Store, safety: SafetySettings, at_console: list[str] | None = None
+) -> list[Teacher]:
     """The phones of SAFETY__RING come last, as if they were one more teacher's."""
-    counsellors = [each for each in await logins.everyone(store) if each.role is logins.Role.COUNSELLOR]
     signatures = [each.signature for each in safety.staff("on_call", "backup")]
-    signatures += [each.signature for each in counsellors]
+    signatures += await counsellors(store) if at_console is None else at_console
     phones, teachers = await phone_states(store, safety), dict[str, Teacher]()
     for signature in dict.fromkeys([*signatures, *(each.phone.owner for each in phones)]):
         first = next((each for each in teachers if same_person(safety, each, signature)), signature)

@@ -11,7 +11,7 @@ from owl_safety.admin import SHARED_PHONES, BadRingAddress, add_phone, remove_ph
 
 async def show(request: PageRequest, problem: str = "") -> web.Response:
     safety = request.settings.safety
-    everyone = await teachers.everyone(request.store, safety)
+    everyone = await request.teachers()
     return request.page(
         "phones",
         problem=problem,
@@ -24,7 +24,7 @@ async def add(request: PageRequest) -> web.Response:
     safety, owner = request.settings.safety, request.typed("owner")
     if request.console.runtime.banner:  # Only the demo has one, and it promises to ring nobody.
         return await show(request, say("bad_phone_demo"))
-    everyone = await teachers.everyone(request.store, safety)
+    everyone = await teachers.everyone(request.store, safety)  # Afresh, so a removed login gets no phone.
     if owner == SHARED_PHONES or all(owner not in each.signatures for each in everyone):
         return await show(request, say("not_staff"))
     try:
@@ -36,7 +36,7 @@ async def add(request: PageRequest) -> web.Response:
 
 async def act(request: PageRequest) -> web.Response:
     action, wanted = request.http.match_info["deed"], (request.typed("owner"), request.typed("phone"))
-    everyone = await teachers.everyone(request.store, request.settings.safety)
+    everyone = await request.teachers()
     phones = (state.phone for each in everyone for state in each.phones)
     if (phone := next((each for each in phones if (each.owner, each.id) == wanted), None)) is None:
         return await show(request, say("no_such_phone"))

@@ -10,7 +10,6 @@ from owl_billing.admin import WARNING_SHARE, open_ledger
 from owl_core import clock
 from owl_core.clock import beijing_date
 from owl_core.errors import StartupError
-from owl_ops.console import teachers
 from owl_ops.console.rendering import label, say
 from owl_ops.console.request import PageRequest
 from owl_ops.health.overview import Overview, overview
@@ -36,7 +35,7 @@ async def show(request: PageRequest) -> web.Response:
         turns = {}
         found.append(Concern(say("file_fault", fault=fault)))
     rota, safety = await read_rota(request.store), request.settings.safety
-    everyone = await teachers.everyone(request.store, safety)
+    everyone = await request.teachers()
     return request.page(
         "today",
         phones=[state for each in everyone for state in each.phones],

@@ -315,6 +315,14 @@ class Case(Record):
         return self._first("paged", "nobody_to_page")
 
     @property
+    def rings(self) -> int:
+        return sum(each.what == "rang" for each in self.log)
+
+    @property
+    def pages(self) -> int:
+        return sum(each.what in ("paged", "paged_again") for each in self.log)
+
+    @property
     def taken_at(self) -> float:
         return self._first("taken")
 

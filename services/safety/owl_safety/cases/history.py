@@ -86,8 +86,8 @@ class Count(BaseModel):
             acknowledge_seconds=taken,
             first_word_seconds=spoke,
             reached_seconds=reached,
-            rings=sum(each.what == "rang" for each in case.log),
-            pages=sum(each.what in ("paged", "paged_again") for each in case.log),
+            rings=case.rings,
+            pages=case.pages,
         )
 
 

@@ -28,16 +28,17 @@ class Week(NamedTuple):
 
 
 async def figures(redis: Store, open_cases: list[Case], now: float) -> Week:
-    counts = await history.counts(redis, since := now - 7 * DAY, now + DAY)
-    counts += [history.Count.of(case, "") for case in open_cases if case.opened >= since]
+    closed = await history.counts(redis, since := now - 7 * DAY, now + DAY)
+    cases: list[Case | history.Count] = [*closed, *(case for case in open_cases if case.opened >= since)]
+    rings, pages = [each.rings for each in cases], [each.pages for each in cases]
     return Week(
-        cases=len(counts),
-        rang=sum(bool(each.rings) for each in counts),
-        rings=sum(each.rings for each in counts),
-        paged=sum(bool(each.pages) for each in counts),
-        pages=sum(each.pages for each in counts),
-        closed=sum(each.closed for each in counts),
-        false_alarms=sum(CaseOutcome.FALSE_ALARM in each.outcomes for each in counts),
+        cases=len(cases),
+        rang=sum(map(bool, rings)),
+        rings=sum(rings),
+        paged=sum(map(bool, pages)),
+        pages=sum(pages),
+        closed=len(closed),
+        false_alarms=sum(CaseOutcome.FALSE_ALARM in each.outcomes for each in closed),
     )
 
 
