@@ -8,11 +8,12 @@ from pathlib import Path
 
 from owl_billing.admin import mend_ledger
 from owl_core import clock
+from owl_core.contracts.events import Alarm, Origin
 from owl_core.errors import StartupError
 from owl_core.store import Store
 from owl_ops.backup.forgetting import forget_erased, locked
-from owl_ops.backup.schedule import TAKE, is_due, kept_backups, name_at
-from owl_ops.backup.taking import INCOMPLETE, take_backup
+from owl_ops.backup.schedule import INCOMPLETE, TAKE, is_due, kept_backups, name_at
+from owl_ops.backup.taking import take_backup
 from owl_ops.config.settings import Settings, settings_from
 from owl_ops.storage.redis_access import open_store
 from owl_safety.admin import redis_lost_at
@@ -26,8 +27,8 @@ async def take_nightly(settings: Settings, store: Store) -> list[str]:
         if not is_due(settings, clock.now()):  # Another replica was first.
             return []
         taken = await take_backup(settings, store, folder / name_at(clock.now()), BY, mark_incomplete=True)
-        if not taken.manifest.ledger_whole:
-            mend_ledger(settings.data_dir)
+        if not taken.manifest.ledger_whole and mend_ledger(settings.data_dir):
+            await store.publish(Alarm(cause=Origin(), name="ledger_damaged"))
         for path in _surplus(settings, await redis_lost_at(store), taken.path):
             path.unlink()
     return taken.manifest.faults

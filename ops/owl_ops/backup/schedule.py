@@ -27,6 +27,8 @@ BETWEEN_ERASURES_SECONDS = 5 * MINUTE
 RETRY_SECONDS = HOUR
 LONGEST_SECONDS = HOUR
 ALARMED = Key("owl:backup:alarmed", Record, 20 * HOUR)
+INCOMPLETE = "-incomplete"
+"""In the name of a backup from which something had to be left out."""
 TAKE, FORGET = "take", "forget"
 
 log = structlog.get_logger()
@@ -47,7 +49,7 @@ def is_due(settings: Settings, now: float) -> bool:
     shown = beijing_time(now)
     night = shown.replace(hour=settings.backup.hour, minute=0, second=0, microsecond=0)
     since = name_at(clock.time_of(night if night <= shown else night - timedelta(days=1)))
-    names = (path.name.replace("-incomplete", "") for path in kept_backups(settings.backups_dir))
+    names = (path.name.replace(INCOMPLETE, "") for path in kept_backups(settings.backups_dir))
     return bool(settings.backup.keep) and not any(since <= name <= name_at(now) for name in names)
 
 

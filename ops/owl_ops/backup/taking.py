@@ -40,14 +40,13 @@ from owl_ops.backup.archive import (
     owner,
     tombstone_entry,
 )
+from owl_ops.backup.schedule import INCOMPLETE
 from owl_ops.backup.sealing import MANIFEST, sealing
 from owl_ops.backup.settings import to_save
 from owl_ops.config.settings import Settings
 from owl_ops.privacy import keyspace
 from owl_ops.storage.private_redis import make_data_dir
 from owl_safety.admin import AUDIT_TRAILS, audit, is_lasting_timer, redis_id
-
-INCOMPLETE = "-incomplete"
 
 
 class Taken(NamedTuple):

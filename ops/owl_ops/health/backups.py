@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from owl_core import clock
 from owl_core.clock import DAY
 from owl_ops.backup import passphrase
-from owl_ops.backup.schedule import kept_backups, name_at
+from owl_ops.backup.schedule import INCOMPLETE, kept_backups, name_at
 from owl_ops.config import restored
 from owl_ops.config.settings import Settings
 from owl_ops.health.finding import Finding
@@ -28,7 +28,7 @@ def examine_backups(settings: Settings) -> Iterator[Finding]:
     if passphrase.is_unseen(settings):
         yield Finding("warn", "backups", tr(UNSEEN_KEY))
     if names := [path.name for path in kept_backups(settings.backups_dir)]:
-        if "incomplete" in names[-1] or (settings.backup.keep and names[-1] < name_at(clock.now() - 2 * DAY)):
+        if INCOMPLETE in names[-1] or (settings.backup.keep and names[-1] < name_at(clock.now() - 2 * DAY)):
             text = tr("The newest, {name}, is old or incomplete. `owl backup` says why.", name=names[-1])
             yield Finding("warn", "backups", text)
         else:

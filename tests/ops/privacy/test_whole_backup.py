@@ -216,9 +216,10 @@ async def test_a_damaged_ledger_spoils_no_good_backup_and_the_cases_are_still_sa
     start, empty, back_up, data
 ):
     record(data, *(usage() for _ in range(1500)))
-    owl = await start(["gateway", "safety"])
+    owl = await start(["gateway", "safety", "llm"])
     good = (file := await back_up(owl.store)).read_bytes()
     await owl.tell(CRISIS, PERSON)
+    await eventually(lambda: open_cases(owl.store))
     (data / LEDGER_FILE).write_bytes(damage((data / LEDGER_FILE).read_bytes()))
     taken = await owl_command("backup", file, env=owl.env)
     assert (taken.code, "ledger is damaged" in taken.err, file.read_bytes() == good) == (1, True, True)
@@ -319,3 +320,17 @@ async def test_set_up_says_to_write_the_key_down_and_never_changes_it():
     shutil.rmtree(os.environ["OWL_DATA_DIR"])
     await owl_command("init", "--yes", "--no-test")
     assert load_settings().backup.key.get_secret_value() == made
+
+
+@pytest.mark.commands
+async def test_the_night_mends_a_damaged_ledger_and_the_last_whole_backup_fills_it(start, back_up, data):
+    record(data, *(usage() for _ in range(1500)))
+    owl = await start(["gateway", "safety"], safety__on_call=[ON_CALL])
+    (data / "backups").mkdir()
+    await back_up(owl.store, f"data/backups/{schedule.name_at(time.time() - 2 * DAY)}")
+    (data / LEDGER_FILE).write_bytes(damage((data / LEDGER_FILE).read_bytes()))
+    assert "ledger is damaged" in (await nightly.take_nightly(load_settings(), owl.store))[0]
+    await owl.qq.wait_for("账本", ON_CALL)
+    assert len(ledger_calls(data)) < 1500
+    assert (await owl_command("restore", "--only", "ledger", env=owl.env)).code == 0
+    assert len(ledger_calls(data)) == 1500

@@ -5,7 +5,7 @@ import click
 from owl_core.store import Store
 from owl_ops.backup.parts import Part
 from owl_ops.backup.restoring import Restored, restore_backup
-from owl_ops.backup.schedule import kept_backups, name_at
+from owl_ops.backup.schedule import INCOMPLETE, kept_backups, name_at
 from owl_ops.cli.streams import DASH, piped_input
 from owl_ops.config.settings import Settings
 from owl_ops.output import print_table
@@ -28,7 +28,7 @@ def command(file: Path | None, only: tuple[str, ...]) -> None:
     """
 
     async def restore(settings: Settings, store: Store) -> tuple[Path, Restored]:
-        path = file or await _newest(settings, store)
+        path = file or await _newest(settings, store, whole=only == (Part.LEDGER,))
         source = piped_input() if path == DASH else path
         return path, await restore_backup(settings, store, source, operator(), set(map(Part, only)))
 
@@ -42,8 +42,8 @@ def command(file: Path | None, only: tuple[str, ...]) -> None:
     raise SystemExit(1 if restored.faults else 0)
 
 
-async def _newest(settings: Settings, store: Store) -> Path:
-    paths = kept_backups(settings.backups_dir)
+async def _newest(settings: Settings, store: Store, *, whole: bool) -> Path:
+    paths = [path for path in kept_backups(settings.backups_dir) if not (whole and INCOMPLETE in path.name)]
     if not paths:
         raise click.UsageError(f"There is no nightly backup in {settings.backups_dir}. Name a FILE.")
     await Witness(store, settings.data_dir).check()
