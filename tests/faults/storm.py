@@ -34,6 +34,7 @@ LETTER_KINDS = {
     "都删掉了": "forgotten",
     NOTICE: "notice",
     "还没有人回应": "notice",
+    say("ask_tonight"): "notice",  # It goes by itself when her reply is late.
 }
 SHORT_LINES = {say.in_turn("short", turn) for turn in range(20)}
 
