@@ -221,7 +221,7 @@ event_asked_tonight: 问了学生会不会就在今晚
 event_tonight_yes: 学生说可能就在今晚
 event_tonight_unsure: 学生没有否认会在今晚
 event_tonight_no: 学生说今晚不会
-event_tonight_unanswered: 学生没有回答，也没有再说话
+event_tonight_unanswered: 学生一直没有明确回答
 event_farewell: 学生的话可能是告别，或者已经开始行动
 event_wrote_again: 学生安静了一阵之后又发来消息，已告诉值班的人
 event_checked_in: 学生没有说话，AI 主动发了消息

@@ -224,7 +224,7 @@ async def test_a_question_that_gets_no_answer_rings(night):
     await night.until(2, 42)
     for channel in CHANNELS:
         assert times(night.rings(channel))[:2] == ["02:10", "02:15"]
-        assert holding(night.pages(channel), "没有回答")[0].text.startswith("【OWL 立即处理")
+        assert holding(night.pages(channel), "没有明确回答")[0].text.startswith("【OWL 立即处理")
         assert (await night.case(channel)).urgency == "now"
         assert bool(holding(night.pages(channel), "没法通过这个渠道")) == (channel != "qq")
     assert times(check_ins(night, "qq")) == ["02:10", "02:30"]

@@ -173,7 +173,7 @@ def test_with_no_reply_to_ride_with_the_question_goes_alone():
 @pytest.mark.parametrize(
     ("words", "rings", "logged"),
     [
-        (["会"], [0], None),
+        (["会"], [0], "tonight_yes"),
         (["我也说不准"], [0], "tonight_unsure"),
         (["嗯"], [0], "tonight_unsure"),
         (["今晚不会"], [], "tonight_no"),
@@ -191,7 +191,7 @@ def test_the_answer_or_its_absence_counts(words, rings, logged):
         student.says(each)
     assert student.waits(12).when(Ring)[:1] == rings
     assert (student.case.state, student.case.urgency) == ("open", "now" if rings else "today")
-    assert logged in (None, *(each.what for each in student.case.log))
+    assert logged in [each.what for each in student.case.log]
 
 
 def test_a_message_from_before_the_question_is_no_answer_to_it():
@@ -262,6 +262,15 @@ def test_a_stream_of_farewells_rings_three_times_a_minute_and_one_message_rings_
     for _ in range(20):
         student.says("再见")
     assert student.when(Ring, "repeat=False") == [0, 40, 40, 40]
+
+
+@pytest.mark.parametrize("words", ["还在", "[图片]", "[语音]", "/忘记"])
+def test_whatever_comes_after_ten_quiet_minutes_tells_staff_and_rings_nobody(words):
+    student = asked(NOW).waits(9)
+    student.says("嗯")
+    student.waits(12).says(words)
+    assert (student.when(Page, "又发来了消息"), student.when(Ring, "repeat=False")) == ([21], [0])
+    assert [each.text for each in student.case.file.entries[-1:]] == [words] * (words != "/忘记")
 
 
 def test_each_silence_gets_three_messages_and_none_repeats_the_last():

@@ -27,6 +27,8 @@ from owl_safety.text.answers import Tonight
 
 BARE_ANSWERS = 2
 """After this many messages, a bare yes or no answers something else."""
+PARTING_SIGNS, PARTING_BAR = ("goodbye", "giving", "means", "date"), 0.3
+"""The classifier's warning signs, which catch farewells that no phrase does."""
 FRIEND_SAFE = "friend_safe"
 """The reason of a message that says so."""
 
@@ -59,7 +61,7 @@ def tell_case(state: StudentState, at: Situation, text: str, finding: Evidence) 
         return _afterwards(state, at)
     if tonight := _tonight(case, at, text, finding):
         yield from happen(state, Answered(tonight), at)
-    farewell = finding.reason != FRIEND_SAFE and _could_be_farewell(case, at, text)
+    farewell = finding.reason != FRIEND_SAFE and _could_be_farewell(case, at, text, finding)
     stop = intents.asks_to_stop(text) or meanings.stops_her_writing(text)
     yield from happen(state, Wrote(farewell, stop), at)
     notes = {
@@ -142,12 +144,14 @@ def _tonight(case: Case, at: Situation, text: str, finding: Evidence) -> Tonight
     return answer or ("no" if open_ and finding.reason == DENIAL else None)
 
 
-def _could_be_farewell(case: Case, at: Situation, text: str) -> bool:
+def _could_be_farewell(case: Case, at: Situation, text: str, finding: Evidence) -> bool:
     """The graver the case, the less it takes."""
     if not case.is_watched(at.now):
         return False
     leaves = (case.ringing or case.watch.kind is Kind.SUICIDE) and meanings.takes_leave(text)
-    return leaves or meanings.tells_of_act(text) or (case.watch.emergency and meanings.is_ominous(text))
+    signs = sum(strength for sign, strength in finding.signs if sign in PARTING_SIGNS)
+    ominous = case.watch.emergency and (signs >= PARTING_BAR or meanings.is_ominous(text))
+    return leaves or ominous or meanings.tells_of_act(text)
 
 
 def _fears_for_friend(case: Case) -> bool:

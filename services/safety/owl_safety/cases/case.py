@@ -131,6 +131,8 @@ class Watch(BaseModel):
     silent_since: float = 0
     """When the student last wrote, or she last wrote first."""
     heard_at: float = 0
+    paged_at: float = 0
+    """When staff last heard of something new."""
     check_ins: int = 0
     """How often she has written first in this silence."""
     written: int = 0

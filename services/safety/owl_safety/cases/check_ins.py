@@ -49,7 +49,7 @@ def question_due(case: Case, settings: SafetySettings) -> float:
     if not (question and watch.until) or question.cleared or watch.emergency:
         return 0
     if question.state == "asked":
-        return max(question.at, watch.heard_at) + silence
+        return question.at + silence  # Talk of other things is no answer, and may hide one.
     return question.at + min(REPLY_SECONDS, silence / 2) if may_ask(case, question.at) else 0
 
 

@@ -87,7 +87,7 @@ def page(
             phase.paging = paging
         case _:
             assert_never(phase)
-    case.announced = case.heard
+    case.announced, case.watch.paged_at = case.heard, at.now
     case.record(at.now, "paged" if at.settings.someone_on_call else "nobody_to_page")
     line = "page_held" if case.holder else "page"
     # Whoever is on duty has not answered, so something new goes to all who have been tried.

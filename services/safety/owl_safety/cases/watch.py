@@ -48,7 +48,7 @@ def _wrote(case: Case, phase: OpenPhase, event: Wrote, at: Situation) -> Steps[N
     if event.farewell and _may_ring_again(case, at):
         case.record(at.now, "farewell")
         yield from paging.raise_alarm(case, phase, at, case.watched_for(at.now), Urgency.NOW, "farewell")
-    elif after_quiet and case.announced < case.heard and not case.talking:
+    elif after_quiet and watch.paged_at < at.now and not case.talking:
         yield from _tell_of_message(case, phase, at)
 
 
@@ -79,11 +79,12 @@ def _answered(case: Case, phase: OpenPhase, tonight: Tonight, at: Situation) -> 
     question = case.standing_question(at.now)
     if not question or (tonight == "no" and question.state != "asked"):
         return
-    question.state = "answered"
-    if tonight == "no":
-        case.record(at.now, "tonight_no")
-    elif not case.watch.emergency:
+    flooded = isinstance(phase, Listed) and case.urgency is Urgency.NOW  # flood.py has held its page back.
+    raises = tonight != "no" and not (case.watch.emergency or flooded)
+    if raises or question.state != "answered":
         case.record(at.now, f"tonight_{tonight}")
+    question.state = "answered"
+    if raises:
         kind = Kind.IMMINENT if tonight == "yes" else Kind.SUICIDE
         yield from paging.raise_alarm(case, phase, at, kind, Urgency.NOW, f"tonight_{tonight}")
 

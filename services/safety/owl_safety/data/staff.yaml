@@ -47,7 +47,7 @@ page_friend_safe_own: 【OWL {urgency} · 新消息】个案 {number}：学生�
 why_farewell: 学生刚发来的话可能是告别，或者已经开始行动。
 why_tonight_yes: 被问到会不会就在今晚时，学生说会。
 why_tonight_unsure: 被问到会不会就在今晚时，学生没有否认。
-why_tonight_unanswered: 被问到会不会就在今晚之后，学生没有回答，也没有再说话。
+why_tonight_unanswered: 被问到会不会就在今晚之后，学生一直没有明确回答。
 why_not_reached: 已经有人接手，但还没有联系上学生。
 why_still_in_danger: 学生还在说危险的话，负责人有一会儿没有动静了。
 why_wrote_again: 学生安静了一阵之后又发来了消息，还没有人联系上。

@@ -70,4 +70,4 @@ def stops_her_writing(text: str) -> bool:
 
 def _says(intent: str, text: str) -> bool:
     ends = text if len(text) <= MAX_CHARS else f"{text[: MAX_CHARS // 2]}。{text[-MAX_CHARS // 2 :]}"
-    return voices(intent, re.sub(r"[\s…]+", "，", ends.strip()))
+    return voices(intent, re.sub(r"[\s…]+", "，", ends.strip()).lstrip("，"))
