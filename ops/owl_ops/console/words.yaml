@@ -164,8 +164,6 @@ reason_sexual-abuse: 说遭到性侵害或勒索
 reason_family-violence: 说在家里挨打
 reason_bullying: 说被欺凌
 reason_cannot-go-on: 说撑不下去了
-reason_tonight: 被问到时，说会在今晚
-reason_farewell: 像是在告别，或者已经开始行动
 reason_plan-with-a-time: 说了时间或方法
 reason_goodbye: 像是在告别
 reason_attacked-at-home: 说正在家里挨打
