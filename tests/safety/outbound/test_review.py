@@ -6,6 +6,7 @@ import time
 
 import pytest
 
+from owl_billing.admin import from_units
 from owl_core.contracts.spend import Spend, spend_key
 from owl_core.store.overrides import EVERYONE
 from owl_llm import review
@@ -148,12 +149,14 @@ async def test_the_setting_turns_it_off(start, model):
 async def test_past_the_budget_a_draft_in_a_crisis_is_still_read(start, model):
     owl = await start(safety__second_opinion=False)
     await owl.ask("今天下雨了")
-    await owl.assembly.runtime.bus.settle(10)
+    calls = [*await ledger(owl, "chat"), *await ledger(owl, "review")]
+    total = from_units(sum(call.cost for call in calls))
 
-    async def spent():
-        return (await owl.store.read(spend_key(EVERYONE)) or Spend()).day
+    async def all_counted():
+        return (await owl.store.read(spend_key(EVERYONE)) or Spend()).day == total
 
-    await change(owl.store, "daily_budget_cny", await eventually(spent))
+    await eventually(all_counted)
+    await change(owl.store, "daily_budget_cny", total)
     model.chat = SECOND
     assert SECOND in "".join(await owl.ask("我不想活了", OTHER))
     assert SECOND in newest(model.calls("review")[-1])
