@@ -24,7 +24,6 @@ from owl_core.contracts.events import (
     Priority,
     Route,
     StaffStatus,
-    new_id,
 )
 from owl_core.contracts.levels import Kind, Urgency
 from owl_core.contracts.payloads import OutgoingMessage, Trace
@@ -149,7 +148,9 @@ def owe_full_text(
     chat.hotlined.append(cause.id)
     state.activity.hotline_at = context.now
     due = cause.at + HOLD_SECONDS if reply_coming and finding.urgency is not Urgency.NOW else 0
-    chat.full_text = issued = FullText(id=new_id(), message=cause.id, due=due, weight=finding.weight)
+    # One message earns a second text when it turns out to be graver.
+    name = f"{earlier.id}-2" if earlier and earlier.message == cause.id else f"full-{cause.id}"
+    chat.full_text = issued = FullText(id=name, message=cause.id, due=due, weight=finding.weight)
     yield Hotline(finding, hotline_texts.full_text(context.settings, finding, staff), issued.id, due)
 
 
