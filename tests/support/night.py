@@ -21,6 +21,11 @@ from tests.support.waiting import eventually
 COLLEAGUE, BACKUP = 880002, 880003
 CHANNELS = ("qq", "official", "web")
 WRITING_FIRST = CHANNELS[:2]
+STEADY_WAITS = (
+    "owl_gateway.channels.web.channel.GONE_SECONDS",
+    "owl_gateway.pipeline.send_queue.PAGE_REST_SECONDS",
+)
+"""These pass in real time, which the clock does not move."""
 
 
 @dataclass(frozen=True)
@@ -153,7 +158,8 @@ async def night_in_a_school(clock, redis_url, model, **changes):
     await clock.jump_to(1, 59)
     async with Platform() as platform, contextlib.AsyncExitStack() as stack:
         stack.enter_context(mock.patch.object(Sender, "send", ring))
-        stack.enter_context(mock.patch("owl_gateway.channels.web.channel.GONE_SECONDS", 0.05))
+        for wait in STEADY_WAITS:
+            stack.enter_context(mock.patch(wait, 0.05))
         school = dict.fromkeys(ANY_HOUR) | {
             "safety__on_call": [ON_CALL, COLLEAGUE],
             "safety__backup": [BACKUP],

@@ -7,7 +7,12 @@ from itertools import pairwise
 import pytest
 
 from owl_core.clock import DAY, MINUTE, beijing_time
+from owl_core.store import Store
+from owl_ops.backup.restoring import restore_backup
+from owl_ops.backup.taking import take_backup
+from owl_ops.config.settings import settings_from
 from owl_safety.lines import say
+from tests.ops.privacy.machines import KEY
 from tests.support.model import newest
 from tests.support.night import BACKUP, CHANNELS, COLLEAGUE, WRITING_FIRST, holding, night_in_a_school, times
 
@@ -192,11 +197,29 @@ async def test_the_student_erases(night):
         assert len(night.rings(channel, erased)) == 9
         assert (await night.case(channel)).file.entries == []
     assert [len(check_ins(night, channel)) for channel in WRITING_FIRST] == [3, 3]
+    people = [(await night.case(channel)).person for channel in CHANNELS]
+    assert [await night.owl.store.redis.keys(f"owl:p:{person}:*") for person in people] == [[], [], []]
     await night.teacher("/已联系")
     await night.teacher("/结案", "已谈话")
     await night.wait(minutes=60)
     assert night.rung[-1].at < night.commands[0].at
     assert await night.owl.store.redis.keys("owl:p:*:aftercare") == []
+
+
+async def test_an_emergency_goes_on_after_redis_is_lost_and_restored(night, tmp_path):
+    await night.say(PLAN)
+    settings, url = settings_from({"the test": night.env | {"OWL_BACKUP__KEY": KEY}}), night.owl.store.url
+    file = (await take_backup(settings, night.owl.store, tmp_path / "backup.zip", "teacher")).path
+    await night.switch_off()
+    await night.clock.jump_to(3)
+    async with Store(url) as store:
+        await store.redis.flushall()
+        await restore_backup(settings, store, file, "teacher")
+    await night.switch_on()
+    await night.until(3, 12)
+    for channel in CHANNELS:
+        assert times(night.rings(channel)) == ["02:00", "03:00", "03:05", "03:10"]
+    assert [times(check_ins(night, channel)) for channel in WRITING_FIRST] == [["03:00"], ["03:00"]]
 
 
 async def test_a_wish_to_die_waits_for_the_morning_if_it_is_not_tonight(night, model):

@@ -17,7 +17,8 @@ REPLY_SECONDS = 20
 
 
 def may_write(case: Case) -> bool:
-    return not case.watch.stopped
+    """A message for a web page is stored, so none is left for a visitor who has been erased."""
+    return not case.watch.stopped and (case.cause.capabilities.writes_first or bool(case.file.entries))
 
 
 def owe_question(case: Case, now: float, *, cleared: bool = False) -> None:

@@ -159,8 +159,6 @@ def _forget(case: Case, phase: OpenPhase, at: Situation) -> Steps[None]:
     """An erasure that had to wait for screening leaves what the student has written since."""
     later = [each for each in case.file.entries if each.from_student and each.at > at.cause.at]
     case.file = CaseFile(entries=later)
-    if not at.cause.capabilities.writes_first:  # Their page has dropped the name that she knew them by.
-        case.watch.stopped = True
     match phase:
         case Listed() | Paged():
             pass
