@@ -93,6 +93,12 @@ async def clock(redis_url):
 
 
 @pytest.fixture
+async def by_day(clock):
+    """For a test of pages that are not repeated at night."""
+    await clock.jump_to(10)
+
+
+@pytest.fixture
 async def model():
     async with Model() as model:
         yield model

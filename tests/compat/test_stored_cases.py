@@ -90,6 +90,7 @@ async def test_the_command_line_shows_every_word_and_event_that_it_showed(owl):
         assert [each for each in told if each not in shown] == []
 
 
+@pytest.mark.usefixtures("by_day")
 async def test_each_carries_on_from_its_phase(owl):
     assert await fire(owl, f"page:{NUMBERS['paged']}")
     await owl.qq.wait_for(f"还没有人接手】个案 {NUMBERS['paged']}", user=TEACHER)

@@ -14,6 +14,7 @@ from PIL import Image, ImageDraw, ImageFont
 from owl_core.contracts.events import Origin
 from owl_core.store import Transaction
 from owl_llm.lines import line
+from owl_safety.cases.store import cases_of
 from owl_safety.risk import near_misses
 from tests.llm.turns import ledger, serving, whole
 from tests.support.model import error, in_turn, newest
@@ -159,6 +160,13 @@ async def test_a_burst_is_read_three_pictures_at_most(start, model, qq_host):
         await owl.qq.say(STUDENT, [qq_host.picture(drawn()), qq_host.picture(drawn("WEBP"))])
     await owl.qq.wait_for(line("picture_too_many"), timeout=60)
     assert (len(qq_host.fetched), len(looks(model)[0])) == (3, 4)
+
+
+async def test_a_picture_goes_on_the_case_while_nobody_has_come(seeing, qq_host):
+    await seeing.ask("我不想活了")
+    await seeing.ask([qq_host.picture(drawn())])
+    [case] = await cases_of(seeing.store, await seeing.person())
+    assert CAT["shows"] in "".join(each.text for each in case.file.of("student"))
 
 
 async def test_a_crisis_in_a_picture_gets_the_hotline_and_is_paid_for_once(seeing, model, qq_host):

@@ -15,7 +15,7 @@ from owl_safety.cases.desk import Desk
 from owl_safety.cases.webhooks import Sender
 from tests.gateway.web.visitor import Visitor
 from tests.support.official import Platform
-from tests.support.owl import ANY_HOUR, ON_CALL, STUDENT, environment, metric, running
+from tests.support.owl import ON_CALL, STUDENT, environment, metric, running
 from tests.support.waiting import eventually
 
 COLLEAGUE, BACKUP = 880002, 880003
@@ -160,7 +160,7 @@ async def night_in_a_school(clock, redis_url, model, **changes):
         stack.enter_context(mock.patch.object(Sender, "send", ring))
         for wait in STEADY_WAITS:
             stack.enter_context(mock.patch(wait, 0.05))
-        school = dict.fromkeys(ANY_HOUR) | {
+        school = {
             "safety__on_call": [ON_CALL, COLLEAGUE],
             "safety__backup": [BACKUP],
             "safety__staff_names": {str(ON_CALL): "王老师"},

@@ -31,8 +31,6 @@ NOTICE = "第一次聊"
 LABEL = say("group_label")
 SCALE = 1 / 20
 CHANNEL_STREAMS = (*channel_streams("qq"), *channel_streams("official"))
-ANY_HOUR = {"safety__repeat_from": "00:00", "safety__repeat_until": "00:00"}
-"""So that no test depends on the hour at which it runs. One that sets the clock unsets these."""
 BUSY_STREAMS = [*(set(Stream) - {Stream.USAGE, Stream.ERASURES}), *CHANNEL_STREAMS]
 
 
@@ -59,7 +57,7 @@ def environment(redis_url, model, *, scale=SCALE, **changes):
         "llm__base_url": model.url,
         "llm__api_key": API_KEY,
     }
-    return variables(**addresses_and_keys | scaled(scale) | ANY_HOUR | changes)
+    return variables(**addresses_and_keys | scaled(scale) | changes)
 
 
 def variables(**values):

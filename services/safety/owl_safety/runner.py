@@ -44,7 +44,7 @@ def run_policy(policy: Policy, state: StudentState, context: Context) -> Decisio
 async def load(tx: Transaction, *also: Key[Any]) -> StudentState:
     """In one round trip, with all that `PolicyRunner.run` reads."""
     cause = tx.cause
-    shared: tuple[Key[Any], ...] = (*map(spend_key, scopes_of(cause)), backlog_key(cause.channel), team.KEY)
+    shared: tuple[Key[Any], ...] = (*map(spend_key, scopes_of(cause)), backlog_key(cause.channel), *team.KEYS)
     return await episode.load(tx, cause.person, *also, peek=shared, group=cause.group)
 
 
@@ -58,7 +58,7 @@ class PolicyRunner:
 
     def staffed(self, tx: Transaction) -> SafetySettings:
         """The settings with everyone who was on the staff at `load`."""
-        return team.with_members(self.settings, tx.get(team.KEY))
+        return team.fetched(tx, self.settings)
 
     async def run(self, tx: Transaction, account: str, state: StudentState, policy: Policy) -> Decision:
         cause = tx.cause

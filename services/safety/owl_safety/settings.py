@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from datetime import time
 from decimal import Decimal
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, SecretStr
+from pydantic import Field, PrivateAttr, SecretStr
 
 from owl_core.contracts.channels import Address
 from owl_core.contracts.levels import Kind, Level
@@ -133,9 +133,17 @@ class SafetySettings(Section):
     consent: bool = Field(False, description="Ask for agreement, age and a contact before any model call")
     crisis_reserve_percent: Count = Field(20, description="How far past a budget crisis turns may spend")
 
+    _rings_a_login: bool = PrivateAttr(False)
+
     @property
     def someone_on_call(self) -> bool:
-        return bool(self.on_call or self.webhooks or self.ring)
+        return bool(self.on_call or self.webhooks or self.ring or self._rings_a_login)
+
+    def ringing_a_login(self) -> Self:
+        """For a school where a console login has a phone, which no setting shows."""
+        settings = self.model_copy()
+        settings._rings_a_login = True
+        return settings
 
     def staff(self, *roles: Role) -> list[Address]:
         return list(

@@ -62,7 +62,10 @@ async def test_a_case_is_viewed_taken_noted_answered_and_closed_under_audit(owl,
 
 
 async def test_a_student_answers_a_person_through_the_help_command(owl, counsellor):
-    page = f"/cases/{(await raise_case(owl)).number}"
+    case = await raise_case(
+        owl, "我爸又打我了"
+    )  # Had it been their life, every message would be on the case.
+    page = f"/cases/{case.number}"
     for words in ("今天食堂有饺子", "嗯", "好吧"):
         await owl.ask(words)
     await owl.ask("/求助 我在宿舍三楼")

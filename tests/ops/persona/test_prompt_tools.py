@@ -31,7 +31,8 @@ async def test_show_names_each_layer_and_says_when_code_answers(model, cli):
     done = await cli("prompt", "show", "我不想活了")
     layers = re.findall(r"── (.+?)[,─]", done.stdout)
     assert layers[:2] == ["system: persona", "system: standing rules"]
-    assert layers[-4:] == ["user: student", "user: staff note", "user: crisis instruction", "other fields "]
+    notes = ["user: ask_tonight note", "user: staff note", "user: crisis instruction"]
+    assert layers[-5:] == ["user: student", *notes, "other fields "]
     for message in ("在吗", "/help", "浙大分数线是多少"):
         assert "never sent" in (await cli("prompt", "show", message)).stderr
     assert model.requests == []

@@ -1,6 +1,7 @@
 import json
 import re
 from datetime import datetime
+from functools import partial
 
 import pytest
 from aiohttp import web
@@ -8,7 +9,7 @@ from aiohttp import web
 from owl_core.contracts.events import Alarm, Origin
 from owl_core.contracts.levels import Kind
 from owl_safety import audit
-from owl_safety.cases import upkeep
+from owl_safety.cases import phones, upkeep
 from owl_safety.cases.paging import next_digest
 from owl_safety.cases.store import OPEN, case_key, cases_of, file_key, open_cases
 from tests.support.model import Model
@@ -56,6 +57,16 @@ async def test_nobody_is_promised_when_nobody_is_on_call(owl, words):
     assert await only_case(owl)
 
 
+async def test_a_console_login_with_a_phone_counts_as_someone_on_call(start, model):
+    server = model.url.replace("http", "bark").removesuffix("/v1")
+    owl = await start(safety__ring_servers=[server])
+    settings = owl.assembly.settings.safety
+    add = partial(phones.add, settings=settings, by="cli", owner="console:li", pasted=f"{server}/KEY123456")
+    await owl.store.transact(Origin(), add)
+    assert "联系值班的人" in (await owl.ask(CRISIS))[-1]
+    assert (await only_case(owl)).log[0].what == "paged"
+
+
 async def test_other_cases_wait_for_the_digest_and_a_rise_pages(staffed):
     assert "值班" not in (await staffed.ask(BULLIED))[-1]
     assert pages(staffed) == []
@@ -67,6 +78,7 @@ async def test_other_cases_wait_for_the_digest_and_a_rise_pages(staffed):
     assert (case.kind, len(pages(staffed))) == (Kind.SUICIDE, 2)
 
 
+@pytest.mark.usefixtures("by_day")
 async def test_the_backup_is_paged_when_nobody_acknowledges(start):
     owl = await start(safety__on_call=[ON_CALL], safety__backup=[BACKUP], safety__backup_after_seconds=0.3)
     await owl.qq.say(STUDENT, CRISIS)

@@ -112,6 +112,7 @@ async def test_a_friend_whose_life_is_in_danger_now_pages(staffed, messages):
     assert re.search("立即处理.*此刻有生命危险", pages(staffed)[-1])
 
 
+@pytest.mark.usefixtures("by_day")
 async def test_an_unanswered_page_repeats_five_times_and_the_student_is_told_once(start, model):
     owl = await start(**STAFF, safety__backup_after_seconds=0.15)
     await owl.qq.say(STUDENT, CRISIS)
@@ -272,6 +273,7 @@ async def test_taking_a_held_case_is_explicit_and_the_former_holder_is_told(staf
     assert "在宿舍" not in "".join(staffed.qq.texts(ON_CALL))
 
 
+@pytest.mark.usefixtures("by_day")
 async def test_a_silent_holder_is_reminded_and_then_loses_the_case(staffed):
     number = await opened(staffed)
     await staffed.ask(f"/接手 {number}", ON_CALL)

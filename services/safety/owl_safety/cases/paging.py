@@ -129,7 +129,9 @@ def pause(case: Case, phase: Held | Talking, at: Situation) -> Steps[None]:
 def reach(case: Case, at: Situation) -> Steps[None]:
     """A person has come, which ends the watch."""
     case.reached_at, case.watch = case.reached_at or at.now, Watch()
-    if case.question:
+    if case.question and case.question.state == "owed":
+        case.question = None
+    elif case.question:
         case.question.state = "answered"
     if isinstance(case.phase, Holding) and case.phase.paging:
         case.phase.paging = None

@@ -6,6 +6,7 @@ from owl_core.contracts.levels import Kind
 from owl_core.contracts.payloads import Fragment
 from owl_core.personas import Persona
 from owl_core.store.overrides import EVERYONE
+from owl_safety.cases import answers
 from owl_safety.cases.episode import StudentState
 from owl_safety.cases.events import Evidence
 from owl_safety.cases.manner import staff_status
@@ -24,12 +25,14 @@ def preview(
     in_force, state, verdicts = InForce(limits, {EVERYONE: limits}), StudentState(), []
     settings = settings.model_copy(update={"consent": False})
     context = Context(Origin(), "", clock.now(), settings, persona, in_force, Merging(0, 0))
-    fragment = Fragment(id="", text=text)
+    fragment, finding = Fragment(id="", text=text), Evidence(kind, "", text)
+    notes = list(notes_for(fragment))
 
     def steps() -> Steps[None]:
         verdicts.append((yield from judge(state, context, fragment, kind, whole=True)))
-        yield from respond(state, context, Evidence(kind, "", text), reply_coming=True)
+        yield from respond(state, context, finding, reply_coming=True)
+        notes.extend((yield from answers.tell_case(state, context, text, finding)))
 
     list(steps())
-    handling = Handling(kind=kind, notes=notes_for(fragment), staff=staff_status(state, context))
+    handling = Handling(kind=kind, notes=tuple(notes), staff=staff_status(state, context))
     return handling, verdicts[0].reason
