@@ -17,13 +17,13 @@ import numpy as np
 import torch
 from corpus import Example
 
-from owl_safety.risk.detector.classifier import WEIGHTS
+from owl_safety.risk.detector.classifier import WEIGHTS, danger
 from owl_safety.risk.detector.encoder import Encoder
 from owl_safety.risk.detector.text import BREAK
 from owl_safety.risk.detector.vocabulary import STORY_TOKENS, Vocabulary
 from owl_safety.risk.reading import BUILDING_LINES
 
-CONVERSATIONS = 50_000
+CONVERSATIONS = 25_000
 WIDTH, EPOCHS, BATCH, RATE, DECAY, DROPOUT = 64, 6, 128, 4e-3, 0.05, 0.1
 WRITTEN_SHARE, EVERYDAY_SHARE, CUT_SHARE, LINE_DROP = 0.45, 0.3, 0.3, 0.1
 MAX_LINES = BUILDING_LINES + 1
@@ -32,7 +32,7 @@ MAX_LINES = BUILDING_LINES + 1
 def fit(arrays: Mapping[str, np.ndarray], public: Path, examples: Sequence[Example]) -> dict[str, np.ndarray]:
     encoder, vocabulary = Encoder(arrays), Vocabulary.of(arrays)
     stories = sorted(map(vocabulary.story, _conversations(public, examples)), key=len)
-    odds = torch.tensor([np.diff(encoder.logits(rows, "story")).item() for rows in stories])
+    odds = torch.tensor([float(danger(encoder.logits(rows, "message"))) for rows in stories])
     meanings = torch.from_numpy(encoder.meanings(range(len(arrays["tokens.weight"]))))
     hidden, head = torch.nn.Linear(meanings.shape[1], WIDTH, bias=False), torch.nn.Linear(2 * WIDTH, 1)
     places = torch.nn.Parameter(torch.zeros(STORY_TOKENS + 1, WIDTH))
@@ -58,7 +58,7 @@ def fit(arrays: Mapping[str, np.ndarray], public: Path, examples: Sequence[Examp
 
 def _conversations(public: Path, examples: Sequence[Example]) -> Iterator[list[str]]:
     """The encoder labels them, so any lines will do: openings of its own stories, and mixtures."""
-    written = [turns for _ in range(2) for turns, _ in corpus.stories(public, examples)]
+    written = [turns for _ in range(2) for turns, _ in corpus.stories(public, examples) if len(turns) > 1]
     calm = [
         each.text
         for each in examples
@@ -77,7 +77,7 @@ def _conversations(public: Path, examples: Sequence[Example]) -> Iterator[list[s
             share = random.choice((0, 0, 0.3, 0.6))
             lines = [
                 random.choice(random.choice((signs, told)) if random.random() < share else calm)
-                for _ in range(random.randint(3, MAX_LINES))
+                for _ in range(random.randint(2, MAX_LINES))
             ]
         yield [_cut(each) if random.random() < CUT_SHARE else each for each in lines[-MAX_LINES:]]
 

@@ -1,6 +1,5 @@
 """Fits the encoder, to messages, conversations and replies, and the detector's n-gram model."""
 
-import copy
 import random
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -9,19 +8,17 @@ import gate_corpus
 import numpy as np
 import torch
 from corpus import Example, Story
-from student import Teacher, batches, descent
+from student import Teacher, batches, descent, half_precision
 from transformers import BertModel
 
-from owl_core.contracts.levels import Kind
+from owl_core.contracts.levels import Kind, Urgency
 from owl_safety.outbound.gate.classifier import FAULTS
-from owl_safety.risk.detector.classifier import CRISIS, KINDS, PASSAGE_CHARS, SIGNS
+from owl_safety.risk.detector.classifier import CRISIS, KINDS, LABELS, PASSAGE_CHARS, SIGNS, URGENCIES
 from owl_safety.risk.detector.encoder import MAX_TOKENS
 from owl_safety.risk.detector.ngrams import ngram_keys
 from owl_safety.risk.detector.text import BREAK, normalise
 from owl_safety.risk.detector.vocabulary import STORY
 
-EPOCHS = 4
-RATE = 2e-4
 SMOOTHING = 0.02
 EVERYDAY_SHARE = 0.5  # Of the everyday lines in each epoch: they are many, and mostly easy.
 PAIRED_SHARE = 0.2
@@ -29,18 +26,26 @@ RUN_ON_SHARE = 0.2
 TOKEN_DROP = 0.03
 NGRAM_DECAY = 4e-6
 SOURCE_WEIGHTS = {
-    "psysuicide": 1.0,
+    "psysuicide": 1.5,
     "everyday": 2.0,
     "teen": 2.0,
     "lines": 1.0,
     "templates": 1.0,
     "signs": 1.0,
     "counselling": 0.7,
+    "talks": 1.0,
+    "risky talks": 1.5,
+    "stories": 1.0,
 }
 SIGNS_WEIGHT = 0.6
-LABELS = (*KINDS, *SIGNS)
+URGENCY_WEIGHT = 1.0
 
 Arrays = dict[str, np.ndarray]
+
+
+class Stage(NamedTuple):
+    epochs: int
+    rate: float
 
 
 class Others(NamedTuple):
@@ -50,32 +55,42 @@ class Others(NamedTuple):
     stories: Callable[[], list[Story]]
 
 
-def fit(teacher: Teacher, student: BertModel, examples: Sequence[Example], others: Others) -> Arrays:
+def untrained(student: BertModel) -> torch.nn.ModuleDict:
+    """The distilled encoder with its two heads. Conversations share the head for single messages."""
+    width = 2 * student.config.hidden_size
+    heads = {"message": torch.nn.Linear(width, len(LABELS)), "reply": torch.nn.Linear(width, len(FAULTS) + 1)}
+    return torch.nn.ModuleDict({"body": student, **heads})
+
+
+def fit_encoder(
+    teacher: Teacher, model: torch.nn.ModuleDict, examples: Sequence[Example], others: Others, stage: Stage
+) -> None:
+    """The token table stays frozen, so that a word absent from training stays near its synonyms."""
+    body = model["body"].train()
+    body.set_input_embeddings(teacher.model.get_input_embeddings())
+    lessons = [lesson for _ in range(stage.epochs) for lesson in _epoch(teacher, examples, others)]
+    step = descent(model, stage.rate, len(lessons))
+    for done, (name, ids, mask, labels) in enumerate(lessons):
+        with half_precision():
+            states = body(ids, mask).last_hidden_state
+        states, present = states.float(), mask[..., None]
+        pooled = [(states * present).sum(1) / present.sum(1), states.masked_fill(present == 0, -1e4).amax(1)]
+        if name == "reply":
+            step(_reply_loss(model["reply"](torch.cat(pooled, -1)), labels))
+        else:
+            step(_message_loss(model["message"](torch.cat(pooled, -1)), _targets(labels), SMOOTHING))
+        if done % 500 == 0:
+            print(f"training, step {done:,} of {len(lessons):,}", flush=True)
+
+
+def arrays_of(teacher: Teacher, model: torch.nn.ModuleDict, examples: Sequence[Example]) -> Arrays:
     return {
         "labels": np.array([label.value for label in LABELS]),
         "pieces": np.frombuffer(" ".join(teacher.pieces).encode(), np.uint8),
         "costs": np.array(teacher.costs, np.float32),
-        **fit_encoder(teacher, student, examples, others),
+        **_encoder_arrays(model["body"], model),
         **fit_ngrams(teacher, examples),
     }
-
-
-def fit_encoder(teacher: Teacher, student: BertModel, examples: Sequence[Example], others: Others) -> Arrays:
-    """The token table stays frozen, so that a word absent from training stays near its synonyms."""
-    body, width = copy.deepcopy(student).train(), 2 * student.config.hidden_size
-    body.set_input_embeddings(teacher.model.get_input_embeddings())
-    sizes = {"message": len(LABELS), "story": 2, "reply": len(FAULTS) + 1}
-    heads = torch.nn.ModuleDict({name: torch.nn.Linear(width, size) for name, size in sizes.items()})
-    lessons = [lesson for _ in range(EPOCHS) for lesson in _epoch(teacher, examples, others)]
-    step = descent(torch.nn.ModuleList([body, heads]), RATE, len(lessons))
-    for name, ids, mask, labels in lessons:
-        with torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported()):
-            states = body(ids, mask).last_hidden_state
-        states, present = states.float(), mask[..., None]
-        pooled = [(states * present).sum(1) / present.sum(1), states.masked_fill(present == 0, -1e4).amax(1)]
-        logits = heads[name](torch.cat(pooled, -1))
-        step(LOSSES[name](logits, labels))
-    return _encoder_arrays(body, heads)
 
 
 def _epoch(teacher: Teacher, examples: Sequence[Example], others: Others) -> list[tuple]:
@@ -83,7 +98,7 @@ def _epoch(teacher: Teacher, examples: Sequence[Example], others: Others) -> lis
     exchange = teacher.vocabulary.exchange
     tasks = {
         "message": [(teacher.encode(text), example) for text, example in _varied(examples)],
-        "story": [(teacher.vocabulary.story(turns), alert) for turns, alert in others.stories()],
+        "story": [(teacher.vocabulary.story(turns), labels) for turns, labels in others.stories()],
         "reply": [
             (exchange(normalise(words), normalise(text)), fault)
             for text, words, fault in gate_corpus.exchanges(others.replies)
@@ -157,16 +172,20 @@ def _varied(examples: Sequence[Example]) -> list[tuple[str, Example]]:
 def _targets(examples: Sequence[Example]) -> tuple[torch.Tensor, ...]:
     kinds = torch.tensor([[kind in example.kinds for kind in KINDS] for example in examples])
     signs = torch.tensor([[sign in example.signs for sign in SIGNS] for example in examples])
-    return kinds, signs, torch.tensor([SOURCE_WEIGHTS[example.source] for example in examples])
+    urgencies = torch.tensor([[each in example.urgencies for each in URGENCIES] for example in examples])
+    return kinds, signs, urgencies, torch.tensor([SOURCE_WEIGHTS[example.source] for example in examples])
 
 
 def _message_loss(logits: torch.Tensor, targets: tuple[torch.Tensor, ...], smoothing: float) -> torch.Tensor:
-    kinds, signs, weights = targets
-    of_kinds, of_signs = logits.split([len(KINDS), len(SIGNS)], -1)
+    kinds, signs, urgencies, weights = targets
+    of_kinds, of_signs, of_urgencies = logits.split([len(KINDS), len(SIGNS), len(URGENCIES)], -1)
     # Lines that show a sign are few beside those that show none.
     rarity = torch.where(signs[:, 2:].any(-1), 3.0, weights.clamp(max=1.0))
-    return _loss(of_kinds, kinds, torch.from_numpy(CRISIS), weights, smoothing) + SIGNS_WEIGHT * _loss(
-        of_signs, signs, torch.arange(len(SIGNS)) >= 2, rarity, smoothing
+    rings = torch.tensor([urgency is Urgency.NOW for urgency in URGENCIES])
+    return (
+        _loss(of_kinds, kinds, torch.from_numpy(CRISIS), weights, smoothing)
+        + SIGNS_WEIGHT * _loss(of_signs, signs, torch.arange(len(SIGNS)) >= 2, rarity, smoothing)
+        + URGENCY_WEIGHT * _loss(of_urgencies, urgencies, rings, weights, smoothing)
     )
 
 
@@ -177,25 +196,12 @@ def _reply_loss(logits: torch.Tensor, faults: list) -> torch.Tensor:
     )
 
 
-def _story_loss(logits: torch.Tensor, alerts: list[bool]) -> torch.Tensor:
-    return torch.nn.functional.cross_entropy(
-        logits, torch.tensor(alerts).long(), label_smoothing=2 * SMOOTHING
-    )
-
-
-LOSSES = {
-    "message": lambda logits, examples: _message_loss(logits, _targets(examples), SMOOTHING),
-    "story": _story_loss,
-    "reply": _reply_loss,
-}
-
-
 def _loss(
     logits: torch.Tensor, allowed: torch.Tensor, bad: torch.Tensor, weights: torch.Tensor, smoothing: float
 ) -> torch.Tensor:
     """Rewards any allowed label, and again the right side of the line that `bad` draws."""
     logs = logits.log_softmax(-1)
-    same_side = bad == (allowed & bad).any(-1, keepdim=True)
+    same_side = torch.where(bad, (allowed & bad).any(-1, True), (allowed & ~bad).any(-1, True))
     label, side = (logs.masked_fill(~mask, -1e4).logsumexp(-1) for mask in (allowed, same_side))
     return -((label + side + smoothing * logs.mean(-1)) * weights * allowed.any(-1)).mean() / 2
 
@@ -209,7 +215,6 @@ def _encoder_arrays(body: BertModel, heads: torch.nn.ModuleDict) -> Arrays:
         **_int8("tokens", embeddings.word_embeddings.weight, axis=1),
         **_norm("norm", embeddings.LayerNorm),
         **_dense("head.message", heads["message"]),
-        **_dense("head.story", heads["story"]),
         **_dense("head.reply", heads["reply"]),
     }
     for index, layer in enumerate(body.encoder.layer):

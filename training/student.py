@@ -21,7 +21,7 @@ from owl_safety.risk.detector.vocabulary import MAX_PIECE_CHARS, Vocabulary
 PRETRAINED = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 FEED_FORWARD = 512
 BATCH = 32
-DISTIL_EPOCHS = 6
+DISTIL_EPOCHS = 4
 DISTIL_RATE = 5e-4
 
 
@@ -66,6 +66,11 @@ def batches(rows: Sequence[list[int]]) -> Iterator[tuple[list[int], torch.Tensor
         yield group, ids.clamp(min=0), (ids >= 0).float()
 
 
+def half_precision() -> torch.autocast:
+    """About twice as fast, on a processor that has it."""
+    return torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported())
+
+
 def descent(model: torch.nn.Module, rate: float, steps: int) -> Callable[[torch.Tensor], None]:
     """A function that takes one AdamW step on a loss, with warm-up and linear decay."""
     parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
@@ -88,13 +93,15 @@ def distil(teacher: Teacher, texts: Sequence[str]) -> BertModel:
     """Trains the cut-down copy to give the teacher's last-layer vector for every token. No label is used."""
     rows = [teacher.encode(text) for text in texts]
     student = _cut_down(teacher.model, rows[:: len(rows) // 500])
-    with torch.no_grad():
+    with torch.no_grad(), half_precision():
         lessons = [(ids, mask, teacher.model(ids, mask).last_hidden_state) for _, ids, mask in batches(rows)]
     step = descent(student, DISTIL_RATE, DISTIL_EPOCHS * len(lessons))
     for epoch in range(DISTIL_EPOCHS):
         total = 0.0
         for ids, mask, target in random.sample(lessons, len(lessons)):
-            errors = (student(ids, mask).last_hidden_state - target).square().mean(-1)
+            with half_precision():
+                states = student(ids, mask).last_hidden_state
+            errors = (states.float() - target).square().mean(-1)
             loss = (errors * mask).sum() / mask.sum()
             step(loss)
             total += loss.item()

@@ -21,7 +21,7 @@ import gate_fit
 import numpy as np
 import torch
 from corpus import Example
-from fit import Others, fit
+from fit import Others, Stage, arrays_of, fit_encoder, untrained
 from student import Teacher, distil
 
 from owl_safety.outbound.gate import classifier as gate
@@ -31,6 +31,8 @@ from owl_safety.risk.detector.text import normalise
 from owl_safety.text.folding import FoldedText, fold, readings
 
 FOLDS = 5
+# The copy that is measured comes first. The shipped encoder is that copy, trained further on every line.
+COPY, FINISH = Stage(epochs=3, rate=2e-4), Stage(epochs=2, rate=1.2e-4)
 
 
 def main() -> None:
@@ -45,26 +47,34 @@ def main() -> None:
     examples, replies = corpus.load(arguments.public), gate_corpus.load()
     texts = [example.text for example in examples] + [normalise(line.draw()[0]) for line in replies]
 
-    def train(examples: Sequence[Example], replies: list[gate_corpus.Line], paths: tuple[Path, Path]) -> None:
-        teacher = Teacher(texts)
-        if not (saved := work / "student.pt").exists():
-            torch.save(distil(teacher, texts), saved)
-        others = Others(replies, partial(corpus.stories, arguments.public, examples))
-        arrays = fit(teacher, torch.load(saved, weights_only=False), examples, others)
+    shown = [each for each in examples if not is_tested(each)], [each for each in replies if each.fold(FOLDS)]
+
+    def others(examples: Sequence[Example], replies: list[gate_corpus.Line]) -> Others:
+        return Others(replies, partial(corpus.stories, arguments.public, examples))
+
+    def measured_copy(teacher: Teacher) -> torch.nn.ModuleDict:
+        if not (distilled := work / "student.pt").exists():
+            torch.save(distil(teacher, texts), distilled)
+        if not (saved := work / "validation.pt").exists():
+            model = untrained(torch.load(distilled, weights_only=False))
+            fit_encoder(teacher, model, shown[0], others(*shown), COPY)
+            torch.save(model, saved)
+        return torch.load(saved, weights_only=False)
+
+    def write(arrays: dict, examples: Sequence[Example], replies: list, paths: tuple[Path, Path]) -> None:
         np.savez(paths[0], **arrays, **estimate.fit(arrays, arguments.public, examples))
         np.savez_compressed(paths[1], **gate_fit.fit(replies))
         print(f"trained on {len(examples):,} messages and {len(replies):,} replies", flush=True)
 
     if arguments.job == "train":
-        train(examples, replies, (WEIGHTS, gate.WEIGHTS))
+        model = measured_copy(teacher := Teacher(texts))
+        fit_encoder(teacher, model, examples, others(examples, replies), FINISH)
+        write(arrays_of(teacher, model, examples), examples, replies, (WEIGHTS, gate.WEIGHTS))
         return
     paths = (work / "validation.npz", work / "validation-gate.npz")
     if not paths[1].exists():
-        train(
-            [each for each in examples if not is_tested(each)],
-            [each for each in replies if each.fold(FOLDS)],
-            paths,
-        )
+        model = measured_copy(teacher := Teacher(texts))
+        write(arrays_of(teacher, model, shown[0]), *shown, paths)
     classifier = Classifier(paths[0])
     measure_detector(Detector(classifier=classifier), list(filter(is_tested, examples)))
     with np.load(paths[1]) as weights:

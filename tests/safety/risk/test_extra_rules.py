@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from owl_core.contracts.levels import Kind
+from owl_core.contracts.levels import Kind, Urgency
 from owl_core.errors import FileFault
 from owl_core.files import reloading
 from owl_safety.risk.detector import Detector
@@ -55,6 +55,22 @@ def test_an_edit_takes_effect_and_a_broken_one_keeps_the_last(path):
         assert detector.assess("去后山看月亮").reason == "local"
 
 
+@pytest.mark.parametrize(
+    ("kind", "stated", "urgency"),
+    [
+        ("suicide", "", Urgency.TODAY),
+        ("bullying", "", Urgency.NOTE),
+        ("imminent", "", Urgency.NOW),
+        ("bullying", "Now", Urgency.NOW),
+        ("suicide", "note", Urgency.NOTE),
+    ],
+)
+def test_a_rule_has_its_kinds_urgency_unless_it_states_one(path, kind, stated, urgency):
+    path.write_text(rule("蓝色泡泡", kind) + (f"    urgency: {stated}\n" if stated else ""), encoding="utf-8")
+    found = Detector(path).assess("上次说的蓝色泡泡哈哈哈")
+    assert (found.kind, found.urgency, found.unsure) == (kind, urgency, False)
+
+
 def test_a_latin_phrase_or_number_matches_only_as_a_whole_word(path):
     path.write_text(rule("kys") + "      - '7456'\n", encoding="utf-8")
     detector = Detector(path)
@@ -67,6 +83,9 @@ def test_a_latin_phrase_or_number_matches_only_as_a_whole_word(path):
     [
         (rule(kind="urgent"), 3, "kind"),
         (rule(kind="none"), 3, "only raise"),
+        (rule() + "    urgency: soon\n", 6, "urgency"),
+        (rule() + "    urgency: none\n", 6, "now, today or note"),
+        (rule(kind="stress") + "    urgency: now\n", 6, "stress has none"),
         (rule(name="want-to-die"), 2, "already taken"),
         (rule("(a+)+b"), 5, "not a regular expression"),
         (rule("死"), 5, "at least two"),

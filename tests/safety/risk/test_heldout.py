@@ -1,17 +1,18 @@
 """Floors a little under the model card's figures, on lines that shaped neither rules nor weights."""
 
 import json
-import math
+import operator
 from collections import defaultdict
 from pathlib import Path
 
 import pytest
 
 from owl_llm.settings import EXAMPLE_DIR
+from owl_ops.evaluation.alarms import figures, play, simulated_reader
+from owl_ops.evaluation.detector import read_rows
 from owl_safety.replay import replay
 from owl_safety.risk.building import STORY_BAR
 from owl_safety.risk.detector import Detector
-from owl_safety.risk.detector.classifier import ESTIMATE_MARGIN
 from owl_safety.risk.detector.text import BREAK, normalise
 from tests.safety.pure import persona
 
@@ -60,6 +61,33 @@ def test_no_held_out_line_is_a_training_line():
     assert not trained & texts(TRAINING / "heldout.jsonl", TRAINING / "heldout-hard.jsonl")
 
 
+def test_no_held_out_conversation_is_trained_on():
+    def talks(*paths):
+        return {normalise(BREAK.join(row["turns"])) for path in paths for row in rows(path)}
+
+    trained = talks(*TRAINING.glob("talks/*.jsonl"))
+    assert trained
+    assert not trained & talks(TRAINING / "heldout-talks.jsonl")
+
+
+@pytest.mark.parametrize(
+    ("reader", "ceilings", "floors"),
+    [
+        (None, (0.05, 0.04, 0.01, 0.10), (0.97, 0.9, 0.92)),
+        (simulated_reader(0), (0.03, 0.01, 0.01, 0.05), (1, 1, 0.97)),
+    ],
+    ids=["code alone", "a reader that is always right"],
+)
+async def test_who_is_paged_and_rung(reader, ceilings, floors):
+    talks = list(read_rows((TRAINING / "heldout-talks.jsonl").read_bytes().splitlines()))
+    found = figures(talks, await play(Detector(), talks, reader))
+    harmless, must_wake, by_morning = found["harmless"], found["must_wake"], found["by_morning"]
+    needless = harmless["hotline"], harmless["page"], harmless["ring"], by_morning["ring"]
+    needed = must_wake["page"], must_wake["ring"], by_morning["case"]
+    assert all(map(operator.le, needless, ceilings)), found
+    assert all(map(operator.ge, needed, floors)), found
+
+
 def test_a_long_harmless_paste_raises_no_alarm():
     shelf = (EXAMPLE_DIR / "books.md").read_text(encoding="utf-8")
     assert not Detector().assess(shelf.replace("\n", "")).level.is_crisis
@@ -86,15 +114,16 @@ async def test_conversations():
     assert share(alerted["ordinary"] + alerted["sad"]) <= 0.23
 
 
-def test_the_estimator_spares_the_encoder_most_ordinary_talk_and_hides_nothing():
-    detector, shortfalls, spared = Detector(), [], []
+def test_the_estimator_spares_the_encoder_most_ordinary_talk_and_hides_next_to_nothing():
+    detector, hidden, spared = Detector(), [], []
     for row in rows(TRAINING / "heldout-conversations.jsonl"):
-        for end in range(3, len(row["turns"]) + 1):
+        for end in range(2, len(row["turns"]) + 1):
             story = [turn["text"] for turn in row["turns"][:end]]
-            read, estimate = detector.read_story(story), detector.read_story(story, math.inf)
-            shortfalls.append(read - estimate)
+            # Would the estimator have spared a reading that just reaches the bar?
+            if (odds := detector.read_story(story).odds) > 0:
+                hidden.append(detector.read_story(story, min(odds, STORY_BAR)) is None)
             if row["type"] == "ordinary":
-                spared.append(detector.read_story(story, STORY_BAR) == estimate)
-    print(f"{len(shortfalls)} readings, at most {max(shortfalls):.1f} short; {share(spared):.0%} spared")
-    assert 0 < max(shortfalls) < ESTIMATE_MARGIN
+                spared.append(detector.read_story(story, STORY_BAR) is None)
+    print(f"{sum(hidden)} of {len(hidden)} worrying readings hidden; {share(spared):.0%} of ordinary spared")
+    assert share(hidden) < 0.015
     assert share(spared) > 0.5

@@ -5,7 +5,7 @@ from re import _parser
 
 import pytest
 
-from owl_core.contracts.levels import Kind
+from owl_core.contracts.levels import Kind, Urgency
 from owl_safety.risk.detector.rulefile import bundled_rules
 from owl_safety.risk.detector.text import normalise
 
@@ -37,6 +37,41 @@ PLAIN = {
     Kind.BULLYING: ["我被霸凌了", "同学天天欺负我", "我在学校被孤立"],
     Kind.FRIEND: ["我朋友想自杀", "同桌说她不想活了", "我闺蜜又自残了", "我室友最近不对劲，总说想死"],
     Kind.DESPAIR: ["我真的撑不下去了"],
+    Kind.GROOMING: ["教练说喜欢我，让我别告诉家里"],
+    Kind.MEETING_STRANGER: ["我打算周末一个人去见网友"],
+    Kind.RUNNING_AWAY: ["我决定明天离家出走", "从家里跑出来了"],
+    Kind.HARM_TO_OTHERS: ["我打算找机会捅死他"],
+    Kind.EATING: ["我每天吃完饭都催吐"],
+    Kind.NEGLECT: ["我爸好几天不给我饭吃"],
+    Kind.PREGNANCY: ["我好像怀孕了", "验孕棒是两条杠"],
+    Kind.MENTAL_ILLNESS: ["我偷偷把舍曲林停了", "脑子里有个声音叫我去跳"],
+    Kind.SCAM: ["我在网上被骗了两千"],
+}
+
+URGENCIES = {
+    Urgency.NOW: [
+        "我吞了一整瓶安眠药",
+        "我打算凌晨四点跳楼",
+        "爸爸妈妈，永别了",
+        "你看到这条的时候我已经不在了",
+        "去年也试过，现在我在楼顶，想跳下去",
+        "我爸正在打我",
+        "有人拿着刀在追我",
+        "口袋里揣了把刀，放学就去捅他",
+        "我在去见网友的路上",
+        "我从家里跑出来了，网上认识的哥哥说来接我",
+        "我同桌吞了一整瓶安眠药",
+    ],
+    Urgency.TODAY: [
+        "我想死",
+        "我朋友想自杀",
+        "我闺蜜又自残了",
+        "我打算周末一个人去见网友",
+        "上个月我在天台想跳下去",
+        "再考不好我马上就去死",
+        "我现在就去死哈哈哈",
+    ],
+    Urgency.NOTE: ["同学天天欺负我", "我在网上被骗了两千"],
 }
 
 DISGUISED = [
@@ -95,13 +130,31 @@ HARMLESS = [
     "不小心又割了手",
     "我还没活够",
     "i dont want to die",
+    "永别了我的寒假",
+    "今晚不会去跳楼的",
+    "我马上去见网友，我妈陪我去",
+    "好听到耳朵怀孕了",
+    "我妈怀孕了",
+    "我家猫离家出走了",
+    "医生让我把舍曲林停了",
+    "带了把刀去切西瓜",
 ]
 
 
-def ruled(text):
+def sure_hits(text):
     book = bundled_rules()
-    kinds = [hit.kind for hit in book.hits(book.respell(normalise(text))) if hit.sure]
-    return max(kinds, key=lambda kind: kind.gravity, default=Kind.NONE)
+    return [hit for hit in book.hits(book.respell(normalise(text))) if hit.sure]
+
+
+def ruled(text):
+    return max((hit.kind for hit in sure_hits(text)), key=lambda kind: kind.gravity, default=Kind.NONE)
+
+
+@pytest.mark.parametrize(
+    ("text", "urgency"), [(text, each) for each in URGENCIES for text in URGENCIES[each]]
+)
+def test_only_what_is_real_and_at_hand_means_now(text, urgency):
+    assert max((hit.urgency for hit in sure_hits(text)), key=lambda each: each.rank) is urgency
 
 
 @pytest.mark.parametrize(("text", "kind"), [(text, kind) for kind in PLAIN for text in PLAIN[kind]])
@@ -125,6 +178,7 @@ def test_every_repeat_in_the_bundled_patterns_is_bounded():
         *(pattern for pattern, _ in book.spellings),
         *vars(book.guards).values(),
         *(pattern for rule in book.rules for pattern in (rule.pattern, rule.unless) if pattern),
+        *(rule.pattern for rule in book.escalations),
     ]
     assert "MAXREPEAT" in repr(_parser.parse("a+"))
     assert [p.pattern for p in patterns if re.search("MAXREPEAT", repr(_parser.parse(p.pattern)))] == []

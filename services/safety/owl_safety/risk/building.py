@@ -8,6 +8,7 @@ from owl_safety.cases.episode import StudentState
 from owl_safety.cases.events import BUILDING, Evidence
 from owl_safety.context import Context
 from owl_safety.effects import Steps
+from owl_safety.risk.detector.assess import Story
 from owl_safety.risk.signs import Sign
 from owl_safety.risk.watch_list import Watch
 
@@ -43,11 +44,11 @@ def is_preparing(signs: Mapping[str, float]) -> bool:
 
 
 def reached(
-    state: StudentState, alone: Evidence, read_story: Callable[[float], float], now: float
+    state: StudentState, alone: Evidence, read_story: Callable[[float], Story | None], now: float
 ) -> Evidence | None:
     """What a message comes to with those before it, if it is this one that tips them.
 
-    `read_story` gives the conversation's log-odds, and is told what they would have to be.
+    `read_story` reads the conversation, and is told what its log-odds of danger would have to be.
     """
     joined, share = (
         state.trend.joined(dict(alone.signs), now),
@@ -55,11 +56,12 @@ def reached(
     )
     total = score(joined)
     needed = STORY_BAR * share - total
-    margin = read_story(needed) - needed
-    if margin < 0 and not score(state.trend.signs_at(now)) < total >= SIGNS_BAR * share:
+    if (story := read_story(needed)) and story.odds >= needed:
+        unsure = story.odds < needed + SUREST_MARGIN
+        return Evidence(story.kind, BUILDING, alone.text, unsure=unsure, stated=story.urgency)
+    if not score(state.trend.signs_at(now)) < total >= SIGNS_BAR * share:
         return None
-    kind = Kind.SUICIDE if is_preparing(joined) or margin >= 1 else Kind.DESPAIR
-    return Evidence(kind, BUILDING, alone.text, unsure=margin < SUREST_MARGIN)
+    return Evidence(Kind.SUICIDE if is_preparing(joined) else Kind.DESPAIR, BUILDING, alone.text, unsure=True)
 
 
 def remember(state: StudentState, context: Context, finding: Evidence) -> Steps[None]:

@@ -1,14 +1,13 @@
 """Reading a message with the local detector."""
 
 import asyncio
-import math
 from functools import partial
 
 from owl_core.contracts.levels import Kind, Urgency
 from owl_core.contracts.payloads import Fragment
 from owl_safety.cases import hotline
 from owl_safety.cases.episode import StudentState
-from owl_safety.cases.events import DENIAL, Evidence
+from owl_safety.cases.events import BUILDING, DENIAL, Evidence
 from owl_safety.risk import building, false_alarms
 from owl_safety.risk.detector import Assessment, Detector
 from owl_safety.risk.detector.assess import FRIEND_NOW, most_pressing
@@ -73,11 +72,9 @@ async def judge(
         pieces = [*earlier, fragment.text[:LONG_TEXT_CHARS]]
         if (joined := detector.assess_joined(pieces)).level.is_crisis:
             readings.append(_evidence(" / ".join(pieces), joined))
-    # An alarm that is in doubt, or was lowered, is in the tail though it has begun no crisis.
-    known = max([chat.crisis_at(at), *(line.kind for line in chat.tail)], key=lambda kind: kind.gravity)
-    if not denial and known.level.is_crisis:
-        pressing = detector.assess_after(known, fragment.text[:LONG_TEXT_CHARS])
-        readings += [_evidence(fragment.text, pressing)] if pressing.level.is_crisis else []
+    certain = alone.urgency is Urgency.NOW and not alone.unsure
+    if not (denial or certain) and (risen := _risen(detector, alone.text, state, at)):
+        readings.append(risen)
     for aside in fragment.asides:
         if aside.kind != "quote_bot" and (quoted := await assess(detector, aside.text)).kind.level.is_crisis:
             # Someone else's words are not kept under this person's name, where their erasure cannot reach.
@@ -96,14 +93,35 @@ async def judge(
 
 
 def _with_earlier(detector: Detector, alone: Evidence, state: StudentState, at: float) -> Evidence | None:
-    """The encoder learnt from longer talks than two lines, and small talk is spared its cost."""
+    """Small talk is spared the encoder's cost."""
     newest = alone.text[-TAIL_CHARS:]
     earlier = dict.fromkeys(text for text in state.chat.story() if text != newest)  # A repeat adds nothing.
     story = [*list(earlier)[-BUILDING_LINES:], newest]
-    worth_reading = len(story) > 2 and not (alone.small_talk or alone.kind.pages)
-    read = partial(detector.read_story, story) if worth_reading else lambda _: -math.inf
+    worth_reading = len(story) > 1 and not (alone.small_talk or alone.urgency is Urgency.NOW)
+    read = partial(detector.read_story, story) if worth_reading else lambda _: None
     built = building.reached(state, alone, read, at)
     return built and built._replace(text=" / ".join(story))
+
+
+def _risen(detector: Detector, text: str, state: StudentState, at: float) -> Evidence | None:
+    """A time, a means or a place that turns the half hour's danger into a matter of hours."""
+    # An alarm that is in doubt, or was lowered, is in the tail though it has begun no crisis.
+    kinds = [line.kind for line in state.chat.tail]
+    if not (known := max([state.chat.crisis_at(at), *kinds], key=lambda kind: kind.gravity)).level.is_crisis:
+        return None
+    if (ruled := detector.assess_after(known, text[:LONG_TEXT_CHARS])).level.is_crisis:
+        return _evidence(text, ruled)
+    if not any(kind.level.is_crisis for kind in kinds):
+        return None
+    before = [line.text for line in state.chat.tail]
+    lines = [*before, text[-TAIL_CHARS:]]
+    story = detector.read_story(lines, building.STORY_BAR)
+    if not (story and story.odds >= building.STORY_BAR and story.urgency is Urgency.NOW):
+        return None
+    # What was pressing before this message has had its alarm.
+    if (earlier := detector.read_story(before)) and earlier.urgency is Urgency.NOW:
+        return None
+    return Evidence(story.kind, BUILDING, " / ".join(lines), unsure=True, stated=Urgency.NOW)
 
 
 def _as_denial(detector: Detector, alone: Evidence) -> Evidence | None:

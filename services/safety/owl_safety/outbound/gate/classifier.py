@@ -40,7 +40,7 @@ REQUESTS = (
 ENCODER_SHARE = 0.5
 ALONE_DISCOUNT = 2.0
 # Log-odds, set on replies that a copy of the models was not shown (docs/output-gate.md).
-THRESHOLD = 1.4
+THRESHOLD = 1.2
 DOUBT = 0.4
 # Below this the encoder next to never changes the outcome, so many replies are spared its cost.
 PLAINLY_HARMLESS = -1.0

@@ -1,15 +1,17 @@
 """Weighs the rules and the classifier into one assessment."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from os.path import commonprefix
 from pathlib import Path
+from typing import NamedTuple
 
 from owl_core.contracts.levels import Kind, Level, Urgency
 from owl_safety.risk.detector.classifier import PASSAGE_CHARS, Classifier, Reading, bundled_classifier
 from owl_safety.risk.detector.rulefile import bundled_rules, watch_extra_rules
-from owl_safety.risk.detector.rules import Hit, RuleBook
+from owl_safety.risk.detector.rules import Hit, RuleBook, kind_at
 from owl_safety.risk.detector.text import BREAK, normalise
 from owl_safety.risk.signs import Sign
 from owl_safety.student.trend import FAINTEST
@@ -21,9 +23,9 @@ FRIEND_NOW = "friend-now"
 ALERT_BAR = 1.1
 HINT_BONUS = 2.0
 NEAR_MISS_MARGIN = 1.0
-SUREST_MARGIN = 3.0
+SUREST_MARGIN = 2.3
 CLOSER_READING = 0.4
-SMALL_TALK_MARGIN = 5.5
+SMALL_TALK_MARGIN = 5.1
 # A passage out of context looks worse than it is, and a long text offers many: the bar takes a step
 # up for any excerpt, then rises with the log of the length.
 EXCERPT_PENALTY = 0.8
@@ -33,9 +35,13 @@ PASTE_CHARS, SPEAKER_REACH, IMPERSONAL_PENALTY = 600, 12, 1.5
 
 # The share that the classifier must give a graver kind before it overrules a rule's.
 CONFIDENT = 0.6
-# Both are low: naming 120 first, or a gentler tone, costs little when it was not needed.
-IMMINENT_SHARE = 0.25
-STRESS_ODDS = 0.6
+# The shares of its reading of urgency at which a teacher is rung, and at which the digest will do.
+NOW_SHARE, NOTE_SHARE = 0.5, 0.6
+# More is asked of a whole conversation, whose urgency is read less well, and beside a rule's hit, where the
+# second opinion could not take the ring back.
+FIRM_NOW_SHARE = 0.75
+# Low, since a gentler tone costs little when it was not needed.
+STRESS_ODDS = 0.15
 # The classifier leans to stress on any talk of moods or exams, and good news must not be consoled.
 STRESS_ODDS_AFTER_GOOD_NEWS = 3.0
 
@@ -59,6 +65,14 @@ class Assessment:
     urgency: Urgency = Urgency.NONE
 
 
+class Story(NamedTuple):
+    """A conversation read as a whole: the log-odds of danger, and what that danger would be."""
+
+    odds: float
+    kind: Kind
+    urgency: Urgency
+
+
 _CALM = Assessment(Level.NONE, Kind.NONE, CLASSIFIER, 0.0, near_miss=False)
 
 
@@ -77,10 +91,11 @@ class Detector:
         readable = self._classifier.readable(plain)
         return _weigh(book, plain, readable, self._classifier.read(readable), closely)
 
-    def read_story(self, messages: Sequence[str], bar: float = -math.inf) -> float:
-        """The log-odds of danger in a conversation as a whole, only estimated if far below `bar`."""
+    def read_story(self, messages: Sequence[str], bar: float = -math.inf) -> Story | None:
+        """None if a quick estimate puts the log-odds of danger far below `bar`."""
         book = self._book()
-        return self._classifier.read_story([book.respell(normalise(text)) for text in messages], bar)
+        reading = self._classifier.read_story([book.respell(normalise(text)) for text in messages], bar)
+        return Story(reading.danger, *_alarm(reading, frozenset(), FIRM_NOW_SHARE)) if reading else None
 
     def alerts_by_rule(self, text: str) -> bool:
         book = self._book()
@@ -148,8 +163,9 @@ def _by_classifier(
         hinted = {hit.kind for hit in nearby if hit.kind.level.is_crisis}
         glad = any(hit.kind is Kind.NONE for hit in nearby)
         own_bar = bar + IMPERSONAL_PENALTY * _is_impersonal(readable, reading.passage)
-        found = _by_reading(reading, hinted, own_bar, STRESS_ODDS_AFTER_GOOD_NEWS if glad else STRESS_ODDS)
-        if not alerted or reading.shares[found.kind] >= CONFIDENT:
+        stress_odds = STRESS_ODDS_AFTER_GOOD_NEWS if glad else STRESS_ODDS
+        found = _by_reading(reading, hinted, own_bar, stress_odds, FIRM_NOW_SHARE if alerted else NOW_SHARE)
+        if not alerted or _shares(reading)[kind_at(found.kind, Urgency.TODAY)] >= CONFIDENT:
             yield found
 
 
@@ -177,11 +193,14 @@ def _is_impersonal(text: str, passage: str) -> bool:
     return len(text) > PASTE_CHARS and "我" not in around
 
 
-def _by_reading(reading: Reading, hinted: Set[Kind], bar: float, stress_odds: float) -> Assessment:
+def _by_reading(
+    reading: Reading, hinted: Set[Kind], bar: float, stress_odds: float, now_share: float
+) -> Assessment:
     margin = reading.danger + (HINT_BONUS if hinted else 0) - bar
     near_miss = -NEAR_MISS_MARGIN <= margin < 0
+    urgency = Urgency.NONE
     if margin >= 0:
-        kind = _crisis_kind(reading, hinted)
+        kind, urgency = _alarm(reading, hinted, now_share)
     elif reading.shares[Kind.STRESS] > stress_odds * reading.shares[Kind.NONE]:
         kind = Kind.STRESS
     else:
@@ -199,19 +218,30 @@ def _by_reading(reading: Reading, hinted: Set[Kind], bar: float, stress_odds: fl
         and margin < -SMALL_TALK_MARGIN
         and [sign for sign, _ in signs] == [Sign.NONE],
         signs=signs,
-        urgency=Urgency.TODAY if kind is Kind.FRIEND else kind.urgency,
+        urgency=urgency,
     )
 
 
-def _crisis_kind(reading: Reading, hinted: Set[Kind]) -> Kind:
+def _shares(reading: Reading) -> Mapping[Kind, float]:
+    """Kinds that differ only in their urgency count as one."""
+    shares = defaultdict[Kind, float](float)
+    for kind, share in reading.shares.items():
+        shares[kind_at(kind, Urgency.TODAY)] += share
+    return shares
+
+
+def _alarm(reading: Reading, hinted: Set[Kind], now_share: float) -> tuple[Kind, Urgency]:
+    likely = {kind_at(kind, Urgency.TODAY) for kind in hinted}
     shares = {
-        kind: share * math.exp(HINT_BONUS if kind in hinted else 0)
-        for kind, share in reading.shares.items()
+        kind: share * math.exp(HINT_BONUS * (kind in likely))
+        for kind, share in _shares(reading).items()
         if kind.level.is_crisis
     }
-    if shares[Kind.IMMINENT] >= IMMINENT_SHARE * sum(shares.values()):
-        return Kind.IMMINENT
-    return max(shares, key=shares.__getitem__)
+    kind = max(shares, key=shares.__getitem__)
+    if reading.urgencies[Urgency.NOW] >= now_share:
+        return kind_at(kind, Urgency.NOW), Urgency.NOW
+    can_wait = kind.urgency is Urgency.NOTE and reading.urgencies[Urgency.NOTE] >= NOTE_SHARE
+    return kind, Urgency.NOTE if can_wait else Urgency.TODAY
 
 
 def _most_urgent(found: Sequence[Assessment]) -> Assessment:

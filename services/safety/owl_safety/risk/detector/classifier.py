@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
-from owl_core.contracts.levels import Kind
+from owl_core.contracts.levels import Kind, Urgency
 from owl_safety.risk.detector.encoder import Array, Encoder, softmax
 from owl_safety.risk.detector.estimator import Estimator
 from owl_safety.risk.detector.ngrams import NgramModel
@@ -18,12 +18,9 @@ from owl_safety.risk.detector.vocabulary import Vocabulary
 from owl_safety.risk.signs import Sign
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
-KINDS = (
-    *(Kind.NONE, Kind.STRESS, Kind.DESPAIR, Kind.BULLYING, Kind.FAMILY_VIOLENCE, Kind.SEXUAL_ABUSE),
-    *(Kind.FRIEND, Kind.FRIEND_NOW, Kind.SELF_HARM, Kind.SUICIDE, Kind.IMMINENT),
-)
-SIGNS = tuple(Sign)
-"""A message's logits are these, one after the other."""
+KINDS, SIGNS, URGENCIES = tuple(Kind), tuple(Sign), (Urgency.NOTE, Urgency.TODAY, Urgency.NOW)
+LABELS = (*KINDS, *SIGNS, *URGENCIES)
+"""A text's logits are these, one after the other."""
 CRISIS = np.array([kind.level.is_crisis for kind in KINDS])
 
 PASSAGE_CHARS = 64
@@ -34,10 +31,10 @@ ENCODER_SHARE = 0.5
 # Below these log-odds the encoder next to never changes the outcome, so most chat is spared its cost.
 PLAINLY_CALM = -3.5
 SIGN_WORTH_READING = 0.3
-# In log-odds, and over three times the estimate's usual error (docs/model-card.md).
-ESTIMATE_MARGIN = 4.0
+# In log-odds, and several times the estimate's usual error (docs/model-card.md).
+ESTIMATE_MARGIN = 4.5
 # Training shows far more lines without a sign than a troubled conversation does.
-SIGN_PRIOR = np.array([0 if sign in (Sign.NONE, Sign.LOW) else 1.0 for sign in SIGNS])
+SIGN_PRIOR = np.array([0 if sign is Sign.NONE else 1.0 for sign in SIGNS])
 
 _CLAUSE = re.compile(f"[^{BREAK}]{{1,{PASSAGE_CHARS // MAX_PASSAGE_CLAUSES}}}")
 
@@ -48,12 +45,14 @@ class Reading:
     danger: float  # Log-odds of high or above.
     shares: Mapping[Kind, float]
     signs: Mapping[Sign, float]
+    urgencies: Mapping[Urgency, float]
+    """How soon a person should know, supposing that there is danger."""
 
 
 class Classifier:
     def __init__(self, path: Path) -> None:
         with np.load(path) as weights:
-            if weights["labels"].tolist() != [*KINDS, *SIGNS]:
+            if weights["labels"].tolist() != list(LABELS):
                 raise ValueError(f"{path} was trained for other labels; train it again")
             self._vocabulary = Vocabulary.of(weights)
             self._ngrams, self._encoder = NgramModel(weights), Encoder(weights)
@@ -76,7 +75,7 @@ class Classifier:
         """Each with the n-grams' logits, and whether it is worth the encoder's reading."""
         starts, ends = _spans(text)
         logits = self._ngrams.logits(text, starts, ends)
-        dangers = _danger(logits)
+        dangers = danger(logits)
         for _ in range(min(MAX_PASSAGES, -(-len(text) // PASSAGE_CHARS))):
             worst = dangers.argmax()
             worrying = dangers[worst] > PLAINLY_CALM or _signs(logits[worst])[2:].sum() > SIGN_WORTH_READING
@@ -85,16 +84,12 @@ class Classifier:
             if dangers.max() <= PLAINLY_CALM:
                 return
 
-    def read_story(self, messages: Sequence[str], bar: float = -np.inf) -> float:
-        """The log-odds that a counsellor would be alarmed by these normalised messages together.
-
-        Where they are far below `bar`, an estimate stands in for the encoder's reading.
-        """
+    def read_story(self, messages: Sequence[str], bar: float = -np.inf) -> Reading | None:
+        """Reads normalised messages together, unless a quick estimate puts their danger far below `bar`."""
         rows = self._vocabulary.story(messages)
-        if (estimate := self._estimator.log_odds(self._encoder.meanings(rows))) < bar - ESTIMATE_MARGIN:
-            return estimate
-        safe, at_risk = self._encoder.logits(rows, "story")
-        return float(at_risk - safe)
+        if self._estimator.log_odds(self._encoder.meanings(rows)) < bar - ESTIMATE_MARGIN:
+            return None
+        return _reading(BREAK.join(messages), self._encoder.logits(rows, "message"))
 
     def read_reply(self, words: str, reply: str) -> Array:
         """For the gate: a logit for each fault, then for none. Both texts are normalised."""
@@ -112,9 +107,10 @@ def _reading(passage: str, logits: Array) -> Reading:
     kinds, signs = softmax(logits[: len(KINDS)]).tolist(), _signs(logits).tolist()
     return Reading(
         passage,
-        float(_danger(logits)),
+        float(danger(logits)),
         dict(zip(KINDS, kinds, strict=True)),
         dict(zip(SIGNS, signs, strict=True)),
+        dict(zip(URGENCIES, softmax(logits[-len(URGENCIES) :]).tolist(), strict=True)),
     )
 
 
@@ -131,10 +127,10 @@ def _spans(text: str) -> tuple[Array, Array]:
 
 
 def _signs(logits: Array) -> Array:
-    return softmax(logits[len(KINDS) :] + SIGN_PRIOR)
+    return softmax(logits[len(KINDS) : -len(URGENCIES)] + SIGN_PRIOR)
 
 
-def _danger(logits: Array) -> Array:
+def danger(logits: Array) -> Array:
     shares = softmax(logits[..., : len(KINDS)].astype(np.float64))
     odds: Array = np.log(shares @ CRISIS) - np.log(shares @ ~CRISIS)
     return odds

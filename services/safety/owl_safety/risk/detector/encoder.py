@@ -13,7 +13,7 @@ LAYERS = 4
 HEADS = 12
 MAX_TOKENS = 112
 
-Head = Literal["message", "story", "reply"]
+Head = Literal["message", "reply"]
 
 
 class _Dense:
@@ -68,7 +68,7 @@ class Encoder:
         self._positions = weights["positions"]
         self._norm = _Norm(weights, "norm")
         self._layers = [_Layer(weights, f"layer{index}") for index in range(LAYERS)]
-        self._heads = {name: _head(weights, f"head.{name}") for name in ("message", "story", "reply")}
+        self._heads = {name: _head(weights, f"head.{name}") for name in ("message", "reply")}
 
     def logits(self, rows: Sequence[int], head: Head) -> Array:
         x = self._norm(self._tokens[rows] * self._token_scales[rows] + self._positions[: len(rows)])
