@@ -242,7 +242,7 @@ async def test_a_process_that_starts_on_a_full_redis_drains_it(own_redis, tmp_pa
     listen(runtime)
     await runtime.start()
     assert await handled(runtime.store, 1) == ["waiting"]
-    assert runtime.faults() == []
+    await eventually(lambda: not runtime.faults())  # The entry may be handled before the first round ends.
     await runtime.stop()
 
 

@@ -75,7 +75,6 @@ def write_outgoing(
         how.setdefault("expires", clock.now() + SPARE_SECONDS)
     event = Outbound(cause=cause, letter=letter_id, kind=kind, receipt=token(receipt), **how)
     tx.put(text_key(event), outgoing)
-    tx.durable |= kind is MessageKind.HOTLINE
     return event
 
 

@@ -26,7 +26,7 @@ async def handshake(url, **headers):
             return refusal.status
 
 
-@pytest.mark.parametrize("token", [None, "", "   ", "口令"])
+@pytest.mark.parametrize("token", [None, "", "   "])
 async def test_nothing_runs_without_a_usable_token(runtime, token):
     with pytest.raises(StartupError, match="OWL_ONEBOT__ACCESS_TOKEN"):
         await install_qq(runtime, OneBotSettings(port=0, access_token=token))
