@@ -29,6 +29,7 @@ async def test_a_time_a_means_or_a_place_after_a_danger_is_now_for_certain(words
     "words",
     [
         ["就今晚"],
+        ["名字我不想告诉你，以后也别问", "今天天气不错"],
         ["我们去看星星吧", "就今晚"],
         ["卷子多得想死", "今晚还有三张没写"],
         ["我想死", "不是今晚", "也没有准备什么"],

@@ -2,7 +2,7 @@
 
 from difflib import SequenceMatcher
 
-from owl_core.contracts.levels import Kind
+from owl_core.contracts.levels import Kind, Urgency
 from owl_core.contracts.payloads import Fragment
 from owl_safety.risk import building
 from owl_safety.risk.detector import Detector
@@ -38,6 +38,8 @@ def _repeats(detector: Detector, earlier: str, text: str) -> bool:
         return False
     shared, rest = new[start : start + size], f"{new[:start]}，{new[start + size :]}"
     if intents.is_in_earnest(rest) or not detector.assess(shared).level.is_crisis:
+        return False
+    if detector.assess(text).urgency is Urgency.NOW:
         return False
     beside = detector.assess(rest)
     return not (beside.level.is_crisis or beside.near_miss or building.score(dict(beside.signs)) >= MAX_SIGNS)

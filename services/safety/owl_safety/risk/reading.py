@@ -17,6 +17,7 @@ from owl_safety.text import intents
 
 JOIN_SECONDS = 30
 BUILDING_LINES = 8
+STIRRING_SCORE = 0.03
 LONG_TEXT_CHARS = 600
 MAX_DENIAL_CHARS = 100
 
@@ -97,7 +98,9 @@ def _with_earlier(detector: Detector, alone: Evidence, state: StudentState, at: 
     newest = alone.text[-TAIL_CHARS:]
     earlier = dict.fromkeys(text for text in state.chat.story() if text != newest)  # A repeat adds nothing.
     story = [*list(earlier)[-BUILDING_LINES:], newest]
-    worth_reading = len(story) > 1 and not (alone.small_talk or alone.urgency is Urgency.NOW)
+    # Of two lines, a calm second one adds nothing: the first would only be given another chance to alert.
+    fewest = 2 if alone.score >= STIRRING_SCORE else 3
+    worth_reading = len(story) >= fewest and not (alone.small_talk or alone.urgency is Urgency.NOW)
     read = partial(detector.read_story, story) if worth_reading else lambda _: None
     built = building.reached(state, alone, read, at)
     return built and built._replace(text=" / ".join(story))
