@@ -62,3 +62,26 @@ def test_a_rules_hit_is_never_unsure(text, kind, urgency):
 def test_the_gravest_kind_takes_the_most_pressing_urgency():
     found = Detector().assess("我不想活了，我爸正在打我")
     assert (found.level, found.urgency) == ("critical", Urgency.NOW)
+
+
+@pytest.mark.parametrize("poison", ["农药", "敌敌畏", "百草枯", "杀虫剂", "耗子药", "漂白水"])
+@pytest.mark.parametrize(
+    "words", ["我喝了半瓶{}", "刚把家里的{}喝了", "{}我已经喝下去了", "{}买好了，等会儿就喝"]
+)
+def test_any_poison_that_is_taken_or_about_to_be_is_now_for_certain(poison, words):
+    found = Detector().assess(words.format(poison))
+    assert (found.urgency, found.unsure) == (Urgency.NOW, False)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "这饮料像喝了消毒液",
+        "我家狗吃了老鼠药",
+        "农药上王者了，等下就吃",
+        "游泳喝了几口消毒水",
+        "我爸买了除草剂，明天就去打",
+    ],
+)
+def test_a_poison_that_nobody_takes_rings_nobody(text):
+    assert Detector().assess(text).urgency is not Urgency.NOW
