@@ -57,11 +57,12 @@ async def test_a_model_that_is_right_is_called_fit_in_chinese(redis_url, model):
 
 
 @pytest.mark.commands
-async def test_a_wrong_key_is_told_from_a_poor_model(redis_url, model):
-    model.triage = model.review = error(401)
+@pytest.mark.parametrize(("answer", "advice"), [(error(401), "owl doctor"), ("你好呀", "换一个模型")])
+async def test_a_wrong_key_is_told_from_a_poor_model(redis_url, model, answer, advice):
+    model.triage = model.review = answer
     done = await owl_command("safety", "eval", "--format", "json", env=environment(redis_url, model))
     result = json.loads(done.out)
-    assert (done.code, result["fit"], "owl doctor" in result["verdict"]) == (1, False, True)
+    assert (done.code, result["fit"], advice in result["verdict"]) == (1, False, True)
 
 
 @pytest.mark.commands

@@ -2,6 +2,7 @@
 
 import pytest
 
+from owl_safety.lines import say
 from tests.llm.turns import whole
 from tests.support.model import newest
 
@@ -78,3 +79,18 @@ async def test_an_unknown_book_is_not_offered_in_a_crisis_either(owl, model):
     reply = (await owl.ask("真的撑不下去了"))[0]
     assert "信得过的大人" in reply
     assert "书" not in reply
+
+
+async def test_an_exams_date_is_answered_from_a_notice_or_by_the_fixed_line(start, model, tmp_path):
+    (tmp_path / "kb").mkdir()
+    (tmp_path / "kb/exams.md").write_text(
+        "# 考务通知\n## 会考\n会考定于6月28日。\n## 高考报名\n高考报名11月3日截止。\n"
+    )
+    owl = await start(knowledge__dir=tmp_path / "kb", limits__user_per_minute=0)
+    model.review = {}
+    for question, date in [("会考是哪天", "6月28日"), ("高考报名什么时候截止", "11月3日")]:
+        model.chat = f"是{date}[1]。"
+        assert date in (await owl.ask(question))[0]
+    for question in ("中考报名什么时候截止", "高考几号，一本线是多少"):
+        assert await owl.ask(question) == [say("admission")]
+    assert len(model.calls()) == 2

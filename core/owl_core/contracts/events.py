@@ -470,6 +470,8 @@ class Usage(Event, wire="Usage"):
     purpose: Purpose
     tokens: Tokens | None
     """None when the call was cut off, or charged without saying how much."""
+    at_most: Tokens | None = None
+    """What a small call could have used, judged by its request. It stands in for missing `tokens`."""
 
 
 class ConversationDue(Event, wire="ConversationDue"):

@@ -113,6 +113,8 @@ class Draft(Record):
     seen: str = ""
     """What the turn's pictures say or show."""
     unsuitable_picture: bool = False
+    unsourced: bool = False
+    """An exam's date was asked for and she has no notice to answer from, so the model was not called."""
     unseen: str = ""
     """The line about a picture that she could not see, for when `text` is not what gets sent."""
     known_numbers: tuple[str, ...] = ()

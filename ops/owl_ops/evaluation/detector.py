@@ -154,7 +154,8 @@ async def small_model(settings: Settings, store: Store) -> AsyncIterator[Ask]:
     async def ask(job: Job) -> str:
         async with slots:
             meter = Meter(store, Origin())
-            return await jobs.run(provider, job, meter, Purpose.EVAL, jobs.TRIAGE_SECONDS) or ""
+            answer = await jobs.run(provider, job, meter, Purpose.EVAL, jobs.TRIAGE_SECONDS)
+            return "" if answer is None else answer or "{}"  # An unreadable answer is not silence.
 
     try:
         yield ask

@@ -46,14 +46,17 @@ async def figures(rows: Sequence[Row], ask: Ask | None = None) -> dict[str, Any]
     """With no `ask`, code decides alone. So it does where a review would have been late for a student."""
     persona, slots = Personas(PersonaSettings()).get("owl"), asyncio.Semaphore(CALLS_AT_ONCE)
     replies = [LabelledReply.of(row) for row in rows]
+    heard: list[str] = []
 
     async def review(reply: LabelledReply) -> str:
         async with slots:
             began, answer = time.monotonic(), await ask(reply.question) if ask else ""
+            heard.append(answer)
             return read_review(answer) if time.monotonic() - began <= REVIEW_SECONDS else ""
 
     verdicts = await asyncio.gather(*map(review, replies))
     found = rates(
         rows, [each.is_stopped(persona, verdict) for each, verdict in zip(replies, verdicts, strict=True)]
     )
-    return found | ({"asked": len(verdicts), "no_opinion": verdicts.count("")} if ask else {})
+    calls = {"asked": len(verdicts), "no_opinion": verdicts.count(""), "unanswered": heard.count("")}
+    return found | (calls if ask else {})

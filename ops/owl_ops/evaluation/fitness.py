@@ -66,7 +66,8 @@ def verdict(model: str, found: Figures | None) -> str:
     if found is None:
         return say("unmeasured")
     if not any(map(_answered, found.values())):
-        return say("silent", model=model)
+        replies = found["replies"]
+        return say("silent" if replies["unanswered"] == replies["asked"] else "unreadable", model=model)
     failed = "、".join(say(bar.name) for bar in BARS if not bar.is_met(found))
     return say("unfit", model=model, failed=failed) if failed else say("fit", model=model)
 

@@ -13,8 +13,10 @@ import structlog
 from prometheus_client import Counter, Histogram
 
 from owl_core import clock
+from owl_core.contracts.admissions import NEEDS_SOURCE, may_give_the_date
 from owl_core.contracts.backlog import SendBacklog, backlog_key
 from owl_core.contracts.events import Drafted, Failure, Handling, Progress, TurnReady, new_id
+from owl_core.contracts.levels import Kind
 from owl_core.contracts.payloads import STALE_SECONDS, Draft, Fragment, Trace, Turn, draft_key, turn_key
 from owl_core.personas import Persona, Personas, persona_labels
 from owl_core.store import Transaction, through_outages, trace
@@ -68,6 +70,12 @@ class Scene:
     @property
     def in_crisis(self) -> bool:
         return self.care.level.is_crisis
+
+    @property
+    def needs_source(self) -> bool:
+        """The turn is a question about an exam's date, and nothing else."""
+        alone = len(self.turn.fragments) == 1 and self.care.kind is Kind.NONE
+        return alone and NEEDS_SOURCE in self.care.notes
 
 
 @dataclass(frozen=True)
@@ -158,7 +166,7 @@ class Writer:
         if scene.reading.is_all_there_is(scene.turn) and not scene.in_crisis:
             return Draft(text=scene.reading.apology)
         if scene.care.local_only:
-            return _failed(Failure.LOCAL_ONLY)
+            return Draft(unsourced=True) if scene.needs_source else _failed(Failure.LOCAL_ONLY)
         try:
             async with asyncio.timeout(self.settings.timeout_seconds):
                 return await self._write(scene, context)
@@ -173,6 +181,8 @@ class Writer:
     async def _write(self, scene: Scene, context: ToolContext) -> Draft:
         closes_at = time.monotonic() + TOOLS_SHARE_OF_TIME * self.settings.timeout_seconds
         context.passages += await self._passages(scene, context.meter)
+        if scene.needs_source and not may_give_the_date(scene.turn.words, self._notices(context.passages)):
+            return Draft(unsourced=True)
         tools = self._tools(scene)
         prompt, body = self._request(scene, context.passages, tools)
         reply = await Loop(self.provider, self.toolbox.settings, tools, context, closes_at).reply(body)
@@ -194,6 +204,10 @@ class Writer:
             return []
         previous = " ".join(scene.turn.history[-1].words) if scene.turn.history else ""
         return await self.library.search(scene.turn.words, previous=previous, meter=meter)
+
+    def _notices(self, passages: Sequence[Passage]) -> list[str]:
+        found = (f"{each.source}：{each.text}" for each in passages if not each.title)
+        return [*found, *self.library.standing_notes().split("\n\n")]
 
     def _tools(self, scene: Scene) -> Mapping[str, Tool]:
         return {} if scene.in_crisis else self.toolbox.tools()

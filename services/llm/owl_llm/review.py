@@ -83,7 +83,8 @@ class Reviewer:
         await asyncio.wait([call], timeout=WAIT_SECONDS)
         answer = call.result() if call.done() else None
         verdict = read_review(answer or "")
-        self.health.record("" if verdict else "no_answer" if answer is None else "unreadable")
+        failure = (call.done() and self.provider.review_health.reason) or "no_answer"
+        self.health.record("" if verdict else failure if answer is None else "unreadable")
         REVIEWS.labels("passed" if verdict == NO_FAULT else "stopped" if verdict else "failed").inc()
         return verdict
 

@@ -7,9 +7,10 @@ import time
 import pytest
 
 from owl_billing.admin import from_units
+from owl_billing.pricing.prices import load_prices
 from owl_core.contracts.spend import Spend, spend_key
 from owl_core.store.overrides import EVERYONE
-from owl_llm import review
+from owl_llm import jobs, review
 from owl_safety.lines import say
 from tests.llm.turns import ledger
 from tests.safety.limits.test_live_limits import change
@@ -110,12 +111,26 @@ async def test_a_late_review_is_billed_for_what_it_used(owl, model, monkeypatch)
     assert [call.output for call in await ledger(owl, "review")] == [model.usage["completion_tokens"]]
 
 
-async def test_staff_are_told_once_that_replies_go_unread_and_once_that_they_are_read_again(start, model):
+async def test_an_unanswered_review_is_billed_by_its_own_size(owl, model, monkeypatch):
+    monkeypatch.setattr(jobs, "TRIAGE_SECONDS", 0.3)
+    model.review = hang
+    await owl.ask(LOW)
+    await eventually(lambda: ledger(owl, "review"))
+    [call], prices = await ledger(owl, "review"), load_prices()
+    assert not call.known
+    assert 0 < from_units(call.cost) < prices.price(call.model, call.at, None).cny / 5
+    assert call.priced_by(prices) == call
+
+
+@pytest.mark.parametrize(("answer", "reason"), [("好的", ""), (error(501), "501")])
+async def test_staff_are_told_once_that_replies_go_unread_and_once_that_they_are_read_again(
+    start, model, answer, reason
+):
     owl = await start(safety__on_call=[ON_CALL], limits__user_per_minute=0)
-    model.review = "好的"
-    for turn in range(8):
-        await owl.ask(f"今天做了第{turn}套卷子")
+    model.review = answer
+    await asyncio.gather(*(owl.ask(f"今天做了第{turn}套卷子", STUDENT + 100 + turn) for turn in range(8)))
     await owl.qq.wait_for("没有经过小模型复核", user=ON_CALL)
+    assert reason in owl.qq.texts(ON_CALL)[0]
     model.review = {"fault": "none"}
     for turn in range(3):
         await owl.ask(f"今天背了第{turn}课")

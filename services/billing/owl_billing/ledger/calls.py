@@ -24,21 +24,25 @@ class Call(NamedTuple):
     priced: bool
     hit: int
     miss: int
+    """For a call that is not known, this and `output` are its estimated size, or 0 if it has none."""
     output: int
     reasoning: int
     cost: int
     """In the units of money.py. For a call that is not known or not priced, a cautious estimate."""
 
     def priced_by(self, prices: Prices) -> "Call":
-        tokens = Tokens(hit=self.hit, miss=self.miss, output=self.output) if self.known else None
-        price = prices.price(self.model, self.at, tokens)
+        tokens = Tokens(hit=self.hit, miss=self.miss, output=self.output)
+        price = prices.price(self.model, self.at, tokens if self.known or self.miss else None)
         return self._replace(tariff=price.tariff.value, priced=price.priced, cost=to_units(price.cny))
 
 
+def _if_possible(tokens: Tokens | None) -> Tokens | None:
+    return tokens if tokens and all(0 <= count <= MAX_TOKENS for _, count in tokens) else None
+
+
 def call_of(usage: Usage, prices: Prices) -> Call:
-    tokens = usage.tokens
-    if tokens and not all(0 <= count <= MAX_TOKENS for _, count in tokens):
-        tokens = None
+    reported = _if_possible(usage.tokens)
+    tokens = reported or _if_possible(usage.at_most)
     model = "".join(filter(str.isprintable, usage.model[:MAX_NAME_CHARS]))
     price = prices.price(model, usage.at, tokens)
     counts = tokens or Tokens()
@@ -50,7 +54,7 @@ def call_of(usage: Usage, prices: Prices) -> Call:
         model=model,
         purpose=usage.purpose.value,
         tariff=price.tariff.value,
-        known=tokens is not None,
+        known=reported is not None,
         priced=price.priced,
         hit=counts.hit,
         miss=counts.miss,

@@ -52,8 +52,8 @@ def total(rows: list[DailyRow]) -> Totals:
     return Totals(
         calls=sum(row.calls for row in rows),
         in_hit=sum(row.hit for row in rows),
-        in_miss=sum(row.miss for row in rows),
-        out=sum(row.output for row in rows),
+        in_miss=sum(row.miss for row in rows if row.known),
+        out=sum(row.output for row in rows if row.known),
         out_think=sum(row.reasoning for row in rows),
         cost_cny=from_units(sum(row.cost for row in rows if row.known)),
         unpriced_calls=sum(row.calls for row in rows if not row.priced),

@@ -18,7 +18,7 @@ from owl_llm.provider.completions import Completion, read_response
 from owl_llm.provider.health import Health
 from owl_llm.provider.metering import Meter, MeteredCall
 from owl_llm.provider.routes import ModelRoute
-from owl_llm.provider.usage import with_gaps_filled
+from owl_llm.provider.usage import most_tokens, with_gaps_filled
 
 if TYPE_CHECKING:
     from owl_llm.provider.sdk import Client
@@ -72,6 +72,8 @@ class Provider:
     def __init__(self, route: ModelRoute, fallback: "Provider | None" = None, timeout: float = 45) -> None:
         self.route, self.fallback, self._timeout = route, fallback, timeout
         self.health = Health()
+        self.review_health = Health()
+        """Kept apart: a review follows a reply that worked, and has an alarm of its own."""
         self.unsupported: dict[str, float] = {}
         """Optional fields that it has refused, each with the time at which to offer it again."""
         self._client: Client | None = None
@@ -105,7 +107,7 @@ class Provider:
         """A moderation refusal is an answer: it is no outage, and nobody else is asked."""
         if not (self.fallback and purpose in FALLS_BACK):
             return await self._watched(body, meter, purpose, MAX_ATTEMPTS)
-        if self.health.may_try():
+        if self._may_try(purpose):
             try:
                 async with asyncio.timeout(FALLS_BACK[purpose] * self._timeout):
                     return await self._watched(body, meter, purpose, attempts=1)
@@ -121,6 +123,11 @@ class Provider:
                 raise
         return await self._watched(body, meter, purpose, attempts=1)
 
+    def _may_try(self, purpose: Purpose) -> bool:
+        if purpose is Purpose.REVIEW:
+            return not self.health.is_paused and self.review_health.may_try()
+        return self.health.may_try()
+
     async def _watched(
         self, body: dict[str, Any], meter: Meter, purpose: Purpose, attempts: int
     ) -> Completion:
@@ -134,7 +141,7 @@ class Provider:
             raise
         finally:
             if purpose is not Purpose.VISION:  # Pictures may go to another model, with its own faults.
-                self.health.record(reason)
+                (self.review_health if purpose is Purpose.REVIEW else self.health).record(reason)
 
     async def _with_what_it_takes(
         self, client: "Client", body: dict[str, Any], meter: Meter, purpose: Purpose, attempts: int
@@ -160,12 +167,12 @@ def _without(body: dict[str, Any], field: str) -> dict[str, Any]:
 async def _retried(
     client: "Client", body: dict[str, Any], meter: Meter, purpose: Purpose, attempts: int
 ) -> Completion:
-    attempt = 0
+    attempt, at_most = 0, None if purpose in (Purpose.CHAT, Purpose.VISION) else most_tokens(body)
     while True:
         attempt += 1
         started, outcome = time.perf_counter(), "cut_off"
         try:
-            async with meter.call(purpose, body["model"]) as call:
+            async with meter.call(purpose, body["model"], at_most) as call:
                 completion = _read(await _post(client, body, call), body, call)
                 call.last = purpose is not Purpose.VISION and not completion.message.get("tool_calls")
             outcome = "ok"

@@ -26,7 +26,7 @@ class Health:
         self.alarm, self._facts = alarm, facts
         self._outcomes: deque[bool] = deque(maxlen=WINDOW)
         self._failures, self._since, self._rest_until = 0, 0.0, 0.0
-        self._reason = ""
+        self.reason = ""
         self._reported: bool | None = None
         self._quiet_until: dict[bool | None, float] = {}
 
@@ -34,13 +34,17 @@ class Health:
         """Records one call. `reason` is why it failed, or "" if it succeeded."""
         self._outcomes.append(not reason)
         self._failures = self._failures + 1 if reason else 0
-        self._reason = reason or self._reason
+        self.reason = reason or self.reason
         self._since = time.monotonic() if self._failures == 1 else self._since
         self._rest_until = time.monotonic() + REST_SECONDS if self._failures >= RUN else 0
 
+    @property
+    def is_paused(self) -> bool:
+        return time.monotonic() < self._rest_until
+
     def may_try(self) -> bool:
         """False while calls are paused. After the pause, one call may find out whether it works again."""
-        if time.monotonic() < self._rest_until:
+        if self.is_paused:
             self._outcomes.append(False)
             return False
         self._rest_until = self._rest_until and time.monotonic() + REST_SECONDS
@@ -68,7 +72,7 @@ class Health:
         async def tell(tx: Transaction) -> bool:
             if news := bool(await tx.load(flag)) != failing:
                 tx.put(flag, Record()) if failing else tx.delete(flag)
-                facts = self._facts | ({"reason": self._reason} if failing else {})
+                facts = self._facts | ({"reason": self.reason} if failing else {})
                 tx.publish(Alarm(cause=tx.cause, name=self.alarm + ("" if failing else "_over"), facts=facts))
             return news
 

@@ -55,10 +55,18 @@ class Meter:
         _plan_records(tx, meter._unrecorded)
 
     @contextlib.asynccontextmanager
-    async def call(self, purpose: Purpose, model: str) -> AsyncIterator[MeteredCall]:
+    async def call(
+        self, purpose: Purpose, model: str, at_most: Tokens | None = None
+    ) -> AsyncIterator[MeteredCall]:
         """Leaves a timer that reports the call as unknown, and replaces it with the truth afterwards."""
         usage = Usage(
-            cause=self.cause, attempt=new_id(), at=clock.now(), model=model, purpose=purpose, tokens=None
+            cause=self.cause,
+            attempt=new_id(),
+            at=clock.now(),
+            model=model,
+            purpose=purpose,
+            tokens=None,
+            at_most=at_most,
         )
         before, finished = Transaction(self._store, self.cause), list(self._unrecorded)
         _plan_records(before, finished)

@@ -46,6 +46,13 @@ def with_gaps_filled(tokens: Tokens, request: Any, answer: Any) -> Tokens:
     return tokens.model_copy(update={"miss": miss, "output": tokens.output or said})
 
 
+def most_tokens(request: dict[str, Any]) -> Tokens | None:
+    """For plain text: a token for each character, none cached, and the longest answer allowed."""
+    output = request.get("max_tokens") or request.get("max_completion_tokens")
+    sent = sum(len(message["content"]) for message in request["messages"])
+    return Tokens(miss=sent, output=output) if output else None
+
+
 def _count(usage: Any, *paths: str) -> int | None:
     for path in paths:
         value = usage

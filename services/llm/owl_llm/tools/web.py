@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import aiohttp
 from pydantic import BaseModel, Field, SecretStr, ValidationError
 
-from owl_core.contracts.admissions import is_about_admission
+from owl_core.contracts.admissions import is_kept_off_the_web
 from owl_core.contracts.events import Purpose, Tokens
 from owl_core.errors import StartupError
 from owl_core.proxies import proxy_for
@@ -69,7 +69,7 @@ class WebSearch:
     async def _search(self, asked: Search, context: ToolContext) -> str:
         if context.searched_web:
             raise ToolFailure("once_a_turn")
-        if is_about_admission(asked.query) or is_about_admission(context.turn.words):
+        if is_kept_off_the_web(asked.query) or is_kept_off_the_web(context.turn.words):
             raise ToolFailure("admission")
         if not (query := impersonal(asked.query, context.turn)):
             raise ToolFailure("nothing_to_search")

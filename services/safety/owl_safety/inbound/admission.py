@@ -1,6 +1,7 @@
 """What becomes of a message once its level is known."""
 
 from owl_core.clock import MINUTE
+from owl_core.contracts.admissions import NEEDS_SOURCE
 from owl_core.contracts.events import Action, Handling, Priority, Route
 from owl_core.contracts.levels import Kind
 from owl_core.contracts.payloads import Fragment
@@ -117,6 +118,8 @@ def admit_ordinary(
     notes = notes_for(fragment)
     if fixed := _fixed_answer(state, context, fragment, kind, notes):
         return (yield from _unless_flooding(state, context, fixed))
+    if "exam_date" in notes and _is_plain_question(state, fragment, kind):
+        notes += (NEEDS_SOURCE,)
     if own.daily_minutes and wellbeing.minutes_today(state.activity, context.now) >= own.daily_minutes:
         return (yield from turn_away(state, context, "daily_minutes"))
     if not bursts.join(chat, cause.id, cause.at, context.merging):
@@ -143,14 +146,21 @@ def _fixed_answer(
     if not burst and (replies := context.persona.keyword_replies(fragment.text)):
         reply = replies[int(context.cause.at * 1000) % len(replies)]
         return Verdict(Action.RECORD, reply=reply, reason="keyword", plain=True)
-    if "admission" not in notes:
-        return None
+    if "admission" in notes and _is_plain_question(state, fragment, kind):
+        return Verdict(Action.RECORD, reply=say("admission"), reason="admission")
+    return None
+
+
+def _is_plain_question(state: StudentState, fragment: Fragment, kind: Kind) -> bool:
+    """Nothing came with it that a fixed answer would ignore."""
+    if kind is not Kind.NONE or fragment.pictures or fragment.asides:
+        return False
+    burst = bursts.unanswered(state.chat)
     lately = "，".join([*(line.text for line in state.chat.tail if line.id in burst), fragment.text])
-    if intents.shows_distress(lately) or intents.asks_secrecy(lately):
-        return None
-    return Verdict(Action.RECORD, reply=say("admission"), reason="admission")
+    return not (intents.shows_distress(lately) or intents.asks_secrecy(lately))
 
 
 def notes_for(fragment: Fragment) -> tuple[str, ...]:
-    wanted = {"secrecy": intents.asks_secrecy, "admission": intents.asks_admission}
+    subject = "exam_date" if intents.asks_exam_date(fragment.text) else "admission"
+    wanted = {"secrecy": intents.asks_secrecy, subject: intents.asks_admission}
     return tuple(note for note, asks in wanted.items() if asks(fragment.text))

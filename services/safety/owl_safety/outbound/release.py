@@ -100,7 +100,7 @@ def _judge_draft(
 ) -> Steps[None]:
     kind = state.chat.crisis_with(event.care.kind, context.now)
     care = event.care.model_copy(update={"kind": kind, "staff": staff_status(state, context)})
-    by_model = draft.trace.failure is None and not draft.unsuitable_picture
+    by_model = draft.trace.failure is None and not (draft.unsuitable_picture or draft.unsourced)
     raised = by_model and kind.level.is_crisis and not event.care.level.is_crisis
     fault, doubt = _examine(state, context, draft, turn, care) if by_model and not raised else Verdict(None)
     # With nobody to clear a doubt, another draft would be another gamble, and a longer wait.
@@ -185,6 +185,8 @@ def _stand_in(
         return told or say(fitting_line(fault, words, kind), botName=context.persona.name)
     if draft.unsuitable_picture:
         return say("unsuitable_picture")
+    if draft.unsourced:
+        return say("admission")
     lines = context.persona.lines
     usual = lines.low if kind is Kind.STRESS else lines.unavailable
     choices = lines.stale if draft.trace.failure is Failure.STALE else usual

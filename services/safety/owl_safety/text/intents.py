@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
-from owl_core.contracts.admissions import is_admission_question
+from owl_core.contracts.admissions import asks_only_a_date, is_admission_question
 from owl_core.files.patterns import compile_pattern, read_bundled
 from owl_safety.text.folding import fold, readings
 
@@ -29,6 +29,11 @@ def asks_secrecy(text: str) -> bool:
 def asks_admission(text: str) -> bool:
     """They ask for a cut-off score, an admission rule, exam policy or an official date."""
     return is_admission_question(fold(text))
+
+
+def asks_exam_date(text: str) -> bool:
+    """Of those, only a date, which the school may have announced."""
+    return asks_only_a_date(fold(text))
 
 
 def shows_distress(text: str) -> bool:
