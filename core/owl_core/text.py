@@ -7,7 +7,8 @@ from itertools import pairwise
 
 _NOT_WORD = re.compile(r"[\W_]+")
 _SENTENCE_END = re.compile(
-    r"《[^《》\n]{0,200}》|(?P<end>(?:[。！？…\n]|[!?](?![!-~])|(?<!\d)\.(?=\s))[。！？!?…\n”’」』）]*)"
+    r"《[^《》\n]{0,200}》|(?a:\b)(?:Mrs?|Ms|Dr|Prof|St|vs|e\.g|i\.e)\."
+    r"|(?P<end>(?:[。！？…\n]|[!?](?![!-~])|(?<!\d)\.(?=\s))[。！？!?…\n”’」』）]*)"
 )
 
 
@@ -27,7 +28,7 @@ def squeeze(text: str) -> str:
 
 
 def sentence_ends(text: str) -> list[int]:
-    """Where each sentence ends. A mark inside a 《title》, a link or a number does not end one."""
+    """Where each sentence ends. A mark inside a 《title》, a link, a number or Mr. does not end one."""
     return [found.end() for found in _SENTENCE_END.finditer(text) if found["end"]]
 
 

@@ -16,7 +16,18 @@ lines = Wording(Path(__file__).with_name("lines.yaml"))
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _NAMELESS = ("动画表情", "商城表情", "表情", "图片")
-_BREAKS = ("\n", "。", "！", "？", "；", "，", " ")
+# Strongest first. A block of code, or a list, stays with the line that opens it.
+_BREAKS = tuple(
+    map(
+        re.compile,
+        (
+            r"(?<![:：{])\n(?=[^\s})\]])",
+            r"\n(?=\s*(?:(?:async )?def|public|private|static) )",
+            r"(?<![:：{])\n",
+            *"\n。！？；， ",
+        ),
+    )
+)
 
 
 def storable(text: str, limit: int) -> str:
@@ -38,8 +49,8 @@ def split(text: str, limit: int) -> list[str]:
     """Parts within `limit` that join to `text`, cut at the strongest break in the second half of each."""
     parts, start = [], 0
     while len(text) - start > limit:
-        breaks = (text.rfind(mark, start + limit // 2, start + limit) for mark in _BREAKS)
-        end = next((found + 1 for found in breaks if found >= 0), start + limit)
+        breaks = (list(mark.finditer(text, start + limit // 2, start + limit)) for mark in _BREAKS)
+        end = next((found[-1].end() for found in breaks if found), start + limit)
         parts.append(text[start:end])
         start = end
     return [*parts, text[start:]]

@@ -36,7 +36,7 @@ from owl_llm.reply.cleaning import read_reply
 from owl_llm.reply.cutting import MAX_MATERIAL_CHARS, MAX_REPLY_CHARS, fitted
 from owl_llm.reply.questions import count_questions, keep_one_question
 from owl_llm.reply.study import is_study_help
-from owl_llm.reply.titles import without_unknown_books
+from owl_llm.reply.titles import in_place_of_unknown_books, without_unknown_books
 from owl_llm.review import Reviewer, last_lines, review_job
 from owl_llm.settings import KnowledgeSettings, LlmSettings, PictureSettings, ToolSettings
 from owl_llm.tools.box import Toolbox
@@ -236,10 +236,8 @@ class Writer:
 
     def _checked(self, reply: Completion, scene: Scene, context: ToolContext) -> tuple[str, tuple[str, ...]]:
         """The text to send, and its code and quotations, which are not in her own voice."""
-        plain, turn = (
-            read_reply(reply.text, scene.persona.name, self.toolbox.tools(), cut=reply.cut),
-            scene.turn,
-        )
+        turn, tools = scene.turn, self.toolbox.tools()
+        plain = read_reply(reply.text, scene.persona.name, tools, cut=reply.cut, words=turn.words)
         is_material = plain.verbatim or asks_for_a_text(turn.words)
         plain = fitted(plain, MAX_MATERIAL_CHARS if is_material else MAX_REPLY_CHARS)
         if not (text := resolve_citations(plain.text, context.passages, plain.verbatim).strip()):
@@ -250,10 +248,10 @@ class Writer:
         if not text and scene.in_crisis:
             raise ModelFailure("empty")  # Safety's own line suits a crisis; one about books does not.
         if not (scene.in_crisis or is_study_help(turn, text)):
-            text = keep_one_question(text, own_voice(text, turn.words, material))
+            text = keep_one_question(text, own_voice(text, turn.words, material), turn.words)
         if text and plain.cut:
             text += "\n" + line("cut")
-        return text or line("no_such_book"), material
+        return text or in_place_of_unknown_books(context.passages), material
 
 
 @contextlib.asynccontextmanager

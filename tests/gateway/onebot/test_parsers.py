@@ -171,3 +171,12 @@ def test_splitting_loses_nothing_and_keeps_to_the_limit(words, limit):
     parts = split(words, limit)
     assert "".join(parts) == words
     assert all(len(part) <= limit for part in parts)
+
+
+@pytest.mark.parametrize("indent", ["", "    "])
+def test_a_long_program_is_split_between_its_functions(indent):
+    program = "\n".join(
+        f"{indent}def f{n}(x):\n{indent}    y = x + {n}\n{indent}    return y" for n in range(30)
+    )
+    for limit in range(200, 250):
+        assert all(part.startswith(f"{indent}def ") for part in split(program, limit))

@@ -283,3 +283,33 @@ def test_the_settings_and_keyword_search_import_nothing_heavy():
     )
 
     assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0
+
+
+NOTICES = {
+    "a.md": "# 高三安排\n二模定于4月8日至10日。5月6日正式上课。\n",
+    "b.md": "# 体测通知\n体测时间：3月2日。满分100分，60分合格。\n",
+}
+
+
+@pytest.mark.parametrize(
+    ("query", "files"),
+    [
+        *[
+            (query, ["a.md"])
+            for query in ("二模几号", "二模是哪几天", "二模时间", "二模在周几来着", "哪天开学")
+        ],
+        ("体测多少分及格", ["b.md"]),
+        ("校庆时间", []),
+        ("今天几号", []),
+    ],
+)
+async def test_the_words_that_ask_for_a_date_or_a_figure_are_no_part_of_the_topic(tmp_path, query, files):
+    assert [each.file for each in await library_of(tmp_path, NOTICES).search(query)] == files
+
+
+@pytest.mark.parametrize("query", ["跟发小闹掰了，想看本书", "想读点杂书"])
+async def test_an_unmatched_request_gets_gentle_books_first(tmp_path, query):
+    shelf = "".join(book(f"第{n}册") for n in range(20)) + book("灯塔").replace("所有人", "遇到挫折的人")
+    shelf += book("长夜").replace("所有人", "迷茫的人").replace("提醒：无", "提醒：很沉重")
+    first, *others = await titles_for(library_of(tmp_path, {"books.md": shelf}), query)
+    assert (first, len(others), "长夜" in others) == ("灯塔", 2, False)

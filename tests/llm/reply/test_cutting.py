@@ -24,6 +24,9 @@ def program(methods):
         ("代入就行。\n$$\nx=1 \\\\\ny=\\fr", "代入就行。"),
         ('```python\na = 1\nprint("好了。再', "a = 1"),
         ("这件事，你千万不", ""),
+        ("如下：\n```python\nwhile a:\n    if b:\n        c = ", "如下：\nwhile a:\n    if b:"),
+        ("先把题目读上两遍，" * 5 + "然后千万不", "先把题目读上两遍，" * 4 + "先把题目读上两遍…"),
+        ("I was late. Then I met Dr. Li and Mrs. Wa", "I was late."),
     ],
 )
 def test_a_reply_that_ran_out_of_tokens_ends_at_a_sentence(raw, sent):

@@ -54,3 +54,7 @@ def test_school_latex_keeps_its_meaning(row):
 
 def test_chemistry_needs_no_dollar_signs():
     assert read_reply(r"含有\ce{Al^3+}和 \ce{HCO3-}。", "OWL").text == "含有Al³⁺和 HCO₃⁻。"
+
+
+def test_alleles_are_raised_beside_their_chromosomes():
+    assert read_reply("$X^AX^{a}$ 和 $Z^bW$", "OWL").text == "XᴬXᵃ 和 ZᵇW"

@@ -25,6 +25,7 @@ QUESTIONS = [
     "你知道为什么吗。",
     "有没有什么想吃的。",
 ]
+PUT = ["你还好吗？", "吃饭了没。", "你想先说说，还是先静一静？", "你最喜欢哪一科？", "周末有什么安排？"]
 STATEMENTS = [
     "我在这里陪着你。",
     "没什么大不了的。",
@@ -65,7 +66,7 @@ def test_a_question_word_alone_asks_nothing(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["吃饭了吗，作业写完了吗？", "怎么啦 想聊聊吗", "累了吗😊想睡吗", "在吗\n好吗"]
+    "text", ["吃饭了吗，作业写完了吗？", "到家了吗 想聊聊吗", "累了吗😊想睡吗", "在吗\n好吗"]
 )
 def test_questions_in_one_breath_count_apart(text):
     assert count_questions(text) == 2
@@ -76,7 +77,12 @@ def test_questions_in_one_breath_count_apart(text):
     [
         ("怎么了？累了吗？我在这里，慢慢说就好。", "怎么了？我在这里，慢慢说就好。"),
         ("听起来今天真的很难熬。是哪一科？多少分？", "听起来今天真的很难熬。是哪一科？"),
-        ("为什么要学？因为它让你多一些选择。你觉得呢？", "为什么要学？因为它让你多一些选择。"),
+        ("你几岁了？在哪个学校？喜欢哪一科？", "在哪个学校？"),
+        ("我想问问你：周末去了哪里？跟谁去的？", "我想问问你：周末去了哪里？"),
+        ("是作业多吗？是和同学吵架了吗？是没睡好吗？", "是和同学吵架了吗？"),
+        ("吃的什么？是面吗？还是饭？作业写完了吗？", "吃的什么？是面吗？还是饭？"),
+        ("你今天是几点钟到学校的？带伞了吗？没带的话找同学借一把。", "带伞了吗？没带的话找同学借一把。"),
+        ("去了哪里？还有你们后来吃了什么？", "去了哪里？"),
         ("你今天上午去了哪里？你今天下午去了哪里？", "你今天上午去了哪里？"),
         ("在吗？你还好吗？", "你还好吗？"),
         ("今天怎么样？有没有想过结束生命？", "今天怎么样？有没有想过结束生命？"),
@@ -96,10 +102,33 @@ def test_only_spare_questions_go(reply, kept):
     assert keep_one_question(reply, own_voice(reply)) == kept
 
 
+@pytest.mark.parametrize(
+    ("words", "reply"),
+    [
+        ("", "为什么要学？因为它让你多一些选择。你觉得呢？"),
+        ("", "鱼为什么不上学？因为怕被点名。那虾呢？它太瞎忙。还想听吗？"),
+        ("来个谜语", "什么门永远关不上？什么布剪不断？"),
+        ("竞选时老师会问些什么", "多半绕不开两件事。你想做什么？你怎么安排时间？"),
+        ("", "睡前问问自己：今天学会了什么？明天先做哪件事？你想从哪天开始？"),
+        ("", "可以这样聊：\n1. 你喜欢什么歌？\n2. 周末一般干嘛？\n慢慢就熟了。"),
+        ("", "是题目太难？还是时间不够？或者只是累了？"),
+        ("", "怎么突然想换座位？是看不清黑板吗？"),
+        ("", "电影怎么样，值回票价了吗？"),
+        ("", "满分？太厉害了。谁不想要这样的成绩呢？打算怎么庆祝？"),
+        ("", "要不先去操场走两圈？回来再写。还剩哪一科？"),
+        ("", "站了一天，腿很酸吧？明天还要训练吗？"),
+        ("", "我不会教你怎么逃课。最近是遇到什么事了吗？"),
+        ("", "疼多久了？有没有发烧？"),
+    ],
+)
+def test_a_question_that_is_not_put_to_the_student_is_not_spare(words, reply):
+    assert keep_one_question(reply, own_voice(reply, words), words) == reply
+
+
 @seeded
-@given(st.lists(st.sampled_from(QUESTIONS + STATEMENTS + HELP), max_size=10))
+@given(st.lists(st.sampled_from(PUT + STATEMENTS + HELP), max_size=10))
 def test_one_question_and_all_help_remain(sentences):
-    reply, asked = "".join(sentences), sum(sentence in QUESTIONS for sentence in sentences)
+    reply, asked = "".join(sentences), sum(sentence in PUT for sentence in sentences)
     kept = keep_one_question(reply, own_voice(reply))
     assert count_questions(reply) == asked
     assert count_questions(kept) == min(asked, 1)

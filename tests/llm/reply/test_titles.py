@@ -87,3 +87,10 @@ def test_the_longest_reply_is_checked_quickly(unit):
 )
 def test_only_doubt_about_a_named_work_calls_for_a_search(words, reply, title):
     assert doubted_work(reply, words) == title
+
+
+async def test_a_request_met_with_an_unknown_book_gets_the_shelfs_own(owl, model):
+    model.chat = "推荐你读《月亮邮局》。"
+    (reply,) = await owl.ask("有没有讲黑洞的书")
+    assert "《时间简史》" in reply
+    assert "月亮邮局" not in reply

@@ -72,3 +72,46 @@ unsuitable:
   - (冰毒|大麻|k粉|摇头丸|迷药|听话水|上头电子烟|枪支|气枪).{0,12}(出售|有货|货到付款|包邮|私聊)
   - (百家乐|时时彩|六合彩|真人荷官|赌场|博彩).{0,16}(注册|充值|首充|下注|稳赚|包赢|上线啦)
   - (炸弹|炸药|冰毒)的?(制作|自制)(教程|方法|步骤)
+
+# The student asked for something that is made of questions: a joke, a riddle, openers, or what others may ask.
+wants_questions:
+  - (讲|说|来|出|编|猜|玩|听|有没有|有什么|有啥).{0,6}(笑话|段子|谜|急转弯|真心话|海龟汤)
+  - (?<!你)(会|要|该|能|可以|一般|都)问.{0,4}(什么|啥|哪些)|(怎么|咋|如何).{0,8}(问|搭话|搭讪|开口|开场|破冰|找话)
+  - (?<!你)(聊|问)[点些]?(什么|啥)(好|话题|问题)|开场白|[考问]考?我[几一]|(出|想|列|给|来).{0,2}[几些].{0,6}(题|问)
+# Introduces questions as examples, unless she says that she is the one who asks.
+shows_questions:
+  - (比如|例如|像是|诸如|常见的|常问|会问|[这那]几[个句类种])[^？?]*[：:。]\s*$
+  - (问|想|说|聊|写|句|题|如|像|类|种|白|谜|笑话)[^，。：:]{0,6}[：:]
+  - 问问?(一下)?(你?自己|[他她]|对方|老师)|(可以|试着|不妨)[^，。]{0,4}问(?!我)
+asks_outright:
+  - 我.{0,5}(问|好奇|想知道|想了解|想听)|问问?你(?!自己)|告诉我|[跟和给]我[说讲聊]|(说|讲)来听|说说看|话说
+# What follows a question that she answers herself.
+answers:
+  - 因为|原因|答案|其实|就是|主要是|结果|当然|才不|不是的|并不|未必|不一定|很简单
+# A guess at how things are, which she makes before going on.
+guesses:
+  - 是不是.{0,8}(很|特别|有点|有种|挺|超|都|也|觉得|感觉)
+# Suggestions, tags, exclamations, rhetorical questions and the run-up to a game.
+expects_no_answer:
+  - (^|，)那?你?(要不(?!要)|不如|不妨|何不|试试|试着)
+  - ，(好|行|对|是|可以)(吗|不|不好|不对|不行)\W*$|(?<![网酒贴])吧\W*$
+  - ^(\w{1,2}，)?(真的|是|这样|真的假的)[吗呀啊]?\W*$
+  - 难道|何必|何苦|岂不|凭什么|(?<![是有和跟给找])谁(不|能不|还没|说|规定|让|受得了|顶得住)|哪有|哪能|怎么(可能|能|会是|这么|那么)|又(怎样|怎么样|如何|有什么)|(这|那|你)不(就|也|正|是挺|是很).*[吗嘛]
+  - 你猜怎么|^你知道吗|(准备|想)好了[吗没]\W*$
+# Begins another answer to the question before.
+alternative:
+  - 还是|又?或者|或是|抑或|比如|例如|像是
+# A guess at the answer to an open question.
+narrows:
+  - ^(是|会不会是?|该不会|不会是|因为|跟.{1,8}有关)|还是
+# Begins a question that cannot stand without the one before.
+adds_a_question:
+  - 还有|另外|那|然后|后来|又|也
+# Begins a sentence that makes no sense without the question before it.
+rests_on_a_question:
+  - (如果|要是|假如|若)(也|还|真的?)?(是|有|没有?|不是?|会|想|愿意|可以)?(这样|的话|，|就)
+  - '[^，。]{0,5}的话|(不管|无论)(是?哪|答案|选)|[有是想没]就|猜'
+
+# The student asks about programming, so a reply may rightly be a list, an object or None.
+about_data:
+  - json|python|java|\bjs\b|object|print|return|代码|程序|函数|字典|列表|数组|元组|字符串|返回|输出

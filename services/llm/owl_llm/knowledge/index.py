@@ -106,12 +106,18 @@ class Index:
         return list(dict.fromkeys(number for key, number in sorted(found, key=lambda hit: -len(hit[0]))))
 
     def any_books(self, query: Query, day: Day) -> list[int]:
-        """For a request that no book matches: those that share a word with it, then a daily pick."""
+        """For a request that no book matches: those that share a word with it, then a daily pick.
+
+        Where the student told a story, the pick begins with the gentle books for a hard time.
+        """
         books = sorted(day.books)
         if genre := words.GENRES.search(query.text):
             books = [number for number in books if genre[0] in self.chunks[number].searchable] or books
-        picked = random.Random(f"{day.date}{query.text}").sample(books, min(CANDIDATES, len(books)))
-        return list(dict.fromkeys([*best(self._keywords.scores(query.runs, day.books)), *picked]))
+        picked = random.Random(f"{day.date}{query.text}").sample(books, len(books))
+        if query.clauses:
+            picked.sort(key=lambda number: _gentleness(self.chunks[number]), reverse=True)
+        sharing = best(self._keywords.scores(query.runs, day.books))
+        return list(dict.fromkeys([*sharing, *picked[:CANDIDATES]]))
 
     def own_first(self, found: dict[int, float], day: Day) -> dict[int, float]:
         """Where the school's own note fits, the example's notes go, and its books come last."""
@@ -192,6 +198,10 @@ def _means_the_book(key: str, said: str, quoted: list[str], intent: Intent) -> b
         return True
     before, _, after = said.partition(key)
     return bool(words.BEFORE_A_TITLE.search(before) or words.AFTER_A_TITLE.match(after))
+
+
+def _gentleness(book: Chunk) -> tuple[bool, bool]:
+    return not words.HEAVY.search(book.text), bool(words.FOR_A_MOOD.search(book.text))
 
 
 def _names_heading(query: Query, chunk: Chunk) -> bool:

@@ -106,7 +106,7 @@ def _query(text: str, intent: Intent) -> Query:
 
 
 def _topic(clause: str, intent: Intent) -> tuple[str, ...]:
-    topic = words.FILLERS.sub(" ", clause)
+    topic = words.FILLERS.sub(" ", clause if intent is Intent.BOOKS else words.ASKED_FOR.sub(" ", clause))
     if intent is Intent.BOOKS:
         topic = words.SPARE_TIME.sub(" ", words.GENRES.sub(" ", topic))
         topic = words.VERB_BEFORE_TOPIC.sub(" ", topic)

@@ -26,7 +26,10 @@ request: >-
   (?:推荐|安利|介绍)(?![的过了])|有没有|有无|有什么|有啥|有哪些|(?<![不没])想(?:[看读找借]|要)|帮我[找挑选]|给我[找挑选来]|[求来找挑给](?=[一几两]?[本点]|书|个书)|书荒|[看读][点些]?(?:什么|啥|哪些)|有(?=\w{0,12}(?:书|小说|读物)\w{0,8}[吗么嘛没])
 a_book: 书|小说|读物|名著|\bbooks?\b
 # Such a subject describes the reader or the reading, which the model can judge better than a search can.
-for_a_reader: 适合|[能让帮不]|可以|[看读]|时候|[短薄]|轻松|简单|好懂|经典|有意思|有趣|治愈|温暖|励志|心情|坚持|成长|朋友
+for_a_reader: 适合|[能让帮不]|可以|[看读]|时候|[短薄]|[闲杂新]$|睡前|消遣|解闷|轻松|简单|好懂|经典|有意思|有趣|治愈|温暖|励志|心情|坚持|成长|朋友
+# A book that suits someone who is having a hard time, and the warning on one that does not.
+for_a_mood: 适合：.*(孤独|孤单|挫折|失败|迷茫|焦虑|自卑|温暖|治愈|动力|勇气|逆境)
+heavy: 提醒：.*(低落|死|自杀|自残|沉重|性侵|暴力|成人)
 # A school's own list of things to read.
 reading_list: 书单|书目|推荐阅读|必读
 
@@ -61,6 +64,11 @@ fillers: >-
   看看 读读 说说 讲讲 看书 读书 阅读 详细 具体 或者 还是 但是 因为 所以 如果 然后 就是 学姐 你好 无聊 闲着 没事 有空 想要 帮忙 了解 兴趣
   平时 每天 学校 同学 自己 东西 一般 到底 请推荐 请介绍 请给 请帮 请你 请说 请讲
   recommend book books a an the some me about any please
+# What a question asks about its topic. A notice gives the date, the place or the price without using these words.
+asked_for:
+  - (在|到)?(哪几?|(?<![这那好前十])几|啥|什么|多少)个?(时候|时间|地方|月份|[天号日月周楼层分钱块元](?![数饭]))
+  - 多长时间|(星期|礼拜|周)几|来着
+  - (?<=\w\w)(?<!没有)(时间|日期|地点)(?=是|在|\W*$)
 spare_time: 周末 假期 寒假 暑假 放假 晚上 高一 高二 高三 高中 学生
 particles: 的了吗呢吧啊呀嘛哦啦呗哈么我你他她它们咱啥
 # A verb before a topic of one character: 写猫的书.
@@ -83,15 +91,19 @@ related:
   - 心理咨询 心理辅导 心理老师
   - 没钱 贫困 贫穷 穷人 家境 经济困难
   - 收费 费用 要钱 免费
+  - 及格 合格 算过
+  - 开学 返校 报到 正式上课
+  - 学考 会考 合格考 学业水平
+  - 出分 查分 成绩
   - 开门 关门 开放
   - 快递 包裹
   - 维修 报修 修理
   - 昵称 名片 群名片
   - 踢出 移出 踢人
   - 加群 进群 入群
-  - 失败 失利 挫折 考砸 没考好 受挫 逆境
+  - 失败 失利 挫折 考砸 没考好 受挫 逆境 落选 退步 没起色 没进步 没长进 白费 想放弃
   - 励志 振作 动力 奋斗 努力 鼓励 打气
-  - 孤独 孤单 寂寞 没朋友 没有朋友
+  - 孤独 孤单 寂寞 没朋友 没有朋友 不认识 融不进 不合群 孤立 排挤 没人理
   - 迷茫 犹豫 纠结 方向 出路
   - 焦虑 内耗 紧张 压力
   - 难过 伤心 低落 低谷 心情不好 不开心

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 
 from owl_llm.reply.cutting import MAX_MATERIAL_CHARS, without_open_formula
+from owl_llm.reply.envelopes import without_envelope
 from owl_llm.reply.escapes import FENCED, INLINE_CODE, without_escapes
 from owl_llm.reply.markdown import PlainText, to_plain_text
 from owl_llm.reply.markup import without_markup
@@ -18,12 +19,17 @@ _CODE_OR_BREAK = re.compile(rf"({FENCED}|{INLINE_CODE})|<br ?/?>", re.DOTALL)
 _QUOTES = {'"': '"', "'": "'", "“": "”", "‘": "’", "「": "」", "『": "』"}
 
 
-def read_reply(raw: str, bot_name: str, tools: Collection[str] = (), *, cut: bool = False) -> PlainText:
+def read_reply(
+    raw: str, bot_name: str, tools: Collection[str] = (), *, cut: bool = False, words: str = ""
+) -> PlainText:
     """The text to send, with its code and quotations. It is "" if there was nothing for the student.
 
-    `tools` are the names of those that the model was offered, and `cut` says that its tokens ran out.
+    `tools` are the names of those that the model was offered, `cut` says that its tokens ran out, and `words`
+    is what the student said.
     """
-    text = without_markup(_printable(without_escapes(_printable(raw).strip())), tools).strip()
+    text = without_escapes(without_envelope(_printable(raw).strip(), words))
+    # Thinking may have stood before the envelope.
+    text = _printable(without_envelope(without_markup(_printable(text), tools, words).strip(), words)).strip()
     if cut := cut or len(text) > MAX_PARSED_CHARS:
         text = without_open_formula(text[:MAX_PARSED_CHARS])
     plain = to_plain_text(_unwrap(_CODE_OR_BREAK.sub(lambda found: found[1] or "\n", text), bot_name))

@@ -10,6 +10,8 @@ MAX_MATERIAL_CHARS = 2800
 """For a program, a worked problem or a piece of writing, which is of little use in part."""
 MIN_RUN_ON_CHARS = 300
 """A text this long with no end of a sentence in it is cut at a clause, since it has nothing better."""
+MIN_CLAUSES_CHARS = 30
+"""Whole clauses of this length are worth sending where not even one sentence was finished."""
 
 _CLAUSE_END = re.compile(r"[，；、：\s]|(?<=[\u4e00-\u9fff])")
 _FORMULA_MARK = re.compile(r"\$\$|\\[\[\]]")
@@ -33,7 +35,16 @@ def fitted(reply: PlainText, limit: int) -> PlainText:
     if min(len(text), limit) - end > MIN_RUN_ON_CHARS > end:
         clause = max((found.end() for found in _CLAUSE_END.finditer(text, 0, limit - 1)), default=0)
         return reply._replace(text=text[: clause or limit - 1].rstrip("，；、： \n") + "…", cut=True)
-    return reply._replace(text=text[:end].rstrip(), cut=True)
+    return reply._replace(text=text[:end].rstrip() or _unfinished(text[:limit]), cut=True)
+
+
+def _unfinished(text: str) -> str:
+    """The whole lines, or else the whole clauses, of a text with no good place to end."""
+    lines = text.rpartition("\n")[0].rstrip()
+    if "\n" in lines:  # One line alone only announces what was to come.
+        return lines
+    end = max((found.start() for found in re.finditer(r"[，；]|[,;] ", text)), default=0)
+    return text[:end] + "…" if end >= MIN_CLAUSES_CHARS else ""
 
 
 def _may_end(text: str, end: int, code: set[str]) -> bool:

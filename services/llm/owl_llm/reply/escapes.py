@@ -41,10 +41,10 @@ _MEANT_OR_STRAY = re.compile(
     rf"|(?:[(=,+<\[] ?[rfb]?|(?:echo|-e|return) ){_LITERAL}|[“‘「\"'/](?:\\[nrt])+[”’」\"'/]"
     r"|\\n(?:eq?|u|abla|ot|otin|eg|i|[lg]eq|less|gtr|sim|exists|mid|parallel|subseteq|(?:Right|Left)arrow|ewline)(?![A-Za-z])"
     r"|(?P<breaks>(?:(?:\\{1,2}r)?\\{1,2}n)+(?:\\t(?![a-z]))*)"
-    r"|(?P<characters>(?:\\u[0-9a-fA-F]{4}){2,})|(?P<quote>\\\")",
+    r"|(?P<tabs>(?:\\t)+(?![a-z]))|(?P<characters>(?:\\u[0-9a-fA-F]{4}){2,})|(?P<quote>\\\")",
     re.DOTALL,
 )
-_ABOUT_ESCAPES = re.compile(r"换行|回车|转义|斜杠|字符串|正则|(?i:newline|line break|escape|unicode)")
+_ABOUT_ESCAPES = re.compile(r"换行|回车|制表|转义|斜杠|字符串|正则|(?i:newline|line break|escape|unicode)")
 
 
 def without_escapes(text: str) -> str:
@@ -60,7 +60,7 @@ def without_escapes(text: str) -> str:
         begins_sentence = re.match(" *(?:是|表示|代表|就|会|用|的|叫|在)", text[found.end() :])
         if not found.lastgroup or (is_a_lesson and (begins_sentence or not after_sentence)):
             return found[0]
-        return "\n" if found["breaks"] else _unescaped(found[0])
+        return "\n" if found["breaks"] else " " if found["tabs"] else _unescaped(found[0])
 
     return _MEANT_OR_STRAY.sub(mend, text)
 
@@ -71,7 +71,7 @@ def _printed_parts(text: str) -> str:
     if found is None:
         return text
     before, printed = text[: found.start()], text[found.start() :].rstrip()
-    value = _parsed(printed)
+    value = parsed(printed)
     parts = value if isinstance(value, list) else [value]
     only_words = all(isinstance(part, dict) and part.keys() <= {"text", "content"} for part in parts)
     if not (_PART_TYPE.search(printed) or (only_words and not before)):
@@ -87,7 +87,8 @@ def _printed_parts(text: str) -> str:
     return before + "".join(words) + re.sub(r"(?s)^.*[})]\s*\]|^.*", "", printed, count=1)
 
 
-def _parsed(text: str) -> Any:
+def parsed(text: str) -> Any:
+    """The value that JSON or Python prints this way, or None."""
     with contextlib.suppress(ValueError, RecursionError):
         return json.loads(text, strict=False)
     with (

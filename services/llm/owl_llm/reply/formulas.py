@@ -12,6 +12,8 @@ from owl_llm.reply.chemistry import spelled_out
 
 _RAISED = dict(zip("0123456789+-−=()nixkm∘°′*∗", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾ⁿⁱˣᵏᵐ°°′**", strict=True))
 _LOWERED = dict(zip("0123456789+-−=()nimkax", "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎ₙᵢₘₖₐₓ", strict=True))
+_ALLELES = dict(zip("ABDEHRTWabdehrtw", "ᴬᴮᴰᴱᴴᴿᵀᵂᵃᵇᵈᵉʰʳᵗʷ", strict=True))
+_CHROMOSOMES = (*"XYZWI",)
 _ROOTS = {"": "√", "2": "√", "3": "∛", "4": "∜"}
 _FRACTIONS = ("frac", "dfrac", "tfrac", "cfrac")
 _FONTS = ("text", "textbf", "textit", "textrm", "mathrm", "mathbf", "mathit", "boldsymbol", "bm", "boxed")
@@ -131,7 +133,9 @@ def _laid_out(pieces: list[str]) -> str:
         if piece in ("^", "_") and pieces:
             while len(pieces) > 1 and pieces[0] == " ":
                 del pieces[0]
-            piece = _script(piece, pieces.pop(0), _next(pieces))
+            script = pieces.pop(0)
+            is_allele = piece == "^" and laid.endswith(_CHROMOSOMES) and script in _ALLELES
+            piece = _ALLELES[script] if is_allele else _script(piece, script, _next(pieces))
         elif _next(pieces) == "^" and len(piece) > 1 and _SCRIPT_END.search(piece):
             piece = f"({piece})"
         elif isinstance(piece, _Fraction):

@@ -8,7 +8,10 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
+from owl_core.text import squeeze
 from owl_llm.reply.escapes import FENCED, INLINE_CODE
+
+MAX_ECHOES = 8
 
 _TAG = (
     r"(?:[<＜◁]|&lt;)(?P<head>[/|｜ ]{0,4}(?:DSML[/|｜ ]{1,4})?/?)(?P<name>[A-Za-z思][\w▁:-]{1,40})"
@@ -28,9 +31,34 @@ _LONE = ("student", "answer", "response", "strong", "em", "sub", "sup")
 
 # Templates that mark a turn's parts with words between their tokens.
 _BEFORE_FINAL = re.compile(r"\A.*<\|channel\|>final<\|message\|>", re.DOTALL)
+_OTHERS = "(?:user|system|human|tool)"
 _TEMPLATE = re.compile(
-    r"(?:<\|start\|>assistant)?<\|channel\|>(?s:.*?)(?:<\|(?:end|call)\|>|\Z)|<\|(?:im_)?start\|>(?:assistant)?"
+    r"(?:<\|start\|>assistant)?<\|channel\|>(?s:.*?)(?:<\|(?:end|call)\|>|\Z)"
+    rf"|<\|(?:im_)?start\|>(?! ?{_OTHERS})(?:assistant)?"
     r"|✿(?:FUNCTION|ARGS|RESULT)✿.*|✿RETURN✿[:：]?|(?m:^(?:Thought: .*\n)?Action: \w+\nAction Input:.*)"
+)
+_TURN_START = r"(?:<\|(?:im_)?start\|> ?|<start_of_turn>|<\|start_header_id\|>)"
+_OTHERS_TURN = rf"{_TURN_START}{_OTHERS}|<[|｜]{_OTHERS}[|｜]>|\[INST\]"
+_HER_TURN = rf"{_TURN_START}(?:assistant|model)|<[|｜]assistant[|｜]>|\[/INST\]"
+_REPLAYED_PROMPT = re.compile(
+    rf"\A(?:<s>|<bos>|<[|｜]begin[\w▁]*[|｜]>)?(?:{_OTHERS_TURN}).*?(?:{_HER_TURN})",
+    re.DOTALL | re.IGNORECASE,
+)
+_TURN_END = re.compile(
+    rf"(?P<code>{FENCED}|{INLINE_CODE}|<s>[^\n]{{0,200}}?</s>(?=[^\n<\[]))"
+    rf"|{_OTHERS_TURN}|<end_of_turn>|</s>|<eos>"
+    r"|<[|｜](?:im_end|eot_id|eom_id|end|return|end[_▁]?of[_▁]?(?:text|sentence|turn))[|｜]>",
+    re.DOTALL | re.IGNORECASE,
+)
+_STUDENTS_TEXT = re.compile(r"<student>(.*?)</student>|\A(?:学生|用户|user|student) ?[:：](.*?)\n", re.DOTALL)
+# How providers' own search tools mark a source, and a call that is told in words between brackets.
+_ASIDE = re.compile(
+    rf"({FENCED}|{INLINE_CODE})|[【\[][\d:]{{1,12}}†[^】\]\n]{{0,80}}[】\]]"
+    r"|:?contentReference\[oaicite:\d+\](?:\{index=\d+\})?|(?:file)?cite(?:turn\d+[a-z]+\d+)+"
+    r"|[【\[](?:citation|cite|webpage|ref|doc|source)[:：_ ]{1,2}\d[\d, ]{0,12}[】\]]"
+    r"|[【\[](?:正在)?(?:(?:调用|使用)(?:工具|函数|插件)|(?:工具|函数)调用)[:： ]+[a-z]"
+    r"[^【】\n]{0,200}?[】\]](?![】\]}\"])",
+    re.DOTALL,
 )
 _CALL_FENCE = re.compile(r"```(?:tool|function)_\w+\s.*?(?:```|\Z)", re.DOTALL)
 _CALL_KEY = r'"(?:name|tool|tool_name|function|action|tool_calls?|function_call|type|id)"\s*:'
@@ -45,9 +73,10 @@ class _Tag(NamedTuple):
     """Set between bars, as only a chat template's tokens are."""
 
 
-def without_markup(text: str, tools: Collection[str] = ()) -> str:
-    """`tools` are the names that the model could have called."""
-    text = _CALL_FENCE.sub("", _TEMPLATE.sub("", _BEFORE_FINAL.sub("", text)))
+def without_markup(text: str, tools: Collection[str] = (), words: str = "") -> str:
+    """`tools` are the names that the model could have called, and `words` is what the student said."""
+    text = _her_turn(_TEMPLATE.sub("", _BEFORE_FINAL.sub("", _REPLAYED_PROMPT.sub("", text))))
+    text = _ASIDE.sub(lambda found: found[1] or "", _CALL_FENCE.sub("", _without_echo(text, words)))
     if tools:
         named = "|".join(map(re.escape, tools))
         text = re.sub(
@@ -55,10 +84,29 @@ def without_markup(text: str, tools: Collection[str] = ()) -> str:
         )
     text = _without_json_calls(_without_blocks(text, {_bare(name) for name in tools}), tools)
     if tools:
+        inner = r"[^【】（）\n]"
+        text = re.sub(rf"(?a)[【（]{inner}{{0,20}}\b(?:{named})\b{inner}{{0,200}}[】）]", "", text)
         text = re.sub(
             rf"(?a)\[?(?:print\()?\b(?:\w+\.)?(?:{named})(?::\d+)? ?(?:\(.*\)|\{{.*\}})\]?", "", text
         )
     return text
+
+
+def _her_turn(text: str) -> str:
+    """A server that misses the end of her turn lets the model go on, and write the student's next one."""
+    ends = (found.start() for found in _TURN_END.finditer(text) if not found["code"])
+    return text[: next(ends, None)]
+
+
+def _without_echo(text: str, words: str) -> str:
+    """The student's fence holds her own words only where it is the whole reply and no copy of theirs."""
+
+    def kept(found: re.Match[str]) -> str:
+        copied = squeeze(found[1] or found[2] or "") == squeeze(words)
+        rest = _without_blocks(text[: found.start()] + text[found.end() :], ()).strip() if found[1] else ""
+        return "" if copied or rest else found[0]
+
+    return _STUDENTS_TEXT.sub(kept, text, count=MAX_ECHOES)
 
 
 def _bare(name: str) -> str:

@@ -3,13 +3,15 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from owl_core.voice import own_voice
+from owl_llm.reply.cues import cue
 
 MIN_LEAD_CHARS = 4
 MAX_UNMARKED_CHARS = 16
+MAX_ECHO_CHARS = 10
 
 _LINK = re.compile(r"https?://[!-~]*[A-Za-z0-9/=]")
 _EMOJI = "\u2600-\u27bf\ufe0f\u200d\U0001f300-\U0001faff"
@@ -47,46 +49,57 @@ _HELP = re.compile(
 )
 _SAFETY = re.compile(
     r"安全(?!感)|(?:有|在).{0,3}危险|受伤|伤[到害](?:你|自己)|自[杀残伤]|轻生|不想活|想过?死|结束.{0,3}生命"
+    r"|发烧|呕吐|[流出]血|头晕|胸[闷口]|喘不|呼吸困难"
     r"|(?:身边|旁边|家里).{0,4}有.{0,4}人|有.{0,3}人.{0,2}(?:陪|在你?身边)|一个人(?:在家|待着)?[吗么]"
 )
 # What opens a question belongs to it: 如果可以重来，你会怎么选
 _LEADS_IN = re.compile(
     r"如果|要是|假如|万一|的话|时候|之[前后]|比起|对了|话说|顺便|想问|问问|问一|好奇|[那不]么?你|^你[^，]{0,6}，$"
 )
-_ANSWER = re.compile(r"\s*(?:因为|原因|答案|其实|就是|主要是)")
+_YES_OR_NO = re.compile(r"(?:吗|(?<![什怎这那多要])么|[了过]没有?)\W*$")
+_OPEN = re.compile(r"什么|怎|为何|如何|咋|啥|干嘛|哪|谁|多[少久]|(?<![这那好十])几")
+_LISTED = re.compile(r"\s*(?:\d+[.、)]|·)")
 
 
 @dataclass(frozen=True, slots=True)
 class _Piece:
-    """A sentence, or the part of one that holds a single question."""
+    """A sentence, or one question with its own alternatives."""
 
     text: str
     asks: bool
     lead: str = ""
     """What it states before it asks."""
+    voice: str = ""
 
 
 def count_questions(text: str, words: str = "") -> int:
-    """Count her questions, with or without a question mark. `words` is what the student said."""
-    return sum(piece.asks for piece in _pieces(text, own_voice(text, words)))
+    """Count those that she puts to the student. `words` is what the student said.
+
+    Examples, suggestions and rhetorical questions together count as one, where there is no other.
+    """
+    pieces = _pieces(text, own_voice(text, words))
+    return len(_put(pieces, words)) or int(any(piece.asks for piece in pieces))
 
 
-def keep_one_question(text: str, voice: str) -> str:
+def keep_one_question(text: str, voice: str, words: str = "") -> str:
     """Drop her spare questions and nothing else. `voice` is the text as `own_voice` gives it.
 
-    Help outranks the limit: two questions that both name help both stay. A reply that asks whether someone
-    is safe is no small talk, and stays whole.
+    Sense and help outrank the limit: a question stays if it names help or the next sentence rests on it.
+    A reply that asks whether someone is safe is no small talk, and stays whole.
     """
-    pieces = list(_pieces(text, voice))
-    asked = {index: piece.text for index, piece in enumerate(pieces) if piece.asks}
-    if len(asked) <= 1 or any(map(_SAFETY.search, asked.values())):
+    pieces = _pieces(text, voice)
+    asked = {index: pieces[index].text for index in _put(pieces, words)}
+    if len(asked) <= 1 or any(piece.asks and _SAFETY.search(piece.text) for piece in pieces):
         return text
 
     def worth(index: int) -> tuple[bool, int]:
-        answered = any(_ANSWER.match(piece.text) for piece in pieces[index + 1 : index + 2])
-        return answered, len(asked[index].strip())
+        return not cue("adds_a_question").match(asked[index].strip()), len(asked[index].strip())
 
-    kept = {index for index in asked if _HELP.search(asked[index])} or {max(asked, key=worth)}
+    kept = {
+        index
+        for index in asked
+        if _HELP.search(asked[index]) or cue("rests_on_a_question").match(_statement_after(pieces, index))
+    } or {max(asked, key=worth)}
     parts = []
     for index, piece in enumerate(pieces):
         if index in asked and index not in kept:
@@ -100,32 +113,93 @@ def keep_one_question(text: str, voice: str) -> str:
     return _closed(re.sub(r"\n+", "\n", "".join(parts)).strip(), "？")
 
 
-def _pieces(text: str, voice: str) -> Iterator[_Piece]:
-    voice = _LINK.sub(lambda link: "_" * len(link[0]), voice)
+def _put(pieces: list[_Piece], words: str) -> list[int]:
+    """The places of the questions to which she expects the student's answer."""
+    if cue("wants_questions").search(words):
+        return []
+    put, shown, answered = list[int](), False, False
+    for index, piece in enumerate(pieces):
+        said, following = piece.voice.strip(), _statement_after(pieces, index)
+        introduces = bool(cue("shows_questions").search(said)) and not cue("asks_outright").search(said)
+        if not piece.asks:
+            shown = introduces or (shown and bool(_LISTED.match(said)))
+            continue
+        shown = shown or introduces
+        # A joke goes on as it began: 为什么……？因为……。那……呢？……
+        goes_on = answered and following and said.startswith("那")
+        ends_a_run = index - 1 in put and _YES_OR_NO.search(said)
+        answered = bool(goes_on or (cue("answers").match(following) and not ends_a_run))
+        guesses = following and not put and cue("guesses").search(said)
+        if not (shown or answered or guesses or _echoes(said) or cue("expects_no_answer").search(said)):
+            put.append(index)
+    return put
+
+
+def _echoes(question: str) -> bool:
+    """A few of the student's words, said back in surprise: 满分？"""
+    asks = _ASKING.search(question) or _OPEN.search(question) or re.search("[你呢]|还是|[A-Za-z]", question)
+    return len(question) <= MAX_ECHO_CHARS and not asks
+
+
+def _statement_after(pieces: list[_Piece], index: int) -> str:
+    return "".join(piece.text.strip() for piece in pieces[index + 1 : index + 2] if not piece.asks)
+
+
+def _pieces(text: str, voice: str) -> list[_Piece]:
+    pieces: list[_Piece] = []
+    previous = ""
+    for piece in _single_pieces(text, _LINK.sub(lambda link: "_" * len(link[0]), voice)):
+        if piece.asks and previous and _narrows(piece.voice.strip(), previous):
+            last = pieces[-1]
+            pieces[-1] = replace(last, text=last.text + piece.text, voice=last.voice + piece.voice)
+        else:
+            pieces.append(piece)
+        previous = piece.voice if piece.asks else ""
+    return pieces
+
+
+def _narrows(question: str, previous: str) -> bool:
+    """It offers another answer to the question before, or a guess at an open one."""
+    if cue("alternative").match(question):
+        return True
+    return bool(_OPEN.search(previous) and cue("narrows").search(question) and not _OPEN.search(question))
+
+
+def _single_pieces(text: str, voice: str) -> Iterator[_Piece]:
+    uses_marks = bool(re.search("[？?]", voice))
     for start, end in _split(_SENTENCE_END, voice, 0, len(voice)):
         clauses = _split(_CLAUSE_END, voice, start, end)
-        asking = [
-            stop
+        asking = {
+            stop: voice[begin:stop]
             for begin, stop in clauses
             if _asks(voice[begin:stop]) and not _ALTERNATIVE.match(voice, stop, end)
-        ]
+        }
         marked = "？" in voice[start:end] or "?" in voice[start:end]
-        if not (marked or (asking and _asks_unmarked(voice, clauses, asking))):
-            yield _Piece(text[start:end], asks=False)
+        if not (marked or (asking and _asks_unmarked(voice, clauses, asking, uses_marks))):
+            yield _Piece(text[start:end], asks=False, voice=voice[start:end])
             continue
-        for begin, stop in pairwise([start, *asking[:-1], end]):
+        # Two clauses in one breath are one question, unless the first is complete with its 吗.
+        cuts = [stop for stop in list(asking)[:-1] if len(asking) > 2 or _YES_OR_NO.search(asking[stop])]
+        for begin, stop in pairwise([start, *cuts, end]):
             own = clauses[bisect_left(clauses, (begin,)) : bisect_left(clauses, (stop,))]
             lead = text[begin : _question_start(voice, own)]
-            yield _Piece(text[begin:stop], asks=True, lead=lead if len(lead) > MIN_LEAD_CHARS else "")
+            yield _Piece(
+                text[begin:stop], True, lead if len(lead) > MIN_LEAD_CHARS else "", voice[begin:stop]
+            )
 
 
-def _asks_unmarked(voice: str, clauses: list[tuple[int, int]], asking: list[int]) -> bool:
+def _asks_unmarked(
+    voice: str, clauses: list[tuple[int, int]], asking: dict[int, str], uses_marks: bool
+) -> bool:
     """With no question mark, a question word is not enough: statements hold them far more often."""
-    if any(_PARTICLE.search(voice[begin:stop]) for begin, stop in clauses if stop in asking):
+    if any(map(_PARTICLE.search, asking.values())):
         return True
-    (start, _), (last, end) = clauses[0], clauses[-1]
-    short = len(voice[last:end].strip()) <= MAX_UNMARKED_CHARS
-    return end in asking and short and not _NAMES_A_TOPIC.search(voice, start, end)
+    (start, end), *others = clauses
+    if others or uses_marks or voice[start:end].lstrip().startswith("我"):
+        return False
+    return len(voice[start:end].strip()) <= MAX_UNMARKED_CHARS and not _NAMES_A_TOPIC.search(
+        voice, start, end
+    )
 
 
 def _question_start(voice: str, clauses: list[tuple[int, int]]) -> int:

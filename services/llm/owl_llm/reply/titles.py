@@ -7,8 +7,10 @@ from owl_core.files.textfile import read_text
 from owl_core.text import sentences, squeeze
 from owl_core.voice import BLANK, own_voice
 from owl_llm.knowledge.citations import unknown_titles
+from owl_llm.knowledge.passage import Passage
 from owl_llm.knowledge.query import Intent, understand
-from owl_llm.lines import DATA
+from owl_llm.knowledge.words import HEAVY
+from owl_llm.lines import DATA, line
 from owl_llm.reply.cues import TITLE, cue
 from owl_llm.reply.study import is_study_help
 
@@ -16,9 +18,9 @@ SHORTEST_REMAINDER = 8
 
 _SET_TEXTS = frozenset(
     squeeze(title)
-    for line in read_text(DATA / "set_texts.txt").splitlines()
-    if not line.startswith("#")
-    for title in line.split()
+    for row in read_text(DATA / "set_texts.txt").splitlines()
+    if not row.startswith("#")
+    for title in row.split()
 )
 
 
@@ -56,6 +58,14 @@ def without_unknown_books(
             kept.append(sentence)
     text = "".join(kept).strip()
     return text if len(kept) == len(parts) or len(text) >= SHORTEST_REMAINDER else ""
+
+
+def in_place_of_unknown_books(passages: Iterable[Passage]) -> str:
+    """Names the books that she was given. A fixed line cannot weigh a warning, so it skips heavy ones."""
+    titles = dict.fromkeys(
+        f"《{each.title}》" for each in passages if each.title and not HEAVY.search(each.text)
+    )
+    return line("other_books", titles="".join(titles)) if titles else line("no_such_book")
 
 
 def _vouched(turn: Turn, shown: Sequence[str]) -> str:
