@@ -3,7 +3,7 @@
 # A reply offered only books that nobody has vouched for.
 no_such_book: 我手头的书单里没有合适的，不想凭印象乱推荐。可以问问语文老师，或者去图书馆翻翻看。
 # The same, when the student asked for a book and the shelf has some to offer.
-other_books: 我只推荐书单里有的书，手头有{titles}。想了解哪一本，告诉我就行。
+other_books: 书单以外的书，我不想凭印象乱推荐。书单里有{titles}，想了解的话告诉我就行。
 # She was unsure about a work, and a search found nothing.
 nothing_found: 这部作品我没查到可靠的信息，不想凭印象乱说。你要是愿意，可以跟我讲讲它。
 # Follows a reply that had to be cut short.
