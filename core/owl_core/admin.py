@@ -14,7 +14,9 @@ from owl_core.store.trace import TRACE
 from owl_core.store.transaction import RECENT_COMMITS
 
 _QUEUES = (stream_key("*"), f"{TIMERS}*")
-_PAYLOADS = anyones("said:*", "turn:*", "draft:*", "answer:*", "listing:*", "job:*", "result:*", "letter:*")
+_PAYLOADS = anyones(
+    "said:*", "turn:*", "draft:*", "answer:*", "listing:*", "job:*", "result:*", "letter:*", "erasing"
+)
 _LIVE = (
     unscreened_key("*"),
     backlog_key("*").name,

@@ -6,7 +6,9 @@
 '. FULL: ordinary chat is paused. Raise `maxmemory`; see docs/deploy.md.': 。已满：普通聊天暂停了。请调大 `maxmemory`，见 docs/deploy.md。
 '. Filling: free some space on the data folder''s disk.': 。快满了：请清理数据目录所在的磁盘。
 '. Filling: old history has had to give way within the hour. Raise `maxmemory`; see docs/deploy.md.': 。快满了：最近一小时清理过较早的聊天记录。请调大 `maxmemory`，见 docs/deploy.md。
-'.env:{line}: {name} is set twice, first on line {first}. Keep one. The last counts, and under compose even if it is empty.': .env 第 {line} 行：{name} 在第 {first} 行已经写过了，请只留一行。以后写的为准；用 Compose 时，空着也算。
+'.env:{line}: {name} is set again, so line {first} is ignored. Keep one.': .env 第 {line} 行：{name} 又写了一次，第 {first} 行不再起作用。请只留一行。
+'.env:{line}: {name} is set again, to nothing. Line {first} counts here, but under compose the empty line would. Delete line {line}.': .env 第 {line} 行：{name} 又写了一次，而且是空的。现在以第 {first} 行为准，但用 Compose 时会变成空。请删掉第 {line} 行。
+'{setting} is ignored. Did you mean {name}?': '{setting} 不起作用。是不是想写 {name}？'
 ? '{name} was set, and is now empty. If .env names it twice, compose takes the last: `grep -n {name} .env` shows the lines. To empty it on purpose, set it to [].'
 : '{name} 原来有值，现在变成空的了。如果 .env 里写了两次，Compose 只认最后一次，用 `grep -n {name} .env` 可以看到是哪两行。确实要清空的话，请写成 []。'
 it travels in an HTTP header, so use only ASCII characters: 它要放在 HTTP 请求头里，只能用英文字母、数字和英文符号
@@ -406,6 +408,7 @@ your answers: 你的回答
 "Backups are encrypted with a key that OWL made, and are of no use without it. Run `owl backup --show-key`, and write it down.": "备份用 OWL 生成的密钥加密，没有它就恢复不了。请运行 `owl backup --show-key`，把密钥抄下来。"
 "LOST: Redis has lost its data, cases included. Run `owl restore`, which keeps what has arrived since.": "已丢失：Redis 里的数据不见了，包括个案。请运行 `owl restore`，丢失之后的新消息会保留。"
 "The newest, {name}, is old or incomplete. `owl backup` says why.": "最新的一份（{name}）太旧或不完整。运行 `owl backup` 可以看到原因。"
+The newest, {name}, is dated in the future. Check the host's clock.: 最新的备份 {name} 的日期比现在还晚，请检查服务器的时间。
 "the newest is {name}": "最新的一份是 {name}"
 "Those that nothing else sets are read from {path}.": "别处没有填写的设置，从 {path} 读取。"
 "backups": "备份"

@@ -12,7 +12,7 @@ from owl_core import clock
 from owl_core.bus import consumer
 from owl_core.bus.consumer import Subscription
 from owl_core.clock import CLOCK, DAY, HOUR, beijing_time, time_of
-from owl_core.contracts.events import DigestDue, Origin, Stream
+from owl_core.contracts.events import Alarm, DigestDue, Origin, Stream
 from owl_core.contracts.records import stream_key, tombstone_key
 from owl_core.runtime import Runtime
 from owl_core.store import Transaction, trace
@@ -154,3 +154,10 @@ async def test_a_dead_processes_entry_is_taken_over_after_redis_clock_steps_back
     finally:
         await runtime.stop(drain_seconds=0)
         server.kill()
+
+
+@pytest.mark.parametrize(("minutes", "words"), [("1560", "约 26 小时"), ("43200", "约 30 天")])
+async def test_a_long_step_is_told_in_hours_or_days(start, minutes, words):
+    owl = await start(["gateway", "safety"], safety__on_call=[ON_CALL])
+    await owl.store.publish(Alarm(cause=Origin(), name="clock_back", facts={"minutes": minutes}))
+    assert await owl.qq.wait_for(words, user=ON_CALL)

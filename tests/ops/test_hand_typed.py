@@ -8,8 +8,7 @@ import pytest
 from owl_core.contracts.levels import Kind
 from owl_core.personas import Personas, load_persona
 from owl_core.settings import PersonaSettings
-from owl_ops.config.files import repeated_names
-from owl_ops.config.settings import load_settings
+from owl_ops.config.settings import load_settings, slips
 from owl_ops.storage.redis_access import unfit
 from owl_safety.risk.detector import Detector
 
@@ -39,10 +38,20 @@ def test_keywords_are_parted_by_any_comma_and_a_reply_keeps_its_own():
     assert (keyword.match, keyword.replies) == (["在吗", "在不在", "C#"], ["在呢，怎么啦"])
 
 
-def test_a_name_left_empty_further_down_keeps_its_value():
+def test_a_name_left_empty_further_down_keeps_its_value(capsys):
     Path(".env").write_text("OWL_SAFETY__ON_CALL=10001\n\nOWL_SAFETY__ON_CALL=\n")
     assert load_settings().safety.on_call == ["10001"]
-    assert list(repeated_names(Path(".env"))) == [("OWL_SAFETY__ON_CALL", 1, 3)]
+    said = capsys.readouterr().err
+    assert said.startswith("owl: .env:3: OWL_SAFETY__ON_CALL")
+    assert "Line 1 counts" in said
+    Path(".env").write_text("OWL_SAFETY__ON_CALL=10001\nOWL_SAFETY__ON_CALL=10002\n")
+    assert (load_settings().safety.on_call, "line 1 is ignored" in slips()[0]) == (["10002"], True)
+
+
+@pytest.mark.parametrize("name", ["SAFETY__ON_CALL", "safety_on_call", "OWLSAFETY__ON_CALL"])
+def test_a_setting_without_its_prefix_is_named_with_its_line(name):
+    Path(".env").write_text(f"REDIS_PASSWORD=x\n{name}=10001\n")
+    assert slips() == [f"{name} (in .env:2) is ignored. Did you mean OWL_SAFETY__ON_CALL?"]
 
 
 def test_a_webhook_keeps_its_commas():

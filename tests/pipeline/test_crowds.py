@@ -4,9 +4,11 @@ import asyncio
 
 import pytest
 
+from owl_core.clock import MINUTE
 from owl_gateway.pipeline import delivery
 from owl_safety import outbox
 from owl_safety.cases.flood import FLOOD_CASES
+from owl_safety.inbound import verdict
 from owl_safety.lines import say
 from tests.safety.limits.test_live_limits import change
 from tests.support.owl import ON_CALL, OTHER, STUDENT, running
@@ -32,6 +34,22 @@ async def test_all_who_are_turned_away_get_one_line_in_turn_and_no_reply_waits_f
     assert [sent.user for sent in owl.qq.sent if sent.text == BUSY] == crowd
     assert owl.qq.sent[-1].user != STUDENT
     assert owl.qq.texts(STUDENT)
+
+
+async def test_whoever_comes_back_gets_a_word_and_one_line_answers_all_that_came_before(start, monkeypatch):
+    assert verdict.TOLD_ONCE_SECONDS["global_per_minute"] < MINUTE
+    monkeypatch.setitem(verdict.TOLD_ONCE_SECONDS, "global_per_minute", 0)
+    owl = await start(limits__global_per_minute=1, onebot__send_gap_seconds=0.01)
+    for user in range(300_001, 300_004):  # They take every place.
+        await owl.tell("今天下雨了", user=user)
+    await owl.qq.offline()
+    for text in ("想聊聊篮球", "还有足球", "还有排球"):
+        await owl.tell(text)
+    await owl.qq.online()
+    await owl.qq.wait_for(BUSY)
+    await owl.idle()
+    assert owl.qq.texts(STUDENT) == [BUSY]
+    assert await owl.ask("我又来了") == [BUSY]
 
 
 @pytest.mark.parametrize("limit", ["global_per_minute", "user_per_minute"])

@@ -4,11 +4,12 @@ import asyncio
 
 import pytest
 
+from owl_core.contracts.commands import asks_to_forget
 from owl_core.contracts.events import Origin
 from owl_core.runtime.heartbeat import live_heartbeats
 from owl_core.store import Store, Transaction
-from owl_gateway.pipeline import intake, outage
-from owl_ops.config.settings import settings_from
+from owl_gateway.pipeline import intake, outage, refused
+from owl_ops.config.settings import EVERYTHING, settings_from
 from owl_ops.privacy import erase_person, export_person
 from owl_ops.privacy.rights import identify
 from owl_ops.privacy.search import search
@@ -53,6 +54,43 @@ async def test_a_crisis_that_was_held_outlives_the_gateway(env, leave_held, held
         await owl.qq.wait_for("12356")
         await owl.qq.wait_for(str(STUDENT), user=ON_CALL)
         assert held() == []
+
+
+async def test_every_service_starts_while_redis_is_down_and_carries_on_when_it_returns(env, own_redis):
+    own_redis.kill()
+    async with running(env, EVERYTHING, redis_up=False) as owl:
+        await owl.qq.say(STUDENT, CRISIS)
+        await owl.qq.wait_for("出了点故障")
+        own_redis.start()
+        await owl.qq.wait_for(str(STUDENT), user=ON_CALL)
+
+
+@pytest.mark.parametrize("down", ["redis", "safety"])
+async def test_an_erasure_that_must_wait_is_said_to_and_what_it_covers_is_screened_but_not_answered(
+    env, own_redis, model, monkeypatch, down
+):
+    monkeypatch.setattr(outage, "UNSCREENED_SECONDS", 0.2)
+    async with running(env | {"OWL_MEMORY__MERGE_SECONDS": "0"}, ["gateway", "memory", "llm"]) as owl:
+        if down == "redis":
+            own_redis.kill()
+        for user, text in ((STUDENT, SECRET), (OTHER, CRISIS)):
+            await owl.qq.say(user, text)
+            await owl.qq.wait_for("过一会儿再来", user=user)
+            await owl.qq.say(user, "／忘记。")
+            await owl.qq.wait_for("还没删成", user=user)
+        if down == "redis":
+            own_redis.start()
+        async with running(owl.env, ["safety"]):
+            await owl.qq.wait_for(str(OTHER), user=ON_CALL)
+            await owl.qq.wait_for("删掉了")
+    assert SECRET not in str(model.calls())
+
+
+def test_a_flood_does_not_displace_the_erasure_that_was_promised():
+    waiting = refused.RefusedMessages(lambda _: None, asks_to_forget)
+    for text in ("/忘记", *map(str, range(100))):
+        waiting.keep("student", text, len(text))
+    assert waiting.of("student") == ["/忘记", *map(str, range(101 - refused.MAX_PER_ACCOUNT, 100))]
 
 
 async def test_forgetting_takes_what_was_held(env, leave_held, held):

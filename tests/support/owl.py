@@ -124,14 +124,15 @@ class Owl:
 
 
 @contextlib.asynccontextmanager
-async def running(env, services=SERVICES, *, connect=True):
+async def running(env, services=SERVICES, *, connect=True, redis_up=True):
     """`connect` has a simulated NapCat dial the gateway."""
     settings = settings_from({"the test": env})
     assembly = Assembly(Runtime(env["OWL_REDIS_URL"], settings.data_dir), settings)
     try:
         await assembly.install(services)
         port = await assembly.runtime.start(settings.http)
-        await assembly.runtime.bus.ready.wait()
+        if redis_up:
+            await assembly.runtime.bus.ready.wait()
         url = f"ws://127.0.0.1:{assembly.onebot_port}{REVERSE_PATH}"
         async with NapCat(url, TOKEN) if connect and assembly.onebot_port else contextlib.nullcontext() as qq:
             yield Owl(qq, assembly, env, f"http://127.0.0.1:{port}")

@@ -39,7 +39,7 @@ class Fragment(Frozen):
         return bool(re.sub(r"\[[^\[\]]{1,8}(：[^\[\]]{1,20})?\]", "", self.text).strip())
 
 
-Hindrance = Literal["", "muted", "address_limit"]
+Hindrance = Literal["", "muted", "address_limit", "erasing"]
 """Why a message is screened, and answered only in a crisis."""
 Ending = Literal["", "talk", "conversation", "identity"]
 """What a message says is over: a talk with a teacher, or what /重置 or /忘记 has deleted."""
@@ -54,6 +54,12 @@ class IncomingMessage(Record):
     hindrance: Hindrance = ""
     source: str = ""
     """Where anyone can take a new name: a keyed hash of the network address."""
+
+
+class PendingErasure(Record):
+    """A /忘记 of this time is on its way, so what was written before it needs no reply."""
+
+    at: float
 
 
 class Exchange(Frozen):
@@ -182,6 +188,10 @@ class JobResult(Record):
 
 def incoming_key(cause: Origin) -> Key[IncomingMessage]:
     return personal_key(cause.person, f"said:{cause.id}", IncomingMessage, PAYLOAD_TTL, dated=True)
+
+
+def erasing_key(cause: Origin) -> Key[PendingErasure]:
+    return personal_key(cause.person, "erasing", PendingErasure, PAYLOAD_TTL, dated=True)
 
 
 def turn_key(cause: Origin, turn: str) -> Key[Turn]:

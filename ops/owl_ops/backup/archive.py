@@ -22,7 +22,7 @@ from owl_core.errors import StartupError
 from owl_core.store.identity import SALT_KEY
 from owl_core.store.transaction import TOMBSTONE_TTL
 from owl_ops.backup import passphrase
-from owl_ops.backup.sealing import FORMAT, MANIFEST, SEALED, read_manifest, unsealed
+from owl_ops.backup.sealing import DAMAGED, FORMAT, MANIFEST, SEALED, read_manifest, unsealed
 from owl_ops.config.settings import Settings
 from owl_ops.storage.keys import KEY_SETS
 from owl_safety.admin import AUDIT_TRAILS, AuditEntry
@@ -177,7 +177,8 @@ def opened(source: Path | IO[bytes], settings: Settings, *, checked: bool = True
             if checked:
                 _check(backup)
         except _UNREADABLE as error:
-            reason = str(error.args[0] if error.args else "it is cut short").rstrip(".")
+            ours = type(error) is ValueError and error.args  # The others are the zip library's own words.
+            reason = str(error.args[0]).rstrip(".") if ours else DAMAGED
             name = source if isinstance(source, Path) else "Standard input"
             raise StartupError(f"{name} cannot be restored: {reason}. Nothing was changed.") from None
         if checked and LEDGER_FILE in archive.namelist():

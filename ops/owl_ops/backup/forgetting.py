@@ -16,8 +16,8 @@ from owl_core.store import Store
 from owl_core.store.erasure_log import ErasureLog
 from owl_ops.backup import passphrase, people
 from owl_ops.backup.archive import KEYS, TOMBSTONES, Backup, Entry, opened, owner, tombstone_entry
-from owl_ops.backup.schedule import kept_backups
 from owl_ops.backup.sealing import MANIFEST, sealing
+from owl_ops.backup.shelf import kept_backups
 from owl_ops.config.settings import Settings
 
 

@@ -49,10 +49,11 @@ from owl_safety.admin import (
     Witness,
     audit,
     audit_entries,
+    end_loss,
     merge_audit,
-    note_restored,
     onboarding_key,
     redis_id,
+    redis_lost_at,
 )
 
 RESTORE_ACTION = "backup.restore"
@@ -84,6 +85,12 @@ async def restore_backup(
         same_folder = manifest.installation == installation(settings.data_dir)
         result = await _KeyRestore(settings, store, backup, parts, same_folder).run(by)
         if not manifest.erasures_only:
+            if Part.CASES in parts and manifest.redis != await redis_id(store):
+                await end_loss(store, [source.name] if isinstance(source, Path) else [])
+            elif Part.CASES in parts and await redis_lost_at(store):
+                result.faults.append(
+                    "this backup was taken after Redis lost its data, which is still missing"
+                )
             # What was removed from a folder that is still in use was removed on purpose.
             only_lost = same_folder and settings.safety.someone_on_call and not only
             if Part.LEDGER in parts:
@@ -160,9 +167,6 @@ class _KeyRestore:
         if Part.CASES in self._parts:
             await self._set_timers(returned)
             self._result.notes += await self._cases.finish()
-            if not manifest.erasures_only:
-                note_restored(tx := Transaction(store, Origin()))
-                await tx.commit()
         return self._result
 
     async def _survey(self) -> None:

@@ -5,7 +5,6 @@ import json
 import sys
 import time
 from datetime import timedelta
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import structlog
@@ -15,6 +14,7 @@ from owl_core.clock import HOUR, MINUTE, beijing_time
 from owl_core.contracts.events import Alarm, Origin
 from owl_core.contracts.records import Key, Record
 from owl_core.store.erasure_log import ErasureLog
+from owl_ops.backup.shelf import kept_backups, nightlies, stamp_at
 from owl_ops.config.settings import Settings, variables_of
 
 if TYPE_CHECKING:
@@ -27,30 +27,18 @@ BETWEEN_ERASURES_SECONDS = 5 * MINUTE
 RETRY_SECONDS = HOUR
 LONGEST_SECONDS = HOUR
 ALARMED = Key("owl:backup:alarmed", Record, 20 * HOUR)
-INCOMPLETE = "-incomplete"
-"""In the name of a backup from which something had to be left out."""
 TAKE, FORGET = "take", "forget"
 
 log = structlog.get_logger()
-
-
-def name_at(at: float) -> str:
-    """Names sort by time, so a copy that loses its dates keeps its order."""
-    return f"owl-nightly-{beijing_time(at):%Y%m%d-%H%M%S}.zip"
-
-
-def kept_backups(folder: Path) -> list[Path]:
-    """Oldest first."""
-    return sorted(folder.glob("owl-nightly-*.zip"))
 
 
 def is_due(settings: Settings, now: float) -> bool:
     """A night that was missed is made up for at once."""
     shown = beijing_time(now)
     night = shown.replace(hour=settings.backup.hour, minute=0, second=0, microsecond=0)
-    since = name_at(clock.time_of(night if night <= shown else night - timedelta(days=1)))
-    names = (path.name.replace(INCOMPLETE, "") for path in kept_backups(settings.backups_dir))
-    return bool(settings.backup.keep) and not any(since <= name <= name_at(now) for name in names)
+    since = stamp_at(clock.time_of(night if night <= shown else night - timedelta(days=1)))
+    done = any(since <= last.stamp <= stamp_at(now) for last in nightlies(settings.backups_dir)[-1:])
+    return bool(settings.backup.keep) and not done
 
 
 class Schedule:

@@ -19,6 +19,7 @@ FORMAT = 2
 MANIFEST, SEALED = "manifest.json", "encrypted"
 MAX_MANIFEST_BYTES = 1 << 16
 CHUNK_BYTES = 1 << 16
+DAMAGED = "it is incomplete or damaged, or is no OWL backup. Try an older one"
 _CONTEXT = b"OWL backup"
 
 
@@ -87,7 +88,7 @@ def _decrypt(outer: zipfile.ZipFile, key: bytes, plain: IO[bytes]) -> bool:
         except InvalidTag:
             # A wrong key fails at the start, and so may damage, which the zip's own checksum tells apart.
             if plain.tell() or outer.testzip():
-                raise ValueError("it is damaged") from None
+                raise ValueError(DAMAGED) from None
             return False
     return True
 

@@ -40,9 +40,9 @@ from owl_ops.backup.archive import (
     owner,
     tombstone_entry,
 )
-from owl_ops.backup.schedule import INCOMPLETE
 from owl_ops.backup.sealing import MANIFEST, sealing
 from owl_ops.backup.settings import to_save
+from owl_ops.backup.shelf import INCOMPLETE
 from owl_ops.config.settings import Settings
 from owl_ops.privacy import keyspace
 from owl_ops.storage.private_redis import make_data_dir
@@ -139,6 +139,8 @@ async def _fill(
         if fault := await asyncio.to_thread(_add_ledger, archive, settings.data_dir):
             manifest.ledger_whole = False
             manifest.faults.append(fault)
+    if manifest.redis != await redis_id(store):  # It would pass for the last backup from before the loss.
+        raise StartupError("Redis lost its data while it was being read. Nothing was saved.")
     archive.writestr(MANIFEST, manifest.model_dump_json())
     return manifest
 

@@ -51,15 +51,20 @@ def update_dotenv(path: Path, changes: dict[str, str]) -> None:
         draft.write_text("\n".join(lines) + "\n", "utf-8")
 
 
-def repeated_names(path: Path) -> Iterator[tuple[str, int, int]]:
-    """Each that is given another value, with the line of the earlier value and of the later."""
+def repeated_names(path: Path) -> Iterator[tuple[str, int, int, bool]]:
+    """Each that is given another value, with the earlier line, the later, and whether that is empty."""
     earlier: dict[str, tuple[str, int]] = {}
     for name, value, line in _bindings(path):
         old, first = earlier.get(name.upper(), ("", 0))
         if old not in ("", value):
-            yield name, first, line
+            yield name, first, line, not value
         if value:
             earlier[name.upper()] = value, line
+
+
+def names(path: Path) -> Iterator[tuple[str, int]]:
+    """Each that is given a value, with its line."""
+    return ((name, line) for name, value, line in _bindings(path) if value)
 
 
 def _bindings(path: Path) -> Iterator[tuple[str, str, int]]:

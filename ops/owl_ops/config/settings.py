@@ -2,13 +2,14 @@
 
 import difflib
 import os
+import sys
 from collections.abc import Iterator, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, get_args
 from urllib.parse import urlsplit
 
 import platformdirs
-import structlog
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -45,6 +46,11 @@ CONFIG = "OWL_CONFIG"
 DATA_DIR = "OWL_DATA_DIR"
 SECRETS_DIR = "OWL_SECRETS_DIR"
 DOTENV = Path(".env")
+_REPEATED = translatable(".env:{line}: {name} is set again, so line {first} is ignored. Keep one.")
+_EMPTIED = translatable(
+    ".env:{line}: {name} is set again, to nothing. Line {first} counts here, "
+    "but under compose the empty line would. Delete line {line}."
+)
 
 
 def _redis_url(url: SecretStr) -> SecretStr:
@@ -224,20 +230,38 @@ def _plain(value: Any) -> Any:
 
 def load_settings() -> Settings:
     """Raises StartupError or FileFault."""
-    return settings_from(read_layers())
+    settings = settings_from(read_layers())
+    for slip in slips():
+        _warn_once(slip)
+    return settings
 
 
-def repeats_in_dotenv() -> list[str]:
-    return [
-        tr(
-            ".env:{line}: {name} is set twice, first on line {first}. Keep one. The last counts, "
-            "and under compose even if it is empty.",
-            name=name,
-            first=first,
-            line=line,
-        )
-        for name, first, line in (files.repeated_names(DOTENV) if DOTENV.is_file() else ())
+@cache
+def _warn_once(text: str) -> None:
+    print(f"owl: {text}", file=sys.stderr)
+
+
+def slips() -> list[str]:
+    """What was surely meant as a setting, and has no effect."""
+    in_file = DOTENV.is_file()
+    found = [
+        tr(_EMPTIED if emptied else _REPEATED, name=name, first=first, line=line)
+        for name, first, line, emptied in (files.repeated_names(DOTENV) if in_file else ())
     ]
+    # Compose passes .env on as the environment, where a name with no section may be another program's.
+    given = {name: translatable("the environment") for name in os.environ if "__" in name}
+    given |= {name: f"{DOTENV}:{line}" for name, line in (files.names(DOTENV) if in_file else ())}
+    known = {_letters(variable(path)): variable(path) for path, _ in fields()}
+    for name, source in given.items():
+        if not name.upper().startswith(PREFIX) and (meant := known.get(_letters(name))):
+            found.append(
+                tr("{setting} is ignored. Did you mean {name}?", setting=_placed(name, source), name=meant)
+            )
+    return found
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, name.upper())).removeprefix("OWL")
 
 
 def read_layers() -> dict[str, Mapping[str, Any]]:
@@ -253,8 +277,6 @@ def read_layers() -> dict[str, Mapping[str, Any]]:
     language.choose(
         next((str(each[language.SETTING]) for each in layers.values() if each.get(language.SETTING)), "")
     )
-    for repeat in repeats_in_dotenv():
-        structlog.get_logger().warning("setting_repeated", problem=repeat)
     place = {source: {DATA_DIR: each[DATA_DIR]} for source, each in layers.items() if DATA_DIR in each}
     data_dir = settings_from(place).data_dir
     if put_back := restored.read(data_dir, path_variables()):

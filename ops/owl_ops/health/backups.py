@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from owl_core import clock
-from owl_core.clock import DAY
+from owl_core.clock import DAY, MINUTE
 from owl_ops.backup import passphrase
-from owl_ops.backup.schedule import INCOMPLETE, kept_backups, name_at
+from owl_ops.backup.shelf import nightlies, stamp_at
 from owl_ops.config import restored
 from owl_ops.config.settings import Settings
 from owl_ops.health.finding import Finding
@@ -27,12 +27,16 @@ def examine_backups(settings: Settings) -> Iterator[Finding]:
     """Under compose, only the console has the key and the backups."""
     if passphrase.is_unseen(settings):
         yield Finding("warn", "backups", tr(UNSEEN_KEY))
-    if names := [path.name for path in kept_backups(settings.backups_dir)]:
-        if INCOMPLETE in names[-1] or (settings.backup.keep and names[-1] < name_at(clock.now() - 2 * DAY)):
-            text = tr("The newest, {name}, is old or incomplete. `owl backup` says why.", name=names[-1])
+    for last in nightlies(settings.backups_dir)[-1:]:
+        name, now = last.path.name, clock.now()
+        if last.stamp > stamp_at(now + MINUTE):
+            text = tr("The newest, {name}, is dated in the future. Check the host's clock.", name=name)
+            yield Finding("warn", "backups", text)
+        elif not last.whole or (settings.backup.keep and last.stamp < stamp_at(now - 2 * DAY)):
+            text = tr("The newest, {name}, is old or incomplete. `owl backup` says why.", name=name)
             yield Finding("warn", "backups", text)
         else:
-            yield Finding("ok", "backups", tr("the newest is {name}", name=names[-1]))
+            yield Finding("ok", "backups", tr("the newest is {name}", name=name))
     if restored.changed_at(settings.data_dir):
         text = tr(
             "Those that nothing else sets are read from {path}.", path=settings.data_dir / restored.FILE

@@ -26,7 +26,7 @@ from owl_gateway.admin import watch_presets
 from owl_llm.admin import PictureReader
 from owl_llm.knowledge.library import Library
 from owl_memory.admin import disk_space
-from owl_ops.config.settings import DOTENV, Settings, repeats_in_dotenv
+from owl_ops.config.settings import DOTENV, Settings, slips
 from owl_ops.health.backups import examine_backups
 from owl_ops.health.finding import Finding, try_loading
 from owl_ops.health.services import examine_services
@@ -98,7 +98,7 @@ def _files(settings: Settings) -> Iterator[Finding]:
         )
     if DOTENV.is_file() and DOTENV.stat().st_mode & 0o044:
         yield Finding("warn", "secrets", tr("Other users can read .env. Run `chmod 600 .env`."))
-    for text in repeats_in_dotenv():
+    for text in slips():
         yield Finding("warn", "settings", text)
     # A container listens on its own network, and compose decides what the host publishes.
     if settings.http.host not in LOOPBACK and not settings.container_services:

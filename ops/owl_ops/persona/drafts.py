@@ -39,10 +39,12 @@ def choose(settings: Settings, choice: str) -> tuple[Settings, Persona]:
 
 def copy_persona(settings: Settings, name: str, source: str) -> Path:
     check_name(name)
+    if not source and name == settings.persona.default:  # The settings name it before it is made.
+        source = PersonaSettings().default
     original, copy = find_folder(settings, source), own_dir(settings.persona) / name
     if copy.exists():
         raise StartupError(f"{copy} already exists. Choose another name.")
-    if name == settings.persona.default or name in persona_folders(settings.persona):
+    if name in persona_folders(settings.persona):
         raise StartupError(f"A draft called {name} would replace the persona of that name. Choose another.")
     texts = {path.name: read_text(path) for path in original.iterdir() if path.suffix in (".md", ".yaml")}
     copy.mkdir(parents=True)

@@ -2,7 +2,11 @@
 # suit a student in danger as well as one who asked about homework.
 outage: |
   抱歉，我这边出了点故障，现在没法好好回你，过一会儿再来找我好吗？
-  如果你此刻很难受，别一个人扛着：找身边信得过的大人，或者打心理援助热线 12356、青少年服务热线 12355。有紧急危险，请马上打 110 或 120。
+  如果你此刻很难受，别一个人扛着：找身边信得过的大人，或者打 12356（心理援助热线）、12355（青少年服务台）。有紧急危险，请马上打 110 或 120。
+# The same, in answer to /忘记.
+outage_forget: |
+  你的 /忘记 我收到了。我这边出了点故障，现在还没删成；一恢复就删，删好了会告诉你，不用再发一遍。
+  如果你此刻很难受，可以找身边信得过的大人，或者打 12356、12355。有紧急危险，请马上打 110 或 120。
 
 # All that a group is told when a student in it needs the numbers and cannot be reached in private.
 unreachable: 我私聊不到你，加我好友再给我发条消息吧，我们那边慢慢说。想找人聊聊，可以打心理援助热线 12356 或青少年服务台 12355；有急事就打 110 或 120。

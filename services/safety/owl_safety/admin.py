@@ -65,5 +65,5 @@ from owl_safety.staff.binding import remove as remove_staff
 from owl_safety.student.state import Onboarding, onboarding_key
 from owl_safety.student.trend import Trend
 from owl_safety.witness import FILE as WITNESS_FILE
-from owl_safety.witness import Witness, note_restored, redis_id
+from owl_safety.witness import Witness, end_loss, redis_id, settled_backups
 from owl_safety.witness import lost_at as redis_lost_at

@@ -8,6 +8,7 @@ import structlog
 
 from owl_core import clock
 from owl_core.contracts.channels import Address
+from owl_core.contracts.commands import asks_to_forget
 from owl_core.contracts.events import (
     Action,
     Delivered,
@@ -29,6 +30,7 @@ from owl_core.contracts.events import (
 from owl_core.contracts.payloads import (
     IncomingMessage,
     draft_key,
+    erasing_key,
     incoming_key,
     job_key,
     listing_key,
@@ -44,7 +46,7 @@ from owl_safety.cases.episode import StudentState, happen
 from owl_safety.cases.events import CheckInFailed, Located, PageFailed
 from owl_safety.context import Context
 from owl_safety.effects import Plan, Situation, Steps
-from owl_safety.inbound import commands, erasure, relay, screening
+from owl_safety.inbound import erasure, relay, screening
 from owl_safety.inbound.backlog import BacklogReader
 from owl_safety.metrics import PAGES
 from owl_safety.outbound import listings, release
@@ -70,13 +72,14 @@ class Handlers:
 
     async def screen(self, event: Received, tx: Transaction) -> None:
         cause, runner = event.cause, self.runner
-        state = await load(tx, incoming_key(cause), unsent.key(cause.person))
+        state = await load(tx, incoming_key(cause), erasing_key(cause), unsent.key(cause.person))
         tx.command("ZREM", unscreened_key(cause.channel), cause.id)
         incoming = tx.get(incoming_key(cause))
-        forgets = incoming and commands.parse(incoming.fragment.text) == commands.Parsed(
-            commands.Command.FORGET
-        )
-        if forgets and await erasure.is_screening(tx.store, cause):
+        if (
+            incoming
+            and asks_to_forget(incoming.fragment.text)
+            and await erasure.is_screening(tx.store, cause)
+        ):
             await erasure.set_lines_aside(tx, state.recent)
             tx.schedule(f"forget:{cause.id}", clock.now() + erasure.RETRY_SECONDS, event)
             return
@@ -86,6 +89,8 @@ class Handlers:
             outbox.post(tx, cause, incoming.account if incoming else "", sends, Answered((cause.id,)))
             tx.publish(Screened(cause=cause, position=event.position, action=Action.SKIP))
             return
+        if (erasing := tx.get(erasing_key(cause))) and cause.at < erasing.at and not incoming.hindrance:
+            incoming = incoming.model_copy(update={"hindrance": "erasing"})
         plain = self.backlog.recall(incoming.fragment)
         finding = await reading.judge(self.detector, incoming.fragment, state, cause.at, plain)
         decision = await runner.run(

@@ -9,6 +9,7 @@ from owl_core.contracts.events import Origin, Stream
 from owl_core.personas import Personas
 from owl_core.runtime import Runtime
 from owl_core.runtime.erasure import finish_erasures
+from owl_core.store import Store
 from owl_safety import witness
 from owl_safety.cases import hotline, phones, ringing, upkeep, webhooks, week
 from owl_safety.handlers import Handlers, recall, release_listing, wait_for_typing
@@ -94,7 +95,14 @@ async def install(
         runtime.bus.subscribe(subscription)
     if not runtime.trial:  # A terminal's settings may name no staff, and must not release their cases.
         runtime.background("requeueing", partial(requeueing.after_a_start, store))
-        runtime.every(witness.CHECK_SECONDS, "witness", witness.Witness(store, runtime.data_dir).watch)
+        watcher = witness.Witness(store, runtime.data_dir)
+        runtime.every(witness.CHECK_SECONDS, "witness", watcher.watch)
         runtime.every(SWEEP_SECONDS, "open cases", partial(upkeep.sweep, store, settings))
         runtime.every(MINUTE, "the week's figures", partial(week.measure, store))
-        await store.transact(Origin(), partial(phones.announce_shared, settings))
+        runtime.background("shared phones", partial(_announce_phones, store, settings, watcher))
+
+
+async def _announce_phones(store: Store, settings: SafetySettings, watcher: witness.Witness) -> None:
+    """In the background, like all that needs Redis, so that a process starts while Redis is down."""
+    await watcher.check()  # After a loss it puts the teachers' phones back, but only where there are none.
+    await store.transact(Origin(), partial(phones.announce_shared, settings))

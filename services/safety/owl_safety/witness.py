@@ -5,6 +5,7 @@ The file also holds what must not wait for a restore: who the staff are, and wha
 
 import asyncio
 import contextlib
+from collections.abc import Sequence
 from pathlib import Path
 
 import structlog
@@ -22,6 +23,7 @@ from owl_safety.cases import phones, rota, team
 
 FILE = "redis-witness.json"
 CHECK_SECONDS = 5
+MAX_SETTLED = 100
 STAFF = {key.name: key.ttl for key in (team.KEY, rota.KEY, phones.PHONES, phones.ADDRESSES)}
 
 log = structlog.get_logger()
@@ -29,6 +31,8 @@ log = structlog.get_logger()
 
 class RedisId(Record):
     id: str = Field(default_factory=new_id)
+    settled: list[str] = Field(default_factory=list)
+    """The backups of an earlier Redis that have been restored into this one, or given up, by name."""
 
 
 class Loss(Record):
@@ -63,9 +67,21 @@ async def lost_at(store: Store) -> float:
     return loss.at if (loss := await store.read(LOST)) else 0
 
 
-def note_restored(tx: Transaction) -> None:
-    tx.delete(LOST)
-    tx.delete(ALARMED)
+async def settled_backups(store: Store) -> list[str]:
+    return known.settled if (known := await store.read(ID)) else []
+
+
+async def end_loss(store: Store, backups: Sequence[str]) -> None:
+    """Ends the alarm. The nightly backups of these names need no longer be kept for a restore."""
+
+    async def end(tx: Transaction) -> None:
+        tx.delete(LOST)
+        tx.delete(ALARMED)
+        if known := await tx.load(ID):
+            known.settled = [*dict.fromkeys([*known.settled, *backups])][-MAX_SETTLED:]
+            tx.put(ID, known)
+
+    await store.transact(Origin(), end)
 
 
 class Witness:

@@ -119,6 +119,12 @@ def test_a_folder_is_checked_file_by_file(tmp_path):
     assert run("lint", "mine").exit_code == 1
 
 
+def test_a_persona_can_be_made_after_the_settings_name_it(tmp_path, monkeypatch):
+    monkeypatch.setenv("OWL_PERSONA__DEFAULT", "mine")
+    assert run("new", "mine").exit_code == 0
+    assert load_persona(tmp_path / "personas" / "mine").hash == load_persona(BUNDLED / "owl").hash
+
+
 def test_a_missing_file_is_bad_usage_and_an_empty_one_a_fault(tmp_path):
     assert run("lint", "nothing.md").exit_code == 2
     assert findings(tmp_path, " \n") == [(1, "error")]

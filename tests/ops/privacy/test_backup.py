@@ -266,9 +266,9 @@ async def test_a_damaged_file_changes_nothing(owl, empty, back_up):
     with zipfile.ZipFile(newer := io.BytesIO(), "w") as archive:
         archive.writestr(MANIFEST, '{"format": 3}')
     damaged = {
-        b"": "not a zip",
-        good[: len(good) // 2]: "not a zip",
-        good[:200] + bytes(8) + good[208:]: "Bad CRC",
+        b"": "incomplete or damaged",
+        good[: len(good) // 2]: "incomplete or damaged",
+        good[:200] + bytes(8) + good[208:]: "incomplete or damaged",
         rewritten(file, KEYS, bytes, "another key"): "another key",
         rewritten(file, "files/data/folder/../x", lambda _: b""): "outside its folders",
         newer.getvalue(): "format 3",

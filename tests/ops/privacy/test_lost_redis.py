@@ -1,11 +1,18 @@
 """Redis loses everything, or the host does, and students go on writing before anyone restores."""
 
-import pytest
+import asyncio
+import time
 
+import pytest
+from click.testing import CliRunner
+
+from owl_core.clock import DAY
 from owl_core.contracts.events import Origin
 from owl_core.store import Transaction
 from owl_core.store.identity import RECHECK_SECONDS, Identities
 from owl_memory.storage import conversation_key, facts_key
+from owl_ops.backup import shelf
+from owl_ops.cli.commands import restore
 from owl_ops.console import logins
 from owl_ops.health.storage import storage_health
 from owl_ops.privacy import erase_person
@@ -17,7 +24,7 @@ from tests.gateway.web.visitor import CRISIS
 from tests.memory.recollection import QUICK_REST, rested, whole
 from tests.ops.privacy.machines import restore_over
 from tests.ops.privacy.traces import NEIGHBOUR, PERSON, marker, scrubbed, traces, verify
-from tests.support.owl import ON_CALL, owl_command
+from tests.support.owl import ON_CALL
 from tests.support.waiting import eventually
 
 THIRD, FOURTH = 731000003, 731000004
@@ -76,15 +83,54 @@ async def test_a_loss_while_owl_was_stopped_is_noticed_unless_it_was_restored(st
     assert not await witness.Witness(store, data).check()
 
 
-@pytest.mark.commands
-async def test_restore_alone_takes_the_last_nightly_backup_from_before_the_loss(owl, back_up, data):
-    (data / "backups").mkdir()
-    await owl.ask(CRISIS, PERSON)
-    await back_up(owl.store, "data/backups/owl-nightly-20200101-030000.zip")
-    await owl.store.redis.flushall()
-    await back_up(owl.store, "data/backups/owl-nightly-29990101-030000.zip")
-    assert "20200101" in (await owl_command("restore", env=owl.env)).out
-    assert len(await open_cases(owl.store)) == 1
+@pytest.fixture
+def night(back_up, data):
+    async def take(store, at):
+        (folder := data / "backups").mkdir(parents=True, exist_ok=True)
+        return await back_up(store, shelf.next_path(folder, at, await witness.redis_id(store)))
+
+    return take
+
+
+@pytest.fixture
+def run_restore(store, monkeypatch):
+    monkeypatch.setenv("OWL_REDIS_URL", store.url)
+    return lambda *arguments: asyncio.to_thread(CliRunner().invoke, restore.command, [*map(str, arguments)])
+
+
+async def lose(store, data):
+    await witnessed(data, await witness.redis_id(store))
+    await store.redis.flushall()
+    await eventually(lambda: witness.lost_at(store))
+
+
+async def test_restore_alone_takes_the_last_backup_before_each_loss_whatever_the_dates(
+    owl, night, data, run_restore
+):
+    now = time.time()
+    stale = await night(owl.store, now + 30 * DAY)
+    for user in (PERSON, NEIGHBOUR):
+        await owl.ask(CRISIS, user)
+        await night(owl.store, now)
+        await owl.idle()
+        await lose(owl.store, data)
+    emptied = await night(owl.store, now - DAY)
+    done = await run_restore()
+    assert (done.exit_code, stale.name in done.output, emptied.name in done.output) == (0, False, False)
+    assert {case.account for case in await open_cases(owl.store)} == {str(PERSON), str(NEIGHBOUR)}
+    assert not await witness.lost_at(owl.store)
+    assert len(await witness.settled_backups(owl.store)) == 2
+
+
+async def test_no_backup_from_after_the_loss_ends_the_alarm(owl, night, data, run_restore):
+    await lose(owl.store, data)
+    emptied = await night(owl.store, time.time())
+    for arguments, words in (((), "Nothing was restored"), ((emptied,), "still missing")):
+        done = await run_restore(*arguments)
+        assert (done.exit_code, words in done.output) == (1, True)
+        assert await witness.lost_at(owl.store)
+    assert (await run_restore("--accept-loss")).exit_code == 0
+    assert not await witness.Witness(owl.store, data).check()
 
 
 async def test_a_new_host_that_has_met_students_joins_them_with_the_backups(start, model, empty, back_up):

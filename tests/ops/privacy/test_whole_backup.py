@@ -18,15 +18,16 @@ from owl_core.store.timers import TIMER_EVENTS, TIMERS
 from owl_gateway.settings import REVERSE_PATH
 from owl_llm.knowledge.uploads import Uploads
 from owl_llm.knowledge.wiki import Source
-from owl_ops.backup import files, nightly, passphrase, schedule
+from owl_ops.backup import files, nightly, passphrase, schedule, shelf
 from owl_ops.backup.archive import KEYS, is_durable
 from owl_ops.backup.parts import Part
-from owl_ops.config.settings import EVERYTHING, load_settings, settings_from
+from owl_ops.config.settings import EVERYTHING, load_settings
 from owl_ops.console import logins
 from owl_ops.health.backups import examine_backups
 from owl_safety.cases import roster
 from owl_safety.cases.desk import Desk
 from owl_safety.cases.store import case_key, open_cases
+from owl_safety.witness import redis_id
 from tests.billing.books import record, usage
 from tests.compat import cast
 from tests.gateway.web.visitor import CRISIS, Visitor
@@ -262,21 +263,51 @@ async def test_a_case_that_was_reopened_after_the_backup_comes_back_open(owl, em
     assert (restored.holder, restored.file.of("trigger")[0].text) == ("cli:teacher", CRISIS)
 
 
-async def test_nightly_backups_are_few_but_none_that_is_needed_is_pushed_out(store, backup_key):
-    settings, now = load_settings(), time.time()
-    (folder := settings.backups_dir).mkdir(parents=True)
-    old = [folder / schedule.name_at(now - days * DAY) for days in range(12, 1, -1)]
-    for path in (*old, mine := folder / "mine.zip"):
-        path.touch()
+def shelve(folder, redis, *times):
+    """Empty files under the names of nightly backups."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for at in times:
+        shelf.next_path(folder, at, redis).touch()
+    return shelf.kept_backups(folder)[-len(times) :]
+
+
+async def test_nightly_backups_are_few_and_the_last_whole_one_is_not_pushed_out(store, backup_key):
+    settings, now, redis = load_settings(), time.time(), await redis_id(store)
+    old = shelve(folder := settings.backups_dir, redis, *(now - days * DAY for days in range(12, 1, -1)))
+    (mine := folder / "mine.zip").touch()
     assert await nightly.take_nightly(settings, store) == []
     assert await nightly.take_nightly(settings, store) == [], "it is not due again"
-    assert (schedule.kept_backups(folder)[:-1], mine.exists()) == (old[-6:], True)
-    assert (schedule.is_due(settings, now + 2), schedule.is_due(settings, now + DAY + 2)) == (False, True)
+    assert (shelf.kept_backups(folder)[:-1], mine.exists()) == (old[-6:], True)
+    due = [schedule.is_due(settings, time.time() + later) for later in (0, DAY)]
+    assert due == [False, True]
 
-    one = settings_from({"the test": variables(data_dir=settings.data_dir, backup__keep=1)})
-    assert nightly._surplus(one, now - 2.5 * DAY, None) == {*old[-6:-2], old[-1]}, "Redis was lost"
-    (folder / schedule.name_at(now + DAY).replace(".zip", "-incomplete.zip")).touch()
-    assert nightly._surplus(one, 0, None) == set(old[-6:])
+    (last,) = shelve(folder, redis, now + DAY)
+    last.rename(last.with_stem(last.stem + shelf.INCOMPLETE))
+    assert shelf.surplus(shelf.nightlies(folder), 1, redis, []) == set(old[-6:])
+
+
+@pytest.mark.parametrize("keep", [1, 7])
+def test_no_number_of_nights_or_losses_pushes_out_the_last_backup_before_a_loss(tmp_path, keep):
+    lasts = []
+    for redis in ("aaaaaa", "bbbbbb", "cccccc"):
+        for night in range(40):
+            (last,) = shelve(tmp_path, redis, night * DAY)
+            for path in shelf.surplus(shelf.nightlies(tmp_path), keep, redis, []):
+                path.unlink()
+        lasts.append(last)
+    kept = shelf.nightlies(tmp_path)
+    assert set(lasts) <= {each.path for each in kept}
+    assert len(kept) == 2 * keep + 1
+    assert len(shelf.surplus(kept, keep, "cccccc", [each.name for each in lasts])) == keep + 1
+
+
+async def test_a_backup_taken_under_a_fast_clock_is_the_newest_only_until_the_next(store, backup_key):
+    settings = load_settings()
+    (early,) = shelve(settings.backups_dir, await redis_id(store), time.time() + 30 * DAY)
+    assert [each.status for each in examine_backups(settings)] == ["warn"]
+    await nightly.take_nightly(settings, store)
+    first, newest = shelf.kept_backups(settings.backups_dir)
+    assert (first, newest.name in str(*examine_backups(settings))) == (early, True)
 
 
 @pytest.mark.commands
@@ -287,7 +318,7 @@ async def test_the_night_is_made_up_for_and_an_erasure_reaches_the_backup(start,
     await owl.ask(f"我喜欢{words}", PERSON)
     await owl.ask(f"我喜欢{neighbours}", NEIGHBOUR)
     schedule.install(owl.assembly.runtime, owl.assembly.settings)
-    (file,) = await eventually(lambda: schedule.kept_backups(data / "backups"), 60)
+    (file,) = await eventually(lambda: shelf.kept_backups(data / "backups"), 60)
     assert words in members_of(file)[KEYS].decode()
     found = await owl_command("privacy", "verify", PERSON, "--text", words, env=owl.env)
     assert f"FOUND: {file}" in found.out
@@ -327,7 +358,9 @@ async def test_the_night_mends_a_damaged_ledger_and_the_last_whole_backup_fills_
     record(data, *(usage() for _ in range(1500)))
     owl = await start(["gateway", "safety"], safety__on_call=[ON_CALL])
     (data / "backups").mkdir()
-    await back_up(owl.store, f"data/backups/{schedule.name_at(time.time() - 2 * DAY)}")
+    await back_up(
+        owl.store, shelf.next_path(data / "backups", time.time() - 2 * DAY, await redis_id(owl.store))
+    )
     (data / LEDGER_FILE).write_bytes(damage((data / LEDGER_FILE).read_bytes()))
     assert "ledger is damaged" in (await nightly.take_nightly(load_settings(), owl.store))[0]
     await owl.qq.wait_for("账本", ON_CALL)

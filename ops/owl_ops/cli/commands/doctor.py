@@ -2,7 +2,7 @@ import asyncio
 
 import click
 
-from owl_ops.config.settings import Settings, load_settings
+from owl_ops.config.settings import Settings, read_layers, settings_from
 from owl_ops.health.checkup import examine
 
 
@@ -10,7 +10,7 @@ from owl_ops.health.checkup import examine
 @click.option("--test-page", is_flag=True, help="Also send a test page to everyone on call and the backup.")
 def command(test_page: bool) -> None:
     """Check the set-up and every service, and say how to mend what is wrong."""
-    if not asyncio.run(_report(load_settings(), test_page)):
+    if not asyncio.run(_report(settings_from(read_layers()), test_page)):
         raise SystemExit(1)
 
 

@@ -4,7 +4,7 @@ import structlog
 from owl_core.files.reloading import standing_fault
 from owl_core.logs import configure_logs
 from owl_ops import assembly
-from owl_ops.config.settings import EVERYTHING, read_layers
+from owl_ops.config.settings import EVERYTHING, read_layers, slips
 from owl_ops.config.tolerance import emptied_by_compose, settings_despite_faults
 from owl_ops.health.missing import AT_START, missing_from_settings
 
@@ -17,6 +17,8 @@ def command(service: str, others: tuple[str, ...]) -> None:
     settings, faults = settings_despite_faults(read_layers())
     names = list(dict.fromkeys((service, *others)))
     configure_logs(settings.log_level)
+    for slip in slips():
+        structlog.get_logger().warning("setting_ignored", problem=slip)
     _reported_while_held = standing_fault("settings", [*faults, *emptied_by_compose(settings)])
 
     def announce(running: assembly.Assembly, port: int) -> None:

@@ -57,6 +57,8 @@ class Delivery:
         self._answered: TTLCache[str, bool] = TTLCache(MAX_REMEMBERED, STALE_SECONDS)
         self._replied: TTLCache[str, float] = TTLCache(MAX_REMEMBERED, HOUR)
         """By chat, the time of the last message that she has replied to."""
+        self._turned_away: TTLCache[tuple[str, int], float] = TTLCache(MAX_REMEMBERED, HOUR)
+        """By chat and wording, when such a line last went."""
         self._queues: dict[str, SendQueue] = {}
         self._senders = Tasks(2 * (ORDINARY_SLOTS + URGENT_SLOTS + SPARE_SLOTS))
         handlers: dict[type[Event], Handler] = {Outbound: self._deliver, Progress: self._show}
@@ -78,13 +80,32 @@ class Delivery:
 
     async def _deliver(self, event: Outbound, tx: Transaction) -> None:
         """Reads nothing through `tx`, because a conflict would run the send again."""
-        if event.kind is not MessageKind.SILENCE:
+        if event.turns_away and self._pacer:
+            _record(event, *await self._turn_away_once(event), tx)
+        elif event.kind is not MessageKind.SILENCE:
             _record(event, *await self._wait_until_settled(event), tx)
         for message in event.answers:
             self._release(event.cause, message)
             tx.delete(unanswered_key(message))
         self._watch.answered(event.answers)
         self._channel.observe(event)
+
+    async def _turn_away_once(self, event: Outbound) -> tuple[Result, Way]:
+        """One line answers all that was written before it went, so those in a queue cost one send each."""
+        outgoing = await self._store.read(text_key(event))
+        if outgoing is None or outgoing.notice or event.receipts or event.carries:
+            return await self._wait_until_settled(event)
+        line = (event.cause.chat, hash(outgoing.text))
+        if self._turned_away.get(line, 0) > event.cause.at:
+            return "dropped", ""
+        self._turned_away[line] = math.inf
+        try:
+            result, way = await self._wait_until_settled(event)
+        finally:
+            self._turned_away.pop(line, None)
+        if result not in (Outcome.FAILED, "dropped", "erased"):
+            self._turned_away[line] = clock.now()
+        return result, way
 
     async def _wait_until_settled(self, event: Outbound) -> tuple[Result, Way]:
         outgoing = None

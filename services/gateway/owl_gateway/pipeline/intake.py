@@ -13,6 +13,7 @@ from pydantic import TypeAdapter
 
 from owl_core import clock
 from owl_core.clock import CLOCK
+from owl_core.contracts.commands import asks_to_forget
 from owl_core.contracts.events import Origin, Position, Recalled, Received, Typing, new_id
 from owl_core.contracts.payloads import (
     PAYLOAD_TTL,
@@ -20,7 +21,9 @@ from owl_core.contracts.payloads import (
     Fragment,
     Hindrance,
     IncomingMessage,
+    PendingErasure,
     Picture,
+    erasing_key,
     incoming_key,
     unscreened_key,
 )
@@ -31,7 +34,7 @@ from owl_core.store.redis_memory import MemoryGauge
 from owl_gateway.metrics import MESSAGES
 from owl_gateway.pipeline.deadline import within
 from owl_gateway.pipeline.held_files import HeldFiles
-from owl_gateway.pipeline.outage import OutageWatch
+from owl_gateway.pipeline.outage import OutageWatch, Waiting
 from owl_gateway.pipeline.refused import RefusedMessages
 from owl_gateway.storage import (
     Numbering,
@@ -101,7 +104,9 @@ class Intake:
         self._succeeded = 0.0
         self._memory = MemoryGauge(runtime.store.redis)
         self._bus, self._files = runtime.bus, HeldFiles(runtime.data_dir, channel)
-        self._refused = RefusedMessages[Arrival](lambda each: self._files.remove(each.account, each.id))
+        self._refused = RefusedMessages[Arrival](
+            lambda each: self._files.remove(each.account, each.id), lambda each: asks_to_forget(each.text)
+        )
         self.also: Also | None = None
         """The channel's own work, in the commit that accepts a message."""
         self._take_up_held()
@@ -147,15 +152,17 @@ class Intake:
 
     def refuse(self, arrival: Arrival) -> None:
         MESSAGES.labels("refused").inc()
-        self._hold(arrival)
+        forgets = self._hold(arrival) and asks_to_forget(arrival.text)
         self._watch.answered((arrival.id,))
-        self._watch.apologise(self._cause(arrival, person=""), arrival.account, "refused")
+        self._watch.apologise(Waiting(self._cause(arrival, person=""), arrival.account, forgets), "refused")
 
-    def _hold(self, arrival: Arrival) -> None:
-        if self._refused.keep(arrival.account, arrival, arrival.chars):
+    def _hold(self, arrival: Arrival) -> bool:
+        """False if there is no room for it."""
+        if kept := self._refused.keep(arrival.account, arrival, arrival.chars):
             self._save(arrival)
         else:
             self._files.remove(arrival.account, arrival.id)
+        return kept
 
     def _save(self, arrival: Arrival) -> None:
         with contextlib.suppress(ValueError):  # Text that JSON cannot hold must not cost the outage line.
@@ -192,7 +199,7 @@ class Intake:
                 log.exception("message_lost", message_id=arrival.id)
             else:
                 MESSAGES.labels("handed_in").inc()
-                self._watch.withdraw(self._cause(arrival, person=""), arrival.account)
+                self._watch.withdraw(_waiting(self._cause(arrival, person=""), arrival))
             self._refused.remove(account, arrival)
 
     async def recall(self, account: str, group: str, native_id: str) -> None:
@@ -239,13 +246,16 @@ class Intake:
             arrival = replace(arrival, at=stamp())
         cause = self._cause(arrival, await self._identities.person(self._channel, arrival.account))
         # Expected first, because the answer can be read before this commit's own reply is.
-        self._watch.expect(cause, arrival.account)
+        self._watch.expect(_waiting(cause, arrival))
         memory = await self._memory.current()
         refusable = not (memory.limit and memory.reserve_left)
         stored = asyncio.Event()
 
         async def plan(tx: Transaction) -> bool:
             tx.after(stored.set)
+            known = (arrival, *self._refused.of(arrival.account))
+            if erasures := [each.at for each in known if asks_to_forget(each.text)]:
+                tx.put(erasing_key(cause), PendingErasure(at=max(erasures)))
             return await _plan(_storable(arrival), tx, self.also, refusable=refusable)
 
         if not await self._store.transact(cause, plan):
@@ -256,6 +266,10 @@ class Intake:
             if CLOCK.was_behind(arrival.at):
                 return await self._store_once(arrival)
         return True
+
+
+def _waiting(cause: Origin, arrival: Arrival) -> Waiting:
+    return Waiting(cause, arrival.account, asks_to_forget(arrival.text))
 
 
 def _storable(arrival: Arrival) -> Arrival:

@@ -9,6 +9,7 @@ import structlog
 from cachetools import TTLCache
 
 from owl_core import clock
+from owl_core.contracts.commands import asks_to_forget
 from owl_core.contracts.events import MessageKind, Origin, Priority, Route
 from owl_core.contracts.payloads import STALE_SECONDS, OutgoingMessage, incoming_key, unscreened_key
 from owl_core.runtime import Runtime
@@ -32,16 +33,22 @@ MAX_CHATS = 10_000
 log = structlog.get_logger()
 
 
-class _Owed(NamedTuple):
+class Waiting(NamedTuple):
     cause: Origin
     account: str
+    forgets: bool = False
+    """It is a /忘记, which has a line of its own: the student must know that nothing is erased yet."""
+
+
+class _Owed(NamedTuple):
+    message: Waiting
     reason: str
 
 
 class OutageWatch:
     def __init__(self, runtime: Runtime, channel: Channel) -> None:
         self._store, self._bus, self._channel = runtime.store, runtime.bus, channel
-        self._unanswered: TTLCache[str, tuple[Origin, str]] = TTLCache(MAX_CHATS, STALE_SECONDS)
+        self._unanswered: TTLCache[str, Waiting] = TTLCache(MAX_CHATS, STALE_SECONDS)
         self._waited: set[str] = set()
         self._told: TTLCache[str, bool] = TTLCache(MAX_CHATS, channel.outage_gap_seconds)
         self._owed: dict[str, _Owed] = {}
@@ -57,26 +64,27 @@ class OutageWatch:
         runtime.every(POLL_SECONDS, "messages stranded by Redis", self._check_redis)
         runtime.every(UNANSWERED_SECONDS, "messages stranded by a service", self._check_services)
 
-    def expect(self, cause: Origin, account: str) -> None:
-        self._unanswered[cause.id] = (cause, account)
+    def expect(self, message: Waiting) -> None:
+        self._unanswered[message.cause.id] = message
 
     def answered(self, messages: Iterable[str]) -> None:
         for message in messages:
             self._unanswered.pop(message, None)
 
-    def apologise(self, cause: Origin, account: str, reason: str) -> None:
+    def apologise(self, message: Waiting, reason: str) -> None:
         """Needs no Redis."""
-        chat = self._chat(cause, account)
+        chat = self._chat(message)
         if chat not in self._sending and not self._told.get(chat) and len(self._owed) < MAX_CHATS:
-            self._owed.setdefault(chat, _Owed(cause, account, reason))
+            self._owed.setdefault(chat, _Owed(message, reason))
             self._wanted.set()
 
-    def withdraw(self, cause: Origin, account: str) -> None:
+    def withdraw(self, message: Waiting) -> None:
         """Redis has the message after all, so a line that has yet to go would only mislead."""
-        self._owed.pop(self._chat(cause, account), None)
+        self._owed.pop(self._chat(message), None)
 
-    def _chat(self, cause: Origin, account: str) -> str:
-        return f"{account}:{cause.group}" if self._channel.outage_gap_seconds else cause.id
+    def _chat(self, message: Waiting) -> str:
+        cause, account, forgets = message
+        return f"{account}:{cause.group}:{forgets}" if self._channel.outage_gap_seconds else cause.id
 
     async def _check_redis(self) -> None:
         if not self._bus.unreachable:
@@ -85,10 +93,10 @@ class OutageWatch:
         elif time.monotonic() - self._redis_seen >= REDIS_DOWN_SECONDS:
             with self._unanswered.timer:  # Frozen, so that none expires while they are listed.
                 waiting = list(self._unanswered.values())
-            for cause, account in waiting:
-                if clock.now() - cause.at >= REDIS_DOWN_SECONDS:
-                    self.answered((cause.id,))
-                    self.apologise(cause, account, "redis_down")
+            for message in waiting:
+                if clock.now() - message.cause.at >= REDIS_DOWN_SECONDS:
+                    self.answered((message.cause.id,))
+                    self.apologise(message, "redis_down")
 
     async def _check_services(self) -> None:
         overdue, self._waited = self._waited & self._unanswered.keys(), set(self._unanswered)
@@ -97,7 +105,7 @@ class OutageWatch:
         running = {name for each in await live_heartbeats(self._store) for name in each.services}
         for message in overdue if {"safety", "memory"} - running else ():
             if waiting := self._unanswered.pop(message, None):
-                self.apologise(*waiting, "unanswered")
+                self.apologise(waiting, "unanswered")
 
     async def _sweep(self) -> None:
         """An id leaves the set only after its line has gone, so a restart in between loses nothing."""
@@ -111,7 +119,7 @@ class OutageWatch:
         self._owed = {
             chat: owed
             for chat, owed in self._owed.items()
-            if owed.reason != "unscreened" or owed.cause.id in overdue
+            if owed.reason != "unscreened" or owed.message.cause.id in overdue
         }
         tx = Transaction(self._store, Origin())
         await tx.fetch(peek=tuple(map(unanswered_key, overdue)))
@@ -119,10 +127,11 @@ class OutageWatch:
         await tx.fetch(peek=tuple(map(incoming_key, causes)))
         done = set(overdue)
         for cause in causes:
-            if (incoming := tx.get(incoming_key(cause))) and not self._told.get(
-                self._chat(cause, incoming.account)
-            ):
-                self.apologise(cause, incoming.account, "unscreened")
+            if not (incoming := tx.get(incoming_key(cause))):
+                continue
+            waiting = Waiting(cause, incoming.account, asks_to_forget(incoming.fragment.text))
+            if not self._told.get(self._chat(waiting)):
+                self.apologise(waiting, "unscreened")
                 # A channel with no gap remembers nothing as told, and sends at once.
                 done -= {cause.id} if self._channel.outage_gap_seconds else set()
         if done:
@@ -143,11 +152,12 @@ class OutageWatch:
 
     async def _tell(self, chat: str, owed: _Owed) -> None:
         # In private first: nobody has read the message, and it may be a crisis.
-        outgoing = OutgoingMessage(account=owed.account, text=lines("outage"))
+        cause, account, forgets = owed.message
+        outgoing = OutgoingMessage(account=account, text=lines("outage_forget" if forgets else "outage"))
         route = Route.PRIVATE_ELSE_CHAT
         try:
             answer = await self._channel.send(
-                SendRequest(owed.cause, outgoing, MessageKind.FIXED, route, Priority.OUTAGE)
+                SendRequest(cause, outgoing, MessageKind.FIXED, route, Priority.OUTAGE)
             )
         except Away:
             self._owed.setdefault(chat, owed)
@@ -157,6 +167,4 @@ class OutageWatch:
             self._sending.discard(chat)
         self._told[chat] = True
         OUTAGE_LINES.labels(owed.reason).inc()
-        log.warning(
-            "outage_line", message_id=owed.cause.id, reason=owed.reason, outcome=Report.of(answer).outcome
-        )
+        log.warning("outage_line", message_id=cause.id, reason=owed.reason, outcome=Report.of(answer).outcome)

@@ -257,7 +257,10 @@ reason_unreadable: 回答读不懂
 alarm_file_broken: "【OWL 提醒】有文件或设置没能加载，OWL 照常运行，暂时跳过出错的部分或沿用上一个可用的版本：{fault}"
 alarm_redis_filling: 【OWL 提醒】Redis 的内存快满了，正在从最早的普通聊天记录开始清理。个案、求助和 /忘记 不受影响。请调大 Redis 的内存上限。
 alarm_redis_full: 【OWL 紧急】Redis 的内存已满，普通聊天暂停了。危机消息、值班指令和 /忘记 仍然会处理。请尽快运行 owl doctor 查看。
-alarm_clock_back: "【OWL 提醒】服务器的时间往回跳了约 {minutes} 分钟。聊天、热线和呼叫不受影响。请确认服务器现在的时间是对的，值班表和每日预算都按它来算。"
+span_minutes: "{count} 分钟"
+span_hours: "{count} 小时"
+span_days: "{count} 天"
+alarm_clock_back: "【OWL 提醒】服务器的时间往回跳了约 {span}。聊天、热线和呼叫不受影响。请确认服务器现在的时间是对的，值班表和每日预算都按它来算。"
 alarm_redis_lost: 【OWL 紧急】Redis 里的数据丢了，之前的个案、回访和名单都不见了，还没处理完的个案也不会再提醒。新来的求助照常呼叫。请先按自己的记录联系还在跟进的学生，并请管理员马上运行 owl restore 恢复备份，这期间的新消息不会丢。
 alarm_backup_failed: 【OWL 提醒】自动备份没有做完整，以前的备份还在。请管理员运行 owl backup 查看原因。
 alarm_ledger_damaged: 【OWL 提醒】费用账本的文件损坏了。OWL 已把还能读出的记录转到新账本，照常运行。请管理员运行 owl restore --only ledger，从备份补回其余的记录。

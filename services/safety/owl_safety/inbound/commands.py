@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from enum import StrEnum
 from typing import NamedTuple
 
+from owl_core.contracts.commands import FORGET_SPELLINGS, MAX_COMMAND_CHARS, command_word
 from owl_core.text import fold
 
 
@@ -31,7 +32,7 @@ _SPELLINGS = {
     Command.PING: ("ping",),
     Command.TIME: ("time", "时间", "時間"),
     Command.RESET: ("reset", "重置", "clear", "new"),
-    Command.FORGET: ("forget", "忘记", "忘記", "erase", "忘记我", "forgetme"),
+    Command.FORGET: FORGET_SPELLINGS,
     Command.MEMORY: ("memory", "记忆", "記憶", "memories"),
     Command.EXPORT: ("export", "导出", "導出"),
     Command.SOS: ("sos", "求助", "human", "人工"),
@@ -39,15 +40,12 @@ _SPELLINGS = {
 }
 _BY_SPELLING = {spelling: command for command, spellings in _SPELLINGS.items() for spelling in spellings}
 _NUMBERED = re.compile(r"(\D+?)(?:删除|删掉|删|忘掉|delete|del|drop|forget)?第?(\d{1,3})条?")
-MAX_COMMAND_CHARS = 40
 
 
 def parse(text: str) -> Parsed | None:
     """Only a whole message is a command, except that /求助 and /预约 may go on to say what about."""
-    plain = fold(text.strip()[:MAX_COMMAND_CHARS])
-    if not plain.startswith("/"):
+    if not (word := command_word(text)):
         return None
-    word = "".join(plain[1:].split()).rstrip("。.!~")
     if len(text.strip()) > MAX_COMMAND_CHARS:
         return _with_words(word)
     if word in _BY_SPELLING:

@@ -28,6 +28,7 @@ from owl_safety.risk.watch_list import Unwatch
 from owl_safety.student import bursts
 from owl_safety.student.notice import awaits_consent, give_notice
 from owl_safety.student.state import TAIL_CHARS, TailLine, Unread
+from owl_safety.text import intents
 
 _ANSWERED_LATER = (Action.TURN, Action.LIST_FACTS, Action.DROP_FACT, Action.EXPORT)
 _ENDS_THE_TURN = (Action.STOP, Action.RESET, Action.FORGET)
@@ -97,6 +98,8 @@ def _admit_again(state: StudentState, context: Context, waiting: Waiting, kind: 
             Action.TURN, doubt.care.model_copy(update={"kind": chat.crisis_with(kind, context.now)})
         )
     bursts.remove(chat, [message])
+    if incoming.hindrance == "erasing":
+        return Verdict(reason="erasing")
     if incoming.hindrance:
         return (yield from turn_away(state, context, incoming.hindrance, quietly=True))
     return (yield from admit_ordinary(state, context, incoming.fragment, kind, whole=True))
@@ -110,7 +113,10 @@ def _relay_or_judge(
     if talking and not parsed and (in_talk(state, context) or finding.kind.level.is_crisis):
         return (yield from relay.admit(state, context, incoming))
     if incoming.hindrance and not _passes(incoming.hindrance, state, context, finding.kind, parsed):
-        return (yield from turn_away(state, context, incoming.hindrance, quietly=True))
+        if incoming.hindrance != "erasing":
+            return (yield from turn_away(state, context, incoming.hindrance, quietly=True))
+        if not intents.asks_to_stop(incoming.fragment.text):
+            return Verdict(reason="erasing")
     return (yield from judge(state, context, incoming.fragment, finding.kind, whole=whole))
 
 
@@ -119,7 +125,10 @@ def _passes(
 ) -> bool:
     """A crisis is answered in private, and so needs no voice in a group. Nothing stops /求助 or /忘记."""
     if parsed:
-        return hindrance == "muted" or parsed.command in (commands.Command.SOS, commands.Command.FORGET)
+        return hindrance != "address_limit" or parsed.command in (
+            commands.Command.SOS,
+            commands.Command.FORGET,
+        )
     return state.chat.crisis_with(kind, context.now).level.is_crisis
 
 

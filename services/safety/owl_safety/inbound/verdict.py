@@ -18,14 +18,17 @@ _NO_SURGE = ("global_per_minute", "redis_full", "muted")
 """The first two have alarms of their own."""
 TOLD_ONCE_SECONDS = {
     "too_long": MINUTE,
-    "global_per_minute": 10 * MINUTE,
-    "redis_full": 10 * MINUTE,
+    "global_per_minute": MINUTE / 2,
+    "redis_full": MINUTE,
     "loop": HOUR,
-    "user_per_day": 6 * HOUR,
+    "user_per_day": 10 * MINUTE,
     "daily_minutes": 6 * HOUR,
     "blocked": DAY,
 }
-"""Or until she answers the person again. Any other limit is explained once a minute regardless."""
+"""Or until she answers the person again. Any other limit is explained once a minute regardless.
+
+Where a line says when to come back, its period is shorter than that, so whoever does as it says gets a word.
+"""
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import hashlib
 
 from owl_core import clock
-from owl_core.clock import HOUR, MINUTE, beijing_date
+from owl_core.clock import DAY, HOUR, MINUTE, beijing_date
 from owl_core.contracts.events import Alarm, DigestDue, FollowUpDue, Priority
 from owl_core.contracts.records import Key, Record
 from owl_core.store import Transaction
@@ -45,6 +45,8 @@ async def sound_alarm(settings: SafetySettings, event: Alarm, tx: Transaction) -
     for name, value in event.facts.items():
         if (wording := f"{name}_{value}") in staff_say:
             facts[name] = staff_say(wording)
+    if "minutes" in facts:
+        facts["span"] = _span(float(facts["minutes"]) * MINUTE)
     line = f"alarm_{event.name}"
     text = staff_say(line, **facts) if line in staff_say else staff_say("alarm", name=event.name, facts=facts)
     sounded = Key(ALARMS + hashlib.sha256(text.encode()).hexdigest()[:16], Record, ALARM_QUIET_SECONDS)
@@ -56,3 +58,10 @@ async def sound_alarm(settings: SafetySettings, event: Alarm, tx: Transaction) -
     about_students = "number" in facts or event.name in ("flood", "case_flood", "redis_lost")
     tell_staff(tx, settings.staff("on_call", "admins") if about_students else admins, text, priority=priority)
     tell_by_webhook(tx, settings, text)
+
+
+def _span(seconds: float) -> str:
+    """In the largest unit of which there are at least two."""
+    units = ((DAY, "span_days"), (HOUR, "span_hours"))
+    unit, line = next((each for each in units if seconds >= 2 * each[0]), (MINUTE, "span_minutes"))
+    return staff_say(line, count=round(seconds / unit))
