@@ -1,11 +1,10 @@
 from pathlib import Path
 
 import pytest
-import structlog
 
 from owl_core.errors import FileFault, StartupError
 from owl_ops.cli.commands.settings import reference
-from owl_ops.config.settings import fields, load_settings
+from owl_ops.config.settings import fields, load_settings, slips
 from owl_ops.config.tolerance import emptied_by_compose, settings_despite_faults
 from tests.support.owl import ON_CALL, STUDENT, OwlProcess, environment, owl_command
 
@@ -112,10 +111,9 @@ async def test_start_up_stops_with_status_2_and_no_traceback():
 )
 def test_a_name_that_is_given_again_empty_keeps_its_value_and_both_lines_are_named(again):
     Path(".env").write_text(f"# 值班\nOWL_SAFETY__ON_CALL=1001；1002\n\n{again}\n")
-    with structlog.testing.capture_logs() as logs:
-        assert load_settings().safety.on_call == ["1001", "1002"]
-    assert ".env:4: " in logs[0]["problem"]
-    assert "line 2" in logs[0]["problem"]
+    assert load_settings().safety.on_call == ["1001", "1002"]
+    (slip,) = slips()
+    assert (".env:4: " in slip, "Line 2 counts" in slip) == (True, True)
 
 
 def test_under_compose_an_emptied_list_is_reported_until_it_is_mended(monkeypatch, tmp_path):
