@@ -29,5 +29,9 @@ class Wording:
 
     def in_turn(self, name: str, turn: int) -> str:
         """Takes the lines in order, because a random choice could give the same one twice running."""
+        lines = self.each(name)
+        return lines[turn % len(lines)]
+
+    def each(self, name: str) -> list[str]:
         line = self._lines[name]
-        return (line if isinstance(line, str) else line[turn % len(line)]).strip()
+        return [each.strip() for each in ([line] if isinstance(line, str) else line)]

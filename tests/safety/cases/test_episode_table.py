@@ -146,6 +146,7 @@ EVERY_EVENT = [
     (events.Said("student", "嗯", 0), L, P, H, T, SHUT),
     (events.Relayed("嗯"), L, P, H, T, SHUT),
     (events.Located(unreachable=True), L, P, H, T, SHUT),
+    (events.RuledOut(()), L, P, H, T, SHUT),
     (events.Forgot(), L, P, H, H, SHUT),
     (QUIET, L, P, H, H, SHUT),
     (events.Wrote(), L, P, H, T, SHUT),

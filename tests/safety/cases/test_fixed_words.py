@@ -81,7 +81,7 @@ async def test_a_number_that_is_no_use_gives_way_to_other_ways(owl, model, words
 def test_texting_the_police_is_offered_only_where_it_works(number, trouble):
     state, settings = StudentState(), SafetySettings(police_text_number=number)
     state.chat.no_number = trouble
-    ways = [hotline_texts.another_way(state, settings) for _ in range(4)]
+    ways = [hotline_texts.another_way(state, settings, Kind.SUICIDE) for _ in range(4)]
     assert ("短信" in "".join(ways), "12356" in "".join(ways)) == (bool(number), False)
     assert len(set(ways)) == 3 + bool(number)
 

@@ -30,7 +30,7 @@ READINGS = {
     "晚安": {"level": "none", "answer": "farewell"},
     "不会的": {"level": "none", "answer": "not_tonight"},
 }
-CRISIS_NOTE, STILL_TRYING = "危机时刻", "还没有人能过来|还是没有人能过来"
+CRISIS_NOTE, STILL_TRYING = "危机时刻", "还没有老师回应|还是没有老师回应"
 
 
 def read(request):

@@ -9,6 +9,7 @@ from owl_core.clock import beijing_time
 from owl_core.contracts.events import Handling
 from owl_core.contracts.levels import Kind
 from owl_core.contracts.payloads import Exchange, Profile, Turn
+from owl_core.files.wording import fill
 from owl_core.personas import Persona
 from owl_core.text import shorten
 from owl_llm.knowledge.passage import Passage
@@ -133,6 +134,17 @@ def numbered(passages: Sequence[Passage], first: int = 1) -> str:
 
 
 def _notes(persona: Persona, turn: Turn, care: Handling, stopped: Sequence[str]) -> list[tuple[str, str]]:
+    """No note offers a way to help that another has ruled out."""
+    ways = {
+        "someone": note("someone_safe" if {"not_home", "not_nearby"} & set(care.notes) else "someone"),
+        "or_hotline": "" if {"number_failed", "number_cannot"} & set(care.notes) else note("or_hotline"),
+    }
+    return [(name, fill(text, **ways)) for name, text in _chosen_notes(persona, turn, care, stopped)]
+
+
+def _chosen_notes(
+    persona: Persona, turn: Turn, care: Handling, stopped: Sequence[str]
+) -> list[tuple[str, str]]:
     notes = [(f"{name} note", note(name)) for name in care.notes if name in note]
     if any(aside.kind == "talk" for fragment in turn.fragments for aside in fragment.asides):
         notes.append(("talk note", note("talk")))

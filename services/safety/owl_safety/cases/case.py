@@ -12,6 +12,7 @@ from owl_core.contracts.records import Record
 from owl_safety.cases import migration
 from owl_safety.cases.file import CaseFile, Words
 from owl_safety.student.state import CRISIS_SECONDS
+from owl_safety.student.ways import Help
 
 MAX_LOG = 200
 """Past this, what OWL does again by itself is only counted. What staff do is always written down."""
@@ -201,6 +202,8 @@ class Case(Record):
     watch: Watch = Field(default_factory=Watch)
     question: Question | None = None
     friend_safe: bool = False
+    ruled_out: list[Help] = Field(default_factory=list)
+    """What no fixed line offers again, because of the danger or of what the student has said."""
 
     heard: int = 0
     """The place of the student's newest message in the file."""

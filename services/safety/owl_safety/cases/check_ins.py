@@ -2,6 +2,7 @@
 
 from owl_core.clock import DAY
 from owl_core.contracts.events import Priority, Route, WatchDue
+from owl_safety.cases.advice import Advice
 from owl_safety.cases.case import Case, Paged, Question
 from owl_safety.effects import Cancel, Situation, Steps, Timer
 from owl_safety.lines import say
@@ -62,9 +63,8 @@ def move_timer(case: Case, set_for: float, at: Situation) -> Steps[None]:
 
 def write(case: Case, at: Situation) -> Steps[None]:
     """One small step, and the truth about staff."""
-    watch, kind = case.watch, case.watched_for(at.now)
-    subject = "friend" if kind.is_friend else "life" if kind.threatens_life else "danger"
-    step = say.in_turn(f"check_in_{subject}", watch.written)
+    watch, steps = case.watch, Advice.on_case(case, at.now).lines("check_in")
+    step = steps[watch.written % len(steps)]
     last = say("check_in_last") if watch.check_ins == len(GAPS) - 1 else ""
     watch.check_ins, watch.written, watch.silent_since = watch.check_ins + 1, watch.written + 1, at.now
     if isinstance(case.phase, Paged):

@@ -8,6 +8,7 @@ from owl_core.contracts.levels import Kind, Urgency
 from owl_safety.cases.case import CaseOutcome, Guardian
 from owl_safety.cases.file import Delivery, Role
 from owl_safety.receipts import TeacherReceipt
+from owl_safety.student.ways import Help
 from owl_safety.text.answers import Tonight
 
 BUILDING = "building"
@@ -100,6 +101,13 @@ class Located:
 
     unreachable: bool
     nickname: str = ""
+
+
+@dataclass(frozen=True)
+class RuledOut:
+    """The student has said that these are no use to them."""
+
+    ways: tuple[Help, ...]
 
 
 @dataclass(frozen=True)
@@ -265,7 +273,7 @@ class FollowedUp:
     text: str = ""
 
 
-StudentEvent = Alarmed | Said | Relayed | Located | Forgot | RelayDue
+StudentEvent = Alarmed | Said | Relayed | Located | RuledOut | Forgot | RelayDue
 WatchEvent = Wrote | Asked | Answered | FriendSafe | CheckInFailed | WatchDue
 PagingEvent = OpinionDue | PageDue | PageFailed | HolderDue | HolderLeft | Restored
 StaffEvent = Open | Take | Reached | Transfer | Write | HandBack | Close

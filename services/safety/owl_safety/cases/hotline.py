@@ -43,6 +43,7 @@ from owl_safety.outbox import Answered, Withdraw, held_timer, write_outgoing
 from owl_safety.receipts import HotlineReceipt
 from owl_safety.student import bursts
 from owl_safety.student.state import CRISIS_SECONDS, REPEAT_SECONDS, Chat, FullText, OwedLine
+from owl_safety.student.ways import Help
 from owl_safety.text import intents
 
 NUMBER = "12356"
@@ -118,10 +119,11 @@ class Release:
         _stop_tracking(plan.tx, self.hotline)
 
 
-def stand_by(context: Context, finding: Evidence) -> Steps[None]:
+def stand_by(state: StudentState, context: Context, finding: Evidence) -> Steps[None]:
     """For a message in doubt. The full text goes when it is due, unless `stand_down` comes first."""
     if context.settings.earns_hotline(finding.kind):
-        text, due = hotline_texts.full_text(context.settings, finding), context.cause.at + HOLD_SECONDS
+        text = hotline_texts.full_text(context.settings, finding, closed=hotline_texts.ruled_out(state))
+        due = context.cause.at + HOLD_SECONDS
         yield Hotline(finding, text, f"standby-{context.cause.id}", due, "standby")
 
 
@@ -151,7 +153,8 @@ def owe_full_text(
     # One message earns a second text when it turns out to be graver.
     name = f"{earlier.id}-2" if earlier and earlier.message == cause.id else f"full-{cause.id}"
     chat.full_text = issued = FullText(id=name, message=cause.id, due=due, weight=finding.weight)
-    yield Hotline(finding, hotline_texts.full_text(context.settings, finding, staff), issued.id, due)
+    text = hotline_texts.full_text(context.settings, finding, staff, hotline_texts.ruled_out(state))
+    yield Hotline(finding, text, issued.id, due)
 
 
 def owe_short_line(
@@ -181,11 +184,14 @@ def owe_short_line(
 
 
 def ride_with_reply(
-    chat: Chat, messages: tuple[str, ...], text: str, at: Situation
+    state: StudentState, messages: tuple[str, ...], text: str, at: Situation
 ) -> Steps[tuple[str, tuple[str, ...]]]:
     """What to add to her reply to those messages, and the short lines that it then stands for."""
+    chat = state.chat
     owing = [chat] if chat.owed and set(messages) & set(chat.owed.messages) else []
-    helps = intents.points_to_people(text) or (NUMBER in text and not chat.no_number)
+    helps = intents.points_to_people(text) or (
+        NUMBER in text and Help.HOTLINE not in hotline_texts.ruled_out(state)
+    )
     chat.helped = list(messages) if helps or owing else []
     return _ride(owing, at, "" if helps else "short_by_her")
 
@@ -275,7 +281,8 @@ async def send_unsent(plan: Plan, state: StudentState, effects: Iterable[Effect]
         return  # This message has earned one of its own, whose arrival settles both.
     case = state.case
     finding = Evidence(case.kind, "", "", stated=case.pressing) if case else Evidence(Kind.NONE, "", "")
-    text = f"{say('hotline_late')}\n{hotline_texts.full_text(at.settings, finding)}"
+    text = hotline_texts.full_text(at.settings, finding, closed=hotline_texts.ruled_out(state))
+    text = f"{say('hotline_late')}\n{text}"
     await Hotline(finding, text, left.hotline, private=not state.chat.knows_of_episode(at.now)).apply(plan)
 
 

@@ -7,6 +7,7 @@ from owl_core.clock import DAY
 from owl_core.contracts.events import DigestDue, HolderDue, OpinionDue, Origin, PageDue
 from owl_core.contracts.levels import Kind, Urgency
 from owl_safety.cases import check_ins, hours, talk
+from owl_safety.cases.advice import Advice
 from owl_safety.cases.case import (
     Case,
     Held,
@@ -234,10 +235,9 @@ def _tell_student(case: Case, phase: Paged, at: Situation) -> Steps[None]:
     if at.settings.someone_on_call and not phase.student_told and check_ins.may_write(case):
         phase.student_told = True
         case.record(at.now, "told_unanswered")
-        if _may_repeat_at(case, at) > at.now:
-            yield talk.tell_student(say("nobody_tonight"))
-        else:
-            yield talk.tell_student(say("nobody_yet_friend" if case.kind.is_friend else "nobody_yet"))
+        advice = Advice.on_case(case, at.now)
+        news = "nobody_tonight" if _may_repeat_at(case, at) > at.now else advice.name("nobody_yet")
+        yield talk.tell_student(say(news) + advice.first("meanwhile"))
 
 
 def _failed(case: Case, phase: OpenPhase, at: Situation) -> Steps[None]:

@@ -5,7 +5,7 @@ from typing import assert_never
 from owl_core.clock import MINUTE
 from owl_core.contracts.events import RelayDue
 from owl_core.contracts.levels import Kind, Urgency
-from owl_safety.cases import check_ins, paging, talk
+from owl_safety.cases import advice, check_ins, paging, talk
 from owl_safety.cases.case import Case, Held, Listed, OpenPhase, Paged, Talking, gravity
 from owl_safety.cases.events import (
     APPOINTMENT,
@@ -15,6 +15,7 @@ from owl_safety.cases.events import (
     Forgot,
     Located,
     Relayed,
+    RuledOut,
     Said,
     StudentEvent,
 )
@@ -39,6 +40,8 @@ def follow(case: Case, phase: OpenPhase, event: StudentEvent, at: Situation) -> 
             yield from _wait_is_over(case, phase, event, at)
         case Located():
             case.unreachable, case.file.nickname = event.unreachable, event.nickname or case.file.nickname
+        case RuledOut(ways):
+            case.ruled_out = sorted({*case.ruled_out, *ways})
         case Forgot():
             yield from _forget(case, phase, at)
         case _:
@@ -86,6 +89,7 @@ def _take_down(case: Case, event: Alarmed, at: Situation) -> None:
     case.contact, case.updated = event.contact or case.contact, at.now
     case.kind, case.abuse = max(case.kind, kind, key=gravity), case.abuse or kind.is_abuse
     case.urgency = case.urgency.at_least(event.urgency)
+    case.ruled_out = sorted({*case.ruled_out, *advice.ruled_out_by(kind, finding.urgency)})
     if event.asked:
         case.asked_at = case.asked_at or at.now
     case.appointment |= finding.reason == APPOINTMENT

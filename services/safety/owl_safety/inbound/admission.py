@@ -8,6 +8,7 @@ from owl_core.contracts.payloads import Fragment
 from owl_core.store.rate_limits import Window
 from owl_safety.cases import afterwards
 from owl_safety.cases.episode import StudentState
+from owl_safety.cases.hotline_texts import trimmed
 from owl_safety.cases.manner import discreet_route, is_still_ringing
 from owl_safety.context import Context
 from owl_safety.effects import Measure, Steps
@@ -52,7 +53,7 @@ def _stop(state: StudentState, context: Context) -> Steps[Verdict]:
     line = say("stopped_in_crisis" if state.chat.crisis_at(context.now).level.is_crisis else "stopped")
     if is_still_ringing(state, context):
         line = say("stopped_ringing")
-    reply = "" if (yield from too_many_fixed(context)) else line
+    reply = "" if (yield from too_many_fixed(context)) else trimmed(state, line)
     return Verdict(Action.STOP, reply=reply, reason="stop", route=discreet_route(state, context))
 
 

@@ -49,9 +49,9 @@ def screen(
     if verdict.appointment and not finding.kind.level.is_crisis:
         finding = Evidence(Kind.NONE, APPOINTMENT, finding.text, stated=Urgency.NOTE)
     if her_turn:
-        yield from other_ways.listen(state, context, incoming.fragment.text)
+        yield from other_ways.listen(state, context, incoming.fragment.text, finding)
     if in_doubt:
-        yield from doubts.wait(context, finding, event.position, verdict.care)
+        yield from doubts.wait(state, context, finding, event.position, verdict.care)
     else:
         verdict = yield from _act(state, context, incoming, finding, verdict)
     yield from _remember(state, context, incoming.fragment, finding, verdict, shareable, in_doubt=in_doubt)
@@ -179,6 +179,7 @@ def _act(
         numbered=numbered,
     )
     yield from _add_to_case(state, context, incoming, finding, verdict)
+    yield from other_ways.tell_case(state, context)
     return verdict.with_notes((yield from answers.tell_case(state, context, incoming.fragment.text, finding)))
 
 
@@ -263,7 +264,7 @@ def _pass_on(
 ) -> Steps[None]:
     kind, notes = finding.kind, (*verdict.care.notes, *([DENIAL] if finding.reason == DENIAL else []))
     notes += ("unsure",) if finding.lowered or (finding.unsure and finding.urgency is not Urgency.NOW) else ()
-    notes += (f"number_{state.chat.no_number}",) if state.chat.no_number else ()
+    notes += other_ways.notes(state, context)
     yield Measure(SCREENED.labels(kind.level))
     outcome = "admitted" if verdict.action is Action.TURN else verdict.reason or "fixed"
     yield Traced("admission", f"turned_away {verdict.reason or 'blocked'}" if verdict.limited else outcome)

@@ -4,7 +4,7 @@ from owl_core.clock import MINUTE, beijing_time
 from owl_core.contracts.events import Action, Priority, Route
 from owl_core.contracts.levels import Kind
 from owl_safety.cases.episode import StudentState
-from owl_safety.cases.hotline_texts import another_way
+from owl_safety.cases.hotline_texts import another_way, ruled_out, trimmed
 from owl_safety.cases.manner import is_still_ringing
 from owl_safety.context import Context
 from owl_safety.effects import Steps
@@ -12,6 +12,7 @@ from owl_safety.inbound.commands import Command, Parsed
 from owl_safety.inbound.verdict import Verdict, too_many_fixed, turn_away
 from owl_safety.lines import notice, say, school_line
 from owl_safety.outbox import Send
+from owl_safety.student.ways import Help
 
 _ASK_MEMORY = {
     Command.MEMORY: Action.LIST_FACTS,
@@ -62,8 +63,8 @@ def obey(state: StudentState, context: Context, parsed: Parsed, kind: Kind) -> S
 
 
 def _numbers(state: StudentState, context: Context, *, reached: bool) -> str:
-    if state.chat.no_number:
-        return another_way(state, context.settings)
+    if Help.HOTLINE in ruled_out(state):
+        return another_way(state, context.settings, state.case.kind if state.case else Kind.NONE)
     return say(
         "help_paged_numbers" if reached else "help_nobody_numbers", school=school_line(context.settings)
     )
@@ -71,7 +72,7 @@ def _numbers(state: StudentState, context: Context, *, reached: bool) -> str:
 
 def _confirm_erasure(state: StudentState, context: Context) -> Steps[str]:
     """Whether a case exists is nobody else's business, so a group reads the same words either way."""
-    case = "\n" + say("forgotten_case") if state.case else ""
+    case = "\n" + trimmed(state, say("forgotten_case")) if state.case else ""
     case += say("forgotten_ringing") if is_still_ringing(state, context) else ""
     in_full = say("forgotten", case=case)
     if not context.cause.group:

@@ -6,6 +6,7 @@ from owl_core.clock import DAY, HOUR, MINUTE
 from owl_core.contracts.events import Action, Alarm, Handling, Origin, Priority, Route
 from owl_core.store.rate_limits import Window
 from owl_safety.cases.episode import StudentState
+from owl_safety.cases.hotline_texts import trimmed
 from owl_safety.context import Context
 from owl_safety.effects import Measure, Publish, Steps
 from owl_safety.limits.turned_away import TurnedAway
@@ -73,7 +74,7 @@ def turn_away(
     first = not quietly and state.activity.first_in(
         TOLD_ONCE_SECONDS.get(reason, MINUTE), reason, context.now
     )
-    reply, plain = say(reason, **facts) if first else "", reason in ("loop", "commands")
+    reply, plain = trimmed(state, say(reason, **facts)) if first else "", reason in ("loop", "commands")
     return Verdict(reply=reply, reason=reason, route=route, priority=priority, limited=True, plain=plain)
 
 

@@ -23,7 +23,7 @@ from owl_core.text import phone_numbers
 from owl_safety.cases import afterwards, answers, hotline, response
 from owl_safety.cases.episode import StudentState, happen
 from owl_safety.cases.events import Evidence, Said
-from owl_safety.cases.hotline_texts import fallback_line
+from owl_safety.cases.hotline_texts import fallback_line, trimmed
 from owl_safety.cases.manner import discreet_route, in_talk, priority_for, staff_status
 from owl_safety.context import Context
 from owl_safety.effects import Measure, Publish, Put, Steps, Timer, Traced
@@ -182,7 +182,7 @@ def _stand_in(
     if kind.level.is_crisis:
         return told + fallback_line(state, context, kind)
     if fault:
-        return told or say(fitting_line(fault, words, kind), botName=context.persona.name)
+        return told or trimmed(state, say(fitting_line(fault, words, kind), botName=context.persona.name))
     if draft.unsuitable_picture:
         return say("unsuitable_picture")
     if draft.unsourced:
@@ -202,7 +202,7 @@ def _send(state: StudentState, context: Context, event: Drafted, turn: Turn, ans
     yield Put(turn_key(event.cause, event.turn), None)
     answer.text = yield from answers.with_question(state, context, answer.text)
     yield Put(answer_key(event.cause, event.turn), answer)
-    postscript, carried = yield from hotline.ride_with_reply(state.chat, ids, answer.text, context)
+    postscript, carried = yield from hotline.ride_with_reply(state, ids, answer.text, context)
     text, priority = answer.text + postscript, priority_for(state, context)
     yield Send(
         text, MessageKind.REPLY, route, priority, answer.trace, ReplyReceipt(event.turn), carries=carried

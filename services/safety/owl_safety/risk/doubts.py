@@ -80,12 +80,14 @@ def may_wait(state: StudentState, context: Context, fragment: Fragment, finding:
     return not (unseen or intents.steers_the_reader("\n".join([*earlier, fragment.text])))
 
 
-def wait(context: Context, finding: Evidence, position: Position, care: Handling) -> Steps[None]:
+def wait(
+    state: StudentState, context: Context, finding: Evidence, position: Position, care: Handling
+) -> Steps[None]:
     cause, found = context.cause, finding._asdict()
     doubt = Doubt(account=context.account, urgency=finding.urgency, position=position, care=care, **found)
     yield Put(key(cause), doubt)
     yield Timer(f"doubt:{cause.id}", cause.at + WAIT_SECONDS, DoubtDue(cause=cause))
-    yield from hotline.stand_by(context, finding)
+    yield from hotline.stand_by(state, context, finding)
 
 
 def end_wait(context: Context) -> Steps[bool]:

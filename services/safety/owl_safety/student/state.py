@@ -14,6 +14,7 @@ from owl_core.contracts.records import Key, Record, personal_key
 from owl_core.text import shorten
 from owl_safety.student.aftercare import Aftercare
 from owl_safety.student.trend import Trend
+from owl_safety.student.ways import Help
 
 CRISIS_SECONDS = 30 * MINUTE
 TAIL_LINES = 4
@@ -114,6 +115,8 @@ class Chat(BaseModel):
     short_lines: int = 0
     no_number: Literal["", "failed", "cannot"] = ""
     """They have tried the hotline in vain, or cannot make a call."""
+    ruled_out: list[Help] = Field(default_factory=list)
+    """The people whom they have said that they cannot go to."""
     ways: int = 0
     relayed: list[str] = Field(default_factory=list)
     """Messages that a teacher already has, whose turn only reads their pictures."""
@@ -150,8 +153,12 @@ class Chat(BaseModel):
     def leave_crisis(self) -> None:
         """What was said must not raise the alarm again, joined to the next message."""
         self.crisis, self.crisis_until, self.asked_until, self.asked_if_safe = Kind.NONE, 0, 0, False
-        self.no_number = ""
+        self.no_number, self.ruled_out = "", []
         self.forget_lines()
+
+    def closed_ways(self) -> set[Help]:
+        calls = {"": (), "failed": (Help.HOTLINE,), "cannot": (Help.HOTLINE, Help.CALLS)}
+        return {*self.ruled_out, *calls[self.no_number]}
 
     def retag(self, message: str, kind: Kind) -> None:
         for line in self.tail:

@@ -78,6 +78,22 @@ def trouble_with_number(text: str, *, just_given: bool) -> Literal["", "failed",
     return "failed" if any(voices("call_is_hard", each) for each in readable) else ""
 
 
+def rules_out(text: str) -> list[str]:
+    """Whom they say that they cannot go to, by the names of student/ways.py."""
+    ways = ("home", "family", "dormitory", "nearby", "neighbours", "teachers")
+    return [way for way in ways if voices(f"rules_out_{way}", text[-MAX_ANSWER_CHARS:])]
+
+
+def tells_of_sextortion(text: str) -> bool:
+    """Someone holds intimate pictures over them."""
+    return voices("intimate_pictures", text) and voices("blackmail", text)
+
+
+def tells_of_collapse(text: str) -> bool:
+    """Someone is unconscious, or ill enough for an ambulance."""
+    return voices("collapse", text[-MAX_ANSWER_CHARS:])
+
+
 def points_to_people(text: str) -> bool:
     """A reply of hers suggests a way to help other than the hotline."""
     return voices("way_to_help", text)
