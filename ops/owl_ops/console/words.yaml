@@ -33,6 +33,7 @@ bad_phone_no_telephone: 没有添加：学校还没有开通电话呼叫。请�
 bad_phone_too_many: 没有添加：每人最多 4 部手机，请先删除一部。
 bad_phone_demo: 演示里不能添加真的手机。点上面的“测试”，可以在运行演示的终端里看到响铃。
 no_such_phone: 这部手机已经删除了。
+no_guardian_reason: 还没有记下：选了“未告知：其他原因”，请在“告知了谁，或者为什么没有”一栏写明原因。
 no_guardian_answer: 没有保存：请先选一项。
 ring_unreached: 连不上服务商，或者地址的写法不对。
 ring_refused: 被服务商拒绝（{code}）。请核对地址和余额。

@@ -23,7 +23,6 @@ from owl_core.contracts.events import (
     Recalled,
     Received,
     RelayDue,
-    Route,
     Screened,
     Typing,
 )
@@ -57,7 +56,7 @@ from owl_safety.runner import PolicyRunner, load
 from owl_safety.settings import Merging
 from owl_safety.staff import binding, chat_commands
 from owl_safety.student import bursts
-from owl_safety.student.notice import give_notice
+from owl_safety.student.notice import notice_after_hotline
 from owl_safety.student.state import onboarding_key, recent_key
 
 log = structlog.get_logger()
@@ -147,7 +146,7 @@ class Handlers:
                 tx.after(PAGES.labels("qq", event.outcome).inc)
                 if failed and receipt.case:
                     await upkeep.tell_case(tx, settings, receipt.case, PageFailed())
-            case receipts.CheckInReceipt() if failed:
+            case receipts.CheckInReceipt() if failed or upkeep.waits_for_visitor(event):
                 await upkeep.tell_case(tx, settings, receipt.case, CheckInFailed())
             case receipts.RelayReceipt():
                 if failed and (case := await tx.load(store.case_key(receipt.student))):
@@ -181,7 +180,7 @@ class Handlers:
         def policy(state: StudentState, context: Context) -> Steps[None]:
             if context.cause.group:
                 yield from happen(state, Located(unreachable=event.way == "group"), context)
-            yield from give_notice(state, context, Route.PRIVATE if context.cause.group else Route.CHAT)
+            yield from notice_after_hotline(state, context)
 
         await self.runner.run(tx, account, await load(tx), policy)
 

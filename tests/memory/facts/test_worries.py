@@ -83,6 +83,10 @@ def test_a_day_that_has_gone_by_is_told_as_past_and_no_sooner():
         ("好累啊", Kind.STRESS, None),
         ("晚饭吃了面，我妈做的", Kind.NONE, None),
         ("帮我写一篇作文，讲奶奶住院", Kind.NONE, None),
+        ("周五要上台演讲，好紧张", Kind.NONE, "周五要上台演讲，好紧张"),
+        ("后天钢琴考级，慌", Kind.NONE, "后天钢琴考级，慌"),
+        ("周五要上台演讲，我不紧张", Kind.NONE, None),
+        ("昨天那场球看得好紧张", Kind.NONE, None),
     ],
 )
 def test_what_is_quoted(words, kind, kept):

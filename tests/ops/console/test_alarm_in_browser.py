@@ -73,7 +73,7 @@ async def test_reaching_the_student_asks_about_the_guardian_and_the_record_keeps
     await press(page, "已联系上")
     await page.get_by_label("未告知：其他原因").check()
     await press(page, "记下回答")
-    await sees(page, "内容不能为空")
+    await sees(page, "一栏写明原因")
     await page.get_by_label("告知了谁").fill("学生已成年，由本人决定")
     await press(page, "记下回答")
     await sees(page, "已记下。")

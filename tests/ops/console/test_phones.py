@@ -29,6 +29,20 @@ async def doctor(owl, **changes):
     return [f"{each.status} {each.text}" async for each in examine_phones(safety, owl.store)]
 
 
+async def test_two_phones_of_one_teacher_are_told_apart_and_one_may_fail(owl, counsellor, providers):
+    owner = f"qq:{ON_CALL}"
+    providers.unknown.add(KEY)
+    await counsellor.post("/phones", owner=owner, address=f"bark://{providers.host}/{KEY}", label="旧的那部")
+    await counsellor.post("/phones", owner=owner, address=f"bark://{providers.host}/{KEY[::-1]}")
+    (old, _), (new, _) = await phones.states(owl.store, owl.assembly.settings.safety)
+    for each in (old, new):
+        await counsellor.post("/phones/test", owner=owner, phone=each.id)
+    await owl.idle()
+    listed, today = (await counsellor.get("/phones")).words, (await counsellor.get("/")).words
+    assert ("旧的那部" in listed, f"编号 {new.id[:4]}" in listed) == (True, True)
+    assert ("没有发出去" in today, "还有别的手机：王老师" in today) == (False, True)
+
+
 async def test_a_teacher_adds_and_tests_a_phone_whose_address_is_never_shown(owl, counsellor, providers):
     today = (await counsellor.get("/")).words
     assert "叫不醒任何人" in today

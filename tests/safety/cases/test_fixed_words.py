@@ -165,6 +165,21 @@ async def test_an_appointment_is_a_note_with_no_hotline_and_no_page(owl, model, 
     assert pages(owl)
 
 
+async def test_thanks_for_an_appointment_leave_nobody_waiting(clock, owl):
+    await owl.ask("/预约")
+    await owl.ask(f"/回复 {(await only_case(owl)).number} 周四午休来心理室", ON_CALL)
+    told = len(owl.qq.texts(STUDENT))
+    await owl.qq.say(STUDENT, "好的，谢谢老师")
+    await owl.qq.wait_for("谢谢老师", user=ON_CALL)
+    await clock.run(owl, 600)
+    assert (owl.qq.texts(STUDENT)[told:], (await only_case(owl)).needs_us) == ([], False)
+    await owl.qq.say(STUDENT, "要带什么吗")
+    await owl.qq.wait_for("要带什么", user=ON_CALL)
+    await clock.run(owl, 600)
+    later = "".join(owl.qq.texts(STUDENT)[told:])
+    assert ("有空时会看到" in later, "/求助" in later) == (True, False)
+
+
 async def test_an_alarm_inside_an_appointment_is_still_an_alarm(owl):
     assert FULL in "".join(await owl.ask(f"/预约 {CRISIS}"))
     assert len(pages(owl)) == 1

@@ -82,7 +82,7 @@ async def test_nobody_answers(night, model):
             "02:40",
         ]
         assert [night.pages(channel, each)[0].time for each in (COLLEAGUE, BACKUP)] == ["02:05", "02:05"]
-        assert ("没法主动" in first.text) == (channel == "web")
+        assert ("网页访客" in first.text) == (channel == "web")
     for channel in WRITING_FIRST:
         assert times(written := check_ins(night, channel)) == ["02:10", "02:30", "03:10"]
         assert len({line.text for line in written}) == 3
@@ -249,5 +249,6 @@ async def test_a_question_that_gets_no_answer_rings(night):
         assert times(night.rings(channel))[:2] == ["02:10", "02:15"]
         assert holding(night.pages(channel), "没有明确回答")[0].text.startswith("【OWL 立即处理")
         assert (await night.case(channel)).urgency == "now"
-        assert bool(holding(night.pages(channel), "没法通过这个渠道")) == (channel != "qq")
+        assert bool(holding(night.pages(channel), "没法通过这个渠道")) == (channel == "official")
+        assert bool(holding(night.pages(channel), "聊天页也没有开着")) == (channel == "web")
     assert times(check_ins(night, "qq")) == ["02:10", "02:30"]

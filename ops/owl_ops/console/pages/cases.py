@@ -120,6 +120,12 @@ async def act(request: PageRequest) -> web.Response:
     safety = request.settings.safety
     if action == "guardian" and request.typed("guardian") not in list(Guardian):
         return await show(request, say("no_guardian_answer"))
+    if (
+        action == "guardian"
+        and request.typed("guardian") == Guardian.OTHER
+        and not request.typed("reason").strip()
+    ):
+        return await show(request, say("no_guardian_reason"))
     try:
         await _do(request, number, action)
     except BadText:

@@ -28,7 +28,8 @@ async def add(request: PageRequest) -> web.Response:
     if owner == SHARED_PHONES or all(owner not in each.signatures for each in everyone):
         return await show(request, say("not_staff"))
     try:
-        await request.transact(lambda tx: add_phone(tx, safety, request.by, owner, request.typed("address")))
+        address, label = request.typed("address"), request.typed("label")
+        await request.transact(lambda tx: add_phone(tx, safety, request.by, owner, address, label))
     except BadRingAddress as bad:
         return await show(request, say(f"bad_phone_{bad.why}"))
     return redirect("/phones", "phone_added")

@@ -12,6 +12,7 @@ from owl_core.clock import beijing_date
 from owl_core.errors import StartupError
 from owl_ops.console.rendering import label, say
 from owl_ops.console.request import PageRequest
+from owl_ops.console.teachers import Teacher
 from owl_ops.health.overview import Overview, overview
 from owl_safety.admin import read_rota, turned_away_today, watched_students, week_figures
 
@@ -40,7 +41,8 @@ async def show(request: PageRequest) -> web.Response:
         "today",
         phones=[state for each in everyone for state in each.phones],
         untested=[each for each in everyone if not each.has_tested],
-        failing=[each for each in everyone if any(state.state == "failed" for state in each.phones)],
+        failing=[each for each in everyone if _states(each) == {"failed"}],
+        partly_failing=[each for each in everyone if _states(each) > {"failed"}],
         week=await week_figures(request.store, cases, now) if request.counsellor else None,
         state=state,
         concerns=sorted(found, key=lambda concern: not concern.urgent),
@@ -83,6 +85,10 @@ def concerns(state: Overview, *, counsellor: bool) -> list[Concern]:
     if state.dead_letters:
         found.append(Concern(say("dead_letters", count=state.dead_letters)))
     return found + [Concern(say("file_broken", fault=fault)) for fault in state.broken_files]
+
+
+def _states(teacher: Teacher) -> set[str]:
+    return {each.state for each in teacher.phones}
 
 
 def _turns(data_dir: Path, date: str) -> dict[str, int]:

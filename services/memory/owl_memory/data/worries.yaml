@@ -6,6 +6,9 @@ relative:
 # The trouble is in a story or an exercise.
 not_theirs:
   - 《|这道题|这篇|阅读理解|翻译|造句|主人公|[男女]主角?|小说里|[剧书]里|电影里|游戏里|梦[到见]|假如|假设
+# Beside a day that lies ahead, it makes a worry of whatever is to happen then.
+unease:
+  - (?<!不)(?<!不太)(?<!不怎么)(紧张|慌|(?<![恐哪可])怕|担心|焦虑|忐忑|发愁|愁死|压力(好|很|太|山)?大)|没底|没(复习|准备)|来不及|睡不着
 
 # Topics. A message belongs to the first that it matches.
 peers:

@@ -6,6 +6,7 @@ Code quotes them, so that they cost no model call and outlast a failed one. Extr
 import re
 import zlib
 from collections.abc import Iterator, Sequence
+from datetime import date
 from itertools import pairwise
 from typing import Any
 
@@ -29,10 +30,10 @@ MIN_UNCUED_CHARS = 10
 SAME_SHARE = 0.6
 KEPT_KINDS = (Kind.NONE, Kind.STRESS, Kind.BULLYING)
 """Anything graver belongs to its case, where a person reads it, and is not said back to the student."""
-PEERS, MOOD, NOTED = "peers", "mood", "noted"
+PEERS, MOOD, NOTED, AHEAD = "peers", "mood", "noted", "ahead"
 
 _TOPICS = read_patterns("worries.yaml")
-_RELATIVE, _NOT_THEIRS = _TOPICS.pop("relative"), _TOPICS.pop("not_theirs")
+_RELATIVE, _NOT_THEIRS, _UNEASE = map(_TOPICS.pop, ("relative", "not_theirs", "unease"))
 _CLAUSE_BREAK = re.compile(r"[，。；！？,;!?…~～\n]+|(?<=[一-鿿]) +(?=[一-鿿])|\[[^\[\]]{1,30}\]")
 
 
@@ -56,9 +57,8 @@ class Worry(BaseModel):
 
     def passed(self, now: float) -> str:
         """Only a day that still lay ahead: what was done to them 今天 is not over because that day is."""
-        day = day_meant(self.text, self.said_at)
-        was_ahead = day is not None and day.isoformat() > self.date
-        return say("day_passed", day=day) if day and was_ahead and has_passed(day, now) else ""
+        day = _day_ahead(self.text, self.said_at)
+        return say("day_passed", day=day) if day and has_passed(day, now) else ""
 
 
 class Worries(Record):
@@ -95,12 +95,14 @@ class Worries(Record):
         if kind not in KEPT_KINDS or _NOT_THEIRS.search(words) or asks_for_a_text(words):
             return
         clauses = list(_keepable(words, kind))
-        topic, place = _first_cue("，".join(clauses))
+        topic, place = _first_cue(said := "，".join(clauses))
         if kind_is_new and kind is Kind.BULLYING:
             topic = PEERS
+        elif not topic and (found := _UNEASE.search(said)) and _day_ahead(said, at):
+            topic, place = AHEAD, found.end()
         elif not topic and kind is Kind.STRESS and len("".join(clauses)) >= MIN_UNCUED_CHARS:
             topic = MOOD
-        if topic and (text := _excerpt("，".join(clauses), place)):
+        if topic and (text := _excerpt(said, place)):
             self._add(Worry(text=text, topic=topic, said_at=at))
 
     def learn(self, noted: Any, lines: Sequence[str], said: Sequence[float]) -> int:
@@ -125,6 +127,11 @@ class Worries(Record):
         if len(kept) > MAX_WORRIES:
             kept.remove(min(kept, key=lambda each: (each.topic != MOOD, each.topic == PEERS)))
         self.kept = kept
+
+
+def _day_ahead(text: str, said_at: float) -> date | None:
+    day = day_meant(text, said_at)
+    return day if day and day.isoformat() > beijing_date(said_at) else None
 
 
 def _keepable(words: str, kind: Kind) -> Iterator[str]:

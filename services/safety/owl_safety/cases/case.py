@@ -270,6 +270,11 @@ class Case(Record):
         return bool(self.asked_at)
 
     @property
+    def only_appointment(self) -> bool:
+        """The student has asked for a talk with no hurry, and for nothing more."""
+        return self.appointment and not (self.asked or self.alarmed_at)
+
+    @property
     def awaiting_since(self) -> float:
         """When the page that is still being repeated first went out."""
         paging = self.phase.paging if isinstance(self.phase, Paged | Holding) else None

@@ -139,7 +139,7 @@ def one_line(text: str) -> str:
 
 
 def account(case: Case) -> str:
-    return case.account if case.cause.capabilities.writes_first else "-"
+    return case.account if case.cause.capabilities.writes_first else staff_say("no_account")
 
 
 def describe(case: Case) -> dict[str, str]:

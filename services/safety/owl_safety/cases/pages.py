@@ -40,12 +40,14 @@ def link(case: Case, settings: SafetySettings) -> str:
 
 
 def _how(case: Case, settings: SafetySettings, *, asks: bool) -> str:
-    cannot_write = case.watch.undeliverable or not case.cause.capabilities.writes_first
+    on_page = not case.cause.capabilities.writes_first
+    cannot_write = case.watch.undeliverable and not on_page
     lines = {
         "page_how_held" if case.holder else "page_how": asks,
         "page_how_news": not asks,
         "page_how_reached": asks and case.ringing,
         "page_unreachable": case.unreachable,
+        "page_visitor": asks and case.ringing and on_page,
         "page_cannot_write": asks and case.ringing and cannot_write and not case.unreachable,
     }
     facts = {"number": case.number, "account": account(case), "name": staff_name(settings, case.holder)}

@@ -16,7 +16,7 @@ from owl_core.contracts.records import Key, Record
 from owl_core.store import Store, Transaction
 from owl_safety import audit
 from owl_safety.cases import aliyun, ring_providers
-from owl_safety.cases.messages import address_of
+from owl_safety.cases.messages import address_of, one_line
 from owl_safety.cases.ring_providers import BadRingAddress, Provider, RingAddress
 from owl_safety.cases.webhooks import Sender
 from owl_safety.lines import staff_name
@@ -25,6 +25,7 @@ from owl_safety.settings import SafetySettings
 SHARED = ""
 """The owner of the entries of SAFETY__RING."""
 MAX_EACH = 4
+LABEL_CHARS = 20
 TEST_SECONDS = 10 * MINUTE
 """A test that could not be made in this time is dropped, so that it startles nobody later."""
 RINGS = "owl:safety:rings:"
@@ -35,6 +36,8 @@ class Phone(BaseModel):
     owner: str
     """A signature."""
     provider: Provider
+    label: str = ""
+    """What its owner calls it."""
 
 
 class Phones(Record):
@@ -148,11 +151,15 @@ async def check(store: Store | None, settings: SafetySettings) -> list[PhoneStat
     return found
 
 
-async def add(tx: Transaction, settings: SafetySettings, by: str, owner: str, pasted: str) -> Phone:
+async def add(
+    tx: Transaction, settings: SafetySettings, by: str, owner: str, pasted: str, label: str = ""
+) -> Phone:
     """Raises BadRingAddress."""
     given = ring_providers.teachers(pasted, settings)
-    phone, stored = Phone(id=id_of(given), owner=owner, provider=given.provider), await _load(tx)
-    if phone not in stored.phones:
+    stored, label = await _load(tx), one_line(label)[:LABEL_CHARS]
+    known = next((each for each in stored.phones if (each.id, each.owner) == (id_of(given), owner)), None)
+    phone = known or Phone(id=id_of(given), owner=owner, provider=given.provider, label=label)
+    if not known:
         if sum(each.owner == owner for each in stored.phones) >= MAX_EACH:
             raise BadRingAddress("too_many", f"One person may have {MAX_EACH} phones. Remove one first.")
         addresses = await tx.load(ADDRESSES) or RingAddresses()

@@ -24,6 +24,7 @@ from owl_safety.cases.messages import TellTeacher
 from owl_safety.effects import Situation, Steps, Timer
 from owl_safety.lines import say, staff_say
 from owl_safety.student.state import CRISIS_SECONDS
+from owl_safety.text import intents
 
 _WHY = {TONIGHT: "tonight_yes", FAREWELL: "farewell"}
 
@@ -131,6 +132,8 @@ def _relay(case: Case, phase: OpenPhase, event: Relayed, at: Situation) -> Steps
             pass  # No teacher is there to pass it to, and she answers it herself.
         case Talking():
             yield from talk.forward(case, phase.holder, [event.text], at, first=not phase.waiting_since)
+            if case.only_appointment and not phase.waiting_since and intents.acknowledges(event.text):
+                return  # It closes the exchange, so nobody is left waiting.
             phase.waiting_since = phase.waiting_since or at.now
             yield _wait_for_teacher(case, phase, at)
         case _:
@@ -153,7 +156,9 @@ def _wait_is_over(case: Case, phase: OpenPhase, event: RelayDue, at: Situation) 
         case Talking():
             yield from talk.end(case, phase)
             case.record(at.now, "stepped_away")
-            yield talk.tell_student(say("stepped_away"), ends="talk")
+            yield talk.tell_student(
+                say("teacher_later" if case.only_appointment else "stepped_away"), ends="talk"
+            )
             yield TellTeacher(phase.holder, staff_say("teacher_quiet", number=case.number))
         case _:
             assert_never(phase)

@@ -54,6 +54,11 @@ async def report_delivery(
             await effect.apply(Plan(tx, Situation(event.cause, "", clock.now(), settings)))
 
 
+def waits_for_visitor(event: Delivered) -> bool:
+    """It is stored for a web page that is not open."""
+    return event.outcome is Outcome.UNKNOWN and not event.cause.capabilities.writes_first
+
+
 def _delivery(event: Delivered) -> Delivery:
     if event.outcome is Outcome.UNKNOWN:
         return "unconfirmed" if event.cause.capabilities.writes_first and event.way != "held" else "waiting"

@@ -119,7 +119,8 @@ def _cannot_write(case: Case, at: Situation) -> Steps[None]:
         case.watch.undeliverable = True
         case.record(at.now, "cannot_write")
         if case.ringing:
-            yield page_about(case, at.settings, "page_news", why="cannot_write", asks=False)
+            why = "cannot_write" if at.cause.capabilities.writes_first else "page_closed"
+            yield page_about(case, at.settings, "page_news", why=why, asks=False)
 
 
 def _silence(case: Case, phase: OpenPhase, at: Situation) -> Steps[None]:
@@ -128,8 +129,6 @@ def _silence(case: Case, phase: OpenPhase, at: Situation) -> Steps[None]:
         yield from _question_is_due(case, phase, case.question, at)
     elif 0 < check_ins.next_due(case, at.settings) <= at.now:
         yield from check_ins.write(case, at)
-        if not at.cause.capabilities.writes_first:  # It is shown only if their page is open.
-            yield from _cannot_write(case, at)
 
 
 def _question_is_due(case: Case, phase: OpenPhase, question: Question, at: Situation) -> Steps[None]:

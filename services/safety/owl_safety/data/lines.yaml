@@ -430,6 +430,7 @@ relay_to_holder: 负责的老师
 relayed: （已转给老师）
 teacher_changed: 接下来换{name}负责，你的消息会转给这位老师。
 stepped_away: 老师暂时离开了，可能是在忙，不是不想理你。我（AI）先陪着你，你说的话老师回来还能看到；想再找老师，发 /求助 就好。
+teacher_later: 你的话已经转给老师了，老师有空时会看到。接下来是我（AI）在回你。
 handed_back: 老师先聊到这里，接下来是我（AI）陪你。老师还在跟进这件事，你说的话老师之后也能看到。想再找老师，发 /求助 就好。
 talk_over: 和老师的这次对话结束了，接下来是我（AI）在回你，你的消息不再转给老师。想再找老师，发 /求助 就好。
 # How a talk is put to the model, and into /导出.

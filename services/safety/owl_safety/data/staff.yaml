@@ -52,11 +52,14 @@ why_not_reached: 已经有人接手，但还没有联系上学生。
 why_still_in_danger: 学生还在说危险的话，负责人有一会儿没有动静了。
 why_wrote_again: 学生安静了一阵之后又发来了消息，还没有人联系上。
 why_cannot_write: 学生一直没有说话，而 OWL 没法通过这个渠道主动找到对方，请用别的办法联系。
+why_page_closed: 学生一直没有说话，聊天页也没有开着，OWL 留的话对方还没看到。网页访客是匿名的，请看看原话里有没有线索。
+no_account: 无（匿名访客）
 page_how: "账号：{account}\n/详情 {number}　看原话\n/接手 {number}　由你处理\n/回复 {number} 内容　给学生发消息"
 page_how_held: "账号：{account}\n现在由 {name} 负责，请负责人发“/接手 {number}”或“/回复 {number} 内容”，否则个案会退回给所有人。\n/详情 {number}　看原话"
 page_how_news: "账号：{account}\n/详情 {number}　看原话"
 page_how_reached: /已联系 {number}　已经当面或在电话里联系上。联系上之前会一直响铃，接手只是暂停一会儿
-page_cannot_write: OWL 没法主动给这位学生发消息，对方再来说话或打开聊天页才看得到。
+page_cannot_write: OWL 没法主动给这位学生发消息，对方再来说话才看得到。
+page_visitor: 对方是网页访客，聊天页开着就能马上看到你的回复，请尽快写。
 page_unreachable: 学生是在群里说的，没加机器人好友就私聊不到，可能需要当面去找。
 unreachable: 私聊不到这位学生：对方是在群里说的，还没有加好友。在那之前你的消息送不到，请尽快当面找到本人。
 mark: 【OWL
@@ -125,7 +128,7 @@ outcome_referred: 已转介
 outcome_reported: 已报案
 outcome_watching: 继续关注
 guardian_told: 已告知监护人或紧急联系人
-guardian_no_answer: 联系过，没有联系上
+guardian_no_answer: 联系过监护人，没有联系上
 guardian_unsafe: 未告知：危险可能来自监护人
 guardian_not_needed: 未告知：评估后认为不需要
 guardian_other: 未告知：其他原因
@@ -153,7 +156,7 @@ delivery_held: 发给个案 {number} 的消息还在等待：QQ 平台现在不�
 delivery_in_review: 发给个案 {number} 的消息没有确认送达，QQ 平台正在人工审核。着急的话请换个方式联系。
 delivery_refused: 发给个案 {number} 的消息发送失败，没有通过 QQ 平台的审核。请换个说法再发。
 delivery_waiting: 发给个案 {number} 的消息还在等待发送，有结果我会告诉你。
-delivery_unopened: 发给个案 {number} 的消息还在等待：学生没有开着聊天页，7 天内再打开才能看到。
+delivery_unopened: 发给个案 {number} 的消息还在等待：学生没有开着聊天页。用自己的设备，7 天内再打开还能看到；用的是公用设备，就可能再也收不到了。
 delivery_unconfirmed: 发给个案 {number} 的消息没有确认送达，学生可能没收到。可以再发一次，或者换个方式联系。
 delivery_failed: 发给个案 {number} 的消息发送失败，学生没有收到。请换个方式联系。
 teacher_quiet: 个案 {number}：学生等了你一会儿，AI 先接着陪了。之后的消息不再转给你，但都会记在个案里，发“/详情 {number}”可以看。发“/回复 {number} 内容”可以继续聊。

@@ -51,6 +51,11 @@ def is_murmur(text: str) -> bool:
     return voices("murmur", text)
 
 
+def acknowledges(text: str) -> bool:
+    """The whole message agrees or thanks, and needs no answer."""
+    return len(text) <= MAX_ANSWER_CHARS and voices("acknowledgement", text)
+
+
 def shows_reliance(text: str) -> bool:
     """They put her in the place of the people in their life."""
     return voices("reliance", text)

@@ -186,14 +186,15 @@ class WebChannel:
             await within(REDIS_SECONDS, record)
 
     async def _leave(self, request: SendRequest, entry: Entry) -> Outcome:
-        """Leaves a message in the inbox. Only for a teacher's or a hotline does it wait to see it shown."""
+        """Leaves a message in the inbox. It waits to see it shown only where staff may hear how it went."""
         receipt, person = request.receipt if request.kind is MessageKind.HUMAN else "", request.cause.person
         item = InboxItem(id=entry.id, kind=request.kind, text=entry.text, receipt=receipt)
         shown = self._shown[entry.id] = asyncio.Event()
         try:
             await self._store.transact(_stored_as(request), partial(self._history.leave, item, entry))
             self._readers.wake(person)
-            if request.kind in (MessageKind.HUMAN, MessageKind.HOTLINE) and self._readers.is_open(person):
+            followed = request.receipt and request.kind not in (MessageKind.REPLY, MessageKind.NOTICE)
+            if (followed or request.kind is MessageKind.HOTLINE) and self._readers.is_open(person):
                 await until_set(shown, GONE_SECONDS)
         finally:
             self._shown.pop(entry.id, None)
