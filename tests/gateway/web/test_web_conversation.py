@@ -113,6 +113,17 @@ async def test_a_visitor_and_a_teacher_on_qq_talk(start):
     assert "听到了：在宿舍" in str(await collect(visitor))
 
 
+async def test_staff_are_not_told_that_a_visitor_who_is_looking_cannot_be_reached(start):
+    owl = await start(web_chat__enabled=True, safety__on_call=[ON_CALL], safety__check_in_seconds=1)
+    await (visitor := Visitor(owl.http)).say("我已经在楼顶了，今晚就跳下去")
+    shown = await visitor.history()
+    while "还是想确认" not in str(shown):  # The second check-in, by when staff would have heard of the first.
+        shown += await visitor.history(after=shown[-1]["id"], wait="1")
+    await visitor.history(after=shown[-1]["id"])
+    told = "".join(owl.qq.texts(ON_CALL))
+    assert ("请尽快写" in told, "没有开着" in told, "没法" in told) == (True, False, False)
+
+
 async def collect(visitor):
     seen = []
 

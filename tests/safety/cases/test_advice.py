@@ -89,7 +89,9 @@ def test_every_line_fits_the_danger_and_offers_no_number_that_has_failed(kind, u
 
 @pytest.mark.parametrize("trouble", ["", *NUMBER_TROUBLE])
 @pytest.mark.parametrize("then", DANGERS)
-@pytest.mark.parametrize(("kind", "unfit"), [(Kind.FAMILY_VIOLENCE, AT_HOME), (Kind.RUNNING_AWAY, INDOORS)])
+@pytest.mark.parametrize(
+    ("kind", "unfit"), [(Kind.FAMILY_VIOLENCE, AT_HOME), (Kind.RUNNING_AWAY, INDOORS)], ids=["home", "out"]
+)
 def test_a_second_danger_does_not_make_home_safe_or_bring_them_indoors(kind, unfit, then, trouble):
     night = Night()
     night.alarms(kind, Urgency.NOW)
