@@ -63,6 +63,7 @@ class Night:
 
     async def switch_on(self):
         self.owl = await self._host.enter_async_context(running(self.env))
+        self._over_qq += self.owl.qq.sent  # What fell due while the host was off may have gone already.
         self.owl.qq.sent = self._over_qq
         self._visitor.base = self.owl.http
         await self.platform.connected()
