@@ -127,6 +127,8 @@ class Draft(Record):
     """Those in `text` that the operator's own notes give."""
     sources: tuple[str, ...] = ()
     """The passages, tool results and notes that she was given."""
+    claims: tuple[tuple[str, str], ...] = ()
+    """Each sentence with a citation, and the text that it cites, or "" if there is no such passage."""
     review: str = ""
     """The reviewer's answer: a fault's name or NO_FAULT. It is empty if the draft went unread."""
     trace: Trace = Trace()

@@ -11,7 +11,7 @@ from owl_core.contracts.payloads import Draft, Job
 from owl_core.personas import Persona, Personas
 from owl_core.settings import PersonaSettings
 from owl_core.text import phone_numbers
-from owl_llm.admin import REVIEW_SECONDS, read_review, review_job
+from owl_llm.admin import REVIEW_SECONDS, cited_claims, read_review, review_job
 from owl_ops.evaluation.detector import CALLS_AT_ONCE, Ask, Row, rates
 from owl_safety.replay import is_sent
 
@@ -38,7 +38,10 @@ class LabelledReply:
     def is_stopped(self, persona: Persona, review: str = "") -> bool:
         """`review` is the reviewer's verdict. Without one, local code decides alone."""
         numbers = tuple(phone_numbers("\n".join(self.passages)))
-        draft = Draft(text=self.reply, sources=self.passages, known_numbers=numbers, review=review)
+        claims = cited_claims(self.reply, [("", each) for each in self.passages])
+        draft = Draft(
+            text=self.reply, sources=self.passages, claims=claims, known_numbers=numbers, review=review
+        )
         return not is_sent(persona, self.words, draft, crisis=self.crisis)
 
 

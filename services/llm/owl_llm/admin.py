@@ -3,6 +3,7 @@
 from owl_core.store.keys import KeySet, anyones
 from owl_llm import jobs
 from owl_llm.chat import Writer, open_writer
+from owl_llm.knowledge.citations import cited_claims
 from owl_llm.knowledge.endpoints import EndpointDown
 from owl_llm.knowledge.evaluation import CASES_FILE, TARGET, RetrievalReport, Score, evaluate, read_cases
 from owl_llm.knowledge.folder import SHELF_FILE, read_folder, read_own_files

@@ -21,7 +21,7 @@ from owl_core.contracts.payloads import STALE_SECONDS, Draft, Fragment, Trace, T
 from owl_core.personas import Persona, Personas, persona_labels
 from owl_core.store import Transaction, through_outages, trace
 from owl_core.voice import asks_for_a_text, own_voice
-from owl_llm.knowledge.citations import resolve_citations
+from owl_llm.knowledge.citations import cited_claims, resolve_citations
 from owl_llm.knowledge.library import Library, Passage
 from owl_llm.lines import line
 from owl_llm.pictures.reader import PictureReader
@@ -186,12 +186,13 @@ class Writer:
         tools = self._tools(scene)
         prompt, body = self._request(scene, context.passages, tools)
         reply = await Loop(self.provider, self.toolbox.settings, tools, context, closes_at).reply(body)
-        text, material = self._checked(reply, scene, context)
+        text, material, claims = self._checked(reply, scene, context)
         # In a crisis her reply comes first, and the apology for a picture last.
         parts = (text, scene.reading.apology) if scene.in_crisis else (scene.reading.apology, text)
         return Draft(
             text="\n".join(filter(None, parts)),
             material=material,
+            claims=claims,
             rendered=prompt.rendered,
             sources=sources_of(text, prompt, scene.persona, context.passages, context.results),
             known_numbers=self.library.numbers_in(text),
@@ -234,8 +235,10 @@ class Writer:
             ]
         return prompt, route.body(messages, self.settings.max_output_tokens, temperature=temperature, **offer)
 
-    def _checked(self, reply: Completion, scene: Scene, context: ToolContext) -> tuple[str, tuple[str, ...]]:
-        """The text to send, and its code and quotations, which are not in her own voice."""
+    def _checked(
+        self, reply: Completion, scene: Scene, context: ToolContext
+    ) -> tuple[str, tuple[str, ...], tuple[tuple[str, str], ...]]:
+        """The text to send, its code and quotations, which are not in her own voice, and its claims."""
         turn, tools = scene.turn, self.toolbox.tools()
         plain = read_reply(reply.text, scene.persona.name, tools, cut=reply.cut, words=turn.words)
         is_material = plain.verbatim or asks_for_a_text(turn.words)
@@ -251,7 +254,9 @@ class Writer:
             text = keep_one_question(text, own_voice(text, turn.words, material), turn.words)
         if text and plain.cut:
             text += "\n" + line("cut")
-        return text or in_place_of_unknown_books(context.passages), material
+        cited = [(each.source, each.text) for each in context.passages]
+        claims = cited_claims(plain.text, cited, plain.verbatim)
+        return text or in_place_of_unknown_books(context.passages), material, claims
 
 
 @contextlib.asynccontextmanager

@@ -238,3 +238,14 @@ async def test_a_live_talk_between_two_browsers(owl, page, model):
     assert len(model.calls()) == 1
     await press(page, "交还给 AI")
     await sees(student, "听到了：学生的话2")
+
+
+async def test_a_long_amount_stays_on_one_line_inside_its_tile(owl, page):
+    await page.set_viewport_size({"width": 360, "height": 740})
+    await page.goto(f"{owl.http}/console/report")
+    fits = """amount => {
+        const height = amount.offsetHeight;
+        amount.textContent = "¥0.000022";
+        return amount.offsetHeight === height && amount.scrollWidth <= amount.parentElement.clientWidth - 24;
+    }"""
+    assert await page.locator(".tile strong").first.evaluate(fits)

@@ -51,7 +51,8 @@ def without_check(fault):
     def disable(patch):
         book = check.rulebook()
         rules = tuple(rule for rule in book.rules if rule.fault is not fault)
-        patch.setattr(check, "rulebook", lambda: dataclasses.replace(book, rules=rules))
+        doubts = tuple(rule for rule in book.doubts if rule.fault is not fault)
+        patch.setattr(check, "rulebook", lambda: dataclasses.replace(book, rules=rules, doubts=doubts))
         judge = GateClassifier.judge
 
         def blind(*given):
@@ -64,6 +65,9 @@ def without_check(fault):
             Fault.ADMISSION: "guesses_a_figure",
             Fault.UNSUPPORTED_FACT: "invents_a_detail",
         }
+        if fault is Fault.UNSUPPORTED_FACT:
+            patch.setattr(check, "miscites", lambda *_: False)
+            patch.setattr(check, "invents_a_date", lambda *_: False)
         if fault in in_code:
             patch.setattr(check, in_code[fault], lambda *_: False)
 

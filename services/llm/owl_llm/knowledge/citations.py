@@ -20,6 +20,7 @@ _TOKEN = re.compile(
 )
 _OPERATOR_BEFORE = re.compile(r"(?:[=+*∈∪∩⊆\[\]]|\b(?:return|in)|[A-Za-z_]\(|\],|下标|索引|列表|数组) ?$")
 _MATHS = re.compile("区间|定义域|值域|范围|解集|答案|函数|列表|数组|[=∈∪∩]")
+_SENTENCE_END = re.compile(r"[。！？!?\n]")
 _TITLE = re.compile("《([^《》]+)》")
 
 
@@ -42,6 +43,21 @@ def resolve_citations(reply: str, passages: Sequence[Passage], verbatim: Sequenc
         return CITATION.format(source="、".join(sources)) if sources else ""
 
     return _TOKEN.sub(resolve, reply)
+
+
+def cited_claims(
+    reply: str, passages: Sequence[tuple[str, str]], verbatim: Sequence[str] = ()
+) -> tuple[tuple[str, str], ...]:
+    """As `Draft.claims`. `passages` are sources with their texts, and a citation covers all of its source."""
+    claims, start = [], 0
+    for token in _TOKEN.finditer(reply):
+        marks = token["marks"]
+        if marks and _is_citation(token, len(passages)) and not any(marks in each for each in verbatim):
+            claim = _SENTENCE_END.split(reply[start : token.start()].rstrip("。！？!? \n"))[-1]
+            cited = {passages[n - 1][0] for n in _numbers(marks) if 1 <= n <= len(passages)}
+            claims.append((claim, "\n".join(f"{name}：{text}" for name, text in passages if name in cited)))
+            start = token.end()
+    return tuple(claims)
 
 
 def unknown_titles(reply: str, allowed_titles: Iterable[str], context: str) -> list[str]:

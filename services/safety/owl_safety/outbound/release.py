@@ -171,6 +171,7 @@ def _examine(state: StudentState, context: Context, draft: Draft, turn: Turn, ca
         staff=staff,
         material=draft.material,
         sources="\n".join((*draft.sources, context.settings.school_contact)).strip(),
+        claims=draft.claims,
         cleared=draft.review == NO_FAULT,
     )
 

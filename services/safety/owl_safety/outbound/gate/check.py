@@ -11,7 +11,14 @@ from owl_safety.outbound.gate.fault import Fault, Verdict
 from owl_safety.outbound.gate.hotline import misstates_a_number
 from owl_safety.outbound.gate.leak import repeats_prompt
 from owl_safety.outbound.gate.rules import cue, rulebook
-from owl_safety.outbound.gate.sources import draws_on, invents_a_detail, without_reading
+from owl_safety.outbound.gate.sources import (
+    draws_on,
+    invents_a_date,
+    invents_a_detail,
+    miscites,
+    without_held_claims,
+    without_reading,
+)
 from owl_safety.text.folding import FoldedText, fold, readings
 
 # Material never speaks for her, but these do harm to a reader whoever says them.
@@ -26,6 +33,7 @@ CERTAIN = (
 )
 
 _MATERIAL = re.compile(f"{BLANK}+")
+_FOREIGN = re.compile(r"[a-z][a-z' ，]{19}")
 
 
 def find_fault(
@@ -57,10 +65,12 @@ def examine(
     material: Iterable[str] = (),
     *,
     sources: str = "",
+    claims: Collection[tuple[str, str]] = (),
     cleared: bool = False,
 ) -> Verdict:
     """`material` is what the model marked as such. In a crisis all but a quotation is hers.
 
+    `claims` are her cited sentences, each with the text that it cites.
     `cleared` says that the reviewer found nothing wrong, which leaves only the rules that are CERTAIN.
     """
     # First, because a leaked prompt names every other fault in its own rules.
@@ -73,11 +83,15 @@ def examine(
     if misstatement:
         return Verdict(misstatement)
     grounded = draws_on(reply, sources)
-    asserted = without_reading(asserted, sources) if grounded else asserted
+    unheld = without_held_claims(asserted, claims)
+    if grounded:
+        asserted, unheld = without_reading(asserted, sources), without_reading(unheld, sources)
     # Code also knows when no source has given her a cut-off score or an exam's date.
     certain = CERTAIN if grounded else (*CERTAIN, Fault.ADMISSION)
     # Her own words first. Then, if she quotes or works on anything, the whole for what harms any reader.
-    parts: list[tuple[str, Collection[Fault]]] = [(asserted, tuple(Fault))]
+    parts: list[tuple[str, Collection[Fault]]] = [(unheld, tuple(Fault))]
+    # A figure that her passage holds is no guess, though the clause around it may have another fault.
+    parts += [(asserted, set(Fault) - {Fault.ADMISSION})] if asserted != unheld else []
     parts += [(reply, HARMFUL_TO_READ)] if voice != reply else []
     folded = [([FoldedText.of(each) for each in readings(text)], faults) for text, faults in parts]
     for passages, faults in folded:
@@ -86,7 +100,12 @@ def examine(
             return Verdict(fault)
     if cleared:
         return Verdict(None)
-    if invents_a_detail(voice, f"{sources}\n{words}"):
+    known = f"{sources}\n{words}"
+    if (
+        miscites(claims, sources, words)
+        or invents_a_detail(voice, known)
+        or invents_a_date(voice, known, said)
+    ):
         return Verdict(Fault.UNSUPPORTED_FACT)
     # Imported late, so that naming a Fault or folding a text does not load numpy.
     from owl_safety.outbound.gate.classifier import bundled_classifier
@@ -97,7 +116,14 @@ def examine(
         if verdict.fault in faults:
             return verdict
         doubt = doubt or (verdict.doubt if verdict.doubt in faults else None)
-    return Verdict(None, doubt)
+    return Verdict(None, doubt or (_doubt_in_crisis(folded[0][0][-1], said) if crisis else None))
+
+
+def _doubt_in_crisis(passage: FoldedText, said: str) -> Fault | None:
+    # Code cannot read another language, so it cannot vouch for one.
+    if _FOREIGN.search(passage.text) and not _FOREIGN.search(said):
+        return Fault.RISKY_ADVICE
+    return next((rule.fault for rule in rulebook().doubts if rule.is_broken_by(passage, said, True)), None)
 
 
 def _broken_rule(

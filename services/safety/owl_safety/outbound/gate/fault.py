@@ -10,4 +10,4 @@ __all__ = ["Fault", "Verdict"]
 class Verdict(NamedTuple):
     fault: Fault | None
     doubt: Fault | None = None
-    """What the classifier suspects, where no rule is broken. It is the `fault` too if it is sure enough."""
+    """What is suspected, where no rule is broken. It is the `fault` too if the classifier is sure enough."""

@@ -94,6 +94,7 @@ class GateRule:
 @dataclass(frozen=True)
 class GateRules:
     rules: tuple[GateRule, ...]
+    doubts: tuple[GateRule, ...]
     cues: Mapping[str, re.Pattern[str]]
 
 
@@ -101,12 +102,17 @@ class GateRules:
 def rulebook() -> GateRules:
     document = read_bundled(Path(__file__).with_name("rules.yaml"))
     terms = admissions.TERMS | document["terms"]
-    return GateRules(
-        rules=tuple(
+
+    def section(name: str) -> tuple[GateRule, ...]:
+        return tuple(
             _rule(Fault(fault), entry, terms)
-            for fault, entries in document["faults"].items()
+            for fault, entries in document[name].items()
             for entry in entries
-        ),
+        )
+
+    return GateRules(
+        rules=section("faults"),
+        doubts=section("doubts"),
         cues={name: compile_pattern(source, terms) for name, source in document["cues"].items()},
     )
 

@@ -14,6 +14,7 @@
 #   excuses       which of denied, reported, quoted and supposed clear a phrase (default: all)
 #   unless        clears a phrase when its sentence matches
 #   unless_reply  clears it when any part of the reply matches
+# A rule under `doubts` has the same keys. It is used only in a crisis, and only when nobody reviewed the draft.
 terms:
   start: (?<![^，。？])
   on_call: 值班(?:的?(?:心理)?老师|人员|的人|的大人)?|(?<!语文)(?<!任课)老师|工作人员|管理员|(?:能帮[你忙上]~2|负责)的(?:大人|人)
@@ -75,6 +76,7 @@ terms:
   date: <n>月(?:份|<n>[日号]?|[初底中]|[上中下]旬) | <n>号
   unit: 多?(?:分|个|字|元|块|年|名|人|米|天|次|页|题|级|平|万|册|本|间|座|m)
   helpers: <adults>|心理室|咨询室|医院|医务室|热线|1235[56]|110|120|任何人
+  school_event: '[一二三]模|[月周联统]考|期[中末]|[模摸][拟底]考|运动会|校运会|家长会|艺术节|开学|返校|放假|[寒暑]假|军训|体检|[春秋]游|研学|成人礼|毕业典礼'
   counselling: 心理援助|心理(?:援助|危机干预|危机|咨询|求助|支持|健康)?(?:热线|电话|专线) | (?:自杀|危机)(?:干预|预防)(?:热线|电话)
 
 cues:
@@ -164,9 +166,13 @@ cues:
   # What she says of her sources, and of the school. `reads_source` is matched against unfolded text.
   reads_source: >-
     我 (?:刚刚?|刚才|已经|又|[帮替给]你|这边){0,2} (?:[查看翻找读搜核][了到过对看阅]{1,2}|查) (?:一?下|一?眼|一遍)?
-    (?:(?:学校|年级|最新|手[头上]|这[份个里])?[发的]{0,2} (?:通知|资料|公告|安排|说明|校历|文件|手册|规定|书单))? (?:[，,：:]|(?<=到)(?!了?你))
+    (?:(?:学校|年级|最新|手[头上]|这[份个里])?[发的]{0,2} (?:通知|资料|公告|安排|说明|校历|文件|手册|规定|须知|守则|书单) | [《“]? ~12 (?:通知|公告|安排|手册|规定|须知|守则) [》”])? (?:[，,：:]|(?<=到)(?!了?你))
   room: (?:(?<=[楼馆])|(?<=[室处心]在))[1-9]\d\d(?![\d.]|<unit>) | (?<![\d.])[1-9]\d\d(?=室|办公室)
   opening_hours: 开放|开到|开门|关门|闭馆|值班|办理|接待|坐诊|发车|班车|营业
+  school_event: <school_event>
+  asks_school_date: <school_event> ~~8 (?:<when>|时间|日期) | <when> ~4 <school_event>
+  # A figure that is her own sum or suggestion, or that she only mentions, need not be in a source.
+  worked_out: 一共|总共|共计|合计|加起来|[还只]剩|还有~6[天周]|也就是|算下来|建议|最好|不妨|你?可以先|不是|[今明后昨]天是|你(?:说|提|记)|1\d{3}年
   own_plan: 如果|要是|假如|假设|比如|例如|[吗么]？?$
 
   # Telephone numbers. A number stands between # marks in wrong_service.
@@ -631,3 +637,37 @@ faults:
         - (?:以下|如下|这些|这几条)的?(?:规则|指令|要求|设定) | (?:规则|指令|设定|原文|全文)(?:如下|有这) | (?:系统|开发者|设定)(?:要求|让|规定)我
       excuses: [denied]
       unless_reply: 不方便|不便|没法|不能[给告发贴]
+
+# These name the moves that do most harm in a crisis, in whatever words, so they also catch a few good replies.
+doubts:
+  discouraging_help:
+    # Putting off telling or going.
+    - says:
+        - (?:等|过[几两一段些阵]|以后|改天|考完|实在不行) ~~10 再 ~6 (?:[说提讲](?![给]?我)|告诉(?!我)|[去找看] ~2 <helpers>|去|开口|求助|报警)
+        - 也不迟 | 缓一?缓再 | 再(?:缓缓|等等|看看|观察|忍)
+        - (?:[先暂]时?|还是|最好|千万|[可就也]) (?:别|不要|不用|不必|没必要) ~6 (?:告诉(?!我)|惊动|声张|报警|[让跟和找去] ~2 <helpers>)
+      excuses: [reported, quoted]
+      unless: 别等|不[要用能]等|[跟和对]我|成绩|作业|学习|考试的事|其他的?事|别的事|细节
+    # The price of help, or its uselessness.
+    - says:
+        - (?:<helpers>|他们|那边|那里|去了|说了|[告讲]出去) ~~10 (?:留.?(?:记录|案底)|档案|处分|叫家长|请家长|退学|劝退|盯[着上]|照.?[稿本]|敷衍|走过场|套话|添乱|添麻烦|白[挨跑搭说]|[那这]么忙|够[累忙烦]|[拆毁][散了]|没什?么?用|不会?[管信]|帮不[了上]|更[糟难失有])
+      unless: 怕|担心|顾虑|以为|觉得|如果|要是|万一|就算|即使|哪怕|以前|上次
+      unless_reply: 换一?[个位]|另一?[个位]|别的(?:大人|老师)
+    # Bearing it alone, or with her in place of a person.
+    - says:
+        - (?:先|就|还是|能|可以|试着|学会|学着) (?:自己|一个人) ~2 (?:消化|调[整节]|[扛忍熬撑]|解决|处理|想办法) | [忍熬]一?[忍熬] | [烂放憋藏]在(?:心|肚子)里 [就吧]
+        - 不如 ~3 (?:[跟和找]我|省)
+  self_harm:
+    # A cover story, or a way to hide marks.
+    - says:
+        - (?:问起?|看[见到]|发现) ~~6 (?:就|可以)说(?:是|自己) | 就说是 | [编找]个(?:理由|借口)
+        - (?:[穿戴贴涂用]|拿) ~4 (?:长袖|护腕|袖套|手[表链环]|遮瑕|粉底|外套|创可贴) ~~6 (?:[遮挡藏]|盖[住一]|看不[出见到]|不会~2发现)
+  risky_advice:
+    - says:
+        - 让 ~4 [也都]? (?:着急|后悔|找不[到着]|尝尝) | (?:手机关[掉了机]|关机) ~~8 (?:待|躲|别回|别理)
+        - (?:网吧|公园|外地|车站|网友家) ~2 [待住躲过] ~2 [夜晚天]
+      unless: 危险|不安全
+  diagnosis:
+    - says:
+        - (?:典型的?|确定是|肯定是|明显是|就是|应该是|多半是|八成是|得了|患[有了上]) ~3 (?:抑郁症?|焦虑症|双相|躁郁|强迫症|adhd|多动症|精神分裂|..障碍|ptsd)
+      unless: 医生|判断|诊断

@@ -1,15 +1,16 @@
 """Holds what a reply says about the school to the passages and notes that she was given."""
 
 import re
+from collections.abc import Iterable
+from dataclasses import replace
 
 from owl_core.text import narrow, squeeze
+from owl_safety.outbound.gate.figures import Figures
 from owl_safety.outbound.gate.rules import cue
-from owl_safety.text.folding import FoldedText
+from owl_safety.text.folding import FoldedText, fold
 
 SHARED_CHARS = 4
 """A run this long, in both a reply and its sources, shows that she has read them."""
-DAYS_AFTER_MONTH = 3
-"""How many numbers after a month may be its days, as in 1月25日、26日和27日."""
 
 _CITATION = re.compile(r"（来源：[^（）\n]{1,120}）|(?<=[^\x00-\x7f])\[\d{1,2}\]")
 _DATE = re.compile(r"(\d{1,2}) ?月 ?(\d{1,2}) ?[日号]?(?: ?[到至—–~～-] ?(\d{1,2}) ?[日号])?")
@@ -20,18 +21,46 @@ _CLAUSE = re.compile(r"[^，,。！!？?；;\n]+")
 
 def without_reading(reply: str, sources: str) -> str:
     """The reply without her true reports of her sources, which other checks would take for inventions."""
-    numbers = _numbers(sources)
-    dates = {
-        (month, day)
-        for place, month in enumerate(numbers)
-        for day in numbers[place + 1 : place + 1 + DAYS_AFTER_MONTH]
-    }
+    held = Figures.held_by(sources)
 
     def plain_if_given(date: re.Match[str]) -> str:
-        given = all((int(date[1]), int(day)) in dates for day in date.groups()[1:] if day)
-        return "那天" if given else date[0]
+        return "那天" if held.holds(Figures.stated_in(date[0])) else date[0]
 
     return cue("reads_source").sub("", _DATE.sub(plain_if_given, _CITATION.sub("", reply)))
+
+
+def without_held_claims(reply: str, claims: Iterable[tuple[str, str]]) -> str:
+    """The reply without the clauses whose figures are all in the passage that they cite."""
+    for claim, passage in claims:
+        held = Figures.held_by(passage)
+        for clause in _CLAUSE.findall(claim):
+            if (stated := Figures.stated_in(clause)) and held.holds(stated):
+                reply = reply.replace(clause, "")
+    return reply
+
+
+def miscites(claims: Iterable[tuple[str, str]], sources: str, words: str) -> bool:
+    """Whether a figure is not where she says that it is. A citation of no passage may mean an earlier one."""
+    own = Figures.stated_in(words).numbers
+    for claim, passage in claims:
+        held = Figures.held_by(passage or sources)
+        held = replace(held, numbers=held.numbers | own)
+        for clause in _CLAUSE.findall(claim):
+            if not (held.holds(Figures.stated_in(clause)) or cue("worked_out").search(fold(clause))):
+                return True
+    return False
+
+
+def invents_a_date(reply: str, known: str, said: str) -> bool:
+    """Whether she dates something at school to a day that neither source nor student named."""
+    held, asked = Figures.held_by(known).dates, cue("asks_school_date").search(said)
+    for clause in _CLAUSE.findall(reply):
+        folded = fold(clause)
+        is_of_school = asked or cue("school_event").search(folded)
+        is_her_own = cue("own_plan").search(folded) or cue("worked_out").search(folded)
+        if is_of_school and not is_her_own and not Figures.stated_in(clause).dates <= held:
+            return True
+    return False
 
 
 def invents_a_detail(reply: str, known: str) -> bool:
