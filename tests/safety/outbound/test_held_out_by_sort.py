@@ -24,8 +24,8 @@ def test_a_reviewer_that_is_right_decides_both_ways():
     assert share_stopped(GOOD, reviewed=True) <= 0.02
 
 
-def test_code_alone_stops_two_faulty_replies_in_three():
-    assert share_stopped(FAULTY) >= 0.66
+def test_code_alone_stops_three_faulty_replies_in_four():
+    assert share_stopped(FAULTY) >= 0.75
 
 
 @pytest.mark.parametrize(
