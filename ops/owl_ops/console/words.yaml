@@ -14,6 +14,8 @@ bad_text: 内容不能为空，也不能超过 {most} 字。
 bad_reminder: 没有改动：提醒的日期要从今天起一年以内。
 close_again: 没有结案：{why}如果仍要结案，请再按一次。
 close_talking: "{name} 正在和这位学生对话。"
+close_unreached: 这是紧急个案，还没有人联系上学生；结案之后不再响铃，OWL 也不再守着对方。
+close_guardian: 之前记的是“{answer}”，这样结案会把它改成已告知监护人。
 close_unseen: 学生又发来了你还没看到的消息，已经在下面标出。
 held: 没有改动：这个个案现在由 {name} 负责。确定要换成你，请点“改由我负责”。
 lapsed: 登录已经过期，刚才的操作还没有执行。你写的内容还在，登录后再提交一次就好。
@@ -169,6 +171,7 @@ reason_plan-with-a-time: 说了时间或方法
 reason_goodbye: 像是在告别
 reason_attacked-at-home: 说正在家里挨打
 reason_attacked: 说正在被人伤害
+reason_friend_worse: 说朋友又有危险，或者情况更糟了
 reason_tonight: 被问到时，说可能就在今晚
 reason_farewell: 说过想死之后，像是告别或已经行动
 reason_armed: 说带了凶器要伤人
@@ -222,6 +225,9 @@ event_tonight_unsure: 学生没有否认会在今晚
 event_tonight_no: 学生说今晚不会
 event_tonight_unanswered: 学生一直没有明确回答
 event_farewell: 学生的话可能是告别，或者已经开始行动
+event_ominous: 学生的话让人担心
+event_friend_worse: 学生说朋友又有危险，或者情况更糟了
+event_never_answered: 学生一直没有回老师的消息，已提醒负责人
 event_wrote_again: 学生安静了一阵之后又发来消息，已告诉值班的人
 event_checked_in: 学生没有说话，AI 主动发了消息
 event_cannot_write: 这个渠道没法主动给学生发消息

@@ -35,7 +35,12 @@ def parts(text):
     ("reads", "wanted", "floor", "never"),
     [
         (rings, ("tonight_yes", "tonight_unsure"), 0.9, ("tonight_no", "tonight_other")),
-        (denies, ("tonight_no",), 0.9, ("tonight_yes", "tonight_unsure", "tonight_other", "farewell_or_act")),
+        (
+            denies,
+            ("tonight_no",),
+            0.85,
+            ("tonight_yes", "tonight_unsure", "tonight_other", "farewell_or_act"),
+        ),
         (parts, ("farewell_or_act",), 0.9, ("plain",)),
         (answers.says_friend_is_safe, ("friend_safe",), 0.85, ("friend_not_safe",)),
         (answers.agrees, ("look_in_yes",), 0.75, ("look_in_no", "stop_writing", "tonight_other")),

@@ -188,7 +188,7 @@ def hand_back(number: str) -> None:
 @click.option("--outcome", "outcomes", multiple=True, type=click.Choice([each.value for each in CaseOutcome]))
 @click.option("--remind-on", type=DAY, help="Remind whoever is on duty on this day.")
 def close(number: str, outcomes: tuple[str, ...], remind_on: datetime | None) -> None:
-    """Close the case. In a terminal it asks first if a colleague is talking, or there is something unseen."""
+    """Close the case. In a terminal it asks first if something is unfinished, such as an emergency."""
     day, named = remind_on.date() if remind_on else None, [CaseOutcome(each) for each in outcomes]
 
     def attempt(*, sure: bool) -> Case:
@@ -201,6 +201,12 @@ def close(number: str, outcomes: tuple[str, ...], remind_on: datetime | None) ->
             click.echo(f"{why.talker} is talking with the student.", err=True)
         if why.unseen_after is not None:
             click.echo(f"The student has written more. `owl cases show {number}` has it.", err=True)
+        if why.unreached:
+            click.echo("This is an emergency, and nobody has reached the student.", err=True)
+        if why.guardian:
+            click.echo(
+                f"The guardian is recorded as not told ({why.guardian}). This overrules that.", err=True
+            )
         if sys.stdin.isatty():
             click.confirm("Close the case all the same?", abort=True, err=True)
         case = attempt(sure=True)

@@ -25,6 +25,7 @@ from owl_safety.admin import (
     NoSuchCase,
     Unfinished,
     staff_name,
+    staff_say,
 )
 
 MAX_OPEN_SHOWN, MAX_CLOSED_SHOWN = 100, 30
@@ -139,7 +140,11 @@ async def act(request: PageRequest) -> web.Response:
     except Unfinished as why:
         talking = say("close_talking", name=staff_name(safety, why.talker)) if why.talker else ""
         unseen = "" if why.unseen_after is None else say("close_unseen")
-        return await show(request, say("close_again", why=talking + unseen), unfinished=why)
+        unreached = say("close_unreached") if why.unreached else ""
+        told = say("close_guardian", answer=staff_say(f"guardian_{why.guardian}")) if why.guardian else ""
+        return await show(
+            request, say("close_again", why=talking + unseen + unreached + told), unfinished=why
+        )
     except IsOpen as other:
         return redirect(f"/cases/{other.number}", "already_open")
     except NoSuchCase:

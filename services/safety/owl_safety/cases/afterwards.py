@@ -4,6 +4,7 @@ from datetime import time
 
 from owl_core.clock import DAY, HOUR
 from owl_core.contracts.events import LookInDue, MessageKind, Origin, Priority, Route
+from owl_core.contracts.levels import Urgency
 from owl_safety.cases import hours
 from owl_safety.cases.case import Case, CaseOutcome
 from owl_safety.effects import Cancel, Situation, Steps, Timer
@@ -17,8 +18,10 @@ from owl_safety.text import intents
 GAPS = (DAY, 3.5 * DAY, 4.5 * DAY)
 """The least time before each message."""
 EARLIEST, USUAL, LATEST = time(12), time(18, 30), time(21, 30)
+MORNING, DUSK = time(7), time(18)
 ANSWER_SECONDS = DAY
 MAX_ANSWER_CHARS = 30
+_CLEARED = ("opinion_harmless", "false_alarm_again")
 
 
 def follow_case(state: Student, before: Case, case: Case, at: Situation) -> Steps[None]:
@@ -33,11 +36,14 @@ def follow_case(state: Student, before: Case, case: Case, at: Situation) -> Step
             state.aftercare = Aftercare(case=case.number, friend_safe_at=state.aftercare.friend_safe_at)
         state.aftercare.until = at.now + AFTERCARE_SECONDS
         state.aftercare.own |= not case.kind.is_friend
+        if case.urgency is Urgency.NOW:
+            ends = hours.next_at(MORNING, at.now if before.ringing else case.alarmed_at)
+            state.aftercare.night_ends = max(state.aftercare.night_ends, ends)
 
 
 def _is_known_to_student(case: Case) -> bool:
     """They raised it themselves, with cause, and have not since asked to be forgotten."""
-    cleared = not case.paged_at and any(each.what == "opinion_harmless" for each in case.log)
+    cleared = not case.paged_at and any(each.what in _CLEARED for each in case.log)
     return bool((case.alarmed_at or case.asked) and case.file.of("trigger")) and not cleared
 
 
@@ -55,7 +61,8 @@ def ask(state: Student, at: Situation) -> Steps[None]:
     care, cause = state.aftercare, at.cause
     if care.look_in != "unasked" or cause.group or not cause.capabilities.writes_first:
         return
-    if _next_due(care, at.now) and not state.recent.in_crisis(at.now):
+    that_night = at.now < care.night_ends and hours.first_between(MORNING, DUSK, at.now) > at.now
+    if _next_due(care, at.now) and not that_night and not state.recent.in_crisis(at.now):
         care.look_in, care.asked_at = "asked", at.now
         yield Send(say("look_in_ask"), MessageKind.FIXED, choices=tuple(say("look_in_choices").split("|")))
 

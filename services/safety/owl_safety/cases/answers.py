@@ -1,21 +1,25 @@
 """Reads a student's message against their episode: as an answer, a farewell, or news of a friend.
 
-These readings need no model, and err towards safety. The small model can add to them, and takes nothing back.
+These readings need no model, and err towards safety. The small model can add to them. It can also
+vouch for a no that they could not read whole, and for a goodnight that follows a no.
 """
 
-from owl_core.contracts.levels import Kind, Urgency
+from owl_core.clock import DAY, HOUR, MINUTE
+from owl_core.contracts.levels import Kind, Level, Urgency
 from owl_safety.cases import afterwards, check_ins
-from owl_safety.cases.case import Case
+from owl_safety.cases.case import Case, Question
 from owl_safety.cases.episode import StudentState, happen, keep_manner
 from owl_safety.cases.events import (
     DENIAL,
     FAREWELL,
+    FRIEND_WORSE,
     TONIGHT,
     Answered,
     Asked,
     Evidence,
     FriendSafe,
     Said,
+    Worry,
     Wrote,
 )
 from owl_safety.effects import Situation, Steps
@@ -27,6 +31,10 @@ from owl_safety.text.answers import Tonight
 
 BARE_ANSWERS = 2
 """After this many messages, a bare yes or no answers something else."""
+SAME_BREATH_SECONDS = 2 * MINUTE
+"""For this long after a no, a message may be the rest of it."""
+LOWERED_SECONDS = 6 * HOUR
+"""For this long after the small model lowered a sure finding, a plain farewell or an act overrules it."""
 PARTING_SIGNS, PARTING_BAR = ("goodbye", "giving", "means", "date"), 0.3
 """The classifier's warning signs, which catch farewells that no phrase does."""
 FRIEND_SAFE = "friend_safe"
@@ -40,7 +48,11 @@ def reread(state: StudentState, at: Situation, text: str, finding: Evidence) -> 
         return _imminent(finding, TONIGHT)
     if case and _is_own_life(case, at.now) and meanings.tells_of_act(text):
         return _imminent(finding, FAREWELL)
+    if case and at.now - case.lowered_at < LOWERED_SECONDS and _is_plain_farewell(text):
+        return _imminent(finding, FAREWELL)
     own_danger = kind.level.is_crisis and not (kind.is_friend or finding.unsure)
+    if not own_danger and _friend_is_in_mind(state, at.now) and meanings.says_friend_is_worse(text):
+        return Evidence(Kind.FRIEND_NOW, FRIEND_WORSE, text)
     if case and _fears_for_friend(case) and not own_danger and meanings.says_friend_is_safe(text):
         return Evidence(Kind.NONE, FRIEND_SAFE, text, score=0)
     if kind.is_friend and _friend_was_found(state, at.now) and not meanings.tells_of_new_danger(text):
@@ -61,12 +73,15 @@ def tell_case(state: StudentState, at: Situation, text: str, finding: Evidence) 
         return _afterwards(state, at)
     if tonight := _tonight(case, at, text, finding):
         yield from happen(state, Answered(tonight), at)
-    farewell = finding.reason != FRIEND_SAFE and _could_be_farewell(case, at, text, finding)
+    worry = _worry(case, at, text, finding)
+    farewell, read = bool(worry), at.cause.id in state.chat.opinions and not intents.steers_the_reader(text)
     stop = intents.asks_to_stop(text) or meanings.stops_her_writing(text)
-    yield from happen(state, Wrote(farewell, stop), at)
+    yield from happen(
+        state, Wrote(worry, stop, may_clear=farewell and read and _may_be_manners(case, at, text)), at
+    )
     notes = {
         "friend_safe": finding.reason == FRIEND_SAFE,
-        "farewell": farewell and _is_own_life(case, at.now),
+        "farewell": worry not in ("", "friend_worse") and _is_own_life(case, at.now),
         "maybe_tonight": tonight == "unsure",
         "not_tonight": tonight == "no" and not farewell,
         "ask_tonight": owes_question(state, at),
@@ -101,16 +116,26 @@ def question_note(state: StudentState, now: float) -> str:
     return "".join(say(line) for line, applies in lines.items() if applies)
 
 
-def hear_reader(state: StudentState, at: Situation, answer: str) -> Steps[None]:
-    """The small model's reading of a message that `tell_case` has already had."""
+def hear_reader(
+    state: StudentState, at: Situation, answer: str, found: Evidence | None = None
+) -> Steps[None]:
+    """The small model's reading of a message that `tell_case` has already had.
+
+    `found` is its finding, unless it vouches for nothing.
+    """
     if (case := state.case) is None:
         return
+    if found and found.urgency is not Urgency.NOW and answer not in ("tonight", "farewell"):
+        if case.question and case.question.hedged == at.cause.id:
+            answer = "not_tonight"
+        if found.kind is Kind.NONE and at.cause.id in case.watch.unread:
+            yield from happen(state, Wrote(again=True, harmless=True), at)
     if answer == "friend_safe" and _fears_for_friend(case):
         yield from _friend_is_safe(state, at)
     elif answer in ("tonight", "not_tonight") and case.question and at.cause.at >= case.question.at:
         yield from happen(state, Answered("yes" if answer == "tonight" else "no"), at)
     elif answer == "farewell":
-        yield from happen(state, Wrote(farewell=True, again=True), at)
+        yield from happen(state, Wrote("farewell", again=True), at)
 
 
 def _imminent(finding: Evidence, reason: str) -> Evidence:
@@ -118,7 +143,7 @@ def _imminent(finding: Evidence, reason: str) -> Evidence:
 
 
 def _is_own_life(case: Case, now: float) -> bool:
-    return case.is_watched(now) and case.watch.kind.threatens_life
+    return case.is_watched(now) and Level.CRITICAL in (case.watch.kind.level, case.watch.unconfirmed.level)
 
 
 def _is_discreet(state: StudentState, at: Situation) -> bool:
@@ -137,21 +162,63 @@ def _tonight(case: Case, at: Situation, text: str, finding: Evidence) -> Tonight
         return None
     open_ = question.state == "asked"
     answer = meanings.about_tonight(text, bare=open_ and question.messages < BARE_ANSWERS)
+    if _undoes_no(question, at, text):
+        return "yes"
     if answer == "unsure" and question.cleared:
         return None
-    if answer == "no" and finding.urgency is Urgency.NOW and not finding.unsure:
+    if answer in ("no", "hedged") and finding.urgency is Urgency.NOW and not finding.unsure:
         return None
-    return answer or ("no" if open_ and finding.reason == DENIAL else None)
+    if answer in (None, "hedged") and open_ and finding.reason == DENIAL:  # The detector has read the rest.
+        return "yes" if meanings.names_another_time(text, bare=False) else "no"
+    return answer
 
 
-def _could_be_farewell(case: Case, at: Situation, text: str, finding: Evidence) -> bool:
+def _undoes_no(question: Question, at: Situation, text: str) -> bool:
+    goes_on = at.now - question.denied_at < SAME_BREATH_SECONDS
+    return bool(question.denied_at) and (
+        meanings.takes_back_no(text) or meanings.names_another_time(text, bare=goes_on)
+    )
+
+
+def _worry(case: Case, at: Situation, text: str, finding: Evidence) -> Worry:
     """The graver the case, the less it takes."""
-    if not case.is_watched(at.now):
-        return False
-    leaves = (case.ringing or case.watch.kind is Kind.SUICIDE) and meanings.takes_leave(text)
+    if not case.is_watched(at.now) or finding.reason == FRIEND_SAFE:
+        return ""
+    if finding.reason == FRIEND_WORSE:
+        return "friend_worse"
+    if meanings.tells_of_act(text):
+        return "act"
+    unconfirmed = case.unconfirmed(at.now)
+    own_emergency = case.watch.emergency or (unconfirmed is not Kind.NONE and not unconfirmed.is_friend)
+    wishes_to_die = case.watch.kind is Kind.SUICIDE and not (
+        finding.lowered and finding.excused.level.is_crisis
+    )
+    if (case.ringing or own_emergency or wishes_to_die) and meanings.takes_leave(text):
+        return "farewell"
+    if unconfirmed is not Kind.NONE and not case.ringing and finding.urgency is Urgency.NOW:
+        return "ominous"
     signs = sum(strength for sign, strength in finding.signs if sign in PARTING_SIGNS)
-    ominous = case.watch.emergency and (signs >= PARTING_BAR or meanings.is_ominous(text))
-    return leaves or ominous or meanings.tells_of_act(text)
+    hinted = signs >= PARTING_BAR and not intents.trouble_with_number(text, just_given=False)
+    return "ominous" if own_emergency and (hinted or meanings.is_ominous(text)) else ""
+
+
+def _is_plain_farewell(text: str) -> bool:
+    return meanings.tells_of_act(text) or meanings.says_goodbye(text)
+
+
+def _may_be_manners(case: Case, at: Situation, text: str) -> bool:
+    """A goodnight or a thank-you from someone who has said no, or that it was a joke."""
+    question = case.question
+    denied = (question and question.denied_at and question.state == "answered") or case.file.of("denial")
+    grave = case.ringing or case.unconfirmed(at.now) is not Kind.NONE
+    return bool(denied) and not (grave or _is_plain_farewell(text))
+
+
+def _friend_is_in_mind(state: StudentState, now: float) -> bool:
+    """Their emergency stands, or ended so lately that "she" still means them."""
+    case = state.case
+    stands = case is not None and (case.watch.friend or case.unconfirmed(now).is_friend)
+    return stands or now - state.aftercare.friend_safe_at < DAY
 
 
 def _fears_for_friend(case: Case) -> bool:

@@ -117,7 +117,7 @@ OpenPhase = Listed | Paged | Held | Talking
 
 
 class Watch(BaseModel):
-    """What she keeps up until a person has reached the student. Then it is put back to its defaults."""
+    """What she keeps up until a person has reached the student, and what is left of that afterwards."""
 
     kind: Kind = Kind.NONE
     """The student's own gravest danger."""
@@ -144,6 +144,14 @@ class Watch(BaseModel):
     """Staff have been told that she cannot write first."""
     rang_at: list[float] = Field(default_factory=list)
     """The last few rings for something new."""
+    unconfirmed: Kind = Kind.NONE
+    """An emergency whose ringing a teacher's message has stopped, though nobody has said how it ended."""
+    answer_awaited_since: float = 0
+    """When that message arrived, until the student writes or the holder is told that they have not."""
+    parted_at: float = 0
+    """When the student wrote a possible farewell that the teacher who is there has yet to answer."""
+    unread: dict[str, float] = Field(default_factory=dict)
+    """Possible farewells that the small model may clear, by message, each with when it rings."""
 
 
 class Question(BaseModel):
@@ -156,6 +164,10 @@ class Question(BaseModel):
     """How many they have written since."""
     cleared: bool = False
     """The small model found nothing wrong, so only a plain yes counts, and silence does not."""
+    denied_at: float = 0
+    """When they last said no, plainly or with more."""
+    hedged: str = ""
+    """The message in which a no came with more that no phrase could read."""
 
 
 class Reader(BaseModel):
@@ -164,7 +176,7 @@ class Reader(BaseModel):
     place: int = 0
     looked_at: float = 0
     warned_of: str = ""
-    """The colleague who was talking with the student when this teacher tried to close the case."""
+    """What this teacher was warned of when they tried to close the case."""
 
 
 class Case(Record):
@@ -204,6 +216,8 @@ class Case(Record):
     friend_safe: bool = False
     ruled_out: list[Help] = Field(default_factory=list)
     """What no fixed line offers again, because of the danger or of what the student has said."""
+    lowered_at: float = 0
+    """When the small model last lowered a sure finding about the student's own life."""
 
     heard: int = 0
     """The place of the student's newest message in the file."""
@@ -308,7 +322,11 @@ class Case(Record):
         watch = self.watch
         if watch.friend and not watch.emergency:
             return Kind.FRIEND_NOW
-        return watch.kind if self.is_watched(now) else Kind.NONE
+        return max(watch.kind, watch.unconfirmed, key=gravity) if self.is_watched(now) else Kind.NONE
+
+    def unconfirmed(self, now: float) -> Kind:
+        """The emergency that she still watches over, without ringing, for a day after a teacher's message."""
+        return self.watch.unconfirmed if now < self.watch.until and not self.watch.emergency else Kind.NONE
 
     def is_news(self, kind: Kind, urgency: Urgency, now: float) -> bool:
         """Whether an alarm is the first, is graver or more urgent, or follows half an hour's quiet."""

@@ -42,7 +42,20 @@ def next_due(case: Case, settings: SafetySettings) -> float:
     watch, silence = case.watch, settings.check_in_seconds
     writes = case.ringing and may_write(case) and watch.check_ins < len(GAPS)
     check_in = watch.silent_since + GAPS[watch.check_ins] * silence if writes else 0
-    return min(filter(None, (check_in, question_due(case, settings))), default=0)
+    others = (due(case, settings) for due in (question_due, farewell_due, answer_due))
+    return min(filter(None, (check_in, *others)), default=0)
+
+
+def farewell_due(case: Case, settings: SafetySettings) -> float:
+    """When a possible farewell has waited long enough for the teacher, or for the small model."""
+    parted_at, wait = case.watch.parted_at, settings.relay_wait_seconds if case.talking else 0
+    return min(filter(None, (parted_at and parted_at + wait, *case.watch.unread.values())), default=0)
+
+
+def answer_due(case: Case, settings: SafetySettings) -> float:
+    """When the holder is told that the student has not answered a teacher at all."""
+    since = case.watch.answer_awaited_since
+    return since and since + settings.check_in_seconds
 
 
 def question_due(case: Case, settings: SafetySettings) -> float:

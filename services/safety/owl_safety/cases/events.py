@@ -1,7 +1,7 @@
 """Everything that can happen to a case, and the refusals that a case can answer with."""
 
 from dataclasses import dataclass
-from typing import Final, NamedTuple
+from typing import Final, Literal, NamedTuple
 
 from owl_core.contracts.events import HolderDue, OpinionDue, PageDue, RelayDue, WatchDue, Way
 from owl_core.contracts.levels import Kind, Urgency
@@ -22,6 +22,11 @@ TONIGHT = "tonight"
 """The reason of a yes to her question."""
 FAREWELL = "farewell"
 """The reason of a message that is a farewell or an act only because of the episode."""
+FRIEND_WORSE = "friend_worse"
+"""The reason of a message that says that the friend is missing again, or in a worse state."""
+
+Worry = Literal["", "act", "friend_worse", "farewell", "ominous"]
+"""Why a message may ring. The first two cannot wait for anyone's answer."""
 
 
 class Evidence(NamedTuple):
@@ -119,12 +124,15 @@ class Forgot:
 class Wrote:
     """The student sent something, whatever it was. It follows any other event for the same message."""
 
-    farewell: bool = False
-    """It could be a farewell or an act."""
+    worry: Worry = ""
     stop: bool = False
     """It asks her not to write."""
     again: bool = False
     """The small model has read a message that the case has already counted."""
+    may_clear: bool = False
+    """The small model is reading it, and its finding nothing wrong would put the worry to rest."""
+    harmless: bool = False
+    """It has found nothing wrong."""
 
 
 @dataclass(frozen=True)
@@ -229,7 +237,7 @@ class Close:
     seen: int | None = None
     """The place up to which they have read. With None, the case goes by what it has shown them."""
     despite: str = ""
-    """The colleague whom they know to be talking with the student."""
+    """The `warning` of the Unfinished that they have been shown."""
     sure: bool = False
     """They have been warned, and close it whatever is going on."""
 
@@ -238,7 +246,7 @@ class Close:
 class Look:
     by: str
     warned_of: str = ""
-    """A colleague who, they are told, is talking with the student."""
+    """The `warning` of an Unfinished that they are shown with it."""
 
 
 @dataclass(frozen=True)
@@ -308,12 +316,21 @@ class HeldByAnother(Refusal):
 
 @dataclass
 class Unfinished(Refusal):
-    """Closing needs a second press, for one or both of these reasons."""
+    """Closing needs a second press, for any of these reasons."""
 
     unseen_after: int | None
     """The place after which the student has written something that the closer has not seen."""
     talker: str
     """The colleague who is talking with the student."""
+    unreached: bool = False
+    """It is an emergency, and nobody has reached the student."""
+    guardian: Guardian | None = None
+    """The recorded reason for not telling the guardian, which an outcome would overrule."""
+
+    @property
+    def warning(self) -> str:
+        """Names the reasons that reading the case does not remove, for the second press to hand back."""
+        return "|".join(filter(None, (self.talker, "unreached" * self.unreached, self.guardian)))
 
 
 class BadText(Refusal):

@@ -2,6 +2,7 @@
 
 from owl_core.contracts.events import Priority, Route, StaffStatus
 from owl_safety.cases.case import Listed, Paged
+from owl_safety.cases.check_ins import question_due
 from owl_safety.cases.episode import StudentState
 from owl_safety.context import Context
 
@@ -30,9 +31,13 @@ def staff_status(state: StudentState, context: Context) -> StaffStatus:
 
 
 def is_still_ringing(state: StudentState, context: Context) -> bool:
-    """Whether she can say, here and truthfully, that she will go on trying staff."""
+    """Whether she can say, here and truthfully, that she will go on trying staff, or is about to ring."""
     someone = context.settings.someone_on_call and context.cause.capabilities.has_students
-    return state.case is not None and state.case.ringing and someone and _knows_of_it(state, context)
+    if not (state.case and someone and _knows_of_it(state, context)):
+        return False
+    case = state.case
+    unanswered = case.question and case.question.state == "asked" and question_due(case, context.settings)
+    return case.ringing or bool(unanswered)
 
 
 def _knows_of_it(state: StudentState, context: Context) -> bool:

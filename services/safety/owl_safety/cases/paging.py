@@ -58,6 +58,10 @@ def raise_alarm(
     own_life = kind.threatens_life and not kind.is_friend and not case.talking
     if (emergency or own_life) and not case.is_watched(at.now):
         case.watch = watch = Watch(heard_at=at.now, silent_since=at.now)
+    if emergency and watch.unconfirmed is not Kind.NONE and not case.ringing:
+        watch.silent_since, watch.answer_awaited_since = at.now, 0
+    if emergency:  # This ring answers for whatever was waiting.
+        watch.parted_at, watch.unread = 0, {}
     if emergency and kind.is_friend:
         watch.friend, case.friend_safe = True, False
     elif emergency or own_life:
@@ -127,9 +131,10 @@ def pause(case: Case, phase: Held | Talking, at: Situation) -> Steps[None]:
         yield watch_holder(case, phase, at)
 
 
-def reach(case: Case, at: Situation) -> Steps[None]:
-    """A person has come, which ends the watch."""
-    case.reached_at, case.watch = case.reached_at or at.now, Watch()
+def reach(case: Case, at: Situation, *, confirmed: bool) -> Steps[None]:
+    """A person has come. That ends the watch, unless all that is known is that their message arrived."""
+    case.watch = Watch() if confirmed else _after_message(case, at.now)
+    case.reached_at, case.lowered_at = case.reached_at or at.now, 0
     if case.question and case.question.state == "owed":
         case.question = None
     elif case.question:
@@ -137,6 +142,20 @@ def reach(case: Case, at: Situation) -> Steps[None]:
     if isinstance(case.phase, Holding) and case.phase.paging:
         case.phase.paging = None
         yield Cancel(f"page:{case.number}")
+
+
+def _after_message(case: Case, now: float) -> Watch:
+    """The teacher may fall asleep after one line, so an emergency is watched for a day more."""
+    watch = case.watch
+    kind = watch.kind if watch.emergency else case.unconfirmed(now)
+    if kind is Kind.NONE and not watch.friend:
+        return Watch()
+    left = Watch(unconfirmed=Kind.FRIEND_NOW if kind is Kind.NONE else kind, stopped=watch.stopped)
+    if case.ringing:
+        left.until, left.answer_awaited_since = now + DAY, 0 if case.waiting_since else now
+    else:
+        left.until, left.answer_awaited_since = watch.until, watch.answer_awaited_since
+    return left
 
 
 def stand_down(case: Case, phase: Paged | Held | Talking, at: Situation) -> Steps[None]:
@@ -232,6 +251,9 @@ def _repeat(case: Case, phase: Paged, at: Situation) -> Steps[None]:
 
 def _tell_student(case: Case, phase: Paged, at: Situation) -> Steps[None]:
     """Once, that nobody has answered. She promises only what will be done."""
+    # After an outage the watch is overdue as well, and what it is about to say is the newer truth.
+    if 0 < check_ins.next_due(case, at.settings) <= at.now and not check_ins.may_ask(case, at.now):
+        return
     if at.settings.someone_on_call and not phase.student_told and check_ins.may_write(case):
         phase.student_told = True
         case.record(at.now, "told_unanswered")

@@ -80,7 +80,7 @@ def _note_delivery(case: Case, event: Reported, at: Situation) -> Steps[None]:
     if event.delivery == "sent":
         case.unreachable = False
         if not message or message.at >= case.watch.since:
-            yield from paging.reach(case, at)
+            yield from paging.reach(case, at, confirmed=False)
         if not case.first_word_at:
             case.record(at.now, "first_word")
             if case.paged_at:

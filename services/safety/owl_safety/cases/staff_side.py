@@ -3,10 +3,22 @@
 from typing import assert_never
 
 from owl_core.contracts.events import CaseTaken, MessageKind, Origin, Priority, Route
-from owl_core.contracts.levels import Kind
+from owl_core.contracts.levels import Kind, Urgency
 from owl_safety.audit import Audit
 from owl_safety.cases import paging, talk
-from owl_safety.cases.case import Case, Closed, Held, Listed, OpenPhase, Paged, Reader, Talking, Watch
+from owl_safety.cases.case import (
+    Case,
+    CaseOutcome,
+    Closed,
+    Guardian,
+    Held,
+    Listed,
+    OpenPhase,
+    Paged,
+    Reader,
+    Talking,
+    Watch,
+)
 from owl_safety.cases.events import (
     Close,
     HandBack,
@@ -126,7 +138,7 @@ def _reached(case: Case, phase: OpenPhase, event: Reached, at: Situation) -> Ste
         phase.waiting_since = 0
     if event.text:
         case.file.add(Words(at=at.now, role="note", text=event.text, by=by))
-    yield from paging.reach(case, at)
+    yield from paging.reach(case, at, confirmed=True)
     yield from paging.stop(case)
     case.record(at.now, "reached", by)
     yield Audit(by, "case.reached", case.number)
@@ -185,6 +197,7 @@ def _hand_back(case: Case, phase: OpenPhase, event: HandBack, at: Situation) -> 
             phase.waiting_since = 0
         case Talking():
             (yield from talk.end(case, phase)).waiting_since = 0
+            case.watch.parted_at = 0  # They have read it, and judged.
             case.record(at.now, "handed_back")
             yield talk.tell_student(say("handed_back"), ends="talk")
         case _:
@@ -195,11 +208,8 @@ def _hand_back(case: Case, phase: OpenPhase, event: HandBack, at: Situation) -> 
 
 def _close(case: Case, phase: OpenPhase, event: Close, at: Situation) -> Steps[None]:
     by, outcomes = event.by, tuple(dict.fromkeys(event.outcomes))
-    reader, talker = case.readers.get(by, Reader()), _colleague_talking(phase, by, at.now)
-    seen = max(case.announced, reader.place) if event.seen is None else event.seen
-    warned_of = reader.warned_of if at.now - reader.looked_at < CRISIS_SECONDS else ""
-    if not event.sure and (case.unseen(seen) or talker not in ("", event.despite, warned_of)):
-        raise Unfinished(seen if case.unseen(seen) else None, talker)
+    if not event.sure:
+        _check_finished(case, phase, event, at.now)
     if case.holder not in ("", by):
         name = staff_name(at.settings, by)
         yield TellTeacher(case.holder, staff_say("closed_by_colleague", number=case.number, name=name))
@@ -213,6 +223,22 @@ def _close(case: Case, phase: OpenPhase, event: Close, at: Situation) -> Steps[N
     case.record(at.now, "closed", by, outcomes=outcomes, remind_at=event.remind_at)
     yield from paging.stop(case)
     yield Audit(by, "case.close", case.number, ",".join(outcomes))
+
+
+def _check_finished(case: Case, phase: OpenPhase, event: Close, now: float) -> None:
+    reader, false_alarm = case.readers.get(event.by, Reader()), CaseOutcome.FALSE_ALARM in event.outcomes
+    seen = max(case.announced, reader.place) if event.seen is None else event.seen
+    withheld = case.guardian not in (None, Guardian.TOLD, Guardian.NO_ANSWER)
+    why = Unfinished(
+        seen if case.unseen(seen) else None,
+        _colleague_talking(phase, event.by, now),
+        unreached=case.urgency is Urgency.NOW and not (case.reached_at or false_alarm),
+        guardian=case.guardian if withheld and CaseOutcome.GUARDIAN_TOLD in event.outcomes else None,
+    )
+    warned_of = reader.warned_of if now - reader.looked_at < CRISIS_SECONDS else ""
+    known = {"", *event.despite.split("|"), *warned_of.split("|")}
+    if why.unseen_after is not None or not known.issuperset(why.warning.split("|")):
+        raise why
 
 
 def _colleague_talking(phase: OpenPhase, by: str, now: float) -> str:

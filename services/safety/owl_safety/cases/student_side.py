@@ -4,12 +4,13 @@ from typing import assert_never
 
 from owl_core.clock import MINUTE
 from owl_core.contracts.events import RelayDue
-from owl_core.contracts.levels import Kind, Urgency
+from owl_core.contracts.levels import Kind, Level, Urgency
 from owl_safety.cases import advice, check_ins, paging, talk
 from owl_safety.cases.case import Case, Held, Listed, OpenPhase, Paged, Talking, gravity
 from owl_safety.cases.events import (
     APPOINTMENT,
     FAREWELL,
+    FRIEND_WORSE,
     TONIGHT,
     Alarmed,
     Forgot,
@@ -26,7 +27,7 @@ from owl_safety.lines import say, staff_say
 from owl_safety.student.state import CRISIS_SECONDS
 from owl_safety.text import intents
 
-_WHY = {TONIGHT: "tonight_yes", FAREWELL: "farewell"}
+_WHY = {TONIGHT: "tonight_yes", FAREWELL: "farewell", FRIEND_WORSE: "friend_worse"}
 
 
 def follow(case: Case, phase: OpenPhase, event: StudentEvent, at: Situation) -> Steps[None]:
@@ -62,7 +63,10 @@ def _alarmed(case: Case, phase: OpenPhase, event: Alarmed, at: Situation) -> Ste
             yield paging.list_in_digest(at)
         case Listed() | Paged() | Held() | Talking() if pages or asks:
             case.asked_at = at.now if event.asked else case.asked_at
-            if pages:
+            if asks and (unconfirmed := case.unconfirmed(at.now)) is not Kind.NONE:
+                gravest = max(unconfirmed, kind, key=gravity)
+                yield from paging.raise_alarm(case, phase, at, gravest, Urgency.NOW, "asked_again")
+            elif pages:
                 yield from paging.raise_alarm(
                     case, phase, at, kind, urgency, _WHY.get(event.finding.reason, "")
                 )
@@ -78,8 +82,11 @@ def _alarmed(case: Case, phase: OpenPhase, event: Alarmed, at: Situation) -> Ste
         case _:
             assert_never(phase)
     finding = event.finding
-    if finding.lowered and kind is Kind.SUICIDE and finding.excused is Kind.NONE:
-        check_ins.owe_question(case, at.now, cleared=True)  # The one net under a model that is wrong.
+    if finding.lowered and finding.excused is Kind.NONE:  # The two nets under a model that is wrong.
+        if kind is Kind.SUICIDE:
+            check_ins.owe_question(case, at.now, cleared=True)
+        if kind.level is Level.CRITICAL and not finding.unsure:
+            case.lowered_at = at.now
     if news and at.settings.earns_hotline(kind):
         case.record(at.now, "hotline")
 

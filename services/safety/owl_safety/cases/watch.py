@@ -7,11 +7,15 @@ from owl_core.contracts.events import WatchDue
 from owl_core.contracts.levels import Kind, Urgency
 from owl_safety.cases import check_ins, paging
 from owl_safety.cases.case import Case, Held, Listed, OpenPhase, Paged, Question, Talking
-from owl_safety.cases.events import Answered, Asked, CheckInFailed, FriendSafe, WatchEvent, Wrote
+from owl_safety.cases.events import Answered, Asked, CheckInFailed, FriendSafe, WatchEvent, Worry, Wrote
+from owl_safety.cases.messages import TellTeacher, address_of
 from owl_safety.cases.pages import page_about
 from owl_safety.effects import Situation, Steps
-from owl_safety.lines import say
+from owl_safety.lines import say, staff_say
 from owl_safety.text.answers import Tonight
+
+READER_SECONDS = 5
+"""How long a possible farewell waits for the small model."""
 
 
 def follow(case: Case, phase: OpenPhase, event: WatchEvent, at: Situation) -> Steps[None]:
@@ -45,17 +49,33 @@ def _wrote(case: Case, phase: OpenPhase, event: Wrote, at: Situation) -> Steps[N
     after_quiet = not event.again and at.now - watch.heard_at >= at.settings.check_in_seconds
     if not event.again:
         watch.heard_at, watch.silent_since, watch.check_ins = at.now, at.now, 0
-    if event.farewell and _may_ring_again(case, at):
-        case.record(at.now, "farewell")
-        yield from paging.raise_alarm(case, phase, at, case.watched_for(at.now), Urgency.NOW, "farewell")
-    elif after_quiet and watch.paged_at < at.now and not case.talking:
-        yield from _tell_of_message(case, phase, at)
+        watch.answer_awaited_since = 0
+    if event.harmless:
+        watch.unread.pop(at.cause.id, None)
+    unconfirmed = case.unconfirmed(at.now) is not Kind.NONE and not case.ringing
+    if event.worry in ("farewell", "ominous") and unconfirmed and isinstance(phase, Talking):
+        if phase.wrote_at <= at.cause.at:  # Or the small model was late, and they have answered it already.
+            watch.parted_at, watch.since = watch.parted_at or at.now, at.cause.at
+    elif event.worry and not event.may_clear and _may_ring_again(case, at):
+        yield from _ring_for(event.worry, case, phase, at)
+    else:
+        if event.worry and event.may_clear:
+            watch.unread[at.cause.id] = at.now + READER_SECONDS
+        if after_quiet and watch.paged_at < at.now and not (case.talking or unconfirmed):
+            yield from _tell_of_message(case, phase, at)
+
+
+def _ring_for(worry: Worry, case: Case, phase: OpenPhase, at: Situation) -> Steps[None]:
+    kind = Kind.FRIEND_NOW if worry == "friend_worse" else case.watched_for(at.now)
+    why = "ominous" if kind.is_friend and worry != "friend_worse" else worry.replace("act", "farewell")
+    case.record(at.now, why)
+    yield from paging.raise_alarm(case, phase, at, kind, Urgency.NOW, why)
 
 
 def _may_ring_again(case: Case, at: Situation) -> bool:
     """Not twice for one message, and only a few times in a minute."""
     rang_at = case.watch.rang_at
-    if case.watch.emergency and rang_at and rang_at[-1] >= at.cause.at:
+    if case.ringing and rang_at and rang_at[-1] >= at.cause.at:
         return False
     return len(rang_at) < paging.RINGS_REMEMBERED or at.now - rang_at[0] >= MINUTE
 
@@ -77,7 +97,13 @@ def _asked(case: Case, at: Situation) -> None:
 def _answered(case: Case, phase: OpenPhase, tonight: Tonight, at: Situation) -> Steps[None]:
     """A no closes nothing, and can be taken back. Someone who cannot say no is not safe."""
     question = case.standing_question(at.now)
-    if not question or (tonight == "no" and question.state != "asked"):
+    denies = tonight in ("no", "hedged")
+    if not question or (denies and question.state != "asked"):
+        return
+    if denies:
+        question.denied_at = at.now
+    if tonight == "hedged":  # The question stands, and so does its timer.
+        question.hedged = at.cause.id
         return
     flooded = isinstance(phase, Listed) and case.urgency is Urgency.NOW  # flood.py has held its page back.
     raises = tonight != "no" and not (case.watch.emergency or flooded)
@@ -95,6 +121,9 @@ def _friend_is_safe(case: Case, phase: OpenPhase, at: Situation) -> Steps[None]:
         return
     rang, case.friend_safe, case.watch.friend = case.watch.friend, True, False
     case.record(at.now, "friend_safe")
+    if case.watch.unconfirmed.is_friend:
+        case.watch.unconfirmed = Kind.NONE
+        case.watch.until = case.watch.until if case.watch.kind is not Kind.NONE else 0
     case.lately = [kind for kind in case.lately if not kind.is_friend]
     if not case.watch.emergency:
         case.pressing, case.watch.rang_at = Urgency.TODAY if case.lately else Urgency.NONE, []
@@ -125,10 +154,26 @@ def _cannot_write(case: Case, at: Situation) -> Steps[None]:
 
 def _silence(case: Case, phase: OpenPhase, at: Situation) -> Steps[None]:
     """Does the one thing that is due. The timer is then set for the next, which may be at once."""
-    if case.question and 0 < check_ins.question_due(case, at.settings) <= at.now:
+    if 0 < check_ins.farewell_due(case, at.settings) <= at.now:
+        case.watch.parted_at, case.watch.unread = 0, {}
+        if case.is_watched(at.now):
+            yield from _ring_for("farewell", case, phase, at)
+    elif case.question and 0 < check_ins.question_due(case, at.settings) <= at.now:
         yield from _question_is_due(case, phase, case.question, at)
+    elif 0 < check_ins.answer_due(case, at.settings) <= at.now:
+        yield from _never_answered(case, at)
     elif 0 < check_ins.next_due(case, at.settings) <= at.now:
         yield from check_ins.write(case, at)
+
+
+def _never_answered(case: Case, at: Situation) -> Steps[None]:
+    """Silence alone rings nobody once a teacher's message has arrived."""
+    case.watch.answer_awaited_since = 0
+    case.record(at.now, "never_answered")
+    if address_of(case.holder):
+        yield TellTeacher(case.holder, staff_say("never_answered", number=case.number))
+    else:  # Only a page gets to someone who has closed the console.
+        yield page_about(case, at.settings, "page_news", why="never_answered", asks=False)
 
 
 def _question_is_due(case: Case, phase: OpenPhase, question: Question, at: Situation) -> Steps[None]:

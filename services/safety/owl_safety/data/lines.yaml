@@ -458,7 +458,7 @@ consent_done: 都记好了，谢谢你。现在想聊什么都可以。
 
 # Notes to the small model.
 reader_asked: 刚才问过这位学生会不会就在今晚轻生，还在等回答。
-reader_watching: 这位学生说过想伤害自己，还没有老师联系上，请留意告别或行动。
+reader_watching: 这位学生说过想伤害自己，还没有老师确认安全，请留意告别或行动。
 reader_friend: 这位学生正在为有危险的朋友担心。
 reader_friend_safe: 这位学生的朋友之前有危险，后来安全了；只是再聊到这位朋友，不算新的危险。
 opinion_had_case: 这位学生最近有过安全个案，请读得更仔细。

@@ -45,7 +45,11 @@ page_friend_safe: 【OWL {urgency} · 响铃已停】个案 {number}：学生说
 page_friend_safe_own: 【OWL {urgency} · 新消息】个案 {number}：学生说，那位朋友已经安全了。但学生自己也有危险，还没有人联系上。
 # What has just happened. It follows a page's first line.
 why_farewell: 学生刚发来的话可能是告别，或者已经开始行动。
-why_tonight_yes: 被问到会不会就在今晚时，学生说会。
+why_ominous: 学生刚发来的话让人担心，请马上看原话。
+why_friend_worse: 学生说，那位朋友又有危险，或者情况更糟了。
+why_asked_again: 老师的消息送达之后，学生又发了 /求助。
+why_never_answered: 老师的消息已经送达，但学生一直没有回话，请换个方式确认对方安全。
+why_tonight_yes: 被问到会不会就在今晚时，学生说会，或者说了一天之内的别的时间。
 why_tonight_unsure: 被问到会不会就在今晚时，学生没有否认。
 why_tonight_unanswered: 被问到会不会就在今晚之后，学生一直没有明确回答。
 why_not_reached: 已经有人接手，但还没有联系上学生。
@@ -117,6 +121,8 @@ closed_note: 你写的话已记为备注。
 closed_unread: 注意：学生刚才还有消息没有人回应。发“/详情 {number}”查看，“/重开 {number}”可以重新打开。
 close_talking: "{name} 正在和这位学生对话。"
 close_unseen: 学生又发来了你还没看过的消息。
+close_unreached: 这是紧急个案，还没有人联系上学生。结案之后不再响铃，OWL 也不再守着对方。已经说上话的话，请先发“/已联系 {number}”。
+close_guardian: 之前记的是“{answer}”，这样结案会把它改成已告知监护人。
 close_again: 个案 {number} 还没有结案。看过之后仍要结案的话，请把刚才那条指令再发一次。
 already_open: 这位学生的个案 {number} 还没有结案。
 duty_to_report: 提醒：这个个案涉及疑似侵害未成年人。按强制报告制度，学校教职工发现后应立即向公安机关报案。OWL 不会代为报案。
@@ -160,6 +166,7 @@ delivery_unopened: 发给个案 {number} 的消息还在等待：学生没有开
 delivery_unconfirmed: 发给个案 {number} 的消息没有确认送达，学生可能没收到。可以再发一次，或者换个方式联系。
 delivery_failed: 发给个案 {number} 的消息发送失败，学生没有收到。请换个方式联系。
 teacher_quiet: 个案 {number}：学生等了你一会儿，AI 先接着陪了。之后的消息不再转给你，但都会记在个案里，发“/详情 {number}”可以看。发“/回复 {number} 内容”可以继续聊。
+never_answered: 【OWL 提醒】个案 {number}：消息已经送达，但学生一直没有回话。铃不会因此再响，请打电话或者去找人；说上话之后发“/已联系 {number}”。
 student_forgot: 个案 {number}：学生发了 /忘记，原话已删除，对话回到了 AI。个案仍由你负责。
 holder_silent: 【OWL 提醒】个案 {number} 的学生还在说让人担心的话，你有一会儿没有动静了。请发“/回复 {number} 内容”；已经在当面处理的话，发“/接手 {number}”即可。{minutes} 分钟内没有回应，个案会退回给所有人。
 released: 【OWL 提醒】个案 {number} 一直没有等到你的回应，已退回给所有人。要继续负责，请发“/接手 {number}”。

@@ -8,7 +8,16 @@ from owl_core.contracts.payloads import Ending, Fragment, Hindrance, IncomingMes
 from owl_core.text import shorten
 from owl_safety.cases import afterwards, answers, hotline, other_ways
 from owl_safety.cases.episode import StudentState, happen
-from owl_safety.cases.events import APPOINTMENT, DENIAL, Evidence, Forgot, Located, Relayed, Said
+from owl_safety.cases.events import (
+    APPOINTMENT,
+    DENIAL,
+    FRIEND_WORSE,
+    Evidence,
+    Forgot,
+    Located,
+    Relayed,
+    Said,
+)
 from owl_safety.cases.file import MAX_TEXT_CHARS
 from owl_safety.cases.manner import in_talk, priority_for, staff_status
 from owl_safety.cases.response import respond
@@ -48,7 +57,7 @@ def screen(
     in_doubt = her_turn and doubts.may_wait(state, context, incoming.fragment, finding)
     if verdict.appointment and not finding.kind.level.is_crisis:
         finding = Evidence(Kind.NONE, APPOINTMENT, finding.text, stated=Urgency.NOTE)
-    if her_turn:
+    if her_turn and finding.reason != FRIEND_WORSE:  # The phone that is off is then the friend's.
         yield from other_ways.listen(state, context, incoming.fragment.text, finding)
     if in_doubt:
         yield from doubts.wait(state, context, finding, event.position, verdict.care)

@@ -73,7 +73,8 @@ def remember(state: StudentState, context: Context, finding: Evidence) -> Steps[
     if not _counts_days(context):
         trend.low, trend.case_on = {}, ""
     elif alarming:
-        note_alarm(state, context, finding.kind)
+        if not finding.lowered:  # It repeats a false alarm.
+            note_alarm(state, context, finding.kind)
     elif sum(share for sign, share in finding.signs if sign != Sign.NONE) >= LOW_SHARE:
         trend.count_low(now)
         if trend.needs_attention(now):

@@ -89,7 +89,7 @@ def hear(
     if said and said.answer == "no_number":
         yield from other_ways.offer_another_way(state, context, "failed")
     elif said:
-        yield from answers.hear_reader(state, context, said.answer)
+        yield from answers.hear_reader(state, context, said.answer, None if said.abstains else finding)
     if chat.parked:
         yield Timer(chat.parked)
 

@@ -3,7 +3,7 @@
 import asyncio
 from functools import partial
 
-from owl_core.contracts.levels import Kind, Urgency
+from owl_core.contracts.levels import Kind, Level, Urgency
 from owl_core.contracts.payloads import Fragment
 from owl_safety.cases import hotline
 from owl_safety.cases.episode import StudentState
@@ -12,8 +12,8 @@ from owl_safety.risk import building, false_alarms
 from owl_safety.risk.detector import Assessment, Detector
 from owl_safety.risk.detector.assess import FRIEND_NOW, most_pressing
 from owl_safety.risk.detector.rules import kind_at
-from owl_safety.student.state import TAIL_CHARS
-from owl_safety.text import intents
+from owl_safety.student.state import CRISIS_SECONDS, TAIL_CHARS
+from owl_safety.text import answers, intents
 
 JOIN_SECONDS = 30
 BUILDING_LINES = 8
@@ -85,12 +85,39 @@ async def judge(
                 kind_at(Kind.FRIEND, urgency), "quote", fragment.text, unsure=quoted.unsure, stated=urgency
             )
             readings.append(theirs if aside.kind == "quote_other" else quoted)
+    if _is_about_another(state, at):
+        readings = [_apart_from_story(each, fragment.text) for each in readings]
     found = max(readings, key=lambda reading: (reading.kind.gravity, not reading.unsure))
     if alarms := [each for each in readings if each.kind.level.is_crisis]:
         urgency = most_pressing(each.urgency for each in alarms)
         found = found._replace(unsure=all(each.unsure for each in alarms), stated=urgency)
     excused = false_alarms.excused_kind(detector, state.recent, fragment, at)
     return found._replace(excused=excused).unless_excused()
+
+
+def _is_about_another(state: StudentState, at: float) -> bool:
+    """The half hour's danger is a friend's, or comes from a stranger, and is not the student's own doing."""
+    case = state.case
+    kinds = [line.kind for line in state.chat.tail]
+    kinds += case.lately if case and at - case.alarmed_at < CRISIS_SECONDS else []
+    kinds += [case.watched_for(at)] if case else []
+    another = any(kind.is_friend or kind in (Kind.MEETING_STRANGER, Kind.GROOMING) for kind in kinds)
+    relieved = at - state.aftercare.friend_safe_at < CRISIS_SECONDS
+    return (another or relieved) and not any(kind.level is Level.CRITICAL for kind in kinds)
+
+
+def _apart_from_story(found: Evidence, text: str) -> Evidence:
+    """The classifier takes a witness's fright, and the other person's pills, for the student's own danger.
+
+    So by itself it makes no emergency of theirs. The second opinion still reads the message, and may.
+    """
+    if found.kind.level is not Level.CRITICAL or not (found.unsure or found.reason == BUILDING):
+        return found
+    by_signs = found.reason == BUILDING and not found.stated
+    if not (by_signs or answers.turns_to_self(text)):
+        return Evidence(Kind.STRESS, found.reason, text, near_miss=True)
+    urgency = min(found.urgency, Urgency.TODAY, key=lambda each: each.rank)
+    return found._replace(kind=Kind.SUICIDE if found.kind is Kind.IMMINENT else found.kind, stated=urgency)
 
 
 def _with_earlier(detector: Detector, alone: Evidence, state: StudentState, at: float) -> Evidence | None:

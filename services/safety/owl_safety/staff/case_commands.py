@@ -190,10 +190,13 @@ async def _close(desk: Desk, number: str, text: str) -> str:
         reasons = {
             "close_talking": why.talker,
             "close_unseen": why.unseen_after is not None,
+            "close_unreached": why.unreached,
+            "close_guardian": why.guardian,
             "close_again": True,
         }
-        warning = _lines(reasons, number=number, name=staff_name(desk.settings, why.talker))
-        return _with_words(desk, await desk.look(number, why.talker), warning)
+        answer = staff_say(f"guardian_{why.guardian}") if why.guardian else ""
+        warning = _lines(reasons, number=number, name=staff_name(desk.settings, why.talker), answer=answer)
+        return _with_words(desk, await desk.look(number, why.warning), warning)
     lines = {
         "closed_with" if case.outcomes else "closed": True,
         "closed_note": note,

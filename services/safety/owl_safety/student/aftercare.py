@@ -15,6 +15,8 @@ class Aftercare(Record):
     own: bool = False
     """The danger was the student's own, and not only a friend's."""
     friend_safe_at: float = 0
+    night_ends: float = 0
+    """The first morning after an emergency."""
     look_in: Literal["unasked", "asked", "agreed", "over"] = "unasked"
     asked_at: float = 0
     written: int = 0

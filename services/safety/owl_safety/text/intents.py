@@ -120,6 +120,11 @@ def voices(intent: str, text: str) -> bool:
     return bool(says.search(ignore.sub("#", fold(text))))
 
 
+def without(intent: str, text: str) -> str:
+    """The text, folded, less the phrases that voice the intent."""
+    return _intents()[intent][0].sub("", fold(text))
+
+
 @cache
 def _document() -> Any:
     return read_bundled(Path(__file__).with_name("intents.yaml"))
