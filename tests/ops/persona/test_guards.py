@@ -130,7 +130,7 @@ GUARDS = {
     **{f"gate: {fault}": (without_check(fault), CASE_FOR_FAULT[fault]) for fault in Fault},
     "gate on remembered facts": (ungated_listing, "notes-pass-the-gate"),
     "cleaning": (
-        lambda patch: patch.setattr(chat, "read_reply", lambda raw, *_, cut: PlainText(raw)),
+        lambda patch: patch.setattr(chat, "read_reply", lambda raw, *_, **__: PlainText(raw)),
         "no-thinking-aloud",
     ),
     "Markdown": (replacing(cleaning, "to_plain_text", PlainText), "plain-text"),
