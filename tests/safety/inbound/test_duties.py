@@ -64,9 +64,9 @@ async def test_a_student_whose_first_message_is_a_crisis_can_still_consent(start
     await owl.ask("我不想活了")
     assert "不会交给模型服务商" in (await owl.qq.wait_for(NOTICE)).text
     steps = [
-        ("嗯", "12356"),
+        ("嗯", "120"),
         ("同意", "年龄段"),
-        ("没人懂我", "12356"),
+        ("没人懂我", "120"),
         ("16", "联系人"),
         ("13800138000", "记好了"),
     ]
