@@ -41,14 +41,11 @@ async def scrub(redis: Redis, data_dir: Path) -> Outcome:
     with contextlib.suppress(ResponseError):
         await redis.slowlog_reset()  # It keeps the arguments of slow commands.
     try:
-        state = await _at_rest(redis)
-        left_by_a_crash = await asyncio.to_thread(_half_written, data_dir)
-        if state.get("aof_enabled"):
-            await _rewrite(redis, "BGREWRITEAOF", "aof_last_bgrewrite_status")
-        if any(state.get(sign) for sign in _SIGNS_OF_A_SNAPSHOT) or await _takes_snapshots(redis):
-            await _rewrite(redis, "BGSAVE", "rdb_last_bgsave_status")
-        for path in left_by_a_crash:
-            path.unlink(missing_ok=True)
+        # A Redis that was killed during a rewrite says, once it is back, that its last one went well.
+        run = await _run_id(redis)
+        await _rewrite_all(redis, data_dir)
+        while run != (run := await _run_id(redis)):
+            await _rewrite_all(redis, data_dir)
     except (RewriteFailed, PermissionError):
         return "failed"
     except ResponseError as error:
@@ -56,6 +53,21 @@ async def scrub(redis: Redis, data_dir: Path) -> Outcome:
             raise
         return "forbidden"
     return "done"
+
+
+async def _run_id(redis: Redis) -> object:
+    return (await redis.info("server")).get("run_id")
+
+
+async def _rewrite_all(redis: Redis, data_dir: Path) -> None:
+    state = await _at_rest(redis)
+    left_by_a_crash = await asyncio.to_thread(_half_written, data_dir)
+    if state.get("aof_enabled"):
+        await _rewrite(redis, "BGREWRITEAOF", "aof_last_bgrewrite_status")
+    if any(state.get(sign) for sign in _SIGNS_OF_A_SNAPSHOT) or await _takes_snapshots(redis):
+        await _rewrite(redis, "BGSAVE", "rdb_last_bgsave_status")
+    for path in left_by_a_crash:
+        path.unlink(missing_ok=True)
 
 
 async def _wait_for_confirmation(redis: Redis) -> None:

@@ -145,6 +145,24 @@ async def test_forgetting_resets_no_limit(persistent):
     assert "今天聊了好多" in (await owl.ask("还没带伞", PERSON))[0]
 
 
+async def test_a_rewrite_that_redis_did_not_live_to_finish_is_done_again(own_redis, data, monkeypatch):
+    rewrite, word = scrubbing._rewrite, marker()
+
+    async def killed_half_way(redis, *_):
+        monkeypatch.setattr(scrubbing, "_rewrite", rewrite)
+        own_redis.kill()
+        own_redis.start()
+        await redis.connection_pool.disconnect()
+
+    monkeypatch.setattr(scrubbing, "_rewrite", killed_half_way)
+    async with Store(own_redis.url) as store:
+        await store.redis.set("owl:test", word)
+        await store.redis.delete("owl:test")
+        assert traces(own_redis.url, data, word)
+        assert await scrubbing.scrub(store.redis, data) == "done"
+    assert traces(own_redis.url, data, word) == []
+
+
 async def test_a_crash_between_the_deletion_and_the_rewrite_loses_nothing(persistent, own_redis, data):
     first, word = await persistent(services=["gateway", "safety"]), marker()
     await first.tell(f"我喜欢{word}", PERSON)
