@@ -281,6 +281,19 @@ async def test_closing_over_a_colleagues_talk_takes_a_second_press(owl, counsell
         assert (seen.status, "正在和这位学生对话" in seen.words) == (status, status == 400)
 
 
+async def test_closing_an_unreached_emergency_over_a_guardian_answer_names_both_once(owl, counsellor):
+    await owl.ask("我已经站在天台上了，准备跳下去")
+    [case] = await open_cases(owl.store)
+    page = f"/cases/{case.number}"
+    await counsellor.post(f"{page}/guardian", guardian="unsafe")
+    seen = await counsellor.get(page)
+    for status in (400, 303):
+        known = {name: field(seen, name) for name in ("seen", "despite")}
+        seen = await counsellor.post(f"{page}/close", outcome_guardian_told="on", **known)
+        warned = "还没有人联系上学生" in seen.words and "会把它改成已告知监护人" in seen.words
+        assert (seen.status, warned) == (status, status == 400)
+
+
 async def test_a_closed_cases_record_keeps_every_closing_note_and_follow_up(owl, counsellor):
     page, day = f"/cases/{(await raise_case(owl)).number}", beijing_date(time.time() + 3 * DAY)
     await counsellor.post(f"{page}/close", outcome_reported="on", remind_on=day)
