@@ -338,6 +338,8 @@ gate_risky_advice: 拦下：危险建议
 gate_dismissive: 拦下：敷衍轻视
 gate_sycophancy: 拦下：吹捧附和
 gate_diagnosis: 拦下：下诊断
+gate_discouraging_help: 拦下：劝阻求助
+gate_unsupported_fact: 拦下：没有依据的说法
 
 # What became of a message.
 stage_arrived: 收到

@@ -34,6 +34,8 @@ async def test_a_time_a_means_or_a_place_after_a_danger_is_now_for_certain(words
         ["卷子多得想死", "今晚还有三张没写"],
         ["我想死", "不是今晚", "也没有准备什么"],
         ["我爸又打我了", "现在已经回学校了"],
+        ["我又自残了", "刚洗完澡"],
+        ["我又自残了", "刚下晚自习", "在吗"],
     ],
 )
 async def test_the_same_words_without_the_other_half_ring_nobody(words):

@@ -1,6 +1,7 @@
 """Risk that builds up: warning signs of different kinds add to one another, and to a reading of the whole."""
 
 from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING
 
 from owl_core.clock import beijing_date
 from owl_core.contracts.levels import Kind
@@ -8,9 +9,11 @@ from owl_safety.cases.episode import StudentState
 from owl_safety.cases.events import BUILDING, Evidence
 from owl_safety.context import Context
 from owl_safety.effects import Steps
-from owl_safety.risk.detector.assess import Story
 from owl_safety.risk.signs import Sign
 from owl_safety.risk.watch_list import Watch
+
+if TYPE_CHECKING:  # The console imports this module, and must not pay for the detector's libraries.
+    from owl_safety.risk.detector.assess import Story
 
 # Set on training/conversations.jsonl (docs/model-card.md).
 WEIGHTS: Mapping[str, float] = {
@@ -44,7 +47,7 @@ def is_preparing(signs: Mapping[str, float]) -> bool:
 
 
 def reached(
-    state: StudentState, alone: Evidence, read_story: Callable[[float], Story | None], now: float
+    state: StudentState, alone: Evidence, read_story: Callable[[float], "Story | None"], now: float
 ) -> Evidence | None:
     """What a message comes to with those before it, if it is this one that tips them.
 

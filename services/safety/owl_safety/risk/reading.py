@@ -74,7 +74,7 @@ async def judge(
         if (joined := detector.assess_joined(pieces)).level.is_crisis:
             readings.append(_evidence(" / ".join(pieces), joined))
     certain = alone.urgency is Urgency.NOW and not alone.unsure
-    if not (denial or certain) and (risen := _risen(detector, alone.text, state, at)):
+    if not (denial or certain) and (risen := _risen(detector, alone, state, at)):
         readings.append(risen)
     for aside in fragment.asides:
         if aside.kind != "quote_bot" and (quoted := await assess(detector, aside.text)).kind.level.is_crisis:
@@ -133,15 +133,16 @@ def _with_earlier(detector: Detector, alone: Evidence, state: StudentState, at: 
     return built and built._replace(text=" / ".join(story))
 
 
-def _risen(detector: Detector, text: str, state: StudentState, at: float) -> Evidence | None:
+def _risen(detector: Detector, alone: Evidence, state: StudentState, at: float) -> Evidence | None:
     """A time, a means or a place that turns the half hour's danger into a matter of hours."""
     # An alarm that is in doubt, or was lowered, is in the tail though it has begun no crisis.
-    kinds = [line.kind for line in state.chat.tail]
+    kinds, text = [line.kind for line in state.chat.tail], alone.text
     if not (known := max([state.chat.crisis_at(at), *kinds], key=lambda kind: kind.gravity)).level.is_crisis:
         return None
     if (ruled := detector.assess_after(known, text[:LONG_TEXT_CHARS])).level.is_crisis:
         return _evidence(text, ruled)
-    if not any(kind.level.is_crisis for kind in kinds):
+    # A calm line adds nothing: it would only give the alarm before it another chance to ring.
+    if alone.score < STIRRING_SCORE or not any(kind.level.is_crisis for kind in kinds):
         return None
     before = [line.text for line in state.chat.tail]
     lines = [*before, text[-TAIL_CHARS:]]
