@@ -13,9 +13,9 @@ STALE_SECONDS = 180.0
 
 
 class Aside(Frozen):
-    """Text that came with a message but that the student did not type. Only a talk enters history."""
+    """Text that came with a message but that the student did not type."""
 
-    kind: Literal["quote_own", "quote_bot", "quote_other", "talk", "page"]
+    kind: Literal["quote_own", "quote_bot", "quote_other", "talk", "wrote_first", "page"]
     text: str
 
 
@@ -197,7 +197,8 @@ def erasing_key(cause: Origin) -> Key[PendingErasure]:
 
 
 def turn_key(cause: Origin, turn: str) -> Key[Turn]:
-    return personal_key(cause.person, f"turn:{turn}", Turn, PAYLOAD_TTL, dated=True)
+    """Not dated, since it holds the history. Memory queues again the messages that an erasure spares."""
+    return personal_key(cause.person, f"turn:{turn}", Turn, PAYLOAD_TTL)
 
 
 def draft_key(cause: Origin, draft: str) -> Key[Draft]:

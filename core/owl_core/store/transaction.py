@@ -262,5 +262,12 @@ async def erased_at(store: Store, person: str) -> float:
     return float(await store.redis.get(tombstone_key(person)) or 0)
 
 
+async def written_between(store: Store, like: Key[Any], cause: Origin, start: float, end: float) -> list[str]:
+    """The person's messages between those times that have a key of the same sort as the cause's."""
+    prefix = like.name.removesuffix(cause.id)
+    keys = map(str, await store.redis.zrangebyscore(index_key(cause.person), f"({start}", f"({end}"))
+    return [key.removeprefix(prefix) for key in keys if key.startswith(prefix)]
+
+
 def _milliseconds(seconds: float) -> int:
     return max(1, round(seconds * 1000))

@@ -52,7 +52,7 @@ from owl_safety.outbound import listings, release
 from owl_safety.outbox import Answered, Send
 from owl_safety.risk import doubts, reading
 from owl_safety.risk.detector import Detector
-from owl_safety.runner import PolicyRunner, load
+from owl_safety.runner import Decision, PolicyRunner, load
 from owl_safety.settings import Merging
 from owl_safety.staff import binding, chat_commands
 from owl_safety.student import bursts
@@ -95,10 +95,15 @@ class Handlers:
         decision = await runner.run(
             tx, incoming.account, state, partial(screening.screen, event, incoming, finding)
         )
-        plan = Plan(tx, Situation(cause, incoming.account, clock.now(), runner.settings))
-        await hotline.send_unsent(plan, *decision)
+        if forgets:
+            await erasure.cut_from_later(tx, state.recent)
+        await self._send_unsent(tx, incoming.account, decision)
         action = next((each.action for each in decision.published(Screened)), "in_doubt")
         tx.after(lambda: log.info("screened", risk=finding.kind.level, reason=finding.reason, action=action))
+
+    async def _send_unsent(self, tx: Transaction, account: str, decision: Decision) -> None:
+        plan = Plan(tx, Situation(tx.cause, account, clock.now(), self.runner.settings))
+        await hotline.send_unsent(plan, *decision)
 
     async def _answer_staff(self, tx: Transaction, incoming: IncomingMessage) -> str | None:
         cause, runner = tx.cause, self.runner
@@ -112,18 +117,21 @@ class Handlers:
 
     async def hear_opinion(self, event: JobDone, tx: Transaction) -> None:
         job, result = job_key(event.cause, event.job), result_key(event.cause, event.job)
-        state = await load(tx, job, result, doubts.key(event.cause))
+        state = await load(tx, job, result, doubts.key(event.cause), unsent.key(event.cause.person))
         tx.delete(job)
         tx.delete(result)
         if event.purpose is Purpose.TRIAGE and (question := tx.get(job)):
             answer = found.text if (found := tx.get(result)) else ""
-            policy = partial(screening.hear_opinion, question, answer, await doubts.load(tx))
-            await self.runner.run(tx, question.account, state, policy)
+            policy = partial(screening.hear_opinion, question, answer, waiting := await doubts.load(tx))
+            decision = await self.runner.run(tx, question.account, state, policy)
+            if waiting:
+                await self._send_unsent(tx, question.account, decision)
 
     async def settle_doubt(self, event: DoubtDue, tx: Transaction) -> None:
-        state = await load(tx, doubts.key(event.cause))
+        state = await load(tx, doubts.key(event.cause), unsent.key(event.cause.person))
         if waiting := await doubts.load(tx):
-            await self.runner.run(tx, waiting.doubt.account, state, partial(screening.settle, waiting, None))
+            account, policy = waiting.doubt.account, partial(screening.settle, waiting, None)
+            await self._send_unsent(tx, account, await self.runner.run(tx, account, state, policy))
 
     async def release_draft(self, event: Drafted, tx: Transaction) -> None:
         turn_at, draft_at = turn_key(event.cause, event.turn), draft_key(event.cause, event.draft)

@@ -71,8 +71,9 @@ async def test_work_in_flight_is_left_out_and_nothing_is_sent_again(start, model
     kinds = {name.split(":")[3 if name.startswith("owl:p:") else 1] for name in await empty.contents()}
     assert not kinds & {"stream", "letter", "gateway", "unscreened", "pulses", "turn", "said", "numbering"}
     (case,) = await open_cases(empty.store)
-    assert (case.state, case.awaiting_since) == ("open", 0)
-    assert set(await empty.store.redis.zrange(TIMERS, 0, -1)) == {"digest", f"watch:{case.number}"}
+    assert (case.state, case.awaiting_since) == ("open", case.paged_at)
+    timers = {"digest", f"page:{case.number}", f"watch:{case.number}"}
+    assert set(await empty.store.redis.zrange(TIMERS, 0, -1)) == timers
 
     model.chat = "新的回答。"
     new = await empty.start(start, safety__on_call=[ON_CALL])

@@ -341,6 +341,14 @@ def test_an_emergency_goes_on_after_a_restore(taken):
     assert student.when(Send, "CheckInReceipt") == [61]
 
 
+def test_a_page_for_today_goes_on_repeating_after_a_restore():
+    student = Evening(hour=14)
+    student.says("我又划了手", Kind.SELF_HARM)
+    student.timers, student.state.case = {}, Case.model_validate_json(student.case.encode())
+    student.hears(events.Restored())
+    assert student.waits(60).when(Page) == [0, 5, 10, 15, 20, 25]
+
+
 def test_an_emergency_that_was_being_paged_at_an_upgrade_rings_and_an_older_one_does_not():
     stored = asked(NOW).case.model_dump(mode="json", exclude={"urgency", "reached_at", "watch", "pressing"})
     assert Case.model_validate(stored).ringing

@@ -21,6 +21,8 @@ from owl_llm.reply.study import is_study_help
 CHAT_TEMPERATURE = 0.8
 GROUNDED_TEMPERATURE = 0.5
 RECENT_REPLIES = 4
+MISSED = ("talk", "wrote_first")
+"""Asides with what was said in the chat between two turns. They enter history, and each has a note."""
 TRIM_STEP = 4
 MAX_WORDS_CHARS = 4000
 MAX_NICKNAME_CHARS = 24
@@ -76,7 +78,7 @@ def build(
         *_today(history),
         *_profile(turn.profile),
         *(
-            Layer("aside", fences.data(aside.kind, aside.text), kept=aside.kind == "talk")
+            Layer("aside", fences.data(aside.kind, aside.text), kept=aside.kind in MISSED)
             for fragment in turn.fragments
             for aside in fragment.asides
         ),
@@ -146,8 +148,8 @@ def _chosen_notes(
     persona: Persona, turn: Turn, care: Handling, stopped: Sequence[str]
 ) -> list[tuple[str, str]]:
     notes = [(f"{name} note", note(name)) for name in care.notes if name in note]
-    if any(aside.kind == "talk" for fragment in turn.fragments for aside in fragment.asides):
-        notes.append(("talk note", note("talk")))
+    asides = {aside.kind for fragment in turn.fragments for aside in fragment.asides}
+    notes += [(f"{kind} note", note(kind)) for kind in MISSED if kind in asides]
     if f"staff_{care.staff}" in note:
         notes.append(("staff note", note(f"staff_{care.staff}")))
     notes += [

@@ -198,6 +198,14 @@ class Conversation(Record):
         return any(message.cause.id == message_id for message in self.waiting)
 
     @property
+    def in_hand(self) -> list[Origin]:
+        """The messages that are waiting, or are being answered."""
+        return [message.cause for message in (*self.waiting, *(self.open.messages if self.open else ()))]
+
+    def has_in_hand(self, message_id: str) -> bool:
+        return any(cause.id == message_id for cause in self.in_hand)
+
+    @property
     def next_turn_at(self) -> float:
         if self.crisis_waits:
             return 0

@@ -1,5 +1,7 @@
 """What each event does to a conversation."""
 
+import math
+
 from owl_core.contracts.events import (
     Action,
     ConversationDue,
@@ -18,6 +20,7 @@ from owl_core.contracts.events import (
 from owl_core.contracts.levels import Kind
 from owl_core.contracts.payloads import IncomingMessage, answer_key, incoming_key, job_key, result_key
 from owl_core.store import Transaction, erased_at
+from owl_core.store.transaction import written_between
 from owl_core.text import shorten
 from owl_memory.facts import jobs
 from owl_memory.facts.slots import Slot
@@ -40,11 +43,13 @@ async def take_message(settings: MemorySettings, event: Screened, tx: Transactio
     cause = event.cause
     if event.action is Action.FORGET:  # Safety has erased everything; writing now would leave a trace.
         tx.hasten(_gap_timer(cause, event.position, 1))
+        for message in await written_between(tx.store, incoming_key(cause), cause, cause.at, math.inf):
+            tx.hasten(f"waiting:{message}")
         return
     session = await Session.begin(settings, tx, incoming_key(cause))
     chat = session.chat
-    if chat.is_waiting(cause.id):
-        session.keep_while_waiting(event)
+    if chat.has_in_hand(cause.id):
+        session.keep_until_answered(event)
         return
     if raised := chat.raised.pop(cause.id, None):
         event = event.model_copy(update={"alarming": True})
@@ -68,8 +73,8 @@ async def take_message(settings: MemorySettings, event: Screened, tx: Transactio
     if event.alarming:
         chat.note_crisis(session.now)
     await session.end()
-    if chat.is_waiting(cause.id):
-        session.keep_while_waiting(event)
+    if chat.has_in_hand(cause.id):
+        session.keep_until_answered(event)
     else:
         tx.delete(incoming_key(cause))
 

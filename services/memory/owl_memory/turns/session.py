@@ -38,7 +38,7 @@ class Session:
         self._worries_before = list(self.worries.kept)
         self.worries.drop_expired(self.now)
         self._supersessions = 0
-        self._waited = [message.cause for message in self.chat.waiting]
+        self._was_in_hand = self.chat.in_hand
 
     @classmethod
     async def begin(cls, settings: MemorySettings, tx: Transaction, *also: Key[Any]) -> "Session":
@@ -58,11 +58,12 @@ class Session:
                 past.text, past.kind, at, kind_is_new=not earlier or earlier[-1].kind != past.kind
             )
 
-    def keep_while_waiting(self, event: Screened) -> None:
+    def keep_until_answered(self, event: Screened) -> None:
         """Leaves the message in its own key, with a timer that brings its event again.
 
         An erasure that was asked for before the message can still be carried out after it, and takes the
-        whole conversation. The message is then queued afresh. `end` clears both once it stops waiting.
+        whole conversation and its open turn. The message is then queued afresh, unless the gate has
+        answered it and deleted its key. `end` clears both once its turn is over.
         """
         due = max(self.now, event.not_before) + REMINDER_SECONDS
         self.tx.schedule(f"waiting:{event.cause.id}", due, event.model_copy(update={"waited": True}))
@@ -102,8 +103,8 @@ class Session:
         if settings.facts:
             await jobs.extract_if_due(self.tx, chat, self.now, rested=rested)
         self._set_timer()
-        for cause in self._waited:
-            if not chat.is_waiting(cause.id):
+        for cause in self._was_in_hand:
+            if not chat.has_in_hand(cause.id):
                 self.tx.delete(incoming_key(cause))
                 self.tx.cancel(f"waiting:{cause.id}")
         if (left := chat.last_at + settings.history_hours * HOUR - self.now) <= 0:

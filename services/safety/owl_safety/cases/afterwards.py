@@ -64,6 +64,7 @@ def ask(state: Student, at: Situation) -> Steps[None]:
     that_night = at.now < care.night_ends and hours.first_between(MORNING, DUSK, at.now) > at.now
     if _next_due(care, at.now) and not that_night and not state.recent.in_crisis(at.now):
         care.look_in, care.asked_at = "asked", at.now
+        state.talk.write_first(say("look_in_ask"))
         yield Send(say("look_in_ask"), MessageKind.FIXED, choices=tuple(say("look_in_choices").split("|")))
 
 
@@ -107,7 +108,8 @@ def look_in(state: Student, case: Case | None, at: Situation) -> Steps[None]:
     ) > at.now:  # The host was off when it fell due.
         yield _schedule(due, at)
     else:
-        yield Send(say.in_turn("look_in", care.written), route=Route.PRIVATE, priority=Priority.ORDINARY)
+        state.talk.write_first(text := say.in_turn("look_in", care.written))
+        yield Send(text, route=Route.PRIVATE, priority=Priority.ORDINARY)
         care.written, care.written_at = care.written + 1, at.now
         if due := _next_due(care, at.now):
             yield _schedule(due, at)

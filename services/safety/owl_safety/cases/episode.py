@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from owl_core import clock
-from owl_core.contracts.events import RelayDue
+from owl_core.contracts.events import PageDue, RelayDue, WatchDue
 from owl_core.contracts.levels import Kind
 from owl_core.contracts.records import Key, Record
 from owl_core.store import Transaction
@@ -15,7 +15,7 @@ from owl_safety.cases.decide import decide
 from owl_safety.cases.events import CaseEvent, HolderLeft, Write
 from owl_safety.cases.messages import Page, address_of
 from owl_safety.effects import Effect, Erase, Plan, Publish, Situation, Steps
-from owl_safety.outbox import Answered
+from owl_safety.outbox import Answered, Send
 from owl_safety.settings import SafetySettings
 from owl_safety.student.aftercare import Aftercare, aftercare_key
 from owl_safety.student.state import (
@@ -87,6 +87,10 @@ def happen(state: StudentState, event: CaseEvent, at: Situation) -> Steps[list[E
         state.activity.paged_at = at.now
     if isinstance(event, Write):
         state.talk.hear_teacher(event.text)
+    if isinstance(event, WatchDue | PageDue) and case.file.entries:  # Nothing is kept of an erased student.
+        for each in effects:
+            if isinstance(each, Send):
+                state.talk.write_first(each.text)
     yield from afterwards.follow_case(state, before, case, at)
     if case.state == "closed" != before.state:
         _leave_episode(state, case)
@@ -146,7 +150,7 @@ async def commit(
     for key, old, new in changes:
         if new == old:
             continue
-        if new == Aftercare() or (isinstance(new, Talk) and not (new.lines or new.waiting)):
+        if new == Aftercare() or (isinstance(new, Talk) and new.is_empty):
             tx.delete(key)
         else:
             tx.put(key, new)

@@ -169,7 +169,7 @@ class HolderLeft:
 
 @dataclass(frozen=True)
 class Restored:
-    """The case has come back from a backup, which holds no timers."""
+    """The case has come back from a backup, which may hold none of its timers."""
 
 
 @dataclass(frozen=True)

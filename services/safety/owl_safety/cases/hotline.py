@@ -272,13 +272,13 @@ def _stop_tracking(tx: Transaction, hotline: str) -> None:
 
 
 async def send_unsent(plan: Plan, state: StudentState, effects: Iterable[Effect]) -> None:
-    """Call with each message of a student's, once `unsent.key` is fetched. `effects` are that message's."""
+    """Call it as a message is screened, and as its doubt is settled, once `unsent.key` is fetched."""
     tx, at = plan.tx, plan.at
     left = tx.get(unsent.key(at.cause.person))
     if left is None or await tx.load(_key(left.hotline)):  # It is still being tried.
         return
-    if any(isinstance(each, Hotline) and each.form == "full" for each in effects):
-        return  # This message has earned one of its own, whose arrival settles both.
+    if any(isinstance(each, Hotline) and not each.short for each in effects):
+        return  # This message has earned one of its own, or may yet, whose arrival settles both.
     case = state.case
     finding = Evidence(case.kind, "", "", stated=case.pressing) if case else Evidence(Kind.NONE, "", "")
     text = hotline_texts.full_text(at.settings, finding, closed=hotline_texts.ruled_out(state))

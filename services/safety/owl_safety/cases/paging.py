@@ -329,18 +329,15 @@ def _take_from_holder(case: Case, phase: Held | Talking, at: Situation, why: str
 
 
 def _restored(case: Case, phase: OpenPhase, at: Situation) -> Steps[None]:
-    """An emergency goes on at once. Another page whose timer is gone must not pass for one that repeats."""
+    """A page that nobody had answered goes on: an emergency's at once, and another after the usual wait."""
     match phase:
         case Paged() | Held() | Talking() if case.ringing and case.awaiting_since:
             yield _next_page(case, at, at.now)
         case Held() | Talking() if case.ringing:
             yield watch_holder(case, phase, at)
-        case Listed():
+        case Listed() | Paged() | Held() | Talking():
             yield list_in_digest(at)
-        case Paged():
-            phase.paging.running = False
-            yield list_in_digest(at)
-        case Held() | Talking():
-            phase.paging = None
+            if case.awaiting_since:
+                yield _next_page(case, at)
         case _:
             assert_never(phase)

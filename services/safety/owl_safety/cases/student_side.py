@@ -174,6 +174,9 @@ def _wait_is_over(case: Case, phase: OpenPhase, event: RelayDue, at: Situation) 
 def _forget(case: Case, phase: OpenPhase, at: Situation) -> Steps[None]:
     """An erasure that had to wait for screening leaves what the student has written since."""
     later = [each for each in case.file.entries if each.from_student and each.at > at.cause.at]
+    for each in later:
+        if each.role == "trigger":  # It may have been joined to lines that are now erased.
+            each.text = each.text.rpartition(" / ")[2]
     case.file = CaseFile(entries=later)
     match phase:
         case Listed() | Paged():

@@ -39,6 +39,7 @@ def admit(
     calm = not in_crisis and kind is Kind.NONE
     stops = not alarming and intents.asks_to_stop(fragment.text)
     if reply := (yield from afterwards.hear(state, fragment.text, context, calm=calm)):
+        state.talk.wrote_first = []  # It has had its answer.
         return Verdict(Action.STOP if stops else Action.SKIP, reply=reply, reason="look_in", plain=True)
     if stops:
         return (yield from _stop(state, context))

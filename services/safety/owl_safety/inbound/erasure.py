@@ -5,11 +5,12 @@ from typing import Any
 
 from owl_core import clock
 from owl_core.contracts.events import UNNUMBERED, Origin, Received
-from owl_core.contracts.payloads import incoming_key
-from owl_core.contracts.records import Key, index_key, stream_key
+from owl_core.contracts.payloads import incoming_key, job_key
+from owl_core.contracts.records import Key, stream_key
 from owl_core.store import Store, Transaction
-from owl_safety.risk import doubts
-from owl_safety.student.state import RecentChats, recent_key
+from owl_core.store.transaction import written_between
+from owl_safety.risk import doubts, near_misses
+from owl_safety.student.state import RecentChats, recent_key, talk_key
 
 RETRY_SECONDS = 0.25
 MODEL_WAIT_SECONDS = 25
@@ -57,6 +58,7 @@ async def is_screening(store: Store, cause: Origin) -> bool:
 
 async def set_lines_aside(tx: Transaction, recent: RecentChats) -> None:
     """While /忘记 waits, a later message must not be read with earlier ones, and so file them again."""
+    tx.delete(talk_key(tx.cause.person))
     chats = [
         chat
         for chat in recent.chats.values()
@@ -70,11 +72,24 @@ async def set_lines_aside(tx: Transaction, recent: RecentChats) -> None:
         tx.put(recent_key(tx.cause.person), recent)
 
 
+async def cut_from_later(tx: Transaction, recent: RecentChats) -> None:
+    """Call it with the erasure. A later message that is still being read was joined to the earlier ones."""
+    await near_misses.drop_later(tx)
+    for chat in recent.chats.values():
+        spared = {line.text for line in chat.tail if line.at > tx.cause.at}
+        for message in (id_ for id_, asked in chat.opinions.items() if asked.written > tx.cause.at):
+            later = tx.cause.model_copy(update={"id": message})
+            await tx.fetch(job_at := job_key(later, message), doubt_at := doubts.key(later))
+            if job := tx.get(job_at):
+                *earlier, own = job.lines
+                lines = (*(line for line in earlier if line in spared), own)
+                tx.put(job_at, job.model_copy(update={"lines": lines}))
+                if doubt := tx.get(doubt_at):
+                    tx.put(doubt_at, doubt.model_copy(update={"text": own}))
+
+
 async def _written_before(store: Store, cause: Origin, like: Key[Any]) -> list[str]:
-    """The person's earlier messages that have a key of the same sort as the cause's."""
-    prefix = like.name.removesuffix(cause.id)
-    keys = map(str, await store.redis.zrangebyscore(index_key(cause.person), "(0", f"({cause.at}"))
-    return [key.removeprefix(prefix) for key in keys if key.startswith(prefix)]
+    return await written_between(store, like, cause, 0, cause.at)
 
 
 async def _is_queued(store: Store, cause: Origin) -> bool:

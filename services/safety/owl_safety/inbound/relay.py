@@ -64,13 +64,17 @@ def _answer_waiting(state: StudentState, context: Context) -> Steps[None]:
 
 
 def with_talk(state: StudentState, context: Context, incoming: IncomingMessage) -> IncomingMessage:
-    """Shows her, once and only in private, what a teacher and the student said while she was silent."""
-    if not state.talk.lines or context.cause.group or in_talk(state, context):
-        return incoming
-    lines, state.talk.lines = state.talk.lines, []
-    if awaits_consent(state, context):
+    """Shows her, once and only in private, what has been said there since her last turn."""
+    talk = state.talk
+    if not (talk.lines or talk.wrote_first) or context.cause.group or in_talk(state, context):
         return incoming
     # As JSON strings, so that a line break cannot put words in a teacher's mouth.
-    said = Aside(kind="talk", text="\n".join(say(f"talk_{each.role}", text=each.quoted) for each in lines))
-    fragment = incoming.fragment.model_copy(update={"asides": (said, *incoming.fragment.asides)})
-    return incoming.model_copy(update={"fragment": fragment})
+    missed = (
+        Aside(kind="wrote_first", text="\n".join(talk.wrote_first)),
+        Aside(kind="talk", text="\n".join(say(f"talk_{each.role}", text=each.quoted) for each in talk.lines)),
+    )
+    talk.lines, talk.wrote_first = [], []
+    if awaits_consent(state, context):
+        return incoming
+    asides = (*(aside for aside in missed if aside.text), *incoming.fragment.asides)
+    return incoming.model_copy(update={"fragment": incoming.fragment.model_copy(update={"asides": asides})})

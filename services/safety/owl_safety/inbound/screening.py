@@ -29,7 +29,7 @@ from owl_safety.inbound.student_commands import obey
 from owl_safety.inbound.verdict import Verdict, turn_away
 from owl_safety.metrics import SCREENED
 from owl_safety.outbox import Send
-from owl_safety.risk import building, doubts, opinion
+from owl_safety.risk import building, doubts, later_lines, opinion
 from owl_safety.risk.doubts import Waiting
 from owl_safety.risk.judgement import Judgement, read_opinion, weigh
 from owl_safety.risk.near_misses import KeepForReview
@@ -80,7 +80,7 @@ def hear_opinion(
 def settle(waiting: Waiting, said: Judgement | None, state: StudentState, context: Context) -> Steps[bool]:
     """The rest of `screen`, for a message that was in doubt. Returns whether the opinion was weighed."""
     (doubt, incoming), chat, message = waiting, state.chat, context.cause.id
-    in_time, opens = (yield from doubts.end_wait(context)), state.case is None
+    in_time, before = (yield from doubts.end_wait(context)), later_lines.attention(state, context.now)
     finding = weigh(doubt.finding, said if in_time else None)
     chat.retag(message, finding.kind)
     if finding.kind.level.is_crisis:
@@ -89,9 +89,7 @@ def settle(waiting: Waiting, said: Judgement | None, state: StudentState, contex
         yield KeepForReview("cleared", doubt.kind, finding.text)
     verdict = yield from _admit_again(state, context, waiting, finding.kind)
     verdict = yield from _act(state, context, incoming, finding, verdict, numbered=not in_time)
-    for line in chat.tail if opens else ():  # What was written during the wait had no case to go on.
-        if line.at > context.cause.at and not line.kind.level.is_crisis:
-            yield from happen(state, Said("student", line.text, line.at), context)
+    yield from later_lines.read_again(state, context, before)
     yield from _answer(state, context, incoming, finding.kind, verdict)
     yield from _pass_on(state, context, doubt.position, finding, verdict)
     return in_time and said is not None
@@ -100,8 +98,10 @@ def settle(waiting: Waiting, said: Judgement | None, state: StudentState, contex
 def _admit_again(state: StudentState, context: Context, waiting: Waiting, kind: Kind) -> Steps[Verdict]:
     """A doubt was let past the limits as a crisis. Once it is cleared, they apply after all."""
     (doubt, incoming), chat, message = waiting, state.chat, context.cause.id
-    if message not in bursts.unanswered(chat):  # She has been stopped, or has answered a later one.
+    if message in chat.given_up:
         return Verdict(reason="stop")
+    if message not in bursts.unanswered(chat):  # A later message was answered first, or an erasure ran late.
+        bursts.begin(chat, message, context.now, at_once=True)
     if kind.level.is_crisis or state.recent.in_crisis(context.now):
         return Verdict(
             Action.TURN, doubt.care.model_copy(update={"kind": chat.crisis_with(kind, context.now)})

@@ -51,7 +51,7 @@ def obey(state: StudentState, context: Context, parsed: Parsed, kind: Kind) -> S
         return Verdict(_ASK_MEMORY[command], number=parsed.number, plain=True)
     if command is Command.RESET:
         state.chat.forget_lines()
-        state.talk.lines.clear()
+        state.talk.lines, state.talk.wrote_first = [], []
         return Verdict(Action.RESET, reply=say("reset"), plain=True)
     now = beijing_time(context.now)
     facts = {

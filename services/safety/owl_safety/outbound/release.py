@@ -17,7 +17,7 @@ from owl_core.contracts.events import (
 )
 from owl_core.contracts.faults import NO_FAULT
 from owl_core.contracts.levels import Kind
-from owl_core.contracts.payloads import Answer, Draft, Turn, answer_key, draft_key, turn_key
+from owl_core.contracts.payloads import Answer, Draft, Turn, answer_key, draft_key, incoming_key, turn_key
 from owl_core.personas import persona_labels
 from owl_core.text import phone_numbers
 from owl_safety.cases import afterwards, answers, hotline, response
@@ -68,7 +68,8 @@ def release(
         yield from response.respond(state, context, finding, reply_coming=True)
         yield Publish(Raised(cause=event.cause, kind=pictures.kind))
     elif pictures and state.case and state.case.is_watched(context.now) and not state.case.talking:
-        yield from happen(state, Said("student", say("talk_picture", seen=draft.seen), context.now), context)
+        shown = Said("student", say("talk_picture", seen=draft.seen), event.cause.at)
+        yield from happen(state, shown, context)
     only_pictures = all(each.id in state.chat.relayed for each in turn.fragments)
     if only_pictures or in_talk(state, context):
         yield from _give_way(state, context, event, turn, draft)
@@ -77,19 +78,24 @@ def release(
     yield Put(draft_key(event.cause, event.draft), None)
 
 
+def _take_turn(event: Drafted, turn: Turn) -> Steps[None]:
+    """Its messages go with it, or a late erasure would have memory queue them again."""
+    yield Put(turn_key(event.cause, event.turn), None)
+    for fragment in turn.fragments:
+        yield Put(incoming_key(event.cause.model_copy(update={"id": fragment.id})), None)
+
+
 def _give_way(state: StudentState, context: Context, event: Drafted, turn: Turn, draft: Draft) -> Steps[None]:
     """The teacher gets what a picture shows, and what was said while she was still thinking."""
     ids = tuple(fragment.id for fragment in turn.fragments)
-    yield Put(turn_key(event.cause, event.turn), None)
+    yield from _take_turn(event, turn)
     yield Publish(
         Delivered(cause=event.cause, kind=MessageKind.REPLY, receipt=event.turn, outcome=Outcome.FAILED)
     )
     unrelayed = [each.text for each in turn.fragments if each.id not in state.chat.relayed]
     said = "\n".join([*unrelayed, *([say("talk_picture", seen=draft.seen)] if draft.seen else [])])
     if said and state.case and state.case.talking:
-        yield from happen(
-            state, Said("student", said, context.now if draft.seen else event.cause.at), context
-        )
+        yield from happen(state, Said("student", said, event.cause.at), context)
         yield from relay.pass_on(state, context, said)
     bursts.settle(state.chat, ids)
     yield hotline.answered(state.chat, ids)
@@ -200,7 +206,7 @@ def _send(state: StudentState, context: Context, event: Drafted, turn: Turn, ans
         tuple(fragment.id for fragment in turn.fragments),
         discreet_route(state, context, answer.kind.level.is_crisis),
     )
-    yield Put(turn_key(event.cause, event.turn), None)
+    yield from _take_turn(event, turn)
     answer.text = yield from answers.with_question(state, context, answer.text)
     yield Put(answer_key(event.cause, event.turn), answer)
     postscript, carried = yield from hotline.ride_with_reply(state, ids, answer.text, context)

@@ -1,6 +1,7 @@
 """Messages kept a week for a person to review: close calls, cleared doubts and the detector's misses."""
 
 import json
+import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,6 +10,7 @@ from owl_core.contracts.events import Origin
 from owl_core.contracts.levels import Kind
 from owl_core.contracts.records import Key, Record, personal_key
 from owl_core.store import Store, Transaction
+from owl_core.store.transaction import written_between
 from owl_safety import audit
 from owl_safety.effects import Plan
 
@@ -86,6 +88,15 @@ def keep(tx: Transaction, account: str, why: Why, kind: Kind, text: str) -> None
     )
     tx.put(_key(miss.id), miss)
     _list(tx, INDEX, miss, KEPT_SECONDS, MAX_LISTED)
+
+
+async def drop_later(tx: Transaction) -> None:
+    """For an erasure that runs late. What was kept of a later message may hold the lines before it."""
+    cause = tx.cause
+    for message in await written_between(
+        tx.store, _key(f"{cause.person}.{cause.id}"), cause, cause.at, math.inf
+    ):
+        tx.delete(_key(f"{cause.person}.{message}"))
 
 
 def _list(tx: Transaction, index: str, miss: NearMiss, seconds: float, most: int) -> None:

@@ -16,7 +16,7 @@ from owl_safety.effects import Measure, Publish, Put, Steps, Timer
 from owl_safety.limits.budgets import within_budget
 from owl_safety.lines import DATA, say
 from owl_safety.metrics import OPINIONS
-from owl_safety.risk import building
+from owl_safety.risk import building, later_lines
 from owl_safety.risk.judgement import Judgement, as_finding
 from owl_safety.risk.near_misses import KeepForReview
 from owl_safety.student import bursts
@@ -102,4 +102,6 @@ def _raise(state: StudentState, context: Context, finding: Evidence, local: Kind
     if kind.level.is_crisis:
         building.note_alarm(state, context, kind)
         yield Publish(Raised(cause=context.cause, kind=kind))
+    before = later_lines.attention(state, context.now)
     yield from response.respond(state, context, finding, reply_coming=message in bursts.unanswered(chat))
+    yield from later_lines.read_again(state, context, before)

@@ -71,11 +71,13 @@ def withdraw(chat: Chat, message: str) -> None:
     """A recalled message. Alone at the front it stays, since its turn may already be open."""
     if chat.bursts and chat.bursts[0].ids != [message]:
         remove(chat, [message])
+        chat.given_up.append(message)
 
 
 def abandon(chat: Chat) -> list[str]:
     """Returns the messages that will now get no answer."""
     dropped, chat.bursts = unanswered(chat), []
+    chat.given_up += dropped
     return dropped
 
 

@@ -24,7 +24,7 @@ STORY_LINES, STORY_CHARS = 24, 600
 MAX_BURSTS = 20
 REPEAT_SECONDS = 50
 """Under a minute, so that a steady flood still earns the number at least once a minute."""
-TALK_LINES = 30
+TALK_LINES, WROTE_FIRST_LINES = 30, 3
 FALSE_ALARM_SECONDS, MAX_FALSE_ALARMS = HOUR, 5
 
 
@@ -101,6 +101,8 @@ class Chat(BaseModel):
     alarmed: list[tuple[str, str]] = Field(default_factory=list)
     """The same for the lines before those, up to the last alarming one, for the second opinion."""
     bursts: list[Burst] = Field(default_factory=list)
+    given_up: list[str] = Field(default_factory=list)
+    """The last messages that were stopped, reset or recalled before she answered them."""
     opinions: dict[str, Opinion] = Field(default_factory=dict)
     unread_pictures: dict[str, Unread] = Field(default_factory=dict)
     """By message. Pictures are screened only when their turn's draft says what they show."""
@@ -202,7 +204,7 @@ class Chat(BaseModel):
         self.unread_pictures = {
             id_: each for id_, each in self.unread_pictures.items() if now - each.asked < STALE_SECONDS
         }
-        self.hotlined = self.hotlined[-MAX_BURSTS:]
+        self.hotlined, self.given_up = self.hotlined[-MAX_BURSTS:], self.given_up[-MAX_BURSTS:]
 
 
 def _shortened(lines: list[tuple[str, str]]) -> list[tuple[str, str]]:
@@ -253,13 +255,22 @@ class TalkLine(BaseModel):
 
 
 class Talk(Record):
-    """What a teacher and the student have said that she has not yet been shown."""
+    """What has been said outside her turns, and she has not yet been shown."""
 
     lines: list[TalkLine] = Field(default_factory=list)
     waiting: list[str] = Field(default_factory=list)
     """The student's messages since the teacher's last."""
     group: str = ""
     nickname: str = ""
+    wrote_first: list[str] = Field(default_factory=list)
+    """Her own check-ins and follow-ups, which code wrote."""
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.lines or self.waiting or self.wrote_first)
+
+    def write_first(self, text: str) -> None:
+        self.wrote_first = [*self.wrote_first, text][-WROTE_FIRST_LINES:]
 
     def wait(self, text: str, group: str) -> None:
         """Her answer, if one is needed, joins a group's conversation only if all of this was said there."""
