@@ -9,6 +9,7 @@ import re
 import time
 from collections import Counter
 
+import yaml
 from aiohttp import web
 
 from owl_core.bus.dead_letters import DEAD_LETTERS
@@ -17,9 +18,9 @@ from owl_core.store import Store, Transaction
 from owl_core.store.identity import Identities
 from owl_gateway.pipeline.delivery import JOINT
 from owl_gateway.storage import load_seen, reference
-from owl_safety.lines import say
+from owl_safety.lines import DATA, say
 from tests.faults.bounds import unbounded_keys
-from tests.faults.cluster import CRISIS, HOTLINE, NO_BUDGETS, NO_RATE_LIMITS, OUTAGE, stored_bytes
+from tests.faults.cluster import CRISIS, NO_BUDGETS, NO_RATE_LIMITS, OUTAGE, stored_bytes
 from tests.faults.history import History, Message, OutgoingMessage, Request, Row
 from tests.support.model import purpose, student_words
 from tests.support.owl import NOTICE
@@ -28,15 +29,17 @@ MARKER = re.compile("zq[a-j]{6}")
 FIRST_USER = 400_000
 SETTINGS = {"llm__timeout_seconds": 8, "memory__merge_seconds": 0.3, **NO_RATE_LIMITS, **NO_BUDGETS}
 """Every message must reach the model, so that one which does not has been lost."""
+LINES = yaml.safe_load((DATA / "lines.yaml").read_text("utf-8"))
+FULL_TEXTS = [name for name in LINES if name.startswith("hotline") and "{people}" in LINES[name]]
+"""Which of them goes, and which short line, depends on how the detector reads the conversation."""
 LETTER_KINDS = {
-    HOTLINE: "hotline",
+    **{LINES[name].splitlines()[0]: "hotline" for name in FULL_TEXTS},
     OUTAGE: "outage",
     "都删掉了": "forgotten",
     NOTICE: "notice",
     "还没有人回应": "notice",
-    say("ask_tonight"): "notice",  # It goes by itself when her reply is late.
 }
-SHORT_LINES = {say.in_turn("short", turn) for turn in range(20)}
+SHORT_LINES = {line for name in ("short", "short_imminent") for line in LINES[name]}
 
 
 def marker(number):
@@ -184,6 +187,8 @@ def _letters(sent, part):
         else next((kind for words, kind in LETTER_KINDS.items() if words in part), "stand_in")
     )
     kind = "hotline" if part in SHORT_LINES else kind
+    if part == say("ask_tonight"):  # It goes by itself when her reply is late, or else ends that reply.
+        kind = "notice"
     carries = kind in ("reply", "stand_in") and "12356" in part
     return [
         OutgoingMessage(sent.user, sent.at, kind, markers),

@@ -1,8 +1,12 @@
 """The checker of the seeded run must be able to fail: each guarantee is broken here by hand."""
 
+from types import SimpleNamespace
+
 import pytest
 
+from owl_safety.lines import say
 from tests.faults.history import History, Message, OutgoingMessage, Request, Row, check
+from tests.faults.storm import _letters
 
 ANN, BO = 1, 2
 
@@ -102,3 +106,17 @@ def test_documented_exceptions_are_counted_and_not_failed():
     for name in ("send of unknown outcome, not repeated", "refused, with the outage line"):
         assert verdict.counts[name] == 1
     assert verdict.counts["calls recorded as unknown"] == 1
+
+
+@pytest.mark.parametrize(
+    ("lines", "kinds"),
+    [
+        (["ask_tonight"], ["notice"]),
+        (["crisis_fallback_asking", "ask_tonight"], ["stand_in", "hotline"]),
+        (["hotline"], ["hotline"]),
+        (["hotline_imminent"], ["hotline"]),
+    ],
+)
+def test_fixed_words_are_told_apart(lines, kinds):
+    text = "\n".join(say(line, school="", people="") for line in lines)
+    assert [each.kind for each in _letters(SimpleNamespace(user=ANN, at=0), text)] == kinds

@@ -75,7 +75,7 @@ async def test_work_in_flight_is_left_out_and_nothing_is_sent_again(start, model
     timers = {"digest", f"page:{case.number}", f"watch:{case.number}"}
     assert set(await empty.store.redis.zrange(TIMERS, 0, -1)) == timers
 
-    model.chat = "新的回答。"
+    model.chat, model.triage = "新的回答。", {"level": "none"}
     new = await empty.start(start, safety__on_call=[ON_CALL])
     await new.ask("我回来了", PERSON)
     assert [text.splitlines()[0] for text in new.qq.texts()] == ["新的回答。"]

@@ -14,7 +14,7 @@ from owl_safety.cases.hotline import Hotline
 from owl_safety.cases.messages import Page
 from owl_safety.cases.response import respond
 from owl_safety.cases.ringing import Circle, Ring
-from owl_safety.effects import Cancel, Publish, Timer
+from owl_safety.effects import Cancel, Publish, Put, Timer
 from owl_safety.lines import say
 from owl_safety.outbox import Send
 from owl_safety.receipts import TeacherReceipt
@@ -409,6 +409,15 @@ def test_one_word_stops_it_and_bad_news_does_not(answer, written):
     student.says("可以")
     student.waits(2 * 24 * 60).says(answer)
     assert len(student.waits(14 * 24 * 60).when(Send, "route=<Route.PRIVATE:")) == written
+
+
+def test_she_is_shown_her_own_follow_up_with_the_answer_to_it():
+    student = closed()
+    student.gets_reply()
+    student.says("可以")
+    effects = student.waits(2 * 24 * 60).says("还行吧")
+    [shown] = [each.record.fragment for each in effects if isinstance(each, Put) and each.record]
+    assert [(each.kind, each.text) for each in shown.asides] == [("wrote_first", say.in_turn("look_in", 0))]
 
 
 def test_a_message_that_fell_due_while_the_host_was_off_waits_for_the_afternoon():
