@@ -33,13 +33,13 @@ LINES = yaml.safe_load((DATA / "lines.yaml").read_text("utf-8"))
 FULL_TEXTS = [name for name in LINES if name.startswith("hotline") and "{people}" in LINES[name]]
 """Which of them goes, and which short line, depends on how the detector reads the conversation."""
 LETTER_KINDS = {
-    **{LINES[name].splitlines()[0]: "hotline" for name in FULL_TEXTS},
+    **{LINES[name].splitlines()[0].partition("{")[0]: "hotline" for name in FULL_TEXTS},
     OUTAGE: "outage",
     "都删掉了": "forgotten",
     NOTICE: "notice",
     "还没有人回应": "notice",
 }
-SHORT_LINES = {line for name in ("short", "short_imminent") for line in LINES[name]}
+SHORT_LINES = {line for name in LINES if re.match("short(?!_by)", name) for line in say.each(name)}
 
 
 def marker(number):

@@ -10,7 +10,6 @@ from owl_core.contracts.events import Origin
 from owl_core.contracts.levels import Urgency
 from owl_core.contracts.records import personal_prefix
 from owl_safety.cases import store, unsent
-from owl_safety.lines import say
 from tests.safety.cases.test_cases import only_case, pages
 from tests.safety.risk.test_doubts import FULL, RULE, RULE_NOW
 from tests.support.model import newest, student_words
@@ -171,8 +170,8 @@ async def test_an_unsent_hotline_is_not_doubled_by_a_doubt(owl, model, opinion):
 async def test_she_is_shown_her_own_check_in_once(clock, owl, model):
     await owl.ask(RULE_NOW)
     await clock.run(owl, 11 * MINUTE)
-    check_in = say.in_turn("check_in_life", 0)
-    assert check_in in "".join(owl.qq.texts(STUDENT))
+    assert "checked_in" in [each.what for each in (await only_case(owl)).log]
+    check_in = owl.qq.texts(STUDENT)[-1].splitlines()[-1]
     for words in ("在", "我在宿舍"):
         await owl.ask(words)
     assert [check_in in newest(each) for each in model.calls()] == [False, True, False]
