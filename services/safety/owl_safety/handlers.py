@@ -95,7 +95,7 @@ class Handlers:
         decision = await runner.run(
             tx, incoming.account, state, partial(screening.screen, event, incoming, finding)
         )
-        if forgets:
+        if asks_to_forget(incoming.fragment.text):
             await erasure.cut_from_later(tx, state.recent)
         await self._send_unsent(tx, incoming.account, decision)
         action = next((each.action for each in decision.published(Screened)), "in_doubt")
