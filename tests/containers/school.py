@@ -106,6 +106,9 @@ class School:
         async with NapCat(f"ws://127.0.0.1:{self.stack.ports['onebot']}{REVERSE_PATH}", token) as qq:
             yield qq
 
+    async def has_a_nightly_backup(self):
+        return b"owl-nightly-" in (await self.stack.inside("console", "ls", "/backups")).out
+
     async def posts(self, hook):
         """What a webhook has been sent, with its JSON's escapes undone."""
         sent = (await self.stack.get_json("outside", "/seen"))["posts"].get(hook, [])

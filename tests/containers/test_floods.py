@@ -6,6 +6,7 @@ import pytest
 
 from tests.containers.cgroups import MB, Cgroup
 from tests.containers.school import HOTLINE, School
+from tests.containers.stack import slowly
 from tests.containers.test_memory import peak_heaps
 from tests.gateway.web.visitor import CRISIS
 from tests.support import floods
@@ -19,6 +20,9 @@ async def test_floods_keep_out_no_crisis_and_no_teacher_and_near_no_limit(school
     stack, containers = school.stack, await school.stack.containers()
     groups = {name: Cgroup.of(containers[name]) for name in ("gateway", "console")}
     direct = School(stack)
+    await slowly(
+        school.has_a_nightly_backup
+    )  # The first is taken soon after a start, by a process of its own.
     async with direct.teacher():  # Checking a password takes memory of its own.
         before = {name: group.heap() for name, group in groups.items()}
     async with peak_heaps(groups) as peaks:

@@ -170,8 +170,4 @@ async def test_a_backup_is_restored_on_a_new_host_before_its_first_start(school)
     await stack.owl("restore", "-", stdin=backup)
     assert {case["number"] for case in await stack.owl_json("cases", "list")} == cases
     assert (await stack.owl_json("cost", "report"))["total"]["calls"] >= calls > 0
-
-    async def taken_by_itself():
-        return b"owl-nightly-" in (await stack.inside("console", "ls", "/backups")).out
-
-    await slowly(taken_by_itself)
+    await slowly(school.has_a_nightly_backup)

@@ -30,7 +30,8 @@ async def old(base_images, project, tmp_path):
     stack.files = ["docker-compose.yml", HERE / "compose.last-release.yml"]
     stack.env["NAPCAT_IMAGE"] = f"{project}-napcat"
     secrets = {name: f"old{number}" * 8 for number, name in enumerate(SELF_MADE)}
-    stack.write_dotenv(OWL_WEB_CHAT__ENABLED="true", **secrets, **OUTSIDE)
+    known_then = {name: value for name, value in OUTSIDE.items() if name != "OWL_SAFETY__RING"}
+    stack.write_dotenv(OWL_WEB_CHAT__ENABLED="true", **secrets, **known_then)
     yield stack
     await stack.remove()
     images.succeeds("docker", "image", "rm", f"{project}-napcat", f"{project}-last-release")
