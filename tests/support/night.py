@@ -12,7 +12,7 @@ from unittest import mock
 
 from owl_core.clock import beijing_time
 from owl_safety.cases.desk import Desk
-from owl_safety.cases.webhooks import Sender
+from owl_safety.pagers.webhooks import Sender
 from tests.gateway.web.visitor import Visitor
 from tests.support.official import Platform
 from tests.support.owl import ON_CALL, STUDENT, environment, metric, running

@@ -23,7 +23,6 @@ from owl_safety.cases.phones import ask_for_test as test_phone
 from owl_safety.cases.phones import check as check_phones
 from owl_safety.cases.phones import remove as remove_phone
 from owl_safety.cases.phones import states as phone_states
-from owl_safety.cases.ring_providers import BadRingAddress
 from owl_safety.cases.roster import MAX_STUDENTS, ROSTER, NoRoom, Student
 from owl_safety.cases.roster import BadName as BadStudentName
 from owl_safety.cases.roster import clear as clear_roster
@@ -39,7 +38,6 @@ from owl_safety.cases.team import ROLES as STAFF_ROLES
 from owl_safety.cases.team import announce_departure
 from owl_safety.cases.team import current as with_staff
 from owl_safety.cases.team import members as staff_members
-from owl_safety.cases.webhooks import Sender as WebhookSender
 from owl_safety.cases.week import figures as week_figures
 from owl_safety.inbound.erasure import finish_screening
 from owl_safety.inbound.preview import preview
@@ -47,6 +45,8 @@ from owl_safety.keys import KEY_SETS
 from owl_safety.limits.live import NAMES, BadLimit, LiveLimits, Scope
 from owl_safety.limits.turned_away import today as turned_away_today
 from owl_safety.lines import staff_name, staff_say
+from owl_safety.pagers.ring_providers import BadRingAddress
+from owl_safety.pagers.webhooks import Sender as WebhookSender
 from owl_safety.risk.judgement import read_opinion
 from owl_safety.risk.near_misses import NoSuchMiss, count_marks, export_marks
 from owl_safety.risk.near_misses import dismiss as dismiss_near_miss

@@ -11,12 +11,13 @@ from owl_core.runtime import Runtime
 from owl_core.runtime.erasure import finish_erasures
 from owl_core.store import Store
 from owl_safety import witness
-from owl_safety.cases import hotline, phones, ringing, upkeep, webhooks, week
+from owl_safety.cases import hotline, phones, ringing, upkeep, week
 from owl_safety.handlers import Handlers, recall, release_listing, wait_for_typing
 from owl_safety.inbound import requeueing
 from owl_safety.inbound.backlog import BacklogReader
 from owl_safety.limits.live import LiveLimits
 from owl_safety.outbound.gate import find_fault
+from owl_safety.pagers import webhooks
 from owl_safety.risk.detector import Detector
 from owl_safety.runner import PolicyRunner
 from owl_safety.settings import Limits, Merging, SafetySettings

@@ -190,7 +190,7 @@ async def webhook():
 
 @pytest.mark.commands
 async def test_a_webhook_is_retried_and_gets_neither_words_nor_number(start, webhook, monkeypatch):
-    monkeypatch.setattr("owl_safety.cases.webhooks.RETRY_SECONDS", 0)
+    monkeypatch.setattr("owl_safety.pagers.webhooks.RETRY_SECONDS", 0)
     url, bodies = webhook
     owl = await start(safety__webhooks=[url], safety__ring=[url], safety__on_call=[ON_CALL])
     await owl.ask(CRISIS)

@@ -9,11 +9,12 @@ from owl_core.clock import DAY, HOUR, MINUTE
 from owl_core.contracts.channels import QQ, Address
 from owl_core.contracts.events import Origin, RingDue
 from owl_core.contracts.levels import Kind
-from owl_safety.cases import phones, ring_providers, ringing, rota
+from owl_safety.cases import phones, ringing, rota
 from owl_safety.cases.desk import Desk
 from owl_safety.cases.made_up import make_up_case
-from owl_safety.cases.ring_providers import BadRingAddress
 from owl_safety.cases.ringing import Circle
+from owl_safety.pagers import ring_providers
+from owl_safety.pagers.ring_providers import BadRingAddress
 from owl_safety.settings import SafetySettings
 from tests.support.owl import ON_CALL, metric
 from tests.support.phones import SECRET, over_caps

@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 import requests
 
-from owl_safety.cases import ring_providers, webhook_worker
+from owl_safety.pagers import ring_providers, webhook_worker
 
 SECRET, TOKEN = "SEC0123abc", "a1" * 16
 

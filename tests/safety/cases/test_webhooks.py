@@ -13,7 +13,7 @@ from owl_core.contracts.events import Origin, WebhookDue
 from owl_core.contracts.payloads import LASTING, OutgoingMessage, outgoing_key
 from owl_core.store import Transaction
 from owl_core.store.timers import TIMER_EVENTS
-from owl_safety.cases import webhooks
+from owl_safety.pagers import webhooks
 from tests.support.model import Model
 from tests.support.owl import environment, owl_command
 from tests.support.waiting import eventually

@@ -15,11 +15,11 @@ from owl_core.contracts.events import Origin, RingDue
 from owl_core.contracts.records import Key, Record
 from owl_core.store import Store, Transaction
 from owl_safety import audit
-from owl_safety.cases import aliyun, ring_providers
 from owl_safety.cases.messages import address_of, one_line
-from owl_safety.cases.ring_providers import BadRingAddress, Provider, RingAddress
-from owl_safety.cases.webhooks import Sender
 from owl_safety.lines import staff_name
+from owl_safety.pagers import aliyun, ring_providers
+from owl_safety.pagers.ring_providers import BadRingAddress, Provider, RingAddress
+from owl_safety.pagers.webhooks import Sender
 from owl_safety.settings import SafetySettings
 
 SHARED = ""

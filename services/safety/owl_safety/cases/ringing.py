@@ -11,15 +11,16 @@ from owl_core import clock
 from owl_core.clock import DAY, MINUTE, beijing_time
 from owl_core.contracts.events import Alarm, Origin, RingDue
 from owl_core.store import Store, Transaction
-from owl_safety.cases import aliyun, phones, rota, store, team
-from owl_safety.cases.aliyun import Attempt
+from owl_safety.cases import phones, rota, store, team
 from owl_safety.cases.case import Holding
 from owl_safety.cases.phones import SHARED, PhoneState, RingHistory, Rung, history_key
-from owl_safety.cases.ring_providers import Caps, Provider, RingAddress
-from owl_safety.cases.webhooks import Sender
 from owl_safety.effects import Plan
 from owl_safety.lines import staff_say
 from owl_safety.metrics import RINGS
+from owl_safety.pagers import aliyun
+from owl_safety.pagers.aliyun import Attempt
+from owl_safety.pagers.ring_providers import Caps, Provider, RingAddress
+from owl_safety.pagers.webhooks import Sender
 from owl_safety.settings import SafetySettings
 
 MAX_ATTEMPTS = 3

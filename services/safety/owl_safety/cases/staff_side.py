@@ -119,21 +119,24 @@ def _take(case: Case, phase: OpenPhase, event: Take, at: Situation) -> Steps[Non
     if case.holder not in ("", event.by) and not event.over:
         raise HeldByAnother(case.holder)
     if isinstance(phase, Held) and phase.holder == event.by:
-        phase.waiting_since = (
-            0  # Taking one's own case again says that one is with the student some other way.
-        )
+        # Taking one's own case again says that one is with the student some other way.
+        phase.waiting_since = 0
     yield from _give(case, phase, event.by, event.by, at)
     yield Audit(event.by, "case.acknowledge", case.number)
 
 
-def _reached(case: Case, phase: OpenPhase, event: Reached, at: Situation) -> Steps[None]:
-    """It takes a case that nobody holds. One that is held stays with its holder, who is told."""
-    by = event.by
+def _take_or_tell(case: Case, phase: OpenPhase, by: str, line: str, at: Situation) -> Steps[Held | Talking]:
+    """A case that nobody holds is taken. One that is held stays with its holder, who is told."""
     if isinstance(phase, Held | Talking) and phase.holder != by:
         name = staff_name(at.settings, by)
-        yield TellTeacher(phase.holder, staff_say("colleague_reached", number=case.number, name=name))
-    else:
-        phase = yield from _give(case, phase, by, by, at)
+        yield TellTeacher(phase.holder, staff_say(line, number=case.number, name=name))
+        return phase
+    return (yield from _give(case, phase, by, by, at))
+
+
+def _reached(case: Case, phase: OpenPhase, event: Reached, at: Situation) -> Steps[None]:
+    by = event.by
+    phase = yield from _take_or_tell(case, phase, by, "colleague_reached", at)
     if isinstance(phase, Held):
         phase.waiting_since = 0
     if event.text:
@@ -154,13 +157,8 @@ def _transfer(case: Case, phase: OpenPhase, event: Transfer, at: Situation) -> S
 
 
 def _write(case: Case, phase: OpenPhase, event: Write, at: Situation) -> Steps[None]:
-    """Writing takes a case that nobody holds. One that is held stays with its holder, who is told."""
     by = event.by
-    if isinstance(phase, Held | Talking) and phase.holder != by:
-        name = staff_name(at.settings, by)
-        yield TellTeacher(phase.holder, staff_say("colleague_wrote", number=case.number, name=name))
-    else:
-        phase = yield from _give(case, phase, by, by, at)
+    phase = yield from _take_or_tell(case, phase, by, "colleague_wrote", at)
     match phase:
         case Held():
             since, known = at.now, False

@@ -18,7 +18,7 @@ import apprise
 import requests
 
 from owl_core.proxies import proxy_for
-from owl_safety.cases import robots
+from owl_safety.pagers import robots
 
 UNREADABLE = "Apprise does not understand its URL"
 TIMEOUT_SECONDS = 30

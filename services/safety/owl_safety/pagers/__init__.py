@@ -1,0 +1,1 @@
+"""The outside services that carry a page or sound a phone. They know nothing of cases."""
