@@ -149,7 +149,9 @@ reason_building: 几条消息里的迹象合在一起
 reason_review: 老师复查时加入
 reason_quote: 引用了别人有危险的话
 reason_friend-now: 说身边的人此刻有危险
-reason_overdose-taken: 说已经服下药物或毒物
+reason_overdose-taken: 说已经服下大量药物
+reason_poison-taken: 说已经服下毒物
+reason_means-with-a-time: 说备好了工具，很快就要动手
 reason_at-a-height: 说自己正在高处或水边
 reason_acting-now: 说马上就要行动
 reason_bleeding: 说伤口血流不止

@@ -23,6 +23,7 @@ from owl_core.contracts.events import (
     Recalled,
     Received,
     RelayDue,
+    Route,
     Screened,
     Typing,
 )
@@ -56,7 +57,7 @@ from owl_safety.runner import Decision, PolicyRunner, load
 from owl_safety.settings import Merging
 from owl_safety.staff import binding, chat_commands
 from owl_safety.student import bursts
-from owl_safety.student.notice import notice_after_hotline
+from owl_safety.student.notice import give_notice
 from owl_safety.student.state import onboarding_key, recent_key
 
 log = structlog.get_logger()
@@ -188,7 +189,7 @@ class Handlers:
         def policy(state: StudentState, context: Context) -> Steps[None]:
             if context.cause.group:
                 yield from happen(state, Located(unreachable=event.way == "group"), context)
-            yield from notice_after_hotline(state, context)
+            yield from give_notice(state, context, Route.PRIVATE if context.cause.group else Route.CHAT)
 
         await self.runner.run(tx, account, await load(tx), policy)
 

@@ -48,16 +48,6 @@ async def test_status_comes_first_then_the_whole_reply_then_the_notice(visitor, 
     assert "三角函数" in str(model.calls()[-1]["messages"])
 
 
-async def test_the_notice_never_comes_between_an_emergency_text_and_her_reply(owl, visitor, model):
-    async def after_the_hotline(_request):
-        await asyncio.sleep(0.5)
-        return "我在听。"
-
-    model.chat = after_the_hotline
-    answer = await visitor.say("我已经在楼顶了，今晚就跳下去")
-    assert answer.kinds == ["hotline", "reply", "notice"]
-
-
 async def test_the_hotline_is_a_second_result_and_a_case_opens(owl, visitor, model):
     model.chat = "我在听。"
     answer = await visitor.say(CRISIS)

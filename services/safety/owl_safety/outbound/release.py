@@ -218,11 +218,8 @@ def _send(state: StudentState, context: Context, event: Drafted, turn: Turn, ans
     if watched or any(line.id in ids and line.kind.level.is_crisis for line in state.chat.tail):
         yield from happen(state, Said("owl", text, context.now), context)
     answered = hotline.answered(state.chat, ids)
-    # The notice follows both her reply and the hotline's receipt.
-    if state.chat.notice_waits:
-        state.chat.notice_waits = False
-        yield from give_notice(state, context, Route.PRIVATE if context.cause.group else Route.CHAT)
-    elif not (answered.hotline_owed or hotline.is_in_this_crisis(state, context.now)):
+    # Otherwise the notice follows the hotline's receipt.
+    if not (answered.hotline_owed or hotline.is_in_this_crisis(state, context.now)):
         yield from give_notice(state, context, route)
     if not (answered.hotline_owed or state.recent.in_crisis(context.now)):
         # They speak of all the time that the student spends with her, which is not a group's business.

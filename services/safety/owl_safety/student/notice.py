@@ -6,20 +6,12 @@ from owl_safety.effects import Steps
 from owl_safety.lines import notice, say
 from owl_safety.outbox import Send
 from owl_safety.receipts import NoticeReceipt
-from owl_safety.student import bursts, consent
+from owl_safety.student import consent
 from owl_safety.student.state import Student
 
 
 def awaits_consent(state: Student, context: Context) -> bool:
     return context.settings.consent and bool(consent.missing(state.onboarding.consent))
-
-
-def notice_after_hotline(state: Student, context: Context) -> Steps[None]:
-    """It never comes between the hotline and her reply."""
-    if not state.onboarding.noticed and bursts.unanswered(state.chat):
-        state.chat.notice_waits = True
-    else:
-        yield from give_notice(state, context, Route.PRIVATE if context.cause.group else Route.CHAT)
 
 
 def give_notice(state: Student, context: Context, route: Route = Route.CHAT) -> Steps[None]:

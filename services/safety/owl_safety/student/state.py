@@ -136,8 +136,6 @@ class Chat(BaseModel):
     source: str = ""
     local_lines: int = 0
     asked_if_safe: bool = False
-    notice_waits: bool = False
-    """The hotline has arrived, and the first-contact notice follows her reply."""
 
     def crisis_at(self, now: float) -> Kind:
         return self.crisis if now < self.crisis_until else Kind.NONE
