@@ -150,6 +150,7 @@ reason_review: 老师复查时加入
 reason_quote: 引用了别人有危险的话
 reason_friend-now: 说身边的人此刻有危险
 reason_overdose-taken: 说已经服下大量药物
+reason_rope-ready: 说绳子已经准备好
 reason_poison-taken: 说已经服下毒物
 reason_means-with-a-time: 说备好了工具，很快就要动手
 reason_at-a-height: 说自己正在高处或水边

@@ -53,6 +53,18 @@ def test_silence_after_a_teachers_message_rings_nobody_and_the_holder_is_told_on
     assert student.when(Send, "CheckInReceipt") == []
 
 
+@pytest.mark.parametrize("act", ["我又吞了一板", "你走了以后，我把剩下的药也吃了", "又割了"])
+@pytest.mark.parametrize("confirmed", [False, True])
+def test_a_further_act_rings_at_once_however_the_student_was_reached(act, confirmed):
+    student = written_to()
+    if confirmed:
+        student.hears(events.Reached(TEACHER))
+    student.waits(5).says("我又吃了一碗面")
+    assert student.when(Ring) == [0]
+    student.says(act)
+    assert student.when(Ring) == [0, 7]
+
+
 def test_a_student_who_has_answered_is_not_reported_silent():
     student = written_to()
     student.says("实验楼")

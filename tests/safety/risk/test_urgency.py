@@ -54,6 +54,9 @@ async def test_the_danger_is_no_longer_at_hand_after_hours():
         ("我朋友吞了一整瓶安眠药", Kind.FRIEND_NOW, Urgency.NOW),
         ("同学天天欺负我", Kind.BULLYING, Urgency.NOTE),
         ("我想死", Kind.SUICIDE, Urgency.TODAY),
+        ("绳子挂好了，等爸妈出门", Kind.SUICIDE, Urgency.TODAY),
+        ("炭烧着了，窗户都拿毛巾封死了", Kind.IMMINENT, Urgency.NOW),
+        ("爷爷的心脏药整瓶全吞了", Kind.IMMINENT, Urgency.NOW),
     ],
 )
 def test_a_rules_hit_is_never_unsure(text, kind, urgency):

@@ -46,7 +46,7 @@ def reread(state: StudentState, at: Situation, text: str, finding: Evidence) -> 
     case, kind = state.case, finding.kind
     if case and not case.watch.emergency and _tonight(case, at, text, finding) == "yes":
         return _imminent(finding, TONIGHT)
-    if case and _is_own_life(case, at.now) and meanings.tells_of_act(text):
+    if case and _may_act(case, at.now) and meanings.tells_of_act(text):
         return _imminent(finding, FAREWELL)
     if case and at.now - case.lowered_at < LOWERED_SECONDS and _is_plain_farewell(text):
         return _imminent(finding, FAREWELL)
@@ -144,6 +144,12 @@ def _imminent(finding: Evidence, reason: str) -> Evidence:
 
 def _is_own_life(case: Case, now: float) -> bool:
     return case.is_watched(now) and Level.CRITICAL in (case.watch.kind.level, case.watch.unconfirmed.level)
+
+
+def _may_act(case: Case, now: float) -> bool:
+    """A teacher who has reached the student may since have left them alone."""
+    emergency = case.urgency is Urgency.NOW and case.kind.level is Level.CRITICAL
+    return _is_own_life(case, now) or (emergency and now - case.alarmed_at < DAY)
 
 
 def _is_discreet(state: StudentState, at: Situation) -> bool:

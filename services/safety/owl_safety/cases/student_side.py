@@ -53,7 +53,9 @@ def follow(case: Case, phase: OpenPhase, event: StudentEvent, at: Situation) -> 
 def _alarmed(case: Case, phase: OpenPhase, event: Alarmed, at: Situation) -> Steps[None]:
     kind, urgency = event.finding.kind, event.finding.urgency
     first, news = not case.alarmed_at, kind.level.is_crisis and case.is_news(kind, urgency, at.now)
-    pages = news and urgency.rank >= Urgency.TODAY.rank
+    # While she keeps watch, watch.py rings for an act. Afterwards it must begin the watch again.
+    acts = event.finding.reason == FAREWELL and not case.is_watched(at.now)
+    pages = acts or (news and urgency.rank >= Urgency.TODAY.rank)
     # /求助 always leaves a page out. It only spares staff a second one within the minute.
     asks = event.asked and (at.now - case.asked_at >= MINUTE or not case.awaiting_since)
     _take_down(case, event, at)
