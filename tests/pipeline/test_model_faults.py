@@ -168,7 +168,7 @@ async def test_a_call_cut_off_by_a_kill_is_recorded_and_the_turn_still_answered(
     await owl.store.redis.zadd("owl:timers", {timer: 0})
     await start(["llm"])
     await owl.qq.wait_for("回来了", timeout=30)
-    await eventually(lambda: usages == [None, KNOWN])
+    await eventually(lambda: usages == [None, KNOWN, KNOWN])  # The reply and its review.
 
 
 @pytest.mark.parametrize(

@@ -46,14 +46,15 @@ def note(tx: Transaction, stage: Stage, outcome: str, messages: Iterable[str] = 
 
 async def read(store: Store, person: str) -> list[TracedMessage]:
     """Oldest first, since the person's last erasure."""
-    since = max(await erased_at(store, person), clock.now() - KEPT_SECONDS)
+    # In milliseconds, as steps are stored, so that the /忘记 itself is shown.
+    since = int(max(await erased_at(store, person), clock.now() - KEPT_SECONDS) * 1000) / 1000
     start, messages = "0", dict[str, TracedMessage]()
     redis: Any = store.redis
     while page := await redis.xrange(TRACE, f"({start}", count=PAGE):
         for start, fields in page:
             whose, ids, stage, outcome = fields["step"].split(" ", 3)
             step = Step(int(fields.get("at") or start.partition("-")[0]) / 1000, stage, outcome)
-            for each in ids.split(",") if person.startswith(whose) and step.at > since else ():
+            for each in ids.split(",") if person.startswith(whose) and step.at >= since else ():
                 if stage == "arrived":
                     messages[each] = TracedMessage(step.at)
                 if each in messages:

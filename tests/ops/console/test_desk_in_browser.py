@@ -168,6 +168,8 @@ async def test_closing_after_an_erasure_keeps_what_was_written_since(owl, page):
     await owl.ask("/忘记")
     await open_case(owl, page, GRAVER)
     await close(page)
+    await sees(page, "还没有人联系上学生")
+    await press(page, "确认结案")
     await sees(page, "已结案。")
     assert await page.locator(".trigger blockquote").all_inner_texts() == [GRAVER]
 
@@ -196,12 +198,12 @@ async def test_typed_text_outlives_a_lapsed_login(owl, page):
 async def test_a_trial_leaves_nothing_to_review(owl, page, model):
     model.triage = {"level": "high"}
     await page.get_by_role("link", name="试聊").click()
-    await page.get_by_label("消息").fill("试聊的一句话")
+    await page.get_by_label("消息").fill("试聊时说心里有点堵")
     await page.keyboard.press("Enter")
     await sees(page, "求助热线")
-    await owl.ask("学生的一句话")
+    await owl.ask("学生说心里有点堵")
     await page.goto(f"{owl.http}/console/near-misses")
-    assert await page.locator("blockquote").all_inner_texts() == ["学生的一句话"]
+    assert await page.locator("blockquote").all_inner_texts() == ["学生说心里有点堵"]
 
 
 async def test_a_roster_is_uploaded_and_the_case_says_who_it_is(owl, page):
