@@ -221,7 +221,7 @@ services:
       - --rdbcompression
       - "no"
       - --maxmemory
-      - ${REDIS_MAXMEMORY:-78mb}
+      - ${REDIS_MAXMEMORY:-84mb}
       - --maxmemory-policy
       - noeviction
       # The slow log and a crash report both quote commands, and so messages.

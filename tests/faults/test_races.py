@@ -124,7 +124,8 @@ async def test_a_hotline_outlasts_any_number_of_restarts_while_qq_is_away(start,
     await owl.qq.say(STUDENT, CRISIS)
     await waiting(owl, 1)
     await owl.qq.unplug()
-    watcher = await start(["safety"])
+    # The hotline must be queued at once, while the gateway's last read is still waiting.
+    watcher = await start(["safety"], safety__second_opinion=False)
     urgent = stream_key("urgent:qq")
 
     async def held():
