@@ -68,7 +68,8 @@ async def test_chat_goes_on_after_a_step_back_and_staff_are_told(start, jump):
     await owl.ask("/忘记")
     jump(-HOUR)
     assert await owl.ask("还没带伞") == ["听到了：还没带伞"]
-    assert len(await trace.read(owl.store, await owl.person())) == 1
+    traced = await trace.read(owl.store, await owl.person())
+    assert [each.steps[1].outcome for each in traced] == ["command", "admitted"]
     await owl.qq.wait_for("往回跳了约 60 分钟", user=ON_CALL)
     assert (await overview(owl.assembly.settings, owl.store)).clock_jump_seconds == -HOUR
 
